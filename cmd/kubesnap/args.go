@@ -1,0 +1,120 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/internal/human"
+)
+
+// arrange rewrites a command line into the one order that urfave/cli reads:
+// command, flags, arguments. People write flags anywhere, as in kubectl.
+func arrange(app *cli.App, args []string) ([]string, error) {
+	at := commandPosition(app, args)
+	if at < 0 || args[at] == "help" {
+		return args, nil
+	}
+	command := app.Command(args[at])
+	if command == nil {
+		var names []string
+		for _, known := range app.VisibleCommands() {
+			names = append(names, known.Name)
+		}
+		return nil, usagef("unknown command %q%s\nRun '%s help' for the list.", args[at], human.DidYouMean(args[at], names), app.Name)
+	}
+	flags, operands, err := splitFlags(app, command, slices.Delete(slices.Clone(args), at, at+1))
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(flags, "--help") {
+		return []string{command.Name, "--help"}, nil
+	}
+	return slices.Concat([]string{command.Name}, flags, []string{"--"}, operands), nil
+}
+
+// commandPosition finds the first word that is neither a flag nor a flag's value.
+func commandPosition(app *cli.App, args []string) int {
+	for i := 0; i < len(args); i++ {
+		if !looksLikeFlag(args[i]) {
+			return i
+		}
+		name := strings.TrimLeft(args[i], "-")
+		if slices.ContainsFunc(app.Commands, func(c *cli.Command) bool { return takesValue(findFlag(c, name)) }) {
+			i++
+		}
+	}
+	return -1
+}
+
+// splitFlags returns each flag as --name or --name=value, and the other words.
+func splitFlags(app *cli.App, command *cli.Command, args []string) (flags, operands []string, err error) {
+	for i := 0; i < len(args); i++ {
+		word := args[i]
+		if word == "--" {
+			return flags, append(operands, args[i+1:]...), nil
+		}
+		if !looksLikeFlag(word) {
+			operands = append(operands, word)
+			continue
+		}
+		name, value, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		if name == "h" || name == "help" {
+			return []string{"--help"}, nil, nil
+		}
+		flag := findFlag(command, name)
+		if short := findFlag(command, word[1:2]); flag == nil && takesValue(short) && !isLongFlagTypo(command, name) {
+			flag, value, hasValue = short, word[2:], true // -ojson
+		}
+		if flag == nil {
+			typed, _, _ := strings.Cut(word, "=")
+			return nil, nil, usagef("%s has no flag %s%s\nRun '%s %s --help' for its flags.",
+				command.Name, typed, human.DidYouMean("--"+name, longFlags(command)), app.Name, command.Name)
+		}
+		if takesValue(flag) && !hasValue {
+			if i++; i == len(args) {
+				return nil, nil, usagef("%s needs a value", word)
+			}
+			value, hasValue = args[i], true
+		}
+		spelled := "--" + flag.Names()[0]
+		if hasValue {
+			spelled += "=" + value
+		}
+		flags = append(flags, spelled)
+	}
+	return flags, operands, nil
+}
+
+// looksLikeFlag is false for "-", and for SQL that opens with a comment.
+func looksLikeFlag(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return len(word) > 1 && word[0] == '-' && !strings.ContainsAny(name, " \n")
+}
+
+func isLongFlagTypo(command *cli.Command, name string) bool {
+	return len(name) > 5 && human.DidYouMean("--"+name, longFlags(command)) != ""
+}
+
+func findFlag(command *cli.Command, name string) cli.Flag {
+	for _, flag := range command.Flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
+func takesValue(flag cli.Flag) bool {
+	valued, ok := flag.(cli.DocGenerationFlag)
+	return ok && valued.TakesValue()
+}
+
+func longFlags(command *cli.Command) []string {
+	var names []string
+	for _, flag := range command.VisibleFlags() {
+		names = append(names, "--"+flag.Names()[0])
+	}
+	return names
+}

@@ -1,0 +1,42 @@
+//go:build deps
+
+// Package kubesnap pins the libraries that the packages under construction use.
+package kubesnap
+
+import (
+	_ "github.com/aws/aws-sdk-go-v2/config"
+	_ "github.com/aws/aws-sdk-go-v2/service/s3"
+	_ "github.com/chromedp/chromedp"
+	_ "github.com/chzyer/readline"
+	_ "github.com/creack/pty"
+	_ "github.com/duckdb/duckdb-go/v2"
+	_ "github.com/go-analyze/charts"
+	_ "github.com/go-json-experiment/json"
+	_ "github.com/goccy/go-json"
+	_ "github.com/google/go-cmp/cmp"
+	_ "github.com/google/uuid"
+	_ "github.com/jmespath/go-jmespath"
+	_ "github.com/klauspost/compress/zstd"
+	_ "github.com/mattn/go-runewidth"
+	_ "github.com/parquet-go/parquet-go"
+	_ "github.com/peterh/liner"
+	_ "github.com/rogpeppe/go-internal/testscript"
+	_ "github.com/urfave/cli/v2"
+	_ "github.com/xrash/smetrics"
+	_ "github.com/zeebo/xxh3"
+	_ "golang.org/x/sync/errgroup"
+	_ "golang.org/x/sys/unix"
+	_ "golang.org/x/term"
+	_ "golang.org/x/text/encoding/unicode"
+	_ "gopkg.in/yaml.v3"
+	_ "k8s.io/api/core/v1"
+	_ "k8s.io/apimachinery/pkg/api/resource"
+	_ "k8s.io/client-go/kubernetes"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
+	_ "k8s.io/client-go/restmapper"
+	_ "k8s.io/client-go/tools/clientcmd"
+	_ "k8s.io/component-helpers/resource"
+	_ "k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	_ "k8s.io/component-helpers/storage/volume"
+	_ "sigs.k8s.io/yaml"
+)

@@ -1,0 +1,112 @@
+// Package archive keeps snapshots: their layout, manifests and commit order, in
+// a folder or on S3. It knows nothing of Kubernetes.
+package archive
+
+// FormatVersion is the archive format that this release writes.
+const FormatVersion = 1
+
+// Manifest describes one snapshot. The snapshot exists exactly when its
+// manifest does.
+type Manifest struct {
+	Format  int    `json:"format_version"`
+	Version string `json:"kubesnap_version"`
+	Cluster string `json:"cluster"`
+	// ClusterUID is the uid of the kube-system namespace, where it was readable.
+	ClusterUID string `json:"cluster_uid,omitempty"`
+	Time       int64  `json:"snapshot_ts"`
+	TimeSource string `json:"time_source"`
+	Source     Source `json:"source"`
+	// Origin names the dump or the API server.
+	Origin        string `json:"origin,omitempty"`
+	ServerVersion string `json:"server_version,omitempty"`
+	// Namespaces is empty when the snapshot covers all of them.
+	Namespaces []string     `json:"namespaces,omitempty"`
+	Kinds      []KindStatus `json:"kinds"`
+	Digest     string       `json:"digest"`
+	// Files has an entry for each table that was collected, and for no other.
+	Files []File `json:"files"`
+}
+
+// Source says how a snapshot was taken.
+type Source string
+
+// The sources.
+const (
+	SourceCollect Source = "collect"
+	SourceImport  Source = "import"
+)
+
+// Outcome says what became of a kind.
+type Outcome string
+
+// The outcomes.
+const (
+	Collected Outcome = "collected"
+	NotServed Outcome = "not_served"
+	Forbidden Outcome = "forbidden"
+	Failed    Outcome = "failed"
+	Salvaged  Outcome = "salvaged"
+	NotInDump Outcome = "not_in_dump"
+	Excluded  Outcome = "excluded"
+)
+
+// KindStatus records the outcome for one kind.
+type KindStatus struct {
+	Group string `json:"group,omitempty"`
+	Kind  string `json:"kind"`
+	// Resource and ShortNames are the kind's other names, where they are known.
+	Resource   string   `json:"resource,omitempty"`
+	ShortNames []string `json:"short_names,omitempty"`
+	Outcome    Outcome  `json:"outcome"`
+	Objects    int64    `json:"objects,omitempty"`
+	// Detail says why the kind is missing or incomplete.
+	Detail string `json:"detail,omitempty"`
+	// Optional marks a kind whose absence does not make the snapshot partial.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// File is one table's Parquet file.
+type File struct {
+	Table string `json:"table"`
+	// Path is relative to the archive's root, with forward slashes.
+	Path    string   `json:"path"`
+	Columns []string `json:"columns"`
+	Rows    int64    `json:"rows"`
+	Bytes   int64    `json:"bytes"`
+	SHA256  string   `json:"sha256"`
+}
+
+// Incomplete reports whether objects of the kind should be there and may not be.
+func (k KindStatus) Incomplete() bool {
+	return k.Outcome == Forbidden || k.Outcome == Failed || k.Outcome == Salvaged
+}
+
+// Partial reports whether a kind was forbidden, failed or salvaged.
+func (m *Manifest) Partial() bool {
+	for _, kind := range m.Kinds {
+		if kind.Incomplete() && !kind.Optional {
+			return true
+		}
+	}
+	return false
+}
+
+// Kind returns the status of a kind, if the manifest records one.
+func (m *Manifest) Kind(group, name string) (KindStatus, bool) {
+	for _, kind := range m.Kinds {
+		if kind.Group == group && kind.Kind == name {
+			return kind, true
+		}
+	}
+	return KindStatus{}, false
+}
+
+// File returns a table's file, if the table was collected.
+func (m *Manifest) File(table string) (File, bool) {
+	for _, file := range m.Files {
+		if file.Table == table {
+			return file, true
+		}
+	}
+	return File{}, false
+}

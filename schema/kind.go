@@ -1,0 +1,120 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+)
+
+// Kind identifies a type of object. The group matters: a Volcano Job is not a
+// batch Job.
+type Kind struct {
+	Group string
+	Name  string
+}
+
+// KindOf returns the kind that an object declares. A group that Kubernetes has
+// retired or serves twice is replaced by the one that kubesnap files it under.
+func KindOf(apiVersion, name string) Kind {
+	group, _, grouped := strings.Cut(apiVersion, "/")
+	if !grouped {
+		group = ""
+	}
+	switch {
+	case group == "events.k8s.io" && name == "Event":
+		group = ""
+	case group == "extensions":
+		if home, moved := movedFromExtensions[name]; moved {
+			group = home
+		}
+	}
+	return Kind{Group: group, Name: name}
+}
+
+var movedFromExtensions = map[string]string{
+	"DaemonSet":               "apps",
+	"Deployment":              "apps",
+	"ReplicaSet":              "apps",
+	"Job":                     "batch",
+	"HorizontalPodAutoscaler": "autoscaling",
+	"Ingress":                 "networking.k8s.io",
+	"NetworkPolicy":           "networking.k8s.io",
+	"PodSecurityPolicy":       "policy",
+}
+
+// String returns the kind as kubectl qualifies it: Pod, Deployment.apps.
+func (k Kind) String() string {
+	if k.Group == "" {
+		return k.Name
+	}
+	return k.Name + "." + k.Group
+}
+
+// Resource says how the API serves a kind.
+type Resource struct {
+	Kind Kind
+	// Version is the one that current clusters prefer.
+	Version    string
+	Plural     string
+	ShortNames []string
+	Namespaced bool
+}
+
+// APIVersion returns the group and version as an object declares them.
+func (r Resource) APIVersion() string {
+	return strings.TrimPrefix(r.Kind.Group+"/"+r.Version, "/")
+}
+
+// Resources returns what a snapshot holds by default: the kinds behind the
+// tables, and those that scheduling questions need.
+func Resources() []Resource {
+	return slices.Clone(resources)
+}
+
+var (
+	podKind              = Kind{"", "Pod"}
+	nodeKind             = Kind{"", "Node"}
+	namespaceKind        = Kind{"", "Namespace"}
+	serviceKind          = Kind{"", "Service"}
+	eventKind            = Kind{"", "Event"}
+	volumeClaimKind      = Kind{"", "PersistentVolumeClaim"}
+	volumeKind           = Kind{"", "PersistentVolume"}
+	quotaKind            = Kind{"", "ResourceQuota"}
+	deploymentKind       = Kind{"apps", "Deployment"}
+	statefulSetKind      = Kind{"apps", "StatefulSet"}
+	daemonSetKind        = Kind{"apps", "DaemonSet"}
+	replicaSetKind       = Kind{"apps", "ReplicaSet"}
+	jobKind              = Kind{"batch", "Job"}
+	cronJobKind          = Kind{"batch", "CronJob"}
+	autoscalerKind       = Kind{"autoscaling", "HorizontalPodAutoscaler"}
+	disruptionBudgetKind = Kind{"policy", "PodDisruptionBudget"}
+	computeClassKind     = Kind{"cloud.google.com", "ComputeClass"}
+	podMetricsKind       = Kind{"metrics.k8s.io", "PodMetrics"}
+	nodeMetricsKind      = Kind{"metrics.k8s.io", "NodeMetrics"}
+)
+
+var resources = []Resource{
+	{podKind, "v1", "pods", []string{"po"}, true},
+	{nodeKind, "v1", "nodes", []string{"no"}, false},
+	{namespaceKind, "v1", "namespaces", []string{"ns"}, false},
+	{serviceKind, "v1", "services", []string{"svc"}, true},
+	{eventKind, "v1", "events", []string{"ev"}, true},
+	{volumeClaimKind, "v1", "persistentvolumeclaims", []string{"pvc"}, true},
+	{volumeKind, "v1", "persistentvolumes", []string{"pv"}, false},
+	{quotaKind, "v1", "resourcequotas", []string{"quota"}, true},
+	{Kind{"", "LimitRange"}, "v1", "limitranges", []string{"limits"}, true},
+	{deploymentKind, "v1", "deployments", []string{"deploy"}, true},
+	{statefulSetKind, "v1", "statefulsets", []string{"sts"}, true},
+	{daemonSetKind, "v1", "daemonsets", []string{"ds"}, true},
+	{replicaSetKind, "v1", "replicasets", []string{"rs"}, true},
+	{jobKind, "v1", "jobs", nil, true},
+	{cronJobKind, "v1", "cronjobs", []string{"cj"}, true},
+	{autoscalerKind, "v2", "horizontalpodautoscalers", []string{"hpa"}, true},
+	{disruptionBudgetKind, "v1", "poddisruptionbudgets", []string{"pdb"}, true},
+	{Kind{"storage.k8s.io", "StorageClass"}, "v1", "storageclasses", []string{"sc"}, false},
+	{Kind{"storage.k8s.io", "CSINode"}, "v1", "csinodes", nil, false},
+	{Kind{"scheduling.k8s.io", "PriorityClass"}, "v1", "priorityclasses", []string{"pc"}, false},
+	{Kind{"node.k8s.io", "RuntimeClass"}, "v1", "runtimeclasses", nil, false},
+	{computeClassKind, "v1", "computeclasses", []string{"cc", "ccs"}, false},
+	{podMetricsKind, "v1beta1", "pods", nil, true},
+	{nodeMetricsKind, "v1beta1", "nodes", nil, false},
+}

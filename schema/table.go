@@ -1,0 +1,79 @@
+// Package schema declares every kubesnap table once: its columns, their
+// descriptions, and how a Kubernetes object becomes its rows. The Parquet
+// files, the SQL views and the reference docs all derive from it.
+package schema
+
+import "slices"
+
+// Type is the SQL type of a column, spelled as DuckDB spells it.
+type Type string
+
+// The column types.
+const (
+	Text     Type = "VARCHAR"
+	Integer  Type = "INTEGER"
+	BigInt   Type = "BIGINT"
+	Double   Type = "DOUBLE"
+	JSON     Type = "JSON"
+	TextList Type = "VARCHAR[]"
+	TextMap  Type = "MAP(VARCHAR, VARCHAR)"
+)
+
+// Column is one column of a table. Any column may be NULL.
+type Column struct {
+	Name string
+	Type Type
+	Doc  string
+}
+
+// Table is one stored table.
+type Table struct {
+	Name string
+	Doc  string
+	// Columns are those stored in the file. Queries see PartitionColumns after them.
+	Columns []Column
+	// Needs are the kinds that the rows are made from.
+	Needs []Kind
+	// Union says that each of Needs gives rows of its own, so a dump that holds
+	// only some of them still fills the table.
+	Union bool
+	// Parent is set for a table that details the rows of another.
+	Parent *Parent
+}
+
+// Parent says that Column holds the uid of a row of Table.
+type Parent struct {
+	Table  string
+	Column string
+}
+
+// PartitionColumns returns the columns that end every table. They come from a
+// file's path and are not stored in it.
+func PartitionColumns() []Column {
+	return []Column{
+		{"cluster", Text, "Name of the cluster in the archive"},
+		{"snapshot_ts", BigInt, "Time of the snapshot, in epoch seconds"},
+	}
+}
+
+// Tables returns every stored table, in the order of the reference docs.
+func Tables() []*Table {
+	return slices.Clone(tables)
+}
+
+// TableNamed returns the table with that name, or nil.
+func TableNamed(name string) *Table {
+	for _, table := range tables {
+		if table.Name == name {
+			return table
+		}
+	}
+	return nil
+}
+
+// HasColumn reports whether the table stores a column with that name.
+func (t *Table) HasColumn(name string) bool {
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == name })
+}
+
+var tables []*Table
