@@ -1,0 +1,142 @@
+package testenv
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Load stores the objects of files that `kubectl get -o json` wrote, and any
+// namespace that they lack. It writes straight into etcd, which is far faster
+// than the API and keeps each object's uid, times and status; but nothing is
+// validated or admitted. A custom resource's definition must be there first.
+func (p *ControlPlane) Load(files ...string) error {
+	l := &loader{plane: p, namespaces: map[string]bool{}, lists: map[string]bool{}}
+	for _, file := range files {
+		if err := l.loadFile(file); err != nil {
+			return fmt.Errorf("loading %s: %w", file, err)
+		}
+	}
+	if err := l.flush(); err != nil {
+		return err
+	}
+	for namespace := range l.namespaces {
+		answer, err := p.Do(http.MethodPost, "/api/v1/namespaces", fmt.Appendf(nil, `{"metadata":{"name":%q}}`, namespace))
+		if err != nil && !bytes.Contains(answer, []byte("AlreadyExists")) {
+			return err
+		}
+	}
+	// A consistent list is answered only once the API server has caught up with etcd.
+	for list := range l.lists {
+		if err := p.Await(list + "?limit=1"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// etcdBatch is the most operations that etcd allows in a transaction.
+const etcdBatch = 128
+
+type etcdOperation struct {
+	Put etcdPair `json:"requestPut"`
+}
+
+type etcdPair struct {
+	Key   []byte `json:"key"`
+	Value []byte `json:"value"`
+}
+
+type loader struct {
+	plane      *ControlPlane
+	pending    []etcdOperation
+	namespaces map[string]bool
+	lists      map[string]bool
+}
+
+func (l *loader) loadFile(name string) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	decoder := json.NewDecoder(file)
+	for previous := json.Token(nil); ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return fmt.Errorf("looking for a list's items: %w", err)
+		}
+		if previous == "items" && token == json.Delim('[') {
+			break
+		}
+		previous = token
+	}
+	for decoder.More() {
+		var object json.RawMessage
+		if err := decoder.Decode(&object); err != nil {
+			return err
+		}
+		if err := l.add(object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// etcdFolders holds the resources that are not stored under their own name.
+var etcdFolders = map[string]string{
+	"nodes": "minions", "services": "services/specs", "endpoints": "services/endpoints",
+	"replicationcontrollers": "controllers", "ingresses": "ingress",
+}
+
+func (l *loader) add(object []byte) error {
+	var compact bytes.Buffer
+	var head struct {
+		APIVersion, Kind string
+		Metadata         struct{ Namespace, Name string }
+	}
+	if err := errors.Join(json.Compact(&compact, object), json.Unmarshal(compact.Bytes(), &head)); err != nil {
+		return err
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(head.APIVersion, head.Kind))
+	folder, root := resource.Resource, "/apis"
+	if resource.Group == "" {
+		root = "/api"
+	}
+	if strings.Contains(resource.Group, ".") && !strings.HasSuffix(resource.Group, ".k8s.io") {
+		folder = path.Join(resource.Group, folder)
+	} else if other, ok := etcdFolders[folder]; ok {
+		folder = other
+	}
+	l.lists[path.Join(root, head.APIVersion, resource.Resource)] = true
+	if head.Metadata.Namespace != "" {
+		l.namespaces[head.Metadata.Namespace] = true
+	}
+	key := path.Join("/registry", folder, head.Metadata.Namespace, head.Metadata.Name)
+	l.pending = append(l.pending, etcdOperation{etcdPair{[]byte(key), compact.Bytes()}})
+	if len(l.pending) < etcdBatch {
+		return nil
+	}
+	return l.flush()
+}
+
+func (l *loader) flush() error {
+	if len(l.pending) == 0 {
+		return nil
+	}
+	transaction, err := json.Marshal(map[string][]etcdOperation{"success": l.pending})
+	if err != nil {
+		return err
+	}
+	l.pending = l.pending[:0]
+	_, err = l.plane.send(http.MethodPost, l.plane.etcdURL+"/v3/kv/txn", transaction)
+	return err
+}
