@@ -1,7 +1,12 @@
 // Package config reads and checks the config file.
 package config
 
-import "io/fs"
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
 
 // Config holds the settings from the config file. The zero value is the default.
 type Config struct {
@@ -13,8 +18,13 @@ type Config struct {
 	// FileMode and DirMode are the permissions of what is written into a local archive.
 	FileMode fs.FileMode
 	DirMode  fs.FileMode
-	// CacheBytes bounds the local cache of an S3 archive's files.
+	// CacheBytes bounds each local cache: an S3 archive's files, and computed columns.
 	CacheBytes int64
+
+	Declared  []Resource
+	Extend    []Table
+	Create    []Table
+	Shortcuts []Shortcut
 }
 
 // Kinds changes what a live collection lists. Names are those that kubectl takes.
@@ -37,13 +47,109 @@ type Retention struct {
 	Within string
 }
 
+// Unlimited is a count in Retention that keeps every period.
+const Unlimited = -1
+
+// Place is a line of a config file.
+type Place struct {
+	File string
+	Line int
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Errorf returns an error that starts with the place.
+func (p Place) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
+}
+
+// Resource is an entry under resources.
+type Resource struct {
+	Place Place
+	Name  string
+	// Foreign is exec, file, folder or data for a Kugl resource that is not cluster state.
+	Foreign string
+}
+
+// Table is an entry under create or extend. The latter has only a name and columns.
+type Table struct {
+	Place    Place
+	Name     string
+	Comment  string
+	Resource string
+	// Foreign is that of the resource. Such a table cannot be queried.
+	Foreign   string
+	RowSource []Step
+	Columns   []Column
+}
+
+// Step is one entry of a row_source.
+type Step struct {
+	Path string
+	// Pairs turns a map into {key, value} elements.
+	Pairs bool
+}
+
+// Column has either Path or Labels.
+type Column struct {
+	Place   Place
+	Name    string
+	Comment string
+	Type    ColumnType
+	Path    *Path
+	// Labels are tried in order.
+	Labels []Path
+}
+
+// Path is a JMESPath expression, or a label's key, that applies Up steps above the row.
+type Path struct {
+	Up   int
+	Text string
+}
+
+// ColumnType says how a column's value is read.
+type ColumnType string
+
+// The column types.
+const (
+	Text    ColumnType = "text"
+	Integer ColumnType = "integer"
+	Real    ColumnType = "real"
+	Size    ColumnType = "size"
+	CPU     ColumnType = "cpu"
+	Age     ColumnType = "age"
+	Date    ColumnType = "date"
+)
+
+// Shortcut is a saved query. Args are command-line words: flags, then the SQL.
+type Shortcut struct {
+	Place   Place
+	Name    string
+	Comment string
+	Args    []string
+}
+
 // Resources returns the names of the resources that a live collection lists
 // beyond the default ones.
 func (c *Config) Resources() []string {
-	return c.Kinds.Include
+	names := slices.Clone(c.Kinds.Include)
+	add := func(name, foreign string) {
+		// A Kugl file may well declare Secrets, and must not fail the nightly run for it.
+		if foreign == "" && !NeverStored(name) && !slices.Contains(names, name) && !slices.Contains(c.Kinds.Exclude, name) {
+			names = append(names, name)
+		}
+	}
+	for _, resource := range c.Declared {
+		add(resource.Name, resource.Foreign)
+	}
+	for _, table := range c.Create {
+		add(table.Resource, table.Foreign)
+	}
+	return names
 }
 
-// Load reads the file or folder at path, or the default file if path is empty.
-func Load(path string) (*Config, error) {
-	return &Config{}, nil
+// NeverStored reports whether kubectl would take the name for Secrets or ConfigMaps.
+func NeverStored(resource string) bool {
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(resource), "."), ".v1")
+	return slices.Contains([]string{"secret", "secrets", "configmap", "configmaps", "cm"}, name)
 }

@@ -1,0 +1,96 @@
+package config
+
+import (
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+func settingKeys() []field[Config] {
+	keep := func(name, what string, place func(*Config) *int) field[Config] {
+		return scalar(Key{name, "count or unlimited", "0", "Keep the newest snapshot" + what + "."}, value.count, place)
+	}
+	return []field[Config]{
+		scalar(Key{"archive", "folder or s3:// URL", "$XDG_DATA_HOME/kubesnap",
+			"Where snapshots are kept. A relative folder starts from the config file's. --archive and $KUBESNAP_ARCHIVE come first."},
+			value.location, func(c *Config) *string { return &c.Archive }),
+		scalar(Key{"cluster", "text", "", "The cluster's name in the archive, when --cluster is not given."},
+			value.text, func(c *Config) *string { return &c.Cluster }),
+		section("kinds", "What collect lists.",
+			list(Key{"include", "list", "", "Further resources, named as kubectl takes them."},
+				value.text, func(c *Config) *[]string { return &c.Kinds.Include }),
+			list(Key{"exclude", "list", "", "Resources to leave out. Their tables count as not collected."},
+				value.text, func(c *Config) *[]string { return &c.Kinds.Exclude })),
+		section("redaction", "What is stored although it would be redacted.",
+			list(Key{"keep_env", "list", "", "Env variables whose values are kept: names, or patterns with *."},
+				value.text, func(c *Config) *[]string { return &c.Redaction.KeepEnv }),
+			scalar(Key{"keep_termination_messages", "true or false", "false", "Keep containers' termination messages, which can hold log lines."},
+				value.flag, func(c *Config) *bool { return &c.Redaction.KeepTerminationMessages })),
+		section("retention", "The policy that prune applies when it is given no --keep flag.",
+			keep("last", "s, this many", func(c *Config) *int { return &c.Retention.Last }),
+			keep("hourly", " of this many hours", func(c *Config) *int { return &c.Retention.Hourly }),
+			keep("daily", " of this many days", func(c *Config) *int { return &c.Retention.Daily }),
+			keep("weekly", " of this many weeks", func(c *Config) *int { return &c.Retention.Weekly }),
+			keep("monthly", " of this many months", func(c *Config) *int { return &c.Retention.Monthly }),
+			keep("yearly", " of this many years", func(c *Config) *int { return &c.Retention.Yearly }),
+			scalar(Key{"within", "age", "", "Keep every snapshot within this age of the newest, such as 30d."},
+				value.age, func(c *Config) *string { return &c.Retention.Within })),
+		scalar(Key{"file_mode", "octal", "0600", "Permissions of the files written into a local archive."},
+			modeWith(0o600, "0640"), func(c *Config) *fs.FileMode { return &c.FileMode }),
+		scalar(Key{"dir_mode", "octal", "0700", "Permissions of the folders made in a local archive."},
+			modeWith(0o700, "0750"), func(c *Config) *fs.FileMode { return &c.DirMode }),
+		scalar(Key{"cache_size", "size", "2Gi", "Bound on each cache under $XDG_CACHE_HOME/kubesnap: an S3 archive's files, and your own columns and tables."},
+			value.size, func(c *Config) *int64 { return &c.CacheBytes }),
+	}
+}
+
+// location anchors a relative folder at the file, so that the archive does not
+// depend on where a command is run.
+func (v value) location() (string, error) {
+	text, err := v.text()
+	if text = expandHome(text); text == "" || strings.Contains(text, "://") || filepath.IsAbs(text) {
+		return text, err
+	}
+	return filepath.Join(filepath.Dir(v.file), text), nil
+}
+
+func (v value) count() (int, error) {
+	if v.node.Value == "unlimited" {
+		return Unlimited, nil
+	}
+	count, err := strconv.Atoi(v.node.Value)
+	if err != nil || count < 0 {
+		return 0, v.mustBe("a count or unlimited")
+	}
+	return count, nil
+}
+
+func (v value) age() (string, error) {
+	if !regexp.MustCompile(`^(\d+[smhdwy])+$`).MatchString(v.node.Value) {
+		return "", v.mustBe("an age such as 30d or 4h30m")
+	}
+	return v.node.Value, nil
+}
+
+func (v value) size() (int64, error) {
+	size, err := resource.ParseQuantity(v.node.Value)
+	if bytes := size.AsApproximateFloat64(); err != nil || bytes < 1 || bytes > 1<<62 {
+		return 0, v.mustBe("a size such as 500Mi or 10Gi")
+	}
+	return size.Value(), nil
+}
+
+// modeWith reads permissions that leave the owner at least those rights.
+func modeWith(owner uint64, example string) func(value) (fs.FileMode, error) {
+	return func(v value) (fs.FileMode, error) {
+		mode, err := strconv.ParseUint(strings.TrimPrefix(v.node.Value, "0o"), 8, 9)
+		if err != nil || mode&owner != owner {
+			return 0, v.mustBe("octal permissions that leave the owner full access, such as " + example)
+		}
+		return fs.FileMode(mode), nil
+	}
+}
