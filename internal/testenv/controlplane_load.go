@@ -3,15 +3,17 @@ package testenv
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 )
 
 // Load stores the objects of files that `kubectl get -o json` wrote, and any
@@ -19,7 +21,10 @@ import (
 // than the API and keeps each object's uid, times and status; but nothing is
 // validated or admitted. A custom resource's definition must be there first.
 func (p *ControlPlane) Load(files ...string) error {
-	l := &loader{plane: p, namespaces: map[string]bool{}, lists: map[string]bool{}}
+	l := &loader{plane: p, coreTypes: runtime.NewScheme(), namespaces: map[string]bool{}, lists: map[string]bool{}}
+	if err := corev1.AddToScheme(l.coreTypes); err != nil {
+		return err
+	}
 	for _, file := range files {
 		if err := l.loadFile(file); err != nil {
 			return fmt.Errorf("loading %s: %w", file, err)
@@ -57,6 +62,7 @@ type etcdPair struct {
 
 type loader struct {
 	plane      *ControlPlane
+	coreTypes  *runtime.Scheme
 	pending    []etcdOperation
 	namespaces map[string]bool
 	lists      map[string]bool
@@ -98,15 +104,19 @@ var etcdFolders = map[string]string{
 }
 
 func (l *loader) add(object []byte) error {
-	var compact bytes.Buffer
 	var head struct {
 		APIVersion, Kind string
 		Metadata         struct{ Namespace, Name string }
 	}
-	if err := errors.Join(json.Compact(&compact, object), json.Unmarshal(compact.Bytes(), &head)); err != nil {
+	if err := json.Unmarshal(object, &head); err != nil {
 		return err
 	}
-	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(head.APIVersion, head.Kind))
+	kind := schema.FromAPIVersionAndKind(head.APIVersion, head.Kind)
+	stored, err := l.storedForm(kind, object)
+	if err != nil {
+		return err
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
 	folder, root := resource.Resource, "/apis"
 	if resource.Group == "" {
 		root = "/api"
@@ -121,11 +131,27 @@ func (l *loader) add(object []byte) error {
 		l.namespaces[head.Metadata.Namespace] = true
 	}
 	key := path.Join("/registry", folder, head.Metadata.Namespace, head.Metadata.Name)
-	l.pending = append(l.pending, etcdOperation{etcdPair{[]byte(key), compact.Bytes()}})
+	l.pending = append(l.pending, etcdOperation{etcdPair{[]byte(key), stored}})
 	if len(l.pending) < etcdBatch {
 		return nil
 	}
 	return l.flush()
+}
+
+// storedForm encodes core kinds as the API server does. It would read JSON too,
+// but so slowly that any client would look fast beside it.
+func (l *loader) storedForm(kind schema.GroupVersionKind, object []byte) ([]byte, error) {
+	if !l.coreTypes.Recognizes(kind) {
+		return object, nil
+	}
+	typed, err := l.coreTypes.New(kind)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(object, typed); err != nil {
+		return nil, err
+	}
+	return runtime.Encode(protobuf.NewSerializer(l.coreTypes, l.coreTypes), typed)
 }
 
 func (l *loader) flush() error {
