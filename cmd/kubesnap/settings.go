@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+)
+
+func archiveFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "archive", Usage: "the archive: a `DIR` or s3://BUCKET/PREFIX (or $KUBESNAP_ARCHIVE)"},
+		&cli.StringFlag{Name: "config", Usage: "the config `FILE` (or $KUBESNAP_CONFIG)"},
+	}
+}
+
+func clusterFlag() cli.Flag {
+	return &cli.StringFlag{Name: "cluster", Usage: "the cluster's `NAME` in the archive"}
+}
+
+func loadConfig(c *cli.Context) (*config.Config, error) {
+	return config.Load(cmp.Or(c.String("config"), os.Getenv("KUBESNAP_CONFIG")))
+}
+
+// openArchive opens the archive that the flags, the environment or the config
+// file name. The caller closes it.
+func openArchive(c *cli.Context) (*archive.Archive, *config.Config, error) {
+	settings, err := loadConfig(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	// An unset shell variable must not send a command to the default archive.
+	if c.IsSet("archive") && c.String("archive") == "" {
+		return nil, nil, usagef("--archive is empty\nGive a folder, or s3://BUCKET/PREFIX.")
+	}
+	location := cmp.Or(c.String("archive"), os.Getenv("KUBESNAP_ARCHIVE"), settings.Archive)
+	if location == "" {
+		if location, err = defaultArchive(); err != nil {
+			return nil, nil, err
+		}
+	}
+	opened, err := openArchiveAt(c, location, settings)
+	return opened, settings, err
+}
+
+func openArchiveAt(c *cli.Context, location string, settings *config.Config) (*archive.Archive, error) {
+	// Neither a shell, after --archive=, nor systemd expands a tilde.
+	if rest, ok := strings.CutPrefix(location, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, fmt.Errorf("cannot find the archive %s: %w", location, err)
+		}
+		location = filepath.Join(home, rest)
+	}
+	return archive.Open(c.Context, location, archive.Options{
+		FileMode: settings.FileMode, DirMode: settings.DirMode, CacheBytes: settings.CacheBytes,
+	})
+}
+
+func defaultArchive() (string, error) {
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, "kubesnap"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", usagef("there is no default archive: %v\nGive --archive, or set KUBESNAP_ARCHIVE.", err)
+	}
+	return filepath.Join(home, ".local", "share", "kubesnap"), nil
+}
+
+// momentFlag reads a flag that takes a TIME. One that was not given is the zero Moment.
+func momentFlag(c *cli.Context, name string) (archive.Moment, error) {
+	moment, err := archive.ParseMoment(c.String(name), time.Now())
+	if err != nil {
+		return moment, usagef("--%s: %v", name, err)
+	}
+	if c.IsSet(name) && !moment.Given() {
+		return moment, usagef("--%s is empty\nGive a time, such as 2026-03-03 or 7d.", name)
+	}
+	return moment, nil
+}

@@ -1,0 +1,187 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"kubesnap/internal/archive/internal/store"
+)
+
+const (
+	// sweepAge is how long a file that no manifest lists is left alone.
+	sweepAge = 24 * time.Hour
+	// commitLimit is how long a writer trusts that no sweep has taken its files.
+	commitLimit = sweepAge / 2
+	// cleanupLimit bounds the tidying that follows an interruption.
+	cleanupLimit = 15 * time.Second
+	// maxRaces is how many times a writer gives way to others before it gives up.
+	maxRaces = 100
+)
+
+// Staging is a folder, out of readers' sight, in which a snapshot's files are made.
+type Staging struct {
+	archive *Archive
+	dir     string
+	remove  func()
+}
+
+// Stage starts a snapshot. Always call Discard, which is harmless after Commit.
+func (a *Archive) Stage(_ context.Context) (*Staging, error) {
+	dir, remove, err := a.local.MakeTemp(stagingPrefix)
+	if err != nil {
+		return nil, a.cannot("write to", err)
+	}
+	return &Staging{a, dir, remove}, nil
+}
+
+// Dir returns the folder to write the files in.
+func (s *Staging) Dir() string { return s.dir }
+
+// Discard removes the folder and what is in it.
+func (s *Staging) Discard() { s.remove() }
+
+// Commit makes the staged files a snapshot. On entry each file's Path is its
+// name in Dir. On success m is the manifest that the archive holds, which for
+// Unchanged is the earlier one. On failure the archive is as it was.
+func (s *Staging) Commit(ctx context.Context, m *Manifest, replace bool) (CommitResult, error) {
+	defer s.Discard()
+	w, err := s.newWrite(m)
+	if err != nil {
+		return "", err
+	}
+	result, err := w.commit(ctx, replace)
+	if err != nil {
+		return "", err
+	}
+	*m = *w.manifest
+	return result, nil
+}
+
+// write is one attempt to add a snapshot.
+type write struct {
+	*Archive
+	manifest *Manifest
+	encoded  []byte
+	// staged holds the local path of each of the manifest's files.
+	staged []string
+	// began is when the first file went into the archive; zero before that.
+	began time.Time
+}
+
+func (s *Staging) newWrite(m *Manifest) (*write, error) {
+	if err := m.Ref().check(); err != nil {
+		return nil, err
+	}
+	final := *m
+	final.Format, final.Files = FormatVersion, slices.Clone(m.Files)
+	w := &write{Archive: s.archive, manifest: &final}
+	tag := make([]byte, tagLength/2)
+	_, _ = rand.Read(tag)
+	for i, file := range m.Files {
+		staged := filepath.Join(s.dir, filepath.Base(file.Path))
+		info, err := os.Stat(staged)
+		if err != nil {
+			return nil, w.cannot("write to", err)
+		}
+		if info.Size() != file.Bytes {
+			return nil, w.cannot("write to", fmt.Errorf("%s has %d bytes, not the %d written", staged, info.Size(), file.Bytes))
+		}
+		w.staged = append(w.staged, staged)
+		final.Files[i].Path = m.Ref().dataPath(file.Table, hex.EncodeToString(tag))
+	}
+	var err error
+	w.encoded, err = encodeManifest(&final)
+	return w, err
+}
+
+func (r Ref) check() error {
+	if r.Time < 0 || r.Time > maxTime {
+		return usagef("a snapshot cannot be dated %s\nGive a time from 1970 to 9999 with --at.", utc(r.Time))
+	}
+	return CheckCluster(r.Cluster)
+}
+
+func (w *write) commit(ctx context.Context, replace bool) (CommitResult, error) {
+	// The files are removed only when it is certain that no manifest lists them.
+	mayBeListed, own := false, w.manifest.Files
+	defer func() {
+		if !mayBeListed && !w.began.IsZero() {
+			_ = w.removeFiles(ctx, own)
+		}
+	}()
+	for range maxRaces {
+		held, err := w.load(ctx, w.manifest.Ref())
+		if err != nil {
+			return "", err
+		}
+		result, err := w.judge(ctx, held, w.manifest, replace)
+		if err != nil {
+			return "", err
+		}
+		if result == Unchanged {
+			w.manifest = held.manifest
+			return result, nil
+		}
+		if err := w.putFiles(ctx); err != nil {
+			return "", w.cannot("write to", err)
+		}
+		err = w.store.Swap(ctx, w.manifest.Ref().manifestPath(), w.encoded, held.version)
+		if errors.Is(err, store.ErrChanged) {
+			continue
+		}
+		mayBeListed = err == nil || errors.Is(err, store.ErrUnsure)
+		if err != nil {
+			return "", w.cannot("write to", err)
+		}
+		if w.overdue() {
+			return "", w.cannot("write to", fmt.Errorf("%w\nRun 'kubesnap verify', and take the snapshot again if it is damaged.", errOverdue))
+		}
+		if held.manifest != nil {
+			// What cannot be removed now is a leftover, which the sweep takes.
+			_ = w.removeFiles(ctx, held.manifest.Files)
+		}
+		return result, nil
+	}
+	return "", w.cannot("write to", fmt.Errorf("other processes keep changing the snapshot of %s", w.manifest.Ref()))
+}
+
+var errOverdue = errors.New("the write was held up for so long that a sweep may have taken its files")
+
+func (w *write) putFiles(ctx context.Context) error {
+	if w.began.IsZero() {
+		// Without Round, time spent suspended would not count.
+		w.began = w.now().Round(0)
+		err := w.each(ctx, len(w.staged), func(ctx context.Context, i int) error {
+			return w.store.Put(ctx, w.manifest.Files[i].Path, w.staged[i])
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if w.overdue() {
+		return errOverdue
+	}
+	return ctx.Err()
+}
+
+func (w *write) overdue() bool { return w.now().Sub(w.began) > commitLimit }
+
+// removeFiles goes on for a while after an interruption, so as to leave nothing behind.
+func (a *Archive) removeFiles(ctx context.Context, files []File) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupLimit)
+	defer cancel()
+	failures := make([]error, len(files))
+	err := a.each(ctx, len(files), func(ctx context.Context, i int) error {
+		failures[i] = a.store.Remove(ctx, files[i].Path)
+		return nil
+	})
+	return cmp.Or(cmp.Or(failures...), err)
+}

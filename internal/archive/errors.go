@@ -1,0 +1,48 @@
+package archive
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrGone says that a manifest or a file is not there. It may have been
+	// replaced or pruned a moment ago: read the manifests once more, then fail.
+	ErrGone = errors.New("missing")
+	// ErrConflict says that a different snapshot already has that cluster and time.
+	ErrConflict = errors.New("the archive already holds a different snapshot")
+)
+
+// DamageError says that a snapshot is not as it was written.
+type DamageError struct {
+	Ref Ref
+	// Path is the file at fault, relative to the archive's root.
+	Path    string
+	Problem error
+}
+
+func (e *DamageError) Error() string {
+	return fmt.Sprintf("the snapshot of %s is damaged: %s: %v\n"+
+		"Run 'kubesnap verify' to list the damage. Restore the snapshot from a copy, or remove it with 'kubesnap prune --snapshot %s'.",
+		e.Ref, e.Path, e.Problem, utc(e.Ref.Time))
+}
+
+func (e *DamageError) Unwrap() error { return e.Problem }
+
+// FutureError says that a snapshot was written in a format newer than this release.
+type FutureError struct {
+	Ref    Ref
+	Format int
+}
+
+func (e *FutureError) Error() string {
+	return fmt.Sprintf("the snapshot of %s has archive format %d, and this kubesnap reads up to %d\nUpgrade kubesnap.",
+		e.Ref, e.Format, FormatVersion)
+}
+
+// usageError is the command line's fault.
+type usageError struct{ error }
+
+func (usageError) BadUsage() {}
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

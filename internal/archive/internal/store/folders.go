@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// MakeTemp creates a private folder in the store's root, from which Put can
+// rename. The function returned removes it, and also the root and its parents
+// if they were made for it and are still empty.
+func (l *Local) MakeTemp(prefix string) (dir string, remove func(), err error) {
+	existing := l.root
+	for ; existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
+		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	err = l.within(l.root, func() (err error) {
+		if dir, err = os.MkdirTemp(l.root, prefix); err != nil {
+			return err
+		}
+		return setMode(dir, l.dirMode)
+	})
+	remove = func() {
+		_ = os.RemoveAll(dir)
+		for made := l.root; made != existing; made = filepath.Dir(made) {
+			_ = syscall.Rmdir(made)
+		}
+	}
+	for made := l.root; made != existing && err == nil; made = filepath.Dir(made) {
+		// A parent may be writable and yet not readable.
+		if err = syncFolder(filepath.Dir(made)); errors.Is(err, fs.ErrPermission) {
+			err = nil
+		}
+	}
+	if err != nil {
+		remove()
+		return "", nil, err
+	}
+	return dir, remove, nil
+}
+
+// within creates a folder and something in it. It tries again if another process
+// removes the folder, as empty, between the two.
+func (l *Local) within(dir string, create func() error) (err error) {
+	for range 100 {
+		if err = l.makeFolders(dir); err == nil {
+			err = create()
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return err
+}
+
+func (l *Local) makeFolders(dir string) error {
+	err := os.Mkdir(dir, l.dirMode)
+	if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		if err = l.makeFolders(filepath.Dir(dir)); err == nil {
+			err = os.Mkdir(dir, l.dirMode)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return setMode(dir, l.dirMode)
+}
+
+func (l *Local) removeEmptyFolders(dir string) {
+	for ; dir != "."; dir = path.Dir(dir) {
+		if unlessMissing(syscall.Rmdir(l.Path(dir))) != nil {
+			return
+		}
+	}
+}
+
+// seal gives a file its permissions and flushes it to the disk.
+func (l *Local) seal(name string) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(setMode(name, l.fileMode), file.Sync(), file.Close())
+}
+
+// setMode overrules the umask, and keeps the setgid bit of a shared folder.
+func setMode(name string, mode fs.FileMode) error {
+	info, err := os.Stat(name)
+	if err != nil || info.Mode().Perm() == mode {
+		return err
+	}
+	if err := os.Chmod(name, mode|info.Mode()&fs.ModeSetgid); !unsupported(err) {
+		return err
+	}
+	return nil
+}
+
+// syncUp flushes a folder and those above it: whoever made them may have died
+// before doing so.
+func (l *Local) syncUp(dir string) error {
+	for ; ; dir = path.Dir(dir) {
+		if err := syncFolder(l.Path(dir)); err != nil || dir == "." {
+			return unlessMissing(err)
+		}
+	}
+}
+
+func syncFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := folder.Sync(); !unsupported(err) && !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil
+}
+
+// lockFolder waits for a folder's advisory lock, which ends with its process.
+// Where the file system has no such locks, it goes ahead without.
+func lockFolder(ctx context.Context, dir string) (unlock func(), err error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	for errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		if ctx.Err() != nil {
+			return nil, errors.Join(ctx.Err(), folder.Close())
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return func() { _ = folder.Close() }, nil
+}
+
+// unsupported recognises how FAT, SMB and FUSE file systems refuse links, modes
+// and dates.
+func unsupported(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EPERM)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	return err
+}
