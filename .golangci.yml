@@ -35,7 +35,7 @@ linters:
         leaves:
           list-mode: lax
           files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/*.go", "**/internal/config/*.go", "**/internal/human/*.go"]
-          allow: [kubesnap/internal/testenv, kubesnap/schema/internal, kubesnap/internal/archive/]
+          allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }
         collect:

@@ -22,6 +22,7 @@ import (
 	_ "github.com/peterh/liner"
 	_ "github.com/rogpeppe/go-internal/testscript"
 	_ "github.com/urfave/cli/v2"
+	_ "github.com/valyala/fastjson"
 	_ "github.com/xrash/smetrics"
 	_ "github.com/zeebo/xxh3"
 	_ "golang.org/x/sync/errgroup"

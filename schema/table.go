@@ -32,13 +32,17 @@ type Table struct {
 	Doc  string
 	// Columns are those stored in the file. Queries see PartitionColumns after them.
 	Columns []Column
-	// Needs are the kinds that the rows are made from.
+	// Needs are the kinds that the rows are made from. The objects table names none.
 	Needs []Kind
 	// Union says that each of Needs gives rows of its own, so a dump that holds
 	// only some of them still fills the table.
 	Union bool
 	// Parent is set for a table that details the rows of another.
 	Parent *Parent
+
+	// rows emits the table's rows for an object of one of the kinds in from.
+	from []Kind
+	rows func(*object, Emit)
 }
 
 // Parent says that Column holds the uid of a row of Table.
@@ -73,7 +77,13 @@ func TableNamed(name string) *Table {
 
 // HasColumn reports whether the table stores a column with that name.
 func (t *Table) HasColumn(name string) bool {
-	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == name })
+	return t.position(name) >= 0
 }
 
-var tables []*Table
+var tables = []*Table{
+	podsTable, podLabelsTable, jobsTable, jobLabelsTable, nodesTable, nodeLabelsTable, nodeTaintsTable, objectsTable,
+	containersTable, podResourcesTable, nodeResourcesTable, podTolerationsTable, nodeConditionsTable,
+	cronJobsTable, cronJobLabelsTable, workloadsTable, servicesTable, servicePodsTable,
+	namespacesTable, eventsTable, volumeClaimsTable, volumesTable, quotasTable, autoscalersTable, disruptionBudgetsTable,
+	computeClassesTable, computeClassPrioritiesTable, podUsageTable, nodeUsageTable,
+}

@@ -1,0 +1,152 @@
+package schema
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/valyala/fastjson"
+)
+
+// Object is what is known of an object apart from its rows.
+type Object struct {
+	Kind       Kind
+	APIVersion string
+	Namespace  string
+	Name       string
+	UID        string
+	// Times has the newest past event that the object records on each UTC day.
+	Times []int64
+
+	// owner and selector are what an Index keeps.
+	owner    owner
+	selector []string
+}
+
+// ErrUnnamed is the fault of a document that has a kind but no name, and so is
+// no object of a cluster: a kubeconfig, say.
+var ErrUnnamed = errors.New("metadata.name is missing")
+
+// Extractor turns objects into rows. The zero value is ready for one goroutine.
+type Extractor struct {
+	parser fastjson.Parser
+	row    Row
+	// demands remembers the arithmetic for pods that ask alike, as replicas do.
+	demands map[string]*demand
+	scratch []byte
+}
+
+// object is an object while its rows are made.
+type object struct {
+	Object
+	field
+	extractor *Extractor
+	source    string
+	metadata  field
+	created   Value
+	fault     error
+
+	labelPairs []string
+	asPod      *pod
+}
+
+var tablesByKind = func() map[Kind][]*Table {
+	byKind := map[Kind][]*Table{}
+	for _, table := range tables {
+		for _, kind := range table.from {
+			byKind[kind] = append(byKind[kind], table)
+		}
+	}
+	return byKind
+}()
+
+// Extract emits the rows of one object, given as valid and redacted JSON that
+// declares its kind. After an error, the rows emitted must be dropped.
+func (e *Extractor) Extract(json string, emit Emit) (Object, error) {
+	return e.extract(json, false, emit)
+}
+
+// ExtractWithNewUID is Extract for an object whose uid another object has too,
+// as in scrubbed dumps. Its rows get the uid made up for objects that have none.
+func (e *Extractor) ExtractWithNewUID(json string, emit Emit) (Object, error) {
+	return e.extract(json, true, emit)
+}
+
+func (e *Extractor) extract(json string, newUID bool, emit Emit) (Object, error) {
+	o, err := e.open(json)
+	if err != nil {
+		return Object{}, err
+	}
+	derived := tablesByKind[o.Kind]
+	switch {
+	case o.Name == "" && len(derived) == 0:
+		return o.Object, ErrUnnamed
+	case o.fault != nil:
+		return o.Object, o.fault
+	case o.Name == "":
+		return o.Object, errors.New("metadata.name is missing")
+	case o.UID == "" || newUID:
+		o.UID = madeUpUID(&o.Object)
+	}
+	objectsTable.rows(o, emit)
+	for _, table := range derived {
+		table.rows(o, emit)
+	}
+	o.Times = pastEvents(o)
+	o.noteRelations()
+	return o.Object, o.fault
+}
+
+func (e *Extractor) open(json string) (*object, error) {
+	root, err := e.parser.Parse(json)
+	if err != nil {
+		// The parser's message quotes its input at length.
+		return nil, errors.New("it is not valid JSON")
+	}
+	o := &object{extractor: e, source: json}
+	o.field = field{json: root, in: o}
+	o.APIVersion = o.at("apiVersion").string()
+	o.Kind = KindOf(o.APIVersion, o.at("kind").string())
+	o.metadata = o.at("metadata")
+	o.Name = o.metadata.at("name").string()
+	o.UID = o.metadata.at("uid").string()
+	o.created = o.metadata.at("creationTimestamp").time()
+	// Templating tools stamp a namespace on everything, and the API server ignores it.
+	if !slices.ContainsFunc(resources, func(r Resource) bool { return !r.Namespaced && r.Kind == o.Kind }) {
+		o.Namespace = o.metadata.at("namespace").string()
+	}
+	return o, nil
+}
+
+// madeUpUID is the same in every snapshot and every release, so joins and
+// history work on objects that have no uid.
+func madeUpUID(o *Object) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("kubesnap:"+o.Kind.String()+"/"+o.Namespace+"/"+o.Name)).String()
+}
+
+func (o *object) labels() []string {
+	if o.labelPairs == nil {
+		o.labelPairs = o.metadata.at("labels").pairs()
+	}
+	return o.labelPairs
+}
+
+// label returns the first of the labels that is set.
+func (o *object) label(keys ...string) Value {
+	for _, key := range keys {
+		if value, _ := lookup(o.labels(), key); value != "" {
+			return text(value)
+		}
+	}
+	return null
+}
+
+func (o *object) annotation(key string) field { return o.metadata.at("annotations", key) }
+
+func (o *object) condition(name string) field {
+	return o.at("status", "conditions").find("type", name)
+}
+
+func (o *object) conditionHolds(name string) bool {
+	return o.condition(name).at("status").equals("True")
+}

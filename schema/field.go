@@ -1,0 +1,219 @@
+package schema
+
+import (
+	"iter"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fastjson"
+)
+
+// field is a place in an object's JSON. Reading an absent or null field gives
+// the zero value or NULL. Reading one of the wrong type records a fault, which
+// fails the object: a wrong number is worse than none.
+type field struct {
+	json *fastjson.Value
+	// key is the last name on the way here.
+	key string
+	in  *object
+}
+
+func (f field) self() field { return f }
+
+func (f field) present() bool { return f.json != nil }
+
+func (f field) child(json *fastjson.Value, key string) field {
+	if json != nil && json.Type() == fastjson.TypeNull {
+		json = nil
+	}
+	return field{json, key, f.in}
+}
+
+func (f field) at(keys ...string) field {
+	for _, key := range keys {
+		if !f.is(fastjson.TypeObject, "an object") {
+			return field{in: f.in}
+		}
+		f = f.child(f.json.GetObject().Get(key), key)
+	}
+	return f
+}
+
+// or returns the first field that is present.
+func (f field) or(other field) field {
+	if f.present() {
+		return f
+	}
+	return other
+}
+
+func (f field) is(want fastjson.Type, described string) bool {
+	if f.present() && f.json.Type() != want {
+		f.reject(described)
+		return false
+	}
+	return f.present()
+}
+
+func (f field) items() iter.Seq[field] {
+	return func(yield func(field) bool) {
+		if !f.is(fastjson.TypeArray, "a list") {
+			return
+		}
+		for _, item := range f.json.GetArray() {
+			if !yield(f.child(item, f.key)) {
+				return
+			}
+		}
+	}
+}
+
+// find returns the first item of a list whose key has that value.
+func (f field) find(key, value string) field {
+	for item := range f.items() {
+		if item.at(key).equals(value) {
+			return item
+		}
+	}
+	return field{in: f.in}
+}
+
+func (f field) eachEntry(visit func(key string, value field)) {
+	if f.is(fastjson.TypeObject, "an object") {
+		f.json.GetObject().Visit(func(key []byte, value *fastjson.Value) {
+			name := string(key)
+			visit(name, f.child(value, name))
+		})
+	}
+}
+
+// bytes returns a scalar as it was written: hand-written files leave label
+// values and quantities unquoted.
+func (f field) bytes() []byte {
+	if !f.present() {
+		return nil
+	}
+	switch f.json.Type() {
+	case fastjson.TypeString:
+		return f.json.GetStringBytes()
+	case fastjson.TypeObject, fastjson.TypeArray:
+		f.reject("text")
+		return nil
+	default:
+		return f.json.MarshalTo(nil)
+	}
+}
+
+func (f field) string() string { return string(f.bytes()) }
+
+func (f field) equals(s string) bool { return string(f.bytes()) == s }
+
+func (f field) strings() []string {
+	var list []string
+	for item := range f.items() {
+		list = append(list, item.string())
+	}
+	return list
+}
+
+// pairs returns a map's keys and values in turn.
+func (f field) pairs() []string {
+	if !f.is(fastjson.TypeObject, "an object") {
+		return []string{}
+	}
+	pairs := make([]string, 0, 2*f.json.GetObject().Len())
+	f.eachEntry(func(key string, value field) { pairs = append(pairs, key, value.string()) })
+	return pairs
+}
+
+func (f field) isTrue() bool {
+	switch string(f.bytes()) {
+	case "true", "True":
+		return true
+	case "", "false", "False":
+	default:
+		f.reject("true or false")
+	}
+	return false
+}
+
+func (f field) text() Value { return optionalText(f.string()) }
+
+func (f field) flag() Value { return flag(f.isTrue()) }
+
+func (f field) integer() Value {
+	value := f.bigInt()
+	if value.isNull() {
+		return null
+	}
+	if value.Int < math.MinInt32 || value.Int > math.MaxInt32 {
+		f.reject("a 32-bit whole number")
+	}
+	return integer(value.Int)
+}
+
+// count is for the numbers that the API omits when they are zero.
+func (f field) count() Value { return f.integer().or(integer(0)) }
+
+func (f field) bigInt() Value {
+	if !f.present() {
+		return null
+	}
+	// Tools that pass numbers through floats write 3 as 3.0.
+	n, err := strconv.ParseFloat(f.string(), 64)
+	if err != nil || n != math.Trunc(n) || math.Abs(n) > 1<<53 {
+		f.reject("a whole number")
+		return null
+	}
+	return bigInt(int64(n))
+}
+
+func (f field) time() Value {
+	written := f.bytes()
+	if len(written) == 0 {
+		return null
+	}
+	moment, ok := parseTime(written)
+	if !ok {
+		f.reject("an RFC 3339 time")
+	}
+	if moment.IsZero() {
+		return null
+	}
+	return bigInt(moment.Unix())
+}
+
+func parseTime(written []byte) (time.Time, bool) {
+	var moment time.Time
+	if moment.UnmarshalText(written) == nil {
+		return moment, true
+	}
+	// YAML libraries write times back with a space for the T.
+	moment, err := time.Parse("2006-01-02 15:04:05Z07:00", string(written))
+	return moment, err == nil
+}
+
+func (f field) textList() Value {
+	if list := f.strings(); len(list) > 0 {
+		return Value{Type: TextList, List: list}
+	}
+	return null
+}
+
+func (f field) textMap() Value { return textMap(f.pairs()) }
+
+// raw returns the field as JSON.
+func (f field) raw() Value {
+	if !f.present() {
+		return null
+	}
+	return Value{Type: JSON, Text: string(appendJSON(nil, f.json))}
+}
+
+func (f field) length() int {
+	if !f.is(fastjson.TypeArray, "a list") {
+		return 0
+	}
+	return len(f.json.GetArray())
+}
