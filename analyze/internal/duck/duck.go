@@ -1,0 +1,144 @@
+// Package duck runs SQL in an embedded DuckDB. It uses duckdb-go's bindings
+// rather than its database/sql driver, which holds a whole result in memory,
+// rounds large integers in JSON, and runs statements before their type can be
+// checked.
+package duck
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	bindings "github.com/duckdb/duckdb-go-bindings"
+)
+
+// DB is a database in memory.
+type DB struct{ handle bindings.Database }
+
+// Open starts a database with the given settings.
+func Open(settings map[string]string) (*DB, error) {
+	var config bindings.Config
+	if bindings.CreateConfig(&config) == bindings.StateError {
+		return nil, errors.New("cannot configure DuckDB")
+	}
+	defer bindings.DestroyConfig(&config)
+	for name, value := range settings {
+		if bindings.SetConfig(config, name, value) == bindings.StateError {
+			return nil, fmt.Errorf("DuckDB refuses the setting %s=%s", name, value)
+		}
+	}
+	db, message := &DB{}, ""
+	if bindings.OpenExt("", &db.handle, config, &message) == bindings.StateError {
+		return nil, fmt.Errorf("cannot start DuckDB: %s", message)
+	}
+	return db, nil
+}
+
+// Close ends the database, once its connections are closed.
+func (db *DB) Close() { bindings.Close(&db.handle) }
+
+// Conn runs one statement at a time.
+type Conn struct{ handle bindings.Connection }
+
+// Connect opens a connection whose errors are of type *Error.
+func (db *DB) Connect(ctx context.Context) (*Conn, error) {
+	conn := &Conn{}
+	if bindings.Connect(db.handle, &conn.handle) == bindings.StateError {
+		return nil, errors.New("cannot connect to DuckDB")
+	}
+	if err := conn.Exec(ctx, "SET errors_as_json = true"); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// Close ends the connection.
+func (c *Conn) Close() { bindings.Disconnect(&c.handle) }
+
+// Exec runs trusted statements and discards their rows.
+func (c *Conn) Exec(ctx context.Context, statements string) error {
+	return c.interruptible(ctx, func() error {
+		var result bindings.Result
+		defer bindings.DestroyResult(&result)
+		if bindings.Query(c.handle, statements, &result) == bindings.StateError {
+			return parseError(bindings.ResultError(&result))
+		}
+		return nil
+	})
+}
+
+// ErrNotAllowed is returned for a statement that could write a file or change a setting.
+var ErrNotAllowed = errors.New("the statement is not a query")
+
+// Query runs one statement, and calls read if it has rows to give. DuckDB may
+// make several steps of it, as it does of PIVOT; each is checked before it runs.
+func (c *Conn) Query(ctx context.Context, statement string, read func(*Rows) error) error {
+	return c.interruptible(ctx, func() error {
+		var steps bindings.ExtractedStatements
+		defer bindings.DestroyExtracted(&steps)
+		count := bindings.ExtractStatements(c.handle, statement, &steps)
+		if message := bindings.ExtractStatementsError(steps); message != "" {
+			return parseError(message)
+		}
+		for step := range count {
+			if err := c.runStep(ctx, steps, step, read); err != nil {
+				if count > 1 {
+					_ = c.Exec(context.WithoutCancel(ctx), "ROLLBACK") // The steps may have begun a transaction.
+				}
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c *Conn) runStep(ctx context.Context, steps bindings.ExtractedStatements, step bindings.IdxT, read func(*Rows) error) error {
+	var prepared bindings.PreparedStatement
+	defer bindings.DestroyPrepare(&prepared)
+	if bindings.PrepareExtractedStatement(c.handle, steps, step, &prepared) == bindings.StateError {
+		return parseError(bindings.PrepareError(prepared))
+	}
+	kind := bindings.PreparedStatementType(prepared)
+	hasRows := kind == bindings.StatementTypeSelect || kind == bindings.StatementTypeExplain
+	if !hasRows && kind != bindings.StatementTypeCreate && kind != bindings.StatementTypeDrop && kind != bindings.StatementTypeTransaction {
+		return ErrNotAllowed
+	}
+	var result bindings.Result
+	defer bindings.DestroyResult(&result)
+	if bindings.ExecutePreparedStreaming(prepared, &result) == bindings.StateError {
+		return parseError(bindings.ResultError(&result))
+	}
+	if !hasRows {
+		return nil
+	}
+	return read(&Rows{ctx: ctx, result: &result})
+}
+
+// interruptible stops work when ctx ends. DuckDB forgets an interrupt when it
+// starts a step, so one is not enough.
+func (c *Conn) interruptible(ctx context.Context, work func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	finished, stopped := make(chan struct{}), make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		for {
+			bindings.Interrupt(c.handle)
+			select {
+			case <-finished:
+				return
+			case <-time.After(5 * time.Millisecond):
+			}
+		}
+	})
+	err := work()
+	close(finished)
+	if !stop() {
+		<-stopped
+		return ctx.Err()
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+)
+
+// Stream writes rows as they come, in bounded memory.
+type Stream struct {
+	out     *bufio.Writer
+	encoder encoder
+	values  []any
+}
+
+// encoder is one format. It need not report errors in writing: the buffer keeps the first.
+type encoder interface {
+	row(values []any) error
+	end()
+}
+
+// Stream starts a result with the given columns. Nothing is whole before Close.
+func (o Output) Stream(columns []string) *Stream {
+	stream := &Stream{out: bufio.NewWriterSize(o.Writer, 64<<10)}
+	switch o.Format {
+	case CSV, TSV:
+		stream.encoder = newSeparated(stream.out, o, columns)
+	case JSON, JSONL:
+		stream.encoder = &jsonRows{out: stream.out, keys: distinct(columns), lines: o.Format == JSONL}
+	case YAML:
+		stream.encoder = &yamlRows{out: stream.out, keys: distinct(columns)}
+	default:
+		stream.encoder = newAligned(stream.out, o, columns)
+	}
+	return stream
+}
+
+// Row writes one row. It does not keep the slice.
+func (s *Stream) Row(values []any) error {
+	s.values = s.values[:0]
+	for _, value := range values {
+		s.values = append(s.values, plain(value))
+	}
+	if err := s.encoder.row(s.values); err != nil {
+		return err
+	}
+	_, err := s.out.Write(nil)
+	return err
+}
+
+// Close ends the result.
+func (s *Stream) Close() error {
+	s.encoder.end()
+	return s.out.Flush()
+}
+
+// distinct renames repeated columns name_1, name_2, so that no value of a join
+// is lost to a repeated key.
+func distinct(columns []string) []string {
+	var keys []string
+	for _, column := range columns {
+		key := column
+		for n := 1; slices.Contains(keys, key) || key != column && slices.Contains(columns, key); n++ {
+			key = fmt.Sprintf("%s_%d", column, n)
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}

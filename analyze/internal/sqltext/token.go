@@ -1,0 +1,176 @@
+// Package sqltext reads and writes SQL as text: tokens, statements and literals.
+// It follows DuckDB's rules for quotes and comments, and parses no grammar.
+package sqltext
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Kind is the class of a token.
+type Kind int
+
+// The kinds of token.
+const (
+	Word       Kind = iota // a keyword, a bare name or a number
+	QuotedName             // "name"
+	String                 // 'text', E'text' or $$text$$
+	Parameter              // $name
+	Symbol                 // any other single byte
+)
+
+// Token is one token. Text has no quotes around it.
+type Token struct {
+	Kind       Kind
+	Text       string
+	Start, End int
+}
+
+// Is reports whether the token is one of these keywords or symbols.
+func (t Token) Is(texts ...string) bool {
+	for _, text := range texts {
+		if (t.Kind == Word || t.Kind == Symbol) && strings.EqualFold(t.Text, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsName reports whether the token could name a table, column or function.
+func (t Token) IsName() bool { return t.Kind == Word || t.Kind == QuotedName }
+
+var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
+
+// Tokens returns the tokens of text, without spaces and comments. A quote or
+// comment that is never closed runs to the end.
+func Tokens(text string) []Token {
+	var tokens []Token
+	for at := skipBlank(text, 0); at < len(text); at = skipBlank(text, at) {
+		kind, content, length := next(text[at:])
+		tokens = append(tokens, Token{Kind: kind, Text: content, Start: at, End: at + length})
+		at += length
+	}
+	return tokens
+}
+
+func next(text string) (kind Kind, content string, length int) {
+	switch c := text[0]; {
+	case c == '"':
+		content, length = quoted(text, false)
+		return QuotedName, content, length
+	case c == '\'':
+		content, length = quoted(text, false)
+		return String, content, length
+	case (c == 'e' || c == 'E') && strings.HasPrefix(text[1:], "'"):
+		content, length = quoted(text[1:], true)
+		return String, content, length + 1
+	case c == '$':
+		if tag := dollarQuote.FindString(text); tag != "" {
+			content, _, _ = strings.Cut(text[len(tag):], tag)
+			return String, content, min(len(text), len(content)+2*len(tag))
+		}
+		length = 1 + wordLength(text[1:])
+		return Parameter, text[1:length], length
+	case isWordByte(c):
+		length = wordLength(text)
+		return Word, text[:length], length
+	}
+	return Symbol, text[:1], 1
+}
+
+func quoted(text string, backslashes bool) (content string, length int) {
+	quote := text[:1]
+	for i := 1; i < len(text); i++ {
+		switch {
+		case backslashes && text[i] == '\\', strings.HasPrefix(text[i:], quote+quote):
+			i++
+		case text[i] == quote[0]:
+			return strings.ReplaceAll(text[1:i], quote+quote, quote), i + 1
+		}
+	}
+	return text[1:], len(text)
+}
+
+func wordLength(text string) int {
+	length := 0
+	for length < len(text) && (isWordByte(text[length]) || text[length] == '$') && spaceLength(text[length:]) == 0 {
+		length++
+	}
+	return length
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// spaceLength also knows the no-break space and the byte order mark, which
+// come with SQL that was pasted from a web page or saved on Windows.
+func spaceLength(text string) int {
+	if c := text[0]; c == ' ' || '\t' <= c && c <= '\r' {
+		return 1
+	}
+	for _, space := range []string{"\u00a0", "\ufeff"} {
+		if strings.HasPrefix(text, space) {
+			return len(space)
+		}
+	}
+	return 0
+}
+
+func skipBlank(text string, at int) int {
+	for at < len(text) {
+		switch rest := text[at:]; {
+		case spaceLength(rest) > 0:
+			at += spaceLength(rest)
+		case strings.HasPrefix(rest, "--"):
+			at += strings.IndexAny(rest+"\n", "\r\n")
+		case strings.HasPrefix(rest, "/*"):
+			at += commentLength(rest)
+		default:
+			return at
+		}
+	}
+	return len(text)
+}
+
+func commentLength(text string) int {
+	depth := 0
+	for i := 0; i+1 < len(text); i++ {
+		switch text[i : i+2] {
+		case "/*":
+			depth++
+			i++
+		case "*/":
+			if depth--; depth == 0 {
+				return i + 2
+			}
+			i++
+		}
+	}
+	return len(text)
+}
+
+// Statement is one statement of a script, without its semicolon.
+type Statement struct {
+	Text string
+	// Start is the offset of Text in the script. Those of Tokens are in the script too.
+	Start  int
+	Tokens []Token
+}
+
+// Statements splits a script at its semicolons, and drops empty statements.
+func Statements(script string) []Statement {
+	var statements []Statement
+	tokens, first := Tokens(script), 0
+	for i := 0; i <= len(tokens); i++ {
+		if i < len(tokens) && !tokens[i].Is(";") {
+			continue
+		}
+		if first < i {
+			start := tokens[first].Start
+			statements = append(statements, Statement{script[start:tokens[i-1].End], start, tokens[first:i]})
+		}
+		first = i + 1
+	}
+	return statements
+}
