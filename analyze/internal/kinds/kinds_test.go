@@ -1,0 +1,50 @@
+package kinds
+
+import (
+	"strings"
+	"testing"
+
+	"kubesnap/internal/archive"
+)
+
+func TestFind(t *testing.T) {
+	m := &archive.Manifest{Cluster: "c", Kinds: []archive.KindStatus{
+		{Kind: "Pod", Outcome: archive.Collected},
+		{Kind: "Event", Outcome: archive.Collected},
+		{Kind: "Node", Outcome: archive.Forbidden, Detail: "no list right"},
+		{Group: "apps", Kind: "Deployment", Outcome: archive.Collected},
+		{Group: "batch", Kind: "Job", Outcome: archive.Collected},
+		{Group: "batch.volcano.sh", Kind: "Job", Outcome: archive.Collected, Resource: "jobs", ShortNames: []string{"vcjob"}},
+		{Group: "metrics.k8s.io", Kind: "PodMetrics", Outcome: archive.Collected},
+		{Group: "cloud.google.com", Kind: "ComputeClass", Outcome: archive.NotServed},
+		{Group: "kyverno.io", Kind: "Policy", Outcome: archive.Collected},
+		{Group: "a.example", Kind: "Gateway", Outcome: archive.Collected},
+		{Group: "b.example", Kind: "Gateway", Outcome: archive.Salvaged},
+	}}
+	for name, want := range map[string]string{
+		"po": "Pod", "Pod": "Pod", "pods.v1.": "Pod", "events.events.k8s.io": "Event",
+		"deploy": "Deployment.apps", "deployments.v1.apps": "Deployment.apps", "deployments.extensions": "Deployment.apps",
+		"jobs": "Job.batch", "vcjob": "Job.batch.volcano.sh", "jobs.batch.volcano.sh": "Job.batch.volcano.sh",
+		"podmetrics": "PodMetrics.metrics.k8s.io", "pods.metrics.k8s.io": "PodMetrics.metrics.k8s.io",
+		"cc": "ComputeClass.cloud.google.com", "policies": "Policy.kyverno.io", "gateways.b.example": "Gateway.b.example",
+
+		"gateways":  "gateways names several kinds",
+		"nodes":     "nodes: not collected in snapshot 1970-01-01T00:00:00Z of c (forbidden: no list right)",
+		"ing":       "ingresses.networking.k8s.io: not collected in snapshot 1970-01-01T00:00:00Z of c",
+		"polcies":   "polcies: not collected in snapshot 1970-01-01T00:00:00Z of c; did you mean policies?",
+		"jobs.x.io": "jobs.x.io: not collected in snapshot 1970-01-01T00:00:00Z of c",
+		"cm":        "cm: Secrets and ConfigMaps are never stored",
+	} {
+		found, err := Resolve(name, []*archive.Manifest{{Cluster: "older"}, m})
+		if err == nil {
+			err = found.Missing(m)
+		}
+		got := found.Kind.String()
+		if err != nil {
+			got, _, _ = strings.Cut(err.Error(), "\n")
+		}
+		if got != want {
+			t.Errorf("%s\n got: %s\nwant: %s", name, got, want)
+		}
+	}
+}
