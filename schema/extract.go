@@ -15,6 +15,8 @@ type Object struct {
 	Namespace  string
 	Name       string
 	UID        string
+	// UIDMadeUp says that the object had no uid of its own.
+	UIDMadeUp bool
 	// Times has the newest past event that the object records on each UTC day.
 	Times []int64
 
@@ -86,7 +88,7 @@ func (e *Extractor) extract(json string, newUID bool, emit Emit) (Object, error)
 	case o.Name == "":
 		return o.Object, errors.New("metadata.name is missing")
 	case o.UID == "" || newUID:
-		o.UID = madeUpUID(&o.Object)
+		o.UID, o.UIDMadeUp = madeUpUID(&o.Object), true
 	}
 	objectsTable.rows(o, emit)
 	for _, table := range derived {

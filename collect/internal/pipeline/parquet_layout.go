@@ -1,0 +1,79 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/zstd"
+
+	"kubesnap/schema"
+)
+
+// codec is shared, since each of its encoders takes megabytes.
+var codec = &zstd.Codec{Level: zstd.SpeedDefault}
+
+func holdsWholeObjects(table *schema.Table) bool { return len(table.Needs) == 0 }
+
+// rowsPerGroup is small for whole objects, so that readers scan them in
+// parallel and can skip to the kinds that they want.
+func rowsPerGroup(table *schema.Table) int {
+	if holdsWholeObjects(table) {
+		return 2048
+	}
+	return 64 << 10
+}
+
+func writerOptions(table *schema.Table) []parquet.WriterOption {
+	root := orderedGroup{Group: parquet.Group{}}
+	// Version 1 pages and plain encoding are what every engine reads.
+	options := []parquet.WriterOption{parquet.Compression(codec), parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain)}
+	for _, column := range table.Columns {
+		root.Group[column.Name] = parquet.Optional(nodeFor(column))
+		root.order = append(root.order, column.Name)
+		if column.Type == schema.JSON || column.Name == "message" || column.Name == "command" {
+			// The least and the greatest of these are long, and no help to any query.
+			options = append(options, parquet.SkipPageBounds(column.Name), parquet.SkipPageStatistics(column.Name))
+		}
+	}
+	pageBytes := 256 << 10
+	if holdsWholeObjects(table) {
+		pageBytes = 1 << 20 // Each page is compressed alone, and replicas repeat each other.
+	}
+	return append(options, parquet.PageBufferSize(pageBytes), parquet.NewSchema(table.Name, root))
+}
+
+func nodeFor(column schema.Column) parquet.Node {
+	text := parquet.String()
+	if !strings.HasSuffix(column.Name, "uid") && column.Name != "name" && column.Name != "message" {
+		text = parquet.Encoded(text, &parquet.RLEDictionary)
+	}
+	switch column.Type {
+	case schema.Integer:
+		return parquet.Int(32)
+	case schema.BigInt:
+		return parquet.Int(64)
+	case schema.Double:
+		return parquet.Leaf(parquet.DoubleType)
+	case schema.JSON:
+		return parquet.JSON()
+	case schema.TextList:
+		return parquet.List(text)
+	case schema.TextMap:
+		return parquet.Map(text, text)
+	default:
+		return text
+	}
+}
+
+// orderedGroup keeps columns in their declared order; a Group sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	order []string
+}
+
+func (g orderedGroup) Fields() []parquet.Field {
+	fields := g.Group.Fields()
+	slices.SortFunc(fields, func(a, b parquet.Field) int { return slices.Index(g.order, a.Name()) - slices.Index(g.order, b.Name()) })
+	return fields
+}

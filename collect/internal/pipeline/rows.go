@@ -1,0 +1,119 @@
+package pipeline
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"kubesnap/schema"
+)
+
+// Between stages a row is flat bytes, which can be spooled and which the garbage
+// collector need not trace: the table's number, the row's length, then for each
+// column a byte that is 0 for NULL, or 1 followed by the value.
+
+var allTables = schema.Tables()
+
+const rowHeaderBytes = 1 + 4
+
+func appendRow(out []byte, table *schema.Table, row schema.Row) []byte {
+	start := len(out)
+	out = append(out, byte(slices.Index(allTables, table)), 0, 0, 0, 0)
+	for i := range row {
+		value := &row[i]
+		if value.Type == "" {
+			out = append(out, 0)
+			continue
+		}
+		out = append(out, 1)
+		switch value.Type {
+		case schema.Text, schema.JSON:
+			out = appendText(out, value.Text)
+		case schema.Integer, schema.BigInt:
+			out = binary.LittleEndian.AppendUint64(out, uint64(value.Int))
+		case schema.Double:
+			out = binary.LittleEndian.AppendUint64(out, math.Float64bits(value.Double))
+		case schema.TextList, schema.TextMap:
+			out = binary.AppendUvarint(out, uint64(len(value.List)))
+			for _, text := range value.List {
+				out = appendText(out, text)
+			}
+		}
+	}
+	binary.LittleEndian.PutUint32(out[start+1:], uint32(len(out)-start))
+	return out
+}
+
+func appendText(out []byte, text string) []byte {
+	return append(binary.AppendUvarint(out, uint64(len(text))), text...)
+}
+
+// cutRow splits off the first row, header and all.
+func cutRow(rows []byte) (table int, row, rest []byte) {
+	size := binary.LittleEndian.Uint32(rows[1:])
+	return int(rows[0]), rows[:size], rows[size:]
+}
+
+// rowReader reads the values of a row in turn.
+type rowReader []byte
+
+func readRow(row []byte) rowReader { return row[rowHeaderBytes:] }
+
+func (r *rowReader) take(n int) []byte {
+	taken := (*r)[:n]
+	*r = (*r)[n:]
+	return taken
+}
+
+func (r *rowReader) present() bool { return r.take(1)[0] != 0 }
+
+func (r *rowReader) integer() int64 { return int64(binary.LittleEndian.Uint64(r.take(8))) }
+
+func (r *rowReader) double() float64 { return math.Float64frombits(uint64(r.integer())) }
+
+func (r *rowReader) length() int {
+	n, width := binary.Uvarint(*r)
+	r.take(width)
+	return int(n)
+}
+
+func (r *rowReader) text() []byte { return r.take(r.length()) }
+
+// decodeRow is the inverse of appendRow. It reuses into.
+func decodeRow(into schema.Row, encoded []byte) schema.Row {
+	into = into[:0]
+	whole, r := string(encoded), readRow(encoded)
+	text := func() string {
+		size := len(r.text())
+		end := len(whole) - len(r)
+		return whole[end-size : end]
+	}
+	for _, column := range allTables[encoded[0]].Columns {
+		var value schema.Value
+		if r.present() {
+			switch value.Type = column.Type; column.Type {
+			case schema.Text, schema.JSON:
+				value.Text = text()
+			case schema.Integer, schema.BigInt:
+				value.Int = r.integer()
+			case schema.Double:
+				value.Double = r.double()
+			case schema.TextList, schema.TextMap:
+				value.List = make([]string, r.length())
+				for i := range value.List {
+					value.List[i] = text()
+				}
+			}
+		}
+		into = append(into, value)
+	}
+	return into
+}
+
+// storedJSON returns an object's JSON from its rows, which open with that of
+// the objects table.
+func storedJSON(rows []byte) string {
+	_, encoded, _ := cutRow(rows)
+	row := decodeRow(nil, encoded)
+	return row[slices.IndexFunc(row, func(v schema.Value) bool { return v.Type == schema.JSON })].Text
+}

@@ -1,0 +1,141 @@
+package pipeline
+
+import (
+	"sync"
+
+	"kubesnap/schema"
+)
+
+// blockBytes of a table's rows go to its writer at a time.
+const blockBytes = 256 << 10
+
+// tableSet routes rows to their tables. Each table is encoded and compressed in
+// a goroutine of its own.
+type tableSet struct {
+	dir     string
+	fail    func(error)
+	feeds   []*feed
+	writing sync.WaitGroup
+}
+
+// feed is the way to one table's file.
+type feed struct {
+	table *schema.Table
+	block []byte
+	// unsettled is set while rows must wait in the spool for the finishing pass.
+	unsettled bool
+	spool     spool
+	// Blocks go to the writer through full, and come back through free.
+	full, free chan []byte
+	file       *parquetFile
+}
+
+func newTableSet(dir string, fail func(error)) *tableSet {
+	set := &tableSet{dir: dir, fail: fail}
+	for _, table := range allTables {
+		set.feeds = append(set.feeds, &feed{table: table, unsettled: table.Unsettled()})
+	}
+	return set
+}
+
+func (t *tableSet) addRows(rows []byte) error {
+	for len(rows) > 0 {
+		table, row, rest := cutRow(rows)
+		f := t.feeds[table]
+		if f.block = append(f.block, row...); len(f.block) >= blockBytes {
+			if err := t.flush(f); err != nil {
+				return err
+			}
+		}
+		rows = rest
+	}
+	return nil
+}
+
+func (t *tableSet) flush(f *feed) error {
+	if f.unsettled {
+		err := f.spool.write(t.dir, f.block)
+		f.block = f.block[:0]
+		return err
+	}
+	if f.file == nil {
+		if err := t.startWriter(f); err != nil {
+			return err
+		}
+	}
+	f.full <- f.block
+	select {
+	case f.block = <-f.free:
+	default:
+		f.block = nil
+	}
+	return nil
+}
+
+func (t *tableSet) startWriter(f *feed) (err error) {
+	if f.file, err = createParquet(t.dir, f.table); err != nil {
+		return err
+	}
+	const queued = 4
+	full := make(chan []byte, queued)
+	f.full, f.free = full, make(chan []byte, queued+2)
+	t.writing.Go(func() {
+		var err error
+		for block := range full {
+			if err == nil {
+				if err = f.file.write(block); err != nil {
+					t.fail(err)
+				}
+			}
+			f.free <- block[:0]
+		}
+		if err == nil {
+			if err = f.file.finish(); err != nil {
+				t.fail(err)
+			}
+		}
+	})
+	return nil
+}
+
+// settle runs the finishing pass over a table's spooled rows.
+func (t *tableSet) settle(f *feed, index *schema.Index) error {
+	if err := t.flush(f); err != nil {
+		return err
+	}
+	f.unsettled = false
+	defer f.spool.close()
+	var row schema.Row
+	var settled []byte
+	emit := func(table *schema.Table, row schema.Row) { settled = appendRow(settled, table, row) }
+	return f.spool.each(func(block []byte) error {
+		for settled = settled[:0]; len(block) > 0; {
+			var encoded []byte
+			_, encoded, block = cutRow(block)
+			row = decodeRow(row, encoded)
+			index.Settle(f.table, row, emit)
+		}
+		return t.addRows(settled)
+	})
+}
+
+// end lets a table's writer finish its file.
+func (f *feed) end() {
+	if f.full != nil {
+		close(f.full)
+		f.full = nil
+	}
+}
+
+func (t *tableSet) close() {
+	for _, f := range t.feeds {
+		f.end()
+		f.spool.close()
+	}
+	t.writing.Wait()
+	for _, f := range t.feeds {
+		if f.file != nil {
+			f.file.abandon()
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"kubesnap/collect/internal/redact"
+	"kubesnap/schema"
+)
+
+// record is what a worker made of one item.
+type record struct {
+	schema.Object
+	place    Place
+	hash     xxh3.Uint128
+	repaired bool
+	// size is the length of its encoded rows.
+	size int
+	// An item without rows was either left out, for this reason, or is faulty.
+	leftOut string
+	fault   error
+}
+
+type worker struct {
+	namespaces []string
+	redactor   *redact.Redactor
+	extractor  schema.Extractor
+}
+
+func newWorker(options Options) *worker {
+	return &worker{namespaces: options.Namespaces, redactor: redact.New(options.Redaction)}
+}
+
+func (w *worker) process(c *chunk) {
+	emit := func(table *schema.Table, row schema.Row) { c.rows = appendRow(c.rows, table, row) }
+	start := 0
+	for _, item := range c.items {
+		before := len(c.rows)
+		r := w.convert(c.input[start:item.end], item, emit)
+		if r.fault != nil || r.leftOut != "" {
+			c.rows = c.rows[:before]
+		}
+		r.place, r.size = item.place, len(c.rows)-before
+		c.records = append(c.records, r)
+		start = item.end
+	}
+}
+
+func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r record) {
+	redacted, err := w.redactor.Object(json, item.settleType)
+	switch {
+	case err != nil:
+		r.Kind, r.fault = schema.KindOf(item.apiVersion, item.kind), err
+		return r
+	case redacted.Kind == "":
+		r.leftOut = LeftOutNoKind
+		return r
+	case redact.NeverStored(redacted.Kind):
+		r.leftOut = redacted.Kind
+		return r
+	}
+	r.hash, r.repaired = xxh3.Hash128(redacted.JSON), redacted.Repaired
+	r.Object, r.fault = w.extractor.Extract(string(redacted.JSON), emit)
+	switch {
+	case errors.Is(r.fault, schema.ErrUnnamed):
+		r.leftOut, r.fault = LeftOutNoName, nil
+	case len(w.namespaces) > 0 && r.Namespace != "" && !slices.Contains(w.namespaces, r.Namespace):
+		r.leftOut, r.fault = LeftOutOtherNamespace, nil
+	}
+	return r
+}
+
+// settleType lets what an object declares beat what its source supposed.
+func (item queuedItem) settleType(declared redact.TypeMeta) redact.TypeMeta {
+	settled := redact.TypeMeta{APIVersion: declared.APIVersion, Kind: cmp.Or(declared.Kind, item.kind)}
+	if settled.APIVersion == "" && (item.kind == "" || item.kind == settled.Kind) {
+		settled.APIVersion = item.apiVersion
+	}
+	if settled.APIVersion == "" {
+		for _, resource := range schema.Resources() {
+			if resource.Kind.Name == settled.Kind {
+				settled.APIVersion = resource.APIVersion()
+			}
+		}
+	}
+	return settled
+}

@@ -1,0 +1,108 @@
+// Package redact takes credentials out of objects. In the same pass it checks
+// their JSON and gives it one spelling (compact, keys sorted, escapes minimal),
+// so an object is stored alike whichever way it was saved. A library would need
+// a pass for each of the three, and this one is the largest cost of an import.
+package redact
+
+import (
+	"fmt"
+	"strings"
+
+	"kubesnap/internal/config"
+)
+
+// Mask stands where a value was.
+const Mask = "[redacted]"
+
+// MaxDepth is how deeply an object may nest. Real ones stay below 50.
+const MaxDepth = 250
+
+// TypeMeta is an object's apiVersion and kind.
+type TypeMeta struct{ APIVersion, Kind string }
+
+// Redactor rewrites objects, for one goroutine.
+type Redactor struct {
+	keep config.Redaction
+
+	in      []byte
+	pos     int
+	out     []byte
+	depth   int
+	members []member
+	scratch []byte
+	// edits counts redactions, so that embedded JSON without any stays as it was.
+	edits    int
+	repaired bool
+}
+
+// New returns a Redactor that spares what keep names.
+func New(keep config.Redaction) *Redactor { return &Redactor{keep: keep} }
+
+// Result is a redacted object.
+type Result struct {
+	// JSON is valid until the Redactor is used again.
+	JSON []byte
+	TypeMeta
+	// Repaired says that bytes which were not UTF-8 became U+FFFD.
+	Repaired bool
+}
+
+// SyntaxError never quotes the input, which is not yet redacted.
+type SyntaxError struct {
+	// Offset counts bytes from the start of the object.
+	Offset int
+	Want   string
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("malformed JSON %d bytes into the object: expected %s", e.Offset, e.Want)
+}
+
+// Object redacts one JSON object. Its type is what settle makes of the type that
+// it declares, and is written into it.
+func (r *Redactor) Object(src []byte, settle func(declared TypeMeta) TypeMeta) (Result, error) {
+	r.reset(src)
+	if r.next() != '{' {
+		return Result{}, r.expected("an object")
+	}
+	o, err := r.openObject(anywhere)
+	if err != nil {
+		return Result{}, err
+	}
+	if r.next(); r.pos < len(r.in) {
+		return Result{}, r.expected("nothing after the object")
+	}
+	declared := TypeMeta{r.textOf(o, "apiVersion"), r.textOf(o, "kind")}
+	settled := settle(declared)
+	if settled.APIVersion != declared.APIVersion {
+		r.setMember(&o, "apiVersion", appendQuoted(nil, settled.APIVersion))
+	}
+	if settled.Kind != declared.Kind {
+		r.setMember(&o, "kind", appendQuoted(nil, settled.Kind))
+	}
+	r.closeObject(o)
+	return Result{r.out, settled, r.repaired}, nil
+}
+
+func (r *Redactor) reset(src []byte) {
+	*r = Redactor{keep: r.keep, in: src, out: r.out[:0], members: r.members[:0], scratch: r.scratch}
+}
+
+// nested returns a Redactor for JSON that was found inside the current object.
+func (r *Redactor) nested(src []byte) *Redactor {
+	return &Redactor{keep: r.keep, in: src, depth: r.depth + 1}
+}
+
+// embeddedJSON applies the rules about structure to text that is itself JSON.
+func (r *Redactor) embeddedJSON(text string) string {
+	if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed == "" || trimmed[0] != '{' && trimmed[0] != '[' {
+		return text
+	}
+	inner := r.nested([]byte(text))
+	if inner.value(anywhere) != nil || inner.edits == 0 {
+		return text
+	}
+	return string(inner.out) + text[inner.pos:]
+}
+
+func (r *Redactor) expected(want string) error { return &SyntaxError{r.pos, want} }

@@ -1,0 +1,105 @@
+package redact
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+)
+
+// What a byte says about the string that it is in.
+const (
+	// endsPlainRun is a quote, a backslash, a control or a byte beyond ASCII.
+	endsPlainRun = 1 << iota
+	// mayHideCredential is a byte that every rule about text needs one of.
+	mayHideCredential
+)
+
+var traitsOf = func() (traits [256]uint8) {
+	for b := range traits {
+		switch {
+		case b == '"' || b == '\\' || b < ' ' || b >= utf8.RuneSelf:
+			traits[b] = endsPlainRun
+		case b == '=' || b == ' ' || b == '@':
+			traits[b] = mayHideCredential
+		}
+	}
+	return traits
+}()
+
+// copyString copies the string that opens at the current position.
+func (r *Redactor) copyString() (traits uint8, err error) {
+	in, end := r.in, r.pos+1
+	for ; end < len(in); end++ {
+		t := traitsOf[in[end]]
+		if t&endsPlainRun != 0 {
+			break
+		}
+		traits |= t
+	}
+	if end == len(in) || in[end] != '"' {
+		return mayHideCredential, r.respellString(end)
+	}
+	r.out = append(r.out, in[r.pos:end+1]...)
+	r.pos = end + 1
+	return traits, nil
+}
+
+// respellString copies a string that has escapes or is not ASCII, from end on.
+func (r *Redactor) respellString(end int) error {
+	for ; end < len(r.in) && r.in[end] != '"'; end++ {
+		if r.in[end] == '\\' {
+			end++
+		}
+	}
+	var text string
+	if end >= len(r.in) || json.Unmarshal(r.in[r.pos:end+1], &text) != nil {
+		r.out = append(r.out, `""`...)
+		return r.expected("a string that ends, with valid escapes and no raw control characters")
+	}
+	// DuckDB refuses a whole column for one byte that is not UTF-8.
+	r.repaired = r.repaired || !utf8.Valid(r.in[r.pos:end])
+	r.out = appendQuoted(r.out, text)
+	r.pos = end + 1
+	return nil
+}
+
+// rewriteString edits the string that the output ends with.
+func (r *Redactor) rewriteString(start int, edit func(string) string) {
+	text := unquote(r.out[start:])
+	if edited := edit(r.embeddedJSON(text)); edited != text {
+		r.out = appendQuoted(r.out[:start], edited)
+		r.edits++
+	}
+}
+
+// unquote takes a string that appendQuoted or copyString wrote.
+func unquote(quoted []byte) string {
+	text := string(quoted[1 : len(quoted)-1])
+	if strings.IndexByte(text, '\\') >= 0 {
+		_ = json.Unmarshal(quoted, &text)
+	}
+	return text
+}
+
+// appendQuoted escapes only what JSON requires.
+func appendQuoted(out []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	for i := range len(text) {
+		switch b := text[i]; {
+		case b == '"' || b == '\\':
+			out = append(out, '\\', b)
+		case b >= ' ':
+			out = append(out, b)
+		case b == '\n':
+			out = append(out, '\\', 'n')
+		case b == '\t':
+			out = append(out, '\\', 't')
+		case b == '\r':
+			out = append(out, '\\', 'r')
+		default:
+			out = append(out, '\\', 'u', '0', '0', hex[b>>4], hex[b&15])
+		}
+	}
+	return append(out, '"')
+}

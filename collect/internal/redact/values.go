@@ -1,0 +1,155 @@
+package redact
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// next skips whitespace and returns the byte after it, or 0 at the end.
+func (r *Redactor) next() byte {
+	for ; r.pos < len(r.in); r.pos++ {
+		if b := r.in[r.pos]; b > ' ' || b != ' ' && b != '\n' && b != '\r' && b != '\t' {
+			return b
+		}
+	}
+	return 0
+}
+
+func (r *Redactor) value(in place) error {
+	switch r.next() {
+	case '"':
+		start := len(r.out)
+		traits, err := r.copyString()
+		if traits&mayHideCredential != 0 {
+			r.rewriteString(start, new(scrubber).text)
+		}
+		return err
+	case '{':
+		o, err := r.openObject(in)
+		if err == nil {
+			r.closeObject(o)
+		}
+		return err
+	case '[':
+		return r.array(in, new(scrubber))
+	case 't':
+		return r.literal("true")
+	case 'f':
+		return r.literal("false")
+	case 'n':
+		return r.literal("null")
+	default:
+		return r.number()
+	}
+}
+
+// enter steps over the bracket that opens an object or an array.
+func (r *Redactor) enter() error {
+	if r.depth++; r.depth > MaxDepth {
+		return r.expected(fmt.Sprintf("at most %d levels of nesting", MaxDepth))
+	}
+	r.out = append(r.out, r.in[r.pos])
+	r.pos++
+	return nil
+}
+
+// more steps over the comma after an element, or the closing bracket.
+func (r *Redactor) more(closing byte) (bool, error) {
+	b := r.next()
+	if b != ',' && b != closing {
+		return false, r.expected("a comma or " + string(closing))
+	}
+	r.pos++
+	return b == ',', nil
+}
+
+// leave closes an object or an array, each of whose elements ends in a comma.
+func (r *Redactor) leave(closing byte) {
+	r.depth--
+	if last := len(r.out) - 1; r.out[last] == ',' {
+		r.out = r.out[:last]
+	}
+	r.out = append(r.out, closing)
+}
+
+// array reads its strings as the words of a command line, where a flag in one
+// element has its value in the next.
+func (r *Redactor) array(in place, line *scrubber) error {
+	err := r.enter()
+	more := r.next() != ']'
+	if !more {
+		r.pos++
+	}
+	for more && err == nil {
+		if err = r.element(in, line); err == nil {
+			r.out = append(r.out, ',')
+			more, err = r.more(']')
+		}
+	}
+	r.leave(']')
+	return err
+}
+
+func (r *Redactor) element(in place, line *scrubber) error {
+	start := len(r.out)
+	if r.next() != '"' {
+		err := r.value(in.element())
+		if line.awaitsValue && err == nil && isScalar(r.out[start:]) {
+			r.maskFrom(start)
+		}
+		line.awaitsValue = false
+		return err
+	}
+	if _, err := r.copyString(); err != nil {
+		return err
+	}
+	if in == inEnv {
+		r.rewriteString(start, r.maskAssignment)
+	} else {
+		r.rewriteString(start, line.argument)
+	}
+	return nil
+}
+
+func (r *Redactor) literal(word string) error {
+	if !bytes.HasPrefix(r.in[r.pos:], []byte(word)) {
+		return r.expected("a value")
+	}
+	r.pos += len(word)
+	r.out = append(r.out, word...)
+	return nil
+}
+
+func (r *Redactor) number() error {
+	start := r.pos
+	r.accept('-', '-')
+	valid := r.accept('0', '0') || r.digits()
+	if valid && r.accept('.', '.') {
+		valid = r.digits()
+	}
+	if valid && r.accept('e', 'E') {
+		r.accept('+', '-')
+		valid = r.digits()
+	}
+	if !valid {
+		return r.expected("a value")
+	}
+	r.out = append(r.out, r.in[start:r.pos]...)
+	return nil
+}
+
+func (r *Redactor) accept(either, or byte) bool {
+	found := r.pos < len(r.in) && (r.in[r.pos] == either || r.in[r.pos] == or)
+	if found {
+		r.pos++
+	}
+	return found
+}
+
+func (r *Redactor) digits() bool {
+	start := r.pos
+	for r.pos < len(r.in) && r.in[r.pos]-'0' <= 9 {
+		r.pos++
+	}
+	return r.pos > start
+}
