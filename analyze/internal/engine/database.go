@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"kubesnap/analyze/internal/duck"
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/sql"
+)
+
+// database is a DuckDB that can read a few folders and nothing else.
+type database struct {
+	// ready waits for the start, which runs beside the choosing of snapshots.
+	ready func() error
+	db    *duck.DB
+	conn  *duck.Conn
+	// scratch holds the links, and what DuckDB spills.
+	scratch string
+	// links maps a folder to the plain name by which DuckDB reads it.
+	links map[string]string
+	// undefined holds the functions that no statement has named yet.
+	undefined []sql.Function
+	// definitions holds the tokens of the user's own views and macros.
+	definitions []sqltext.Token
+	running     bool
+}
+
+func startDatabase(ctx context.Context, folders []string) *database {
+	d := &database{
+		scratch:   filepath.Join(os.TempDir(), "kubesnap-"+rand.Text()),
+		links:     map[string]string{},
+		undefined: sql.Functions(),
+	}
+	d.ready = sync.OnceValue(func() error { return d.start(context.WithoutCancel(ctx), folders) })
+	go func() { _ = d.ready() }() // Whoever needs the database asks again, and gets the error.
+	return d
+}
+
+func (d *database) start(ctx context.Context, folders []string) (err error) {
+	if err := os.Mkdir(d.scratch, 0o700); err != nil {
+		return fmt.Errorf("cannot make a temporary folder: %w\nSet TMPDIR to a folder that can be written.", err)
+	}
+	for _, folder := range folders {
+		if err := d.linkIfOdd(folder); err != nil {
+			return err
+		}
+	}
+	d.db, err = duck.Open(map[string]string{
+		"autoinstall_known_extensions": "false",
+		"autoload_known_extensions":    "false",
+		"temp_directory":               filepath.Join(d.scratch, "spill"),
+	})
+	if err != nil {
+		return err
+	}
+	if d.conn, err = d.db.Connect(ctx); err != nil {
+		return err
+	}
+	return d.conn.Exec(ctx, fmt.Sprintf(`
+		CREATE SCHEMA baseline; CREATE SCHEMA history; CREATE SCHEMA kubernetes;
+		SET GLOBAL TimeZone = 'UTC';
+		SET GLOBAL catalog_error_max_schemas = 0;
+		SET allowed_directories = [%s];
+		SET enable_external_access = false;
+		SET allowed_configs = ['errors_as_json'];
+		SET lock_configuration = true`, sqltext.QuoteAll(append(folders, d.scratch))))
+}
+
+// linkIfOdd gives a folder another name if DuckDB would misread its own: it
+// expands *, ? and [ even in a list of files, and takes a=b for a partition.
+func (d *database) linkIfOdd(folder string) error {
+	if !strings.ContainsAny(folder, `*?[=\`) {
+		return nil
+	}
+	link := filepath.Join(d.scratch, fmt.Sprint("folder", len(d.links)))
+	d.links[filepath.Clean(folder)+string(filepath.Separator)] = link + string(filepath.Separator)
+	return os.Symlink(folder, link)
+}
+
+// PathFor returns the name by which DuckDB must be given a local file of the
+// archive or of the extension.
+func (e *Engine) PathFor(path string) string {
+	_ = e.ready() // A database that did not start runs nothing.
+	for folder, link := range e.links {
+		if rest, under := strings.CutPrefix(path, folder); under {
+			return link + rest
+		}
+	}
+	return path
+}
+
+// defineFunctions creates the functions that the tokens name, and those that
+// they call. Creating them all would take longer than most queries do.
+func (d *database) defineFunctions(ctx context.Context, tokens []sqltext.Token) error {
+	for i, token := range tokens {
+		if token.Kind == sqltext.String && i > 1 && tokens[i-2].Is("query") {
+			if err := d.defineFunctions(ctx, sqltext.Tokens(token.Text)); err != nil {
+				return err
+			}
+		}
+		at := slices.IndexFunc(d.undefined, func(f sql.Function) bool { return strings.EqualFold(f.Name, token.Text) })
+		if at < 0 || !isCall(tokens, i) {
+			continue
+		}
+		function := d.undefined[at]
+		d.undefined = slices.Delete(d.undefined, at, at+1)
+		if err := d.defineFunctions(ctx, sqltext.Tokens(function.Definition)); err != nil {
+			return err
+		}
+		if err := d.conn.Exec(context.WithoutCancel(ctx), function.Definition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isCall(tokens []sqltext.Token, i int) bool {
+	return tokens[i].IsName() && i+1 < len(tokens) && tokens[i+1].Is("(")
+}
+
+func (d *database) close() {
+	_ = d.ready()
+	if d.conn != nil {
+		d.conn.Close()
+	}
+	if d.db != nil {
+		d.db.Close()
+	}
+	d.conn, d.db = nil, nil
+	os.RemoveAll(d.scratch)
+}

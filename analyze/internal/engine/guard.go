@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/sqltext"
+)
+
+const onlyQueries = "Queries cannot change the archive or write files. SELECT, DESCRIBE, SUMMARIZE, PIVOT, EXPLAIN and\n" +
+	"CREATE TEMP TABLE, VIEW or MACRO work. To save rows, add -o csv and redirect the output."
+
+// Statements that change something. DuckDB's own word on a statement's type is
+// checked too, but it does not tell what is under EXPLAIN ANALYZE, and it acts
+// on a PRAGMA or IMPORT as soon as it parses one.
+var changingStatements = []string{
+	"ABORT", "ALTER", "ANALYSE", "ANALYZE", "ATTACH", "BEGIN", "CALL", "CHECKPOINT", "COMMENT", "COMMIT", "COPY",
+	"DEALLOCATE", "DELETE", "DETACH", "END", "EXECUTE", "EXPORT", "FORCE", "IMPORT", "INSERT", "INSTALL", "LOAD",
+	"MERGE", "PRAGMA", "PREPARE", "RESET", "ROLLBACK", "SET", "START", "TRUNCATE", "UPDATE", "USE", "VACUUM",
+}
+
+// Table functions that can write a file from inside a SELECT.
+var writingFunctions = []string{"enable_logging", "enable_profiling"}
+
+// checkReadOnly passes what it does not know, for the parser to report.
+func checkReadOnly(script string, tokens []sqltext.Token) error {
+	for i, token := range tokens {
+		if isCall(tokens, i) && slices.Contains(writingFunctions, strings.ToLower(token.Text)) {
+			return placed(script, token.Start, token.Text+"() is not allowed", onlyQueries)
+		}
+	}
+	if tokens[0].Is("EXPLAIN") {
+		if tokens = explained(tokens[1:]); len(tokens) == 0 {
+			return nil
+		}
+	}
+	first := tokens[0]
+	if first.Is(changingStatements...) || first.Is("CREATE", "DROP") && !isTemporary(tokens) {
+		return placed(script, first.Start, strings.ToUpper(first.Text)+" is not allowed", onlyQueries)
+	}
+	return nil
+}
+
+// explained skips EXPLAIN's options.
+func explained(tokens []sqltext.Token) []sqltext.Token {
+	if len(tokens) > 1 && tokens[0].Is("(") && !tokens[1].Is("SELECT", "FROM", "WITH", "VALUES", "(") {
+		return tokens[1+slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Is(")") }):]
+	}
+	for len(tokens) > 0 && tokens[0].Is("ANALYZE", "ANALYSE", "VERBOSE") {
+		tokens = tokens[1:]
+	}
+	return tokens
+}
+
+// isTemporary reports whether a CREATE or DROP touches only the session's memory.
+func isTemporary(tokens []sqltext.Token) bool {
+	temporary := tokens[0].Is("DROP")
+	for _, token := range tokens[1:] {
+		if token.Is("TEMP", "TEMPORARY") {
+			temporary = true
+		} else if !token.Is("OR", "REPLACE") {
+			return temporary && token.Is("TABLE", "VIEW", "MACRO", "FUNCTION")
+		}
+	}
+	return false
+}

@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"strings"
+
+	"kubesnap/analyze/internal/duck"
+	"kubesnap/analyze/internal/sqltext"
+)
+
+// habits pairs a piece of DuckDB's message with advice for someone used to SQLite.
+var habits = []struct{ symptom, hint string }{
+	{"must appear in the GROUP BY clause", "Unlike SQLite, DuckDB allows no bare column beside an aggregate: add it to GROUP BY, write GROUP BY ALL,\nor use any_value(column) or arg_max(column, by)."},
+	{"of INT32", "Whole numbers in SQL text are 32 bits wide. Write quantity('8Gi'), or make the first one wide: 8::BIGINT * 1024 * 1024 * 1024."},
+	{"'max(", "For the larger of two values, use greatest(a, b)."},
+	{"'min(", "For the smaller of two values, use least(a, b)."},
+	{"'strftime(", timeHint},
+	{"DATE function", timeHint},
+	{"Macro datetime()", timeHint},
+	{"julianday", timeHint},
+	{"BIGINT and type TIMESTAMP", timeHint},
+	{"(BIGINT, INTERVAL)", timeHint},
+	{"'sum(VARCHAR)'", textHint},
+	{"'avg(VARCHAR)'", textHint},
+	{"'sum(JSON)'", textHint},
+	{"Cannot compare values of type VARCHAR", textHint},
+	{"Could not convert string", textHint},
+}
+
+const (
+	timeHint = "Times are epoch seconds: use to_utc(ts), from_utc('2026-03-03'), now() - from_age('7d'), or to_timestamp(ts) for DuckDB's date functions."
+	textHint = "Text does not turn into a number by itself: use quantity(text) for 500m or 2Gi, or TRY_CAST(text AS DOUBLE)."
+)
+
+// sqliteHint returns advice for an error that a habit from SQLite may have caused, or "".
+func sqliteHint(fault *duck.Error, tokens []sqltext.Token, offset int) string {
+	if at := tokenAt(tokens, offset); at >= 0 {
+		token := tokens[at]
+		switch {
+		case token.Kind == sqltext.QuotedName && missingColumn.MatchString(fault.Message):
+			return "Double quotes name a column. For text, use single quotes: " + sqltext.Quote(token.Text) + "."
+		case token.Is("`") || at > 0 && tokens[at-1].Is("`") || strings.Contains(fault.Message, "`__postfix"):
+			return `Quote names with double quotes, not backticks.`
+		case token.Is("rowid"):
+			return "Tables have no rowid: use uid, or row_number() OVER ()."
+		case token.Is("REGEXP"):
+			return "Use regexp_matches(text, pattern)."
+		case token.Is(",") && at > 1 && tokens[at-2].Is("LIMIT"):
+			return "Write LIMIT count OFFSET skipped."
+		}
+	}
+	cause, _, _ := strings.Cut(fault.Message, "\n")
+	for _, habit := range habits {
+		if strings.Contains(cause, habit.symptom) {
+			return habit.hint
+		}
+	}
+	return ""
+}

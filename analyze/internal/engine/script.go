@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"kubesnap/analyze/internal/duck"
+	"kubesnap/analyze/internal/render"
+	"kubesnap/analyze/internal/sqltext"
+)
+
+// Script runs a user's statements in order, and writes each one's rows as they
+// come. None runs if any is of a kind that could change something.
+func (e *Engine) Script(ctx context.Context, script string, out render.Output) error {
+	statements := sqltext.Statements(script)
+	if len(statements) == 0 {
+		return usageError{errors.New("the SQL is empty")}
+	}
+	for _, statement := range statements {
+		if err := checkReadOnly(script, statement.Tokens); err != nil {
+			return err
+		}
+	}
+	// In a shell, each query gets its own warnings.
+	maps.DeleteFunc(e.said, func(line string, _ bool) bool { return strings.HasPrefix(line, warningPrefix) })
+	results := 0
+	for _, statement := range statements {
+		r := run{Engine: e, statement: statement}
+		err := r.execute(ctx, func(rows *duck.Rows) error {
+			if results > 0 && (out.ForPeople() || out.Format == render.Markdown) {
+				fmt.Fprintln(out.Writer)
+			}
+			return r.write(rows, out)
+		})
+		if err != nil {
+			return r.diagnose(err, script)
+		}
+		if statement.Tokens[0].Is("CREATE") {
+			e.definitions = append(e.definitions, statement.Tokens...)
+		} else if !statement.Tokens[0].Is("DROP") {
+			results++
+		}
+	}
+	return nil
+}
+
+func (r *run) write(rows *duck.Rows, out render.Output) error {
+	if rows.IsPlan() && out.ForPeople() {
+		return rows.Each(func(row []any) error {
+			for line := range strings.Lines(render.Text(row[len(row)-1])) {
+				if err := out.Line(render.Plain, "%s", strings.TrimSuffix(line, "\n")); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	stream := out.Stream(rows.Columns())
+	err := rows.Each(func(row []any) error {
+		r.delivered = true
+		return stream.Row(row)
+	})
+	if err != nil {
+		return err // What is held back stays so: a closed JSON array would look whole.
+	}
+	return stream.Close()
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/archive"
+	"kubesnap/schema"
+)
+
+const snapshotsName = "snapshots"
+
+type snapshotColumn struct {
+	name  string
+	kind  schema.Type
+	doc   string
+	value func(*archive.Manifest) any
+}
+
+var snapshotColumns = []snapshotColumn{
+	{"source", schema.Text, "collect or import", func(m *archive.Manifest) any { return m.Source }},
+	{"status", schema.Text, "complete, partial, or unreadable if the manifest is damaged or from a newer kubesnap", func(m *archive.Manifest) any {
+		if m.Partial() {
+			return "partial"
+		}
+		return "complete"
+	}},
+	{"is_partial", schema.Integer, "1 if a kind was forbidden, failed or salvaged", func(m *archive.Manifest) any { return flag(m.Partial()) }},
+	{"has_all_pods", schema.Integer, "1 if the pods of every namespace were collected, so that sums by node are whole", func(m *archive.Manifest) any { return flag(HasAllPods(m)) }},
+	{"nodes", schema.BigInt, "Number of nodes; NULL if not collected", rowsOf("nodes")},
+	{"pods", schema.BigInt, "Number of pods; NULL if not collected", rowsOf("pods")},
+	{"objects", schema.BigInt, "Number of objects of all kinds", rowsOf("objects")},
+	{"bytes", schema.BigInt, "Size of its Parquet files", func(m *archive.Manifest) any {
+		var total int64
+		for _, file := range m.Files {
+			total += file.Bytes
+		}
+		return total
+	}},
+	{"namespaces", schema.TextList, "The namespaces that it covers; NULL for all", func(m *archive.Manifest) any { return m.Namespaces }},
+	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m *archive.Manifest) any { return incompleteKinds(m) }},
+	{"time_source", schema.Text, "Where its time came from", func(m *archive.Manifest) any { return m.TimeSource }},
+	{"origin", schema.Text, "The dump or API server that it was read from", func(m *archive.Manifest) any { return m.Origin }},
+	{"server_version", schema.Text, "Version of Kubernetes, where known", func(m *archive.Manifest) any { return m.ServerVersion }},
+	{"cluster_uid", schema.Text, "Uid of the kube-system namespace, where known", func(m *archive.Manifest) any { return m.ClusterUID }},
+	{"kubesnap_version", schema.Text, "Version of kubesnap that wrote it", func(m *archive.Manifest) any { return m.Version }},
+	{"digest", schema.Text, "Digest of its objects; equal for equal content", func(m *archive.Manifest) any { return m.Digest }},
+}
+
+func flag(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func rowsOf(table string) func(*archive.Manifest) any {
+	return func(m *archive.Manifest) any {
+		if file, collected := m.File(table); collected {
+			return file.Rows
+		}
+		return nil
+	}
+}
+
+func snapshotsTable() schema.Table {
+	table := schema.Table{Name: snapshotsName, Doc: "One row per snapshot, from the manifests, within --since and --until. It needs no --cluster."}
+	for _, column := range snapshotColumns {
+		table.Columns = append(table.Columns, schema.Column{Name: column.name, Type: column.kind, Doc: column.doc})
+	}
+	return table
+}
+
+// snapshotsRelation lists an unreadable snapshot too: this is where people look for it.
+func (e *Engine) snapshotsRelation(ctx context.Context, scope Scope) (string, error) {
+	if scope == Current && e.aim.given {
+		scope = History
+	}
+	if scope == Baseline || e.aim.given {
+		manifests, err := e.Manifests(ctx, scope)
+		return describeSnapshots(manifests, nil), err
+	}
+	lists, err := e.aim.list(ctx)
+	if errors.Is(err, ErrEmpty) {
+		e.Note("%s", err)
+	} else if err != nil {
+		return "", err
+	}
+	var refs, unreadable []archive.Ref
+	for _, list := range lists {
+		refs = append(refs, archive.Between(list, e.aim.since, e.aim.until)...)
+	}
+	manifests, faults, err := e.archive.ReadableManifests(ctx, refs)
+	if err != nil {
+		return "", err
+	}
+	var readable []*archive.Manifest
+	for i, fault := range faults {
+		if fault == nil {
+			readable = append(readable, manifests[i])
+		} else if !errors.Is(fault, archive.ErrGone) {
+			unreadable = append(unreadable, refs[i])
+			e.Warn("%s", fault)
+		}
+	}
+	return describeSnapshots(readable, unreadable), nil
+}
+
+// describeSnapshots hands DuckDB the rows as one JSON text, which it reads many
+// times faster than as many VALUES.
+func describeSnapshots(manifests []*archive.Manifest, unreadable []archive.Ref) string {
+	rows := []map[string]any{}
+	for _, manifest := range manifests {
+		row := map[string]any{"cluster": manifest.Cluster, "snapshot_ts": manifest.Time}
+		for _, column := range snapshotColumns {
+			if value := column.value(manifest); value != "" {
+				row[column.name] = value
+			}
+		}
+		rows = append(rows, row)
+	}
+	for _, ref := range unreadable {
+		rows = append(rows, map[string]any{"cluster": ref.Cluster, "snapshot_ts": ref.Time, "status": "unreadable"})
+	}
+	var shape []string
+	for _, column := range append(snapshotsTable().Columns, schema.PartitionColumns()...) {
+		shape = append(shape, fmt.Sprintf("%q: %q", column.Name, column.Type))
+	}
+	text, _ := json.Marshal(rows) // Text, numbers and lists of text always encode.
+	return fmt.Sprintf("SELECT unnest(from_json(%s, '[{%s}]'), max_depth := 2)", sqltext.Quote(string(text)), strings.Join(shape, ", "))
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"kubesnap/analyze"
+)
+
+var _ = register(queryCommand)
+
+func queryCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "query",
+		Category:  groupAsk,
+		Usage:     "Run SQL on one snapshot, or across time",
+		UsageText: "kubesnap query [flags] SQL",
+		Description: `pods, nodes and the other tables show one snapshot, baseline.pods the one before, and
+history.pods all of them. 'kubesnap schema' lists the tables. SQL may also come on stdin.
+
+Examples:
+  kubesnap query "SELECT namespace, sum(cpu_req) FROM pods GROUP BY 1" --at 2026-03-03
+  kubesnap query "SELECT to_utc(snapshot_ts), count(*) FROM history.nodes GROUP BY 1" --since 30d
+  kubesnap query "SELECT name, status FROM pods" --from pods.json -o csv`,
+		Flags: slices.Concat(
+			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}},
+			outputFlags(),
+			snapshotFlags(atFlag(), baselineFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag()),
+		),
+		Action: runQuery,
+	}
+}
+
+func runQuery(c *cli.Context) error {
+	script, err := readScript(c)
+	if err != nil {
+		return err
+	}
+	return answer(c, func(session *analyze.Session, out analyze.Output) error {
+		return session.Query(c.Context, script, out)
+	})
+}
+
+// readScript returns the SQL from the argument, the file or stdin.
+func readScript(c *cli.Context) (string, error) {
+	argument, file := c.Args().First(), c.String("file")
+	switch {
+	case c.NArg() > 1:
+		return "", usagef("query takes one argument, not %d\nPut the SQL in quotes: kubesnap query \"SELECT name FROM pods\"", c.NArg())
+	case c.NArg() == 1 && c.IsSet("file"):
+		return "", usagef("the SQL is given twice: as an argument and with -f")
+	case c.NArg() == 1 && argument != "-":
+		return argument, nil
+	case c.IsSet("file") && file != "-":
+		text, err := untilInterrupted(c.Context, func() ([]byte, error) { return os.ReadFile(file) })
+		if err != nil {
+			return "", fmt.Errorf("cannot read the SQL: %w", err)
+		}
+		return string(text), nil
+	case slices.Contains(c.StringSlice("from"), "-"):
+		return "", usagef("the SQL and the dump cannot both come on stdin\nGive the SQL as an argument, or with -f.")
+	}
+	if stdin, ok := c.App.Reader.(*os.File); ok && argument == "" && file == "" && term.IsTerminal(int(stdin.Fd())) {
+		return "", usagef("query needs SQL\nTry kubesnap query \"SELECT name, status FROM pods\", or 'kubesnap shell'.")
+	}
+	text, err := untilInterrupted(c.Context, func() ([]byte, error) { return io.ReadAll(c.App.Reader) })
+	return string(text), err
+}

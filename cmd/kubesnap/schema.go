@@ -1,0 +1,34 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+)
+
+var _ = register(schemaCommand)
+
+func schemaCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "schema",
+		Category:  groupAsk,
+		Usage:     "Describe the tables, their columns and the SQL functions",
+		UsageText: "kubesnap schema [flags] [TABLE]",
+		Description: `Lists the tables, or the columns of one with their types, those from the config file
+included. It needs no snapshot.
+
+Examples:
+  kubesnap schema
+  kubesnap schema pods
+  kubesnap schema functions`,
+		Flags: slices.Concat(outputFlags(), archiveFlags()),
+		Action: func(c *cli.Context) error {
+			if c.NArg() > 1 {
+				return usagef("schema takes one table, not %d", c.NArg())
+			}
+			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Schema(c.Args().First(), out) })
+		},
+	}
+}

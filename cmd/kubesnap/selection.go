@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+	"kubesnap/internal/human"
+)
+
+// snapshotFlags returns the flags of a command that reads snapshots: its own
+// choice of atFlag, baselineFlag, sinceFlag, untilFlag, namespaceFlag and
+// allClustersFlag, then those that say where the snapshots are.
+func snapshotFlags(chosen ...cli.Flag) []cli.Flag {
+	return slices.Concat(chosen, []cli.Flag{clusterFlag(), fromFlag()}, archiveFlags(), []cli.Flag{
+		&cli.BoolFlag{Name: "all-namespaces", Aliases: []string{"A", "a", "all"}, Hidden: true}, // The default; kubectl's and Kugl's users type it.
+	})
+}
+
+func atFlag() cli.Flag {
+	return &cli.StringFlag{Name: "at", Usage: "use the newest snapshot at or before `TIME`: 2026-03-03, 7d, first"}
+}
+
+func baselineFlag() cli.Flag {
+	return &cli.StringFlag{Name: "baseline", Usage: "compare with the snapshot at `TIME` (default: the one before)"}
+}
+
+func sinceFlag() cli.Flag {
+	return &cli.StringFlag{Name: "since", Usage: "start the history at `TIME`"}
+}
+
+func untilFlag() cli.Flag {
+	return &cli.StringFlag{Name: "until", Usage: "end the history at `TIME`"}
+}
+
+func namespaceFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "show only the namespace `NS`"}
+}
+
+func allClustersFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "all-clusters", Usage: "use every cluster in the archive", DisableDefaultText: true}
+}
+
+func fromFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "from", Usage: "read the dump at `PATH`, not the archive"}
+}
+
+// readSelection reads whichever of the snapshot flags the command has.
+func readSelection(c *cli.Context) (analyze.Selection, error) {
+	selection := analyze.Selection{
+		Cluster: c.String("cluster"), AllClusters: c.Bool("all-clusters"),
+		At: c.String("at"), Baseline: c.String("baseline"), Since: c.String("since"), Until: c.String("until"),
+	}
+	for _, name := range []string{"at", "baseline", "since", "until"} {
+		if _, err := momentFlag(c, name); err != nil {
+			return selection, err
+		}
+	}
+	for _, list := range c.StringSlice("namespace") {
+		selection.Namespaces = append(selection.Namespaces, strings.Split(list, ",")...)
+	}
+	if slices.Contains(selection.Namespaces, "") {
+		return selection, usagef("-n is empty\nGive a namespace, or leave -n out for all of them.")
+	}
+	if c.Bool("all-namespaces") && len(selection.Namespaces) > 0 {
+		return selection, usagef("-n and -A cannot be combined")
+	}
+	return selection, nil
+}
+
+// openSession opens the archive, or the dump given with --from, at the chosen
+// snapshots. The caller calls done.
+func openSession(c *cli.Context) (session *analyze.Session, done func(), err error) {
+	selection, err := readSelection(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	source, settings, closeSource, err := openSource(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	if selection.Cluster == "" && !selection.AllClusters && !c.IsSet("from") {
+		selection.Cluster = settings.Cluster
+	}
+	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
+		Config: settings,
+		Notify: func(message string) { notify(c, message) },
+	})
+	if err != nil {
+		closeSource()
+		return nil, nil, err
+	}
+	return session, func() { session.Close(); closeSource() }, nil
+}
+
+func openSource(c *cli.Context) (*archive.Archive, *config.Config, func(), error) {
+	opened, settings, err := openArchive(c)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	return opened, settings, opened.Close, nil
+}
+
+func notify(c *cli.Context, message string) {
+	for line := range strings.SplitSeq(message, "\n") {
+		fmt.Fprintln(c.App.ErrWriter, human.Printable(line))
+	}
+}
+
+// answer is the body of most commands that read: it opens the session and the
+// output, asks, and cleans up. A reader that has seen enough (| head) is no failure.
+func answer(c *cli.Context, ask func(*analyze.Session, analyze.Output) error) error {
+	out, err := readOutput(c)
+	if err != nil {
+		return err
+	}
+	session, done, err := openSession(c)
+	if err != nil {
+		return err
+	}
+	defer done()
+	out.Writer = interruptible(c.Context, out.Writer)
+	if err := ask(session, out); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+)
+
+var _ = register(snapshotsCommand)
+
+func snapshotsCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "snapshots",
+		Category:  groupAsk,
+		Usage:     "List the snapshots in the archive",
+		UsageText: "kubesnap snapshots [flags]",
+		Description: `Lists the snapshots of every cluster, or of the one named, oldest first. A snapshot is
+partial when a kind was forbidden, failed or salvaged. In SQL this is the table snapshots.
+
+Examples:
+  kubesnap snapshots
+  kubesnap snapshots --cluster prod --since 7d -o json`,
+		Flags: slices.Concat([]cli.Flag{sinceFlag(), untilFlag(), clusterFlag(), allClustersFlag()}, outputFlags(), archiveFlags()),
+		Action: func(c *cli.Context) error {
+			if c.NArg() > 0 {
+				return usagef("snapshots takes no arguments\nTo list one cluster's, give --cluster NAME.")
+			}
+			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Snapshots(c.Context, out) })
+		},
+	}
+}
