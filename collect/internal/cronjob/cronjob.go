@@ -1,0 +1,98 @@
+// Package cronjob writes the Kubernetes manifests that run collect on a schedule.
+package cronjob
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/template"
+	"time"
+
+	"kubesnap/internal/config"
+	"kubesnap/schema"
+)
+
+//go:embed manifests.yaml.tmpl
+var manifests string
+
+// Spec describes an installation.
+type Spec struct {
+	// Name and Namespace are those of the CronJob and of what belongs to it.
+	Name, Namespace string
+	Schedule, Image string
+	// Bucket is an s3:// address. Without one the archive is on a new volume.
+	Bucket                   string
+	VolumeSize, StorageClass string
+
+	// The rest is what collect is to do.
+	Cluster          string
+	Namespaces       []string
+	Include, Exclude []string
+	Resources        []schema.Resource
+	Redaction        config.Redaction
+	Timeout          time.Duration
+}
+
+// Write prints the manifests as YAML.
+func Write(out io.Writer, spec Spec) error {
+	functions := template.FuncMap{"quote": strconv.Quote, "list": flowList}
+	parsed, err := template.New("manifests").Funcs(functions).Parse(manifests)
+	if err != nil {
+		return err
+	}
+	return parsed.Execute(out, view{spec})
+}
+
+// flowList relies on YAML's double quotes taking every escape that Go's do.
+func flowList(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = strconv.Quote(item)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// view adds what the template derives from a Spec.
+type view struct{ Spec }
+
+func (v view) OnVolume() bool { return v.Bucket == "" }
+
+func (view) Retries() int { return 2 }
+
+// DeadlineSeconds ends a Job whose pod never starts, which would block every later one.
+func (v view) DeadlineSeconds() int {
+	const timeToStart = 10 * time.Minute
+	return (v.Retries() + 1) * int((v.Timeout + timeToStart).Seconds())
+}
+
+func (v view) Args() []string {
+	args := []string{"collect"}
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			// The kubelet would expand $(NAME).
+			args = append(args, "--"+flag+"="+strings.ReplaceAll(value, "$", "$$"))
+		}
+	}
+	add("cluster", v.Cluster)
+	add("archive", cmp.Or(v.Bucket, "/data/archive"))
+	add("timeout", v.Timeout.String())
+	add("namespace", v.Namespaces...)
+	add("include", v.Include...)
+	add("exclude", v.Exclude...)
+	if v.ConfigFile() != "" {
+		add("config", "/etc/kubesnap/config.yaml")
+	}
+	return args
+}
+
+// ConfigFile returns the settings that have no flag, or "" if there are none.
+func (v view) ConfigFile() string {
+	if len(v.Redaction.KeepEnv) == 0 && !v.Redaction.KeepTerminationMessages {
+		return ""
+	}
+	return fmt.Sprintf("redaction: {keep_env: %s, keep_termination_messages: %t}\n",
+		flowList(v.Redaction.KeepEnv), v.Redaction.KeepTerminationMessages)
+}

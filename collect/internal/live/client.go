@@ -1,0 +1,214 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+
+	"kubesnap/collect/internal/jsonscan"
+)
+
+// Patience says how long a client bears with a server in trouble.
+type Patience struct {
+	// Stall is how long a request may go without a byte.
+	Stall time.Duration
+	// Retry is how long a request is tried again, beyond its first few attempts.
+	Retry time.Duration
+	// Throttled takes the place of Retry while the server answers 429.
+	Throttled time.Duration
+	// FirstDelay doubles with each attempt.
+	FirstDelay time.Duration
+	// OnRetry, if set, is told of each attempt that is made again.
+	OnRetry func(message string)
+}
+
+// PatienceWithin returns limits under which no one request uses up a run.
+func PatienceWithin(timeout time.Duration) Patience {
+	return Patience{
+		// The API server itself gives up on a list after a minute.
+		Stall:      min(timeout/8, 65*time.Second),
+		Retry:      min(timeout/4, 45*time.Second),
+		Throttled:  timeout / 2,
+		FirstDelay: min(timeout/100, 500*time.Millisecond),
+	}
+}
+
+const (
+	leastAttempts = 3
+	longestDelay  = 15 * time.Second
+)
+
+// Client reads from one API server.
+type Client struct {
+	server   *url.URL
+	http     *http.Client
+	patience Patience
+	// slowLink is set once gzip would save more time than it costs the server.
+	slowLink atomic.Bool
+}
+
+// Server returns the API server's address, without any credentials.
+func (c *Client) Server() string {
+	return (&url.URL{Scheme: c.server.Scheme, Host: c.server.Host, Path: c.server.Path}).String()
+}
+
+type request struct {
+	path  string
+	query url.Values
+	// optional spares the run from waiting long for what it can do without.
+	optional bool
+}
+
+// getDocument decodes a small reply. Its kind is checked because a stray {}
+// must not pass for a cluster that serves nothing.
+func (c *Client) getDocument(ctx context.Context, r request, kind string, into any) error {
+	return c.get(ctx, r, func(body io.Reader) error {
+		text, err := io.ReadAll(io.LimitReader(body, jsonscan.MaxBytes))
+		var head struct{ Kind string }
+		if err != nil || json.Unmarshal(text, &head) != nil || head.Kind != kind {
+			return errUnexpectedReply
+		}
+		return json.Unmarshal(text, into)
+	})
+}
+
+// get calls read with the body of each attempt that has one, until it succeeds
+// or the failure looks lasting.
+func (c *Client) get(ctx context.Context, r request, read func(body io.Reader) error) error {
+	start := time.Now()
+	delay := c.patience.FirstDelay
+	for attempt := 1; ; attempt++ {
+		failure := c.attempt(ctx, r, read)
+		if failure == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		failure.attempts = attempt
+		limit := c.patience.Retry
+		if r.optional {
+			limit = 0
+		} else if failure.status == http.StatusTooManyRequests {
+			limit = c.patience.Throttled
+		}
+		wait := max(delay+rand.N(delay/2+1), min(failure.retryAfter, c.patience.Throttled/2))
+		if !failure.transient || attempt >= leastAttempts && time.Since(start)+wait > limit {
+			return failure
+		}
+		if c.patience.OnRetry != nil && !r.optional {
+			c.patience.OnRetry(r.path + ": " + failure.cause + "; trying again in " + wait.Round(100*time.Millisecond).String())
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		delay = min(2*delay, longestDelay)
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) error) *requestError {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(c.patience.Stall, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+
+	response, err := c.send(ctx, r)
+	if err != nil {
+		return c.broken(ctx, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		return refusal(response.StatusCode, time.Duration(seconds)*time.Second)
+	}
+	body := &watchedBody{source: response.Body, watchdog: watchdog, stall: c.patience.Stall}
+	if err := read(body); err != nil {
+		if body.err != nil {
+			return c.broken(ctx, body.err)
+		}
+		// A decoder's message may quote the reply, which is not yet redacted.
+		return &requestError{cause: errUnexpectedReply.Error(), transient: true}
+	}
+	if body.slow() {
+		c.slowLink.Store(true)
+	}
+	return nil
+}
+
+// send returns when ctx ends, although a credential plugin may never do so.
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	address := c.server.JoinPath(r.path)
+	address.RawQuery = r.query.Encode()
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	get.Header.Set("Accept", "application/json")
+	if !c.slowLink.Load() {
+		get.Header.Set("Accept-Encoding", "identity")
+	}
+	var response *http.Response
+	sent := make(chan error, 1)
+	go func() {
+		var err error
+		response, err = c.http.Do(get) //nolint:bodyclose // The caller closes it, or else the end of ctx does.
+		sent <- err
+	}()
+	select {
+	case err := <-sent:
+		return response, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// broken describes a request that got no whole answer.
+func (c *Client) broken(ctx context.Context, err error) *requestError {
+	if !errors.Is(context.Cause(ctx), errStalled) {
+		return connectionFailure(err)
+	}
+	// The next attempt should not queue behind a connection that is dead.
+	utilnet.CloseIdleConnectionsFor(c.http.Transport)
+	return &requestError{cause: "no answer for " + c.patience.Stall.Round(time.Millisecond).String(), transient: true}
+}
+
+// watchedBody puts off the watchdog while bytes arrive, and times them.
+type watchedBody struct {
+	source   io.Reader
+	watchdog *time.Timer
+	stall    time.Duration
+	bytes    int
+	waited   time.Duration
+	err      error
+}
+
+func (b *watchedBody) Read(buffer []byte) (int, error) {
+	start := time.Now()
+	b.watchdog.Reset(b.stall)
+	n, err := b.source.Read(buffer)
+	b.bytes += n
+	b.waited += time.Since(start)
+	if err != io.EOF {
+		b.err = err
+	}
+	return n, err
+}
+
+func (b *watchedBody) slow() bool {
+	const (
+		leastSample        = 256 << 10
+		fastBytesPerSecond = 10 << 20
+	)
+	return b.bytes >= leastSample && float64(b.bytes) < fastBytesPerSecond*b.waited.Seconds()
+}

@@ -1,0 +1,77 @@
+package live
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+)
+
+var (
+	errStalled         = errors.New("stalled")
+	errUnexpectedReply = errors.New("the reply is cut short or is not from a Kubernetes API")
+)
+
+// requestError says why a request failed. It goes into manifests, so it never
+// holds the server's own words: those can quote objects, or a proxy's echo of
+// the request's headers.
+type requestError struct {
+	cause string
+	// status is 0 when no answer came.
+	status     int
+	retryAfter time.Duration
+	transient  bool
+	attempts   int
+}
+
+func (e *requestError) Error() string {
+	if e.attempts > 1 {
+		return fmt.Sprintf("%s, after %d attempts", e.cause, e.attempts)
+	}
+	return e.cause
+}
+
+func refusal(status int, retryAfter time.Duration) *requestError {
+	return &requestError{
+		cause:      strings.TrimSpace(fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))),
+		status:     status,
+		retryAfter: retryAfter,
+		transient:  status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout,
+	}
+}
+
+func connectionFailure(err error) *requestError {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	cause := withoutCredentials(err)
+	// client-go gives a plugin's failure only as text. A plugin that ran and
+	// failed may have met a passing fault of its own; any other is set up wrongly.
+	misconfigured := strings.HasPrefix(cause, "getting credentials:") && !strings.Contains(cause, "failed with exit code")
+	return &requestError{cause: cause, transient: !untrusted && !misconfigured}
+}
+
+// statusOf returns the HTTP status behind an error, or 0.
+func statusOf(err error) int {
+	if failure, ok := errors.AsType[*requestError](err); ok {
+		return failure.status
+	}
+	return 0
+}
+
+var userInURL = regexp.MustCompile(`://[^\s/]*@`)
+
+// withoutCredentials returns a message of client-go's, less what it may quote
+// of an address or of a credential plugin's output.
+func withoutCredentials(err error) string {
+	text := userInURL.ReplaceAllString(err.Error(), "://")
+	if before, _, quotes := strings.Cut(text, "decoding stdout"); quotes {
+		return before + "the plugin did not print an ExecCredential"
+	}
+	return text
+}

@@ -1,0 +1,57 @@
+package metricsfile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kubesnap/internal/archive"
+)
+
+func TestRunsKeepTheLastSuccess(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "kubesnap.prom")
+	const name, quoted = `pr"od\`, `{cluster="pr\"od\\"`
+	pods := archive.KindStatus{Kind: "Pod", Outcome: archive.Collected, Objects: 7}
+	jobs := archive.KindStatus{Group: "batch", Kind: "Job", Outcome: archive.Forbidden}
+	for i, step := range []struct {
+		cluster  string
+		snapshot *archive.Manifest
+		want     []string
+	}{
+		{name, nil, []string{"last_run_success@} 0", "last_success_timestamp_seconds@} 0", "last_run_duration_seconds@} 1.500"}},
+		{name, &archive.Manifest{Time: 100, Kinds: []archive.KindStatus{pods}},
+			[]string{"last_run_success@} 1", "last_success_timestamp_seconds@} 100", `objects@,group="",kind="Pod"} 7`}},
+		{name, &archive.Manifest{Time: 200, Kinds: []archive.KindStatus{pods, jobs}},
+			[]string{"last_run_success@} 0", "last_success_timestamp_seconds@} 100", "last_snapshot_timestamp_seconds@} 200",
+				`kind_incomplete@,group="batch",kind="Job",outcome="forbidden"} 1`}},
+		{"", nil, []string{"last_run_timestamp_seconds@} 1001", "last_success_timestamp_seconds@} 100",
+			"last_snapshot_timestamp_seconds@} 200", `objects@,group="",kind="Pod"} 7`}},
+		{"other", nil, []string{`last_success_timestamp_seconds{cluster="other"} 0`}},
+	} {
+		start := time.Unix(1000, 0)
+		if err := Write(path, Run{step.cluster, start, start.Add(1500 * time.Millisecond), step.snapshot}); err != nil {
+			t.Fatal(err)
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range step.want {
+			if want = "kubesnap_" + strings.Replace(want, "@", quoted, 1); !slices.Contains(strings.Split(string(text), "\n"), want) {
+				t.Errorf("run %d lacks %s:\n%s", i, want, text)
+			}
+		}
+		if strings.Contains(string(text), `kubesnap_objects`+quoted+`,group="batch"`) {
+			t.Errorf("run %d counts a kind that was not collected:\n%s", i, text)
+		}
+	}
+	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 1 {
+		t.Errorf("the folder holds %v", entries)
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o644 {
+		t.Errorf("the exporter's user could not read it: %v, %v", info, err)
+	}
+}
