@@ -39,8 +39,9 @@ func valueEnd(text string, from int, opener byte) int {
 			if atEdge && at > from {
 				return at // It closes a quotation that began before the name.
 			}
-			if at = closingQuote(text, at); opener == ',' {
-				return min(at+1, len(text))
+			at = closingQuote(text, at)
+			if end := min(at+1, len(text)); opener == ',' || hasAnyPrefix(text[end:], ",", "]") {
+				return end
 			}
 		case opener == ',' && (b == ',' || b == '}'):
 			return at
