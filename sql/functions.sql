@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO now() AS epoch_ms(get_current_timestamp()) // 1000;
 -- Epoch seconds as RFC 3339 text in UTC, whatever the local time zone.
 -- Example: to_utc(1772503200) => 2026-03-03T02:00:00Z
 CREATE OR REPLACE MACRO to_utc(ts) AS
-  strftime(make_timestamp(CAST(floor(CAST(ts AS DOUBLE)) AS BIGINT) * 1000000), '%Y-%m-%dT%H:%M:%SZ');
+  strftime(make_timestamp(TRY_CAST(floor(CAST(ts AS DOUBLE)) AS BIGINT) * 1000000), '%Y-%m-%dT%H:%M:%SZ');
 
 -- RFC 3339 text, or a date, as epoch seconds. A time without a zone is UTC. NULL for other text.
 -- Example: from_utc('2026-03-03T02:00:00Z') => 1772503200

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
@@ -82,8 +83,10 @@ func (c *Conn) Query(ctx context.Context, statement string, read func(*Rows) err
 		if message := bindings.ExtractStatementsError(steps); message != "" {
 			return parseError(message)
 		}
+		// The type of an EXPLAIN does not show what it runs, so the caller must have seen it coming.
+		explains := strings.EqualFold(statement[:min(len(statement), len("EXPLAIN"))], "EXPLAIN")
 		for step := range count {
-			if err := c.runStep(ctx, steps, step, read); err != nil {
+			if err := c.runStep(ctx, steps, step, explains, read); err != nil {
 				if count > 1 {
 					_ = c.Exec(context.WithoutCancel(ctx), "ROLLBACK") // The steps may have begun a transaction.
 				}
@@ -94,14 +97,14 @@ func (c *Conn) Query(ctx context.Context, statement string, read func(*Rows) err
 	})
 }
 
-func (c *Conn) runStep(ctx context.Context, steps bindings.ExtractedStatements, step bindings.IdxT, read func(*Rows) error) error {
+func (c *Conn) runStep(ctx context.Context, steps bindings.ExtractedStatements, step bindings.IdxT, explains bool, read func(*Rows) error) error {
 	var prepared bindings.PreparedStatement
 	defer bindings.DestroyPrepare(&prepared)
 	if bindings.PrepareExtractedStatement(c.handle, steps, step, &prepared) == bindings.StateError {
 		return parseError(bindings.PrepareError(prepared))
 	}
 	kind := bindings.PreparedStatementType(prepared)
-	hasRows := kind == bindings.StatementTypeSelect || kind == bindings.StatementTypeExplain
+	hasRows := kind == bindings.StatementTypeSelect || kind == bindings.StatementTypeExplain && explains
 	if !hasRows && kind != bindings.StatementTypeCreate && kind != bindings.StatementTypeDrop && kind != bindings.StatementTypeTransaction {
 		return ErrNotAllowed
 	}

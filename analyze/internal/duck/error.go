@@ -22,8 +22,18 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// MissingTable reports whether the error is that no table is called Name.
-func (e *Error) MissingTable() bool { return e.Subtype == "MISSING_ENTRY" && e.Entry == "Table" }
+// MissingTable returns the name of the table whose absence is the error, or "". A
+// CTE that reads a missing table of its own name is taken for a circle.
+func (e *Error) MissingTable() string {
+	if e.Subtype == "MISSING_ENTRY" && e.Entry == "Table" {
+		return e.Name
+	}
+	rest, circular := strings.CutPrefix(e.Message, `Circular reference to CTE "`)
+	if name, _, _ := strings.Cut(rest, `"`); circular {
+		return name
+	}
+	return ""
+}
 
 func parseError(text string) *Error {
 	var parsed struct {

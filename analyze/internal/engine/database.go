@@ -99,14 +99,9 @@ func (e *Engine) PathFor(path string) string {
 // defineFunctions creates the functions that the tokens name, and those that
 // they call. Creating them all would take longer than most queries do.
 func (d *database) defineFunctions(ctx context.Context, tokens []sqltext.Token) error {
-	for i, token := range tokens {
-		if token.Kind == sqltext.String && i > 1 && tokens[i-2].Is("query") {
-			if err := d.defineFunctions(ctx, sqltext.Tokens(token.Text)); err != nil {
-				return err
-			}
-		}
-		at := slices.IndexFunc(d.undefined, func(f sql.Function) bool { return strings.EqualFold(f.Name, token.Text) })
-		if at < 0 || !isCall(tokens, i) {
+	for _, name := range calledFunctions(tokens) {
+		at := slices.IndexFunc(d.undefined, func(f sql.Function) bool { return f.Name == name })
+		if at < 0 {
 			continue
 		}
 		function := d.undefined[at]
@@ -121,8 +116,18 @@ func (d *database) defineFunctions(ctx context.Context, tokens []sqltext.Token) 
 	return nil
 }
 
-func isCall(tokens []sqltext.Token, i int) bool {
-	return tokens[i].IsName() && i+1 < len(tokens) && tokens[i+1].Is("(")
+// calledFunctions returns each name that precedes a parenthesis, in lower case,
+// also in the text given to query().
+func calledFunctions(tokens []sqltext.Token) []string {
+	var names []string
+	for i, token := range tokens {
+		if token.IsName() && i+1 < len(tokens) && tokens[i+1].Is("(") {
+			names = append(names, strings.ToLower(token.Text))
+		} else if token.Kind == sqltext.String && i > 1 && tokens[i-2].Is("query") {
+			names = append(names, calledFunctions(sqltext.Tokens(token.Text))...)
+		}
+	}
+	return names
 }
 
 func (d *database) close() {

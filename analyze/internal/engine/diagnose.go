@@ -64,7 +64,7 @@ func (r *run) explain(fault *duck.Error, offset int) (cause, advice string) {
 	catalog := r.Catalog()
 	cause, advice, _ = strings.Cut(fault.Message, "\n")
 	switch {
-	case fault.MissingTable():
+	case fault.Class == "Catalog" && fault.MissingTable() != "":
 		return fmt.Sprintf("there is no table %s%s", fault.Name, human.DidYouMean(fault.Name, TableNames(catalog))),
 			"'kubesnap schema' lists the tables."
 	case missingSchema.MatchString(cause):
@@ -80,6 +80,8 @@ func (r *run) explain(fault *duck.Error, offset int) (cause, advice string) {
 		}
 		return fmt.Sprintf("there is no function %s%s", fault.Name, human.DidYouMean(fault.Name, append(names, candidates(advice)...))),
 			"'kubesnap schema functions' lists ours; DuckDB's work too."
+	case strings.HasPrefix(cause, "errhint"): // All that is left of the parser's own advice.
+		return "syntax error", "Write LIMIT count OFFSET skipped, not LIMIT skipped, count."
 	case fault.Class == "Permission" || strings.Contains(fault.Message, " extension"):
 		return cause, "Queries read only the archive, and never download anything."
 	case offset < 0 && strings.Contains(fault.Message, "read_parquet"):

@@ -34,6 +34,9 @@ type shared struct {
 	*database
 	// said keeps a line from being said twice.
 	said map[string]bool
+	// fetched holds the files of the running statement, and sound the paths whose hash was right.
+	fetched []localFile
+	sound   map[string]bool
 }
 
 // Open reads nothing yet: a snapshot is chosen when it is first needed, so a
@@ -47,7 +50,10 @@ func Open(ctx context.Context, a *archive.Archive, selection Selection, options 
 	if options.Extension != nil {
 		folders = append(folders, options.Extension.Dirs()...)
 	}
-	common := &shared{archive: a, options: options, database: startDatabase(ctx, folders), said: map[string]bool{}}
+	common := &shared{
+		archive: a, options: options, database: startDatabase(ctx, folders),
+		said: map[string]bool{}, sound: map[string]bool{},
+	}
 	return &Engine{shared: common, aim: aim, namespaces: selection.Namespaces}, nil
 }
 

@@ -19,22 +19,24 @@ var changingStatements = []string{
 	"MERGE", "PRAGMA", "PREPARE", "RESET", "ROLLBACK", "SET", "START", "TRUNCATE", "UPDATE", "USE", "VACUUM",
 }
 
+var queryStarts = []string{"SELECT", "FROM", "WITH", "VALUES", "TABLE", "(", "PIVOT", "UNPIVOT", "DESCRIBE", "SUMMARIZE"}
+
 // Table functions that can write a file from inside a SELECT.
 var writingFunctions = []string{"enable_logging", "enable_profiling"}
 
 // checkReadOnly passes what it does not know, for the parser to report.
 func checkReadOnly(script string, tokens []sqltext.Token) error {
-	for i, token := range tokens {
-		if isCall(tokens, i) && slices.Contains(writingFunctions, strings.ToLower(token.Text)) {
-			return placed(script, token.Start, token.Text+"() is not allowed", onlyQueries)
-		}
-	}
-	if tokens[0].Is("EXPLAIN") {
-		if tokens = explained(tokens[1:]); len(tokens) == 0 {
-			return nil
-		}
-	}
 	first := tokens[0]
+	for _, name := range calledFunctions(tokens) {
+		if slices.Contains(writingFunctions, name) {
+			return placed(script, first.Start, name+"() is not allowed", onlyQueries)
+		}
+	}
+	if first.Is("EXPLAIN") {
+		if inner := explained(tokens[1:]); len(inner) > 0 && !inner[0].Is(queryStarts...) {
+			return placed(script, inner[0].Start, "EXPLAIN of anything but a query is not allowed", onlyQueries)
+		}
+	}
 	if first.Is(changingStatements...) || first.Is("CREATE", "DROP") && !isTemporary(tokens) {
 		return placed(script, first.Start, strings.ToUpper(first.Text)+" is not allowed", onlyQueries)
 	}
@@ -43,7 +45,7 @@ func checkReadOnly(script string, tokens []sqltext.Token) error {
 
 // explained skips EXPLAIN's options.
 func explained(tokens []sqltext.Token) []sqltext.Token {
-	if len(tokens) > 1 && tokens[0].Is("(") && !tokens[1].Is("SELECT", "FROM", "WITH", "VALUES", "(") {
+	if len(tokens) > 1 && tokens[0].Is("(") && !tokens[1].Is(queryStarts...) {
 		return tokens[1+slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Is(")") }):]
 	}
 	for len(tokens) > 0 && tokens[0].Is("ANALYZE", "ANALYSE", "VERBOSE") {

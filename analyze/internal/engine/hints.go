@@ -44,8 +44,6 @@ func sqliteHint(fault *duck.Error, tokens []sqltext.Token, offset int) string {
 			return "Tables have no rowid: use uid, or row_number() OVER ()."
 		case token.Is("REGEXP"):
 			return "Use regexp_matches(text, pattern)."
-		case token.Is(",") && at > 1 && tokens[at-2].Is("LIMIT"):
-			return "Write LIMIT count OFFSET skipped."
 		}
 	}
 	cause, _, _ := strings.Cut(fault.Message, "\n")

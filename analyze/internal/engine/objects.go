@@ -35,7 +35,7 @@ func (e *Engine) Objects(ctx context.Context, m *archive.Manifest, kinds []schem
 	}
 	err := e.readObjects(ctx, m, kinds, counted)
 	if errors.Is(err, archive.ErrGone) && !started {
-		if again, readErr := e.archive.Manifest(ctx, archive.Ref{Cluster: m.Cluster, Time: m.Time}); readErr == nil && again.Digest == m.Digest {
+		if again, readErr := e.archive.Manifest(ctx, m.Ref()); readErr == nil && again.Digest == m.Digest {
 			return e.readObjects(ctx, again, kinds, counted)
 		} else if readErr == nil || errors.Is(readErr, archive.ErrGone) {
 			return errChanged
@@ -48,6 +48,7 @@ func (e *Engine) readObjects(ctx context.Context, m *archive.Manifest, kinds []s
 	if err := e.ready(); err != nil {
 		return err
 	}
+	defer func(outer []localFile) { e.fetched = outer }(e.fetched)
 	objects, err := e.stored(ctx, schema.TableNamed(objectsName), []*archive.Manifest{m})
 	if err != nil {
 		return err
@@ -77,8 +78,7 @@ func (e *Engine) readObjects(ctx context.Context, m *archive.Manifest, kinds []s
 		})
 	})
 	if err != nil && visitErr == nil {
-		file, _ := m.File(objectsName)
-		return e.blameFiles(ctx, err, []archive.File{file})
+		return e.blameFiles(ctx, err)
 	}
 	return err
 }

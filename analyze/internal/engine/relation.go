@@ -103,54 +103,37 @@ func (e *Engine) narrowed(ctx context.Context, table *schema.Table, manifests []
 		all, parents, sqltext.Name(table.Parent.Column)), err
 }
 
-// fileGroup is the files of a table that have the same columns. DuckDB takes a
-// list's columns from its first file, and matching them by name opens every one.
-type fileGroup struct {
-	columns   []string
-	paths     []string
-	manifests []*archive.Manifest
-}
-
-// stored selects a table from those of the snapshots that have it, and fetches their files.
+// stored selects a table from those of the snapshots that have it. Files are read
+// in groups that have the same columns: DuckDB takes a list's columns from its
+// first file, and matching them by name would open every one.
 func (e *Engine) stored(ctx context.Context, table *schema.Table, manifests []*archive.Manifest) (string, error) {
-	var files []archive.File
-	var owners []*archive.Manifest
-	for _, manifest := range manifests {
-		if file, collected := manifest.File(table.Name); collected {
-			files, owners = append(files, file), append(owners, manifest)
-		}
+	files, err := e.fetch(ctx, table.Name, manifests)
+	if err != nil || len(files) == 0 {
+		return "SELECT " + projection(slices.Concat(table.Columns, schema.PartitionColumns()), nil) + " WHERE false", err
 	}
-	if len(files) == 0 {
-		return "SELECT " + projection(slices.Concat(table.Columns, schema.PartitionColumns()), nil) + " WHERE false", nil
-	}
-	paths, err := e.archive.Fetch(ctx, files)
-	if err != nil {
-		return "", err
-	}
-	var groups []*fileGroup
-	for i, file := range files {
-		at := slices.IndexFunc(groups, func(g *fileGroup) bool { return slices.Equal(g.columns, file.Columns) })
+	var groups [][]localFile
+	for _, file := range files {
+		at := slices.IndexFunc(groups, func(group []localFile) bool { return slices.Equal(group[0].Columns, file.Columns) })
 		if at < 0 {
-			at, groups = len(groups), append(groups, &fileGroup{columns: file.Columns})
+			at, groups = len(groups), append(groups, nil)
 		}
-		groups[at].paths = append(groups[at].paths, e.PathFor(paths[i]))
-		groups[at].manifests = append(groups[at].manifests, owners[i])
+		groups[at] = append(groups[at], file)
 	}
 	selects := make([]string, len(groups))
 	for i, group := range groups {
-		selects[i] = group.selectFrom(table)
+		selects[i] = e.selectFiles(table, group)
 	}
 	return strings.Join(selects, " UNION ALL "), nil
 }
 
-func (g *fileGroup) selectFrom(table *schema.Table) string {
-	cluster := sqltext.Quote(g.manifests[0].Cluster)
-	if slices.ContainsFunc(g.manifests, func(m *archive.Manifest) bool { return m.Cluster != g.manifests[0].Cluster }) {
-		cluster = "cluster"
+func (e *Engine) selectFiles(table *schema.Table, files []localFile) string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = e.PathFor(file.path)
 	}
-	return fmt.Sprintf("SELECT %s, %s AS cluster, snapshot_ts FROM read_parquet([%s],"+
+	return fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM read_parquet([%s],"+
 		" hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})",
-		projection(table.Columns, g.columns), cluster, sqltext.QuoteAll(g.paths))
+		projection(table.Columns, files[0].Columns), sqltext.QuoteAll(paths))
 }
 
 // projection lists the columns, with NULL for those that are not present.

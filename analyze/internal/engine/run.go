@@ -68,7 +68,7 @@ func (r *run) attempt(ctx context.Context, read func(*duck.Rows) error) error {
 		}
 		view, known := r.missingView(fault, catalog)
 		if !known {
-			return r.blameFiles(ctx, err, r.chosenFiles())
+			return r.blameFiles(ctx, err)
 		}
 		scope, _ := scopeOf(view.schema)
 		relation, err := r.relation(ctx, view.table, scope)
@@ -76,19 +76,9 @@ func (r *run) attempt(ctx context.Context, read func(*duck.Rows) error) error {
 			return err
 		}
 		if err := r.createView(ctx, view, relation); err != nil {
-			return r.blameFiles(ctx, err, r.chosenFiles())
+			return r.blameFiles(ctx, err)
 		}
 	}
-}
-
-func (r *run) chosenFiles() []archive.File {
-	var files []archive.File
-	for _, chosen := range r.aim.chosen {
-		for _, manifest := range chosen.manifests {
-			files = append(files, manifest.Files...)
-		}
-	}
-	return files
 }
 
 func (r *run) createView(ctx context.Context, view viewName, relation string) error {
@@ -104,14 +94,14 @@ func (r *run) dropViews(ctx context.Context) {
 	for _, view := range r.views {
 		_ = r.conn.Exec(context.WithoutCancel(ctx), "DROP VIEW IF EXISTS memory."+view.String()) // If it stays, creating it again fails aloud.
 	}
-	r.views = nil
+	r.views, r.fetched = nil, nil
 }
 
 // missingView returns the view that would mend the error. DuckDB gives the
 // table's name and place, but not its schema.
 func (r *run) missingView(fault *duck.Error, catalog []*schema.Table) (viewName, bool) {
-	table := FindTable(catalog, fault.Name)
-	if !fault.MissingTable() || table == nil {
+	table := FindTable(catalog, fault.MissingTable())
+	if table == nil {
 		return viewName{}, false
 	}
 	for _, schemaName := range r.schemasNaming(table.Name, r.statement.Start+fault.Position) {

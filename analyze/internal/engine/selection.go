@@ -254,7 +254,7 @@ func (a *aim) rereadGiven(ctx context.Context) bool {
 	for _, chosen := range a.chosen {
 		refs := make([]archive.Ref, len(chosen.manifests))
 		for i, manifest := range chosen.manifests {
-			refs[i] = archive.Ref{Cluster: manifest.Cluster, Time: manifest.Time}
+			refs[i] = manifest.Ref()
 		}
 		after, err := a.archive.Manifests(ctx, refs)
 		if err != nil || !slices.EqualFunc(chosen.manifests, after, sameContent) {

@@ -5,6 +5,7 @@ package sqltext
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // Kind is the class of a token.
@@ -103,16 +104,12 @@ func isWordByte(c byte) bool {
 	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
-// spaceLength also knows the no-break space and the byte order mark, which
-// come with SQL that was pasted from a web page or saved on Windows.
+// spaceLength also knows the wide and invisible spaces that DuckDB passes over.
+// They come with SQL that was pasted from a web page or saved on Windows.
 func spaceLength(text string) int {
-	if c := text[0]; c == ' ' || '\t' <= c && c <= '\r' {
-		return 1
-	}
-	for _, space := range []string{"\u00a0", "\ufeff"} {
-		if strings.HasPrefix(text, space) {
-			return len(space)
-		}
+	r, length := utf8.DecodeRuneInString(text)
+	if r == ' ' || '\t' <= r && r <= '\r' || 0x2000 <= r && r <= 0x200f || r >= 0xa0 && strings.ContainsRune("\u00a0\u202f\u205f\u2060\u3000\ufeff", r) {
+		return length
 	}
 	return 0
 }
@@ -123,7 +120,11 @@ func skipBlank(text string, at int) int {
 		case spaceLength(rest) > 0:
 			at += spaceLength(rest)
 		case strings.HasPrefix(rest, "--"):
-			at += strings.IndexAny(rest+"\n", "\r\n")
+			end := strings.IndexAny(rest, "\r\n")
+			if end < 0 {
+				return len(text)
+			}
+			at += end
 		case strings.HasPrefix(rest, "/*"):
 			at += commentLength(rest)
 		default:
