@@ -83,5 +83,5 @@ func isFormula(text string, unquotes bool) bool {
 		skipped = ` "`
 	}
 	start := strings.TrimLeft(text, skipped)
-	return start != "" && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 && !measure.MatchString(text)
+	return len(start) > 1 && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 && !measure.MatchString(text)
 }

@@ -74,11 +74,7 @@ func appendJSON(out []byte, value any) []byte {
 	case Cell:
 		return appendQuoted(out, value.Text)
 	case json.RawMessage:
-		buffer := bytes.NewBuffer(out)
-		if json.Compact(buffer, value) != nil { // DuckDB's JSON may hold NaN, or trailing commas.
-			return appendQuoted(out, string(value))
-		}
-		return buffer.Bytes()
+		return appendRaw(out, value)
 	case []any:
 		out = append(out, '[')
 		for i, item := range value {
@@ -94,6 +90,20 @@ func appendJSON(out []byte, value any) []byte {
 	}
 	return appendJSON(out, plain(value))
 }
+
+func appendRaw(out, raw []byte) []byte {
+	if bytes.ContainsFunc(raw, isHighControl) {
+		return appendJSON(out, decodeJSON(raw))
+	}
+	buffer := bytes.NewBuffer(out)
+	if json.Compact(buffer, raw) != nil { // DuckDB's JSON may hold NaN, or trailing commas.
+		return appendQuoted(out, string(raw))
+	}
+	return buffer.Bytes()
+}
+
+// isHighControl reports a character that JSON allows bare, and terminals obey.
+func isHighControl(r rune) bool { return 0x7f <= r && r < 0xa0 }
 
 func appendComma(out []byte, index int) []byte {
 	if index > 0 {
@@ -113,7 +123,7 @@ func appendQuoted(out []byte, text string) []byte {
 			out = append(out, `\n`...)
 		case r == '\t':
 			out = append(out, `\t`...)
-		case r < 0x20 || 0x7f <= r && r < 0xa0: // Terminals obey the second range too.
+		case r < 0x20 || isHighControl(r):
 			out = append(out, '\\', 'u', '0', '0', hex[r>>4], hex[r&15])
 		default:
 			out = utf8.AppendRune(out, r)
