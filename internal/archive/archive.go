@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"kubesnap/internal/archive/internal/cache"
 	"kubesnap/internal/archive/internal/store"
 )
 
@@ -31,39 +33,67 @@ type Options struct {
 type Archive struct {
 	location string
 	store    store.Store
-	// local is the store again, if it is a folder.
+	// local is where files are staged: the store itself, or for S3 the temporary folder.
 	local *store.Local
+	// cache is nil for a folder, whose files are read in place.
+	cache *cache.Cache
 	// width is the number of requests to keep in flight.
 	width int
 	now   func() time.Time
 }
 
+const (
+	defaultFileMode   = 0o600
+	defaultDirMode    = 0o700
+	defaultCacheBytes = 2 << 30
+	folderWidth       = 8
+)
+
 // Open returns the archive in a folder or at s3://BUCKET/PREFIX. It creates
 // nothing: an archive that does not exist yet is empty. Close it after use.
-func Open(_ context.Context, location string, options Options) (*Archive, error) {
-	if location == "" || strings.Contains(location, "://") {
-		return nil, usagef("%q cannot be an archive\nGive a folder, or s3://BUCKET/PREFIX.", location)
+func Open(ctx context.Context, location string, options Options) (*Archive, error) {
+	a := &Archive{location: location, now: time.Now}
+	if bucket, prefix, ok := store.ParseS3(location); ok {
+		remote, err := store.NewS3(ctx, bucket, prefix)
+		if err != nil {
+			return nil, a.cannot("open", err)
+		}
+		a.store, a.width = remote, store.S3Width
+		a.local = store.NewLocal(os.TempDir(), defaultFileMode, defaultDirMode)
+		a.cache = cache.New(cmp.Or(options.CacheBytes, defaultCacheBytes))
+		return a, nil
+	}
+	const forms = "Give a folder, or s3://BUCKET/PREFIX."
+	if location == "" || strings.Contains(location, "://") || strings.HasPrefix(location, "s3:") {
+		return nil, usagef("%q cannot be an archive\n%s", location, forms)
 	}
 	root, err := filepath.Abs(location)
 	if err != nil {
-		return nil, err
+		return nil, a.cannot("open", err)
 	}
 	if info, err := os.Stat(root); err == nil && !info.IsDir() {
-		return nil, usagef("the archive %s is not a folder\nGive a folder, or s3://BUCKET/PREFIX.", location)
+		return nil, usagef("the archive %s is not a folder\n%s", location, forms)
 	}
-	local := store.NewLocal(root, cmp.Or(options.FileMode, 0o600), cmp.Or(options.DirMode, 0o700))
-	return &Archive{location: location, store: local, local: local, width: 8, now: time.Now}, nil
+	a.local = store.NewLocal(root, cmp.Or(options.FileMode, defaultFileMode), cmp.Or(options.DirMode, defaultDirMode))
+	a.store, a.width = a.local, folderWidth
+	return a, nil
 }
 
 // Close lets go of the files that Fetch returned.
-func (a *Archive) Close() {}
+func (a *Archive) Close() {
+	if a.remote() {
+		a.cache.Close()
+	}
+}
+
+func (a *Archive) remote() bool { return a.cache != nil }
 
 // Location returns the archive's place, as it was given.
 func (a *Archive) Location() string { return a.location }
 
 // Clusters returns the names of the clusters that have a snapshot, sorted.
 func (a *Archive) Clusters(ctx context.Context) ([]string, error) {
-	folders, err := a.store.Names(ctx, manifestsDir)
+	folders, err := a.store.Names(ctx, manifestsDir, store.All)
 	if err != nil {
 		return nil, a.cannot("read", err)
 	}
@@ -74,7 +104,10 @@ func (a *Archive) Clusters(ctx context.Context) ([]string, error) {
 			continue
 		}
 		// A crash can leave a cluster's folder without a manifest.
-		refs, err := a.List(ctx, cluster)
+		refs, err := a.list(ctx, cluster, 8)
+		if err == nil && len(refs) == 0 {
+			refs, err = a.list(ctx, cluster, store.All)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +124,11 @@ func (a *Archive) List(ctx context.Context, cluster string) ([]Ref, error) {
 	if err := CheckCluster(cluster); err != nil {
 		return nil, err
 	}
-	names, err := a.store.Names(ctx, manifestFolder(cluster))
+	return a.list(ctx, cluster, store.All)
+}
+
+func (a *Archive) list(ctx context.Context, cluster string, limit int) ([]Ref, error) {
+	names, err := a.store.Names(ctx, manifestFolder(cluster), limit)
 	if err != nil {
 		return nil, a.cannot("read", err)
 	}
@@ -109,62 +146,15 @@ func (a *Archive) List(ctx context.Context, cluster string) ([]Ref, error) {
 	return refs, nil
 }
 
-// Manifest reads a snapshot's manifest. Its errors include ErrGone, DamageError
-// and FutureError.
-func (a *Archive) Manifest(ctx context.Context, ref Ref) (*Manifest, error) {
-	held, err := a.load(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	return held.manifest, held.fault
-}
-
-// Manifests reads many manifests at once, and fails if any cannot be read.
-func (a *Archive) Manifests(ctx context.Context, refs []Ref) ([]*Manifest, error) {
-	manifests, faults, err := a.ReadableManifests(ctx, refs)
-	if err = cmp.Or(err, cmp.Or(faults...)); err != nil {
-		return nil, err
-	}
-	return manifests, nil
-}
-
-// ReadableManifests is Manifests for callers that can go on without some. For
-// each ref it returns a manifest, or nil and the reason: ErrGone, a DamageError
-// or a FutureError.
-func (a *Archive) ReadableManifests(ctx context.Context, refs []Ref) (manifests []*Manifest, faults []error, err error) {
-	manifests, faults = make([]*Manifest, len(refs)), make([]error, len(refs))
-	err = a.each(ctx, len(refs), func(ctx context.Context, i int) error {
-		held, err := a.load(ctx, refs[i])
-		manifests[i], faults[i] = held.manifest, held.fault
-		return err
-	})
-	return manifests, faults, err
-}
-
-// slot is what the store holds under a manifest's name: a manifest, or a fault.
-type slot struct {
-	manifest *Manifest
-	fault    error
-	version  store.Version
-}
-
-// load fails only if the store does.
-func (a *Archive) load(ctx context.Context, ref Ref) (slot, error) {
-	data, version, err := a.store.Read(ctx, ref.manifestPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return slot{fault: fmt.Errorf("the snapshot of %s is %w from %s", ref, ErrGone, a.location)}, nil
-	} else if err != nil {
-		return slot{}, a.cannot("read", err)
-	}
-	manifest, fault := decodeManifest(ref, data)
-	return slot{manifest, fault, version}, nil
-}
-
 // each calls do for 0 to n-1, several at a time, until one fails.
 func (a *Archive) each(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	return inParallel(ctx, n, a.width, do)
+}
+
+func inParallel(ctx context.Context, n, width int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(n, a.width) {
+	for range min(n, width) {
 		group.Go(func() error {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 				if err := ctx.Err(); err != nil {
@@ -181,5 +171,12 @@ func (a *Archive) each(ctx context.Context, n int, do func(ctx context.Context, 
 }
 
 func (a *Archive) cannot(verb string, err error) error {
-	return fmt.Errorf("cannot %s the archive %s: %w", verb, a.location, err)
+	advice := ""
+	switch {
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		advice = "\nFree some space, for example with 'kubesnap prune'."
+	case errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.EROFS):
+		advice = "\nCheck the folder's owner and permissions, or give another --archive."
+	}
+	return fmt.Errorf("cannot %s the archive %s: %w%s", verb, a.location, err, advice)
 }

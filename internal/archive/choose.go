@@ -67,3 +67,13 @@ func (m Moment) settle(refs []Ref) (start, end int64) {
 func firstAfter(refs []Ref, seconds int64) int {
 	return sort.Search(len(refs), func(i int) bool { return refs[i].Time > seconds })
 }
+
+// ByCluster splits a list from ListAll into one for each cluster.
+func ByCluster(refs []Ref) [][]Ref {
+	var lists [][]Ref
+	for len(refs) > 0 {
+		end := sort.Search(len(refs), func(i int) bool { return refs[i].Cluster != refs[0].Cluster })
+		lists, refs = append(lists, refs[:end:end]), refs[end:]
+	}
+	return lists
+}

@@ -49,7 +49,7 @@ func (m *Manifest) check(ref Ref) error {
 		return errors.New("it has no format version")
 	}
 	if m.Ref() != ref {
-		return fmt.Errorf("it describes another snapshot, %s", m.Ref())
+		return &misnamedError{m.Ref()}
 	}
 	stem := ref.dataStem()
 	tables := make(map[string]bool, len(m.Files))

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -34,9 +35,22 @@ type Staging struct {
 }
 
 // Stage starts a snapshot. Always call Discard, which is harmless after Commit.
-func (a *Archive) Stage(_ context.Context) (*Staging, error) {
-	dir, remove, err := a.local.MakeTemp(stagingPrefix)
-	if err != nil {
+func (a *Archive) Stage(ctx context.Context) (*Staging, error) {
+	if a.remote() {
+		// Find out now, not after reading a cluster, that the bucket is out of reach.
+		if _, err := a.store.Names(ctx, manifestsDir, 1); err != nil {
+			return nil, a.cannot("write to", err)
+		}
+		a.sweepTempFolder(ctx)
+	}
+	return a.stage()
+}
+
+func (a *Archive) stage() (*Staging, error) {
+	dir, remove, err := a.local.MakeTemp()
+	if err != nil && a.remote() {
+		return nil, fmt.Errorf("cannot stage a snapshot for %s: %w\nSet TMPDIR to a writable folder.", a.location, err)
+	} else if err != nil {
 		return nil, a.cannot("write to", err)
 	}
 	return &Staging{a, dir, remove}, nil
@@ -110,47 +124,54 @@ func (r Ref) check() error {
 }
 
 func (w *write) commit(ctx context.Context, replace bool) (CommitResult, error) {
-	// The files are removed only when it is certain that no manifest lists them.
-	mayBeListed, own := false, w.manifest.Files
-	defer func() {
-		if !mayBeListed && !w.began.IsZero() {
+	own := w.manifest.Files
+	result, displaced, err := w.publish(ctx, replace)
+	// What cannot be removed here is a leftover, which the sweep takes.
+	switch {
+	case errors.Is(err, store.ErrUnsure):
+		return "", fmt.Errorf("%w\nRun 'kubesnap snapshots' to see. Trying again is safe either way.", err)
+	case err != nil || result == Unchanged:
+		if !w.began.IsZero() {
 			_ = w.removeFiles(ctx, own)
 		}
-	}()
+	case w.overdue():
+		return "", w.cannot("write to", fmt.Errorf("%w\nRun 'kubesnap verify', and take the snapshot again if it is damaged.", errOverdue))
+	case displaced != nil:
+		_ = w.removeFiles(ctx, displaced.Files)
+	}
+	return result, err
+}
+
+// publish stores the files and then the manifest, and returns the manifest that
+// this displaced, if any. Whenever another writer gets in first, it decides anew.
+func (w *write) publish(ctx context.Context, replace bool) (result CommitResult, displaced *Manifest, err error) {
+	ref := w.manifest.Ref()
 	for range maxRaces {
-		held, err := w.load(ctx, w.manifest.Ref())
+		held, text, err := w.loadWithText(ctx, ref)
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
-		result, err := w.judge(ctx, held, w.manifest, replace)
-		if err != nil {
-			return "", err
+		// NFS can report a link as refused although it was made.
+		if bytes.Equal(text, w.encoded) && result != "" {
+			return result, displaced, nil
+		}
+		if result, err = w.judge(ctx, held, w.manifest, replace); err != nil {
+			return "", nil, err
 		}
 		if result == Unchanged {
 			w.manifest = held.manifest
-			return result, nil
+			return result, nil, nil
 		}
-		if err := w.putFiles(ctx); err != nil {
-			return "", w.cannot("write to", err)
+		if err = w.putFiles(ctx); err == nil {
+			displaced, err = held.manifest, w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)
 		}
-		err = w.store.Swap(ctx, w.manifest.Ref().manifestPath(), w.encoded, held.version)
-		if errors.Is(err, store.ErrChanged) {
-			continue
+		if err == nil {
+			return result, displaced, nil
+		} else if !errors.Is(err, store.ErrChanged) {
+			return "", nil, w.cannot("write to", err)
 		}
-		mayBeListed = err == nil || errors.Is(err, store.ErrUnsure)
-		if err != nil {
-			return "", w.cannot("write to", err)
-		}
-		if w.overdue() {
-			return "", w.cannot("write to", fmt.Errorf("%w\nRun 'kubesnap verify', and take the snapshot again if it is damaged.", errOverdue))
-		}
-		if held.manifest != nil {
-			// What cannot be removed now is a leftover, which the sweep takes.
-			_ = w.removeFiles(ctx, held.manifest.Files)
-		}
-		return result, nil
 	}
-	return "", w.cannot("write to", fmt.Errorf("other processes keep changing the snapshot of %s", w.manifest.Ref()))
+	return "", nil, w.cannot("write to", fmt.Errorf("other processes keep changing the snapshot of %s", ref))
 }
 
 var errOverdue = errors.New("the write was held up for so long that a sweep may have taken its files")

@@ -29,6 +29,18 @@ func (e *DamageError) Error() string {
 
 func (e *DamageError) Unwrap() error { return e.Problem }
 
+func isDamage(err error) bool {
+	_, damaged := errors.AsType[*DamageError](err)
+	return damaged
+}
+
+// misnamedError is the problem of a manifest that was renamed or moved.
+type misnamedError struct{ describes Ref }
+
+func (e *misnamedError) Error() string {
+	return "it describes another snapshot, " + e.describes.String()
+}
+
 // FutureError says that a snapshot was written in a format newer than this release.
 type FutureError struct {
 	Ref    Ref

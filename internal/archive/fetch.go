@@ -8,21 +8,35 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 )
 
 // FetchRoot returns the folder that every path from Fetch is under. It may not
 // exist before the first Fetch.
-func (a *Archive) FetchRoot() string { return a.local.Path("") }
+func (a *Archive) FetchRoot() string {
+	if a.remote() {
+		return a.cache.Root()
+	}
+	return a.local.Path("")
+}
 
 // Fetch returns a local path for each file, in the archive's own layout, good
-// until Close. A file of the wrong size gives a DamageError, and a missing one a
-// DamageError that is ErrGone.
+// until Close. A file of the wrong size, or from S3 the wrong hash, gives a
+// DamageError, and a missing one a DamageError that is ErrGone.
 func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
+	if a.remote() {
+		defer a.cache.Trim()
+	}
 	paths := make([]string, len(files))
-	err := a.each(ctx, len(files), func(_ context.Context, i int) error {
-		paths[i] = a.local.Path(files[i].Path)
-		return a.checkSize(files[i])
+	err := a.each(ctx, len(files), func(ctx context.Context, i int) (err error) {
+		file := files[i]
+		if !a.remote() {
+			paths[i] = a.local.Path(file.Path)
+			return a.checkSize(ctx, file)
+		}
+		paths[i], err = a.cache.Pin(file.SHA256, file.Path,
+			func(cached io.Reader) error { return file.copyChecked(io.Discard, cached) },
+			func(to io.Writer) error { return a.download(ctx, file, to) })
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -30,12 +44,12 @@ func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 	return paths, nil
 }
 
-func (a *Archive) checkSize(file File) error {
-	info, err := os.Stat(a.local.Path(file.Path))
+func (a *Archive) checkSize(ctx context.Context, file File) error {
+	size, err := a.store.Size(ctx, file.Path)
 	if err != nil {
 		return a.unreadable(file, err)
 	}
-	return file.hasSize(info.Size())
+	return file.hasSize(size)
 }
 
 // download copies a stored file, and fails unless it had the manifest's size and hash.

@@ -39,7 +39,7 @@ func (a *Archive) judge(ctx context.Context, held slot, m *Manifest, replace boo
 	if errors.Is(held.fault, ErrGone) {
 		return Created, nil
 	}
-	if _, future := errors.AsType[*FutureError](held.fault); future {
+	if !held.understood() {
 		return "", held.fault
 	}
 	difference := "its manifest cannot be read"
@@ -54,7 +54,7 @@ func (a *Archive) judge(ctx context.Context, held slot, m *Manifest, replace boo
 	}
 	files := held.manifest.Files
 	err := a.each(ctx, len(files), func(ctx context.Context, i int) error { return a.download(ctx, files[i], io.Discard) })
-	if _, damaged := errors.AsType[*DamageError](err); damaged {
+	if isDamage(err) {
 		return Repaired, nil
 	} else if err != nil {
 		return "", err

@@ -14,7 +14,6 @@ const (
 	manifestsDir  = "snapshots"
 	clusterPrefix = "cluster="
 	timePrefix    = "snapshot_ts="
-	stagingPrefix = ".kubesnap-staging-"
 	stampLayout   = "20060102T150405Z"
 	// maxTime is the end of the year 9999, the last that a name can hold.
 	maxTime = 253402300799
@@ -100,6 +99,12 @@ func parseManifestName(name string) (int64, bool) {
 	}
 	at, err := time.Parse(stampLayout, stamp)
 	return at.Unix(), err == nil && at.Unix() >= 0
+}
+
+func isManifestPath(path string) bool {
+	parts := strings.Split(path, "/")
+	_, named := parseManifestName(parts[len(parts)-1])
+	return named && len(parts) == 3 && parts[0] == manifestsDir
 }
 
 func parseDataPath(path string) (Ref, bool) {

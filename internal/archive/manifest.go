@@ -110,3 +110,12 @@ func (m *Manifest) File(table string) (File, bool) {
 	}
 	return File{}, false
 }
+
+// Bytes returns the size of the snapshot's files.
+func (m *Manifest) Bytes() int64 {
+	var total int64
+	for _, file := range m.Files {
+		total += file.Bytes
+	}
+	return total
+}

@@ -7,14 +7,56 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
 
+const tempPrefix = ".kubesnap-staging-"
+
+func isTemp(name string) bool {
+	digits, ok := strings.CutPrefix(name, tempPrefix)
+	_, err := strconv.ParseUint(digits, 10, 64)
+	return ok && err == nil
+}
+
+// Temps describes each folder that MakeTemp made and nobody has removed, by its
+// total size and its latest change. Other users' private folders are left out.
+func (l *Local) Temps(ctx context.Context) ([]Entry, error) {
+	names, err := l.Names(ctx, "", All)
+	if err != nil {
+		return nil, err
+	}
+	var temps []Entry
+	for _, name := range names {
+		if !isTemp(name) {
+			continue
+		}
+		info, err := os.Lstat(l.Path(name))
+		if err != nil || !info.IsDir() {
+			continue
+		}
+		files, err := l.Walk(ctx, name)
+		if err != nil {
+			continue
+		}
+		temp := Entry{Path: name, Written: info.ModTime()}
+		for _, file := range files {
+			temp.Bytes += file.Bytes
+			if file.Written.After(temp.Written) {
+				temp.Written = file.Written
+			}
+		}
+		temps = append(temps, temp)
+	}
+	return temps, ctx.Err()
+}
+
 // MakeTemp creates a private folder in the store's root, from which Put can
 // rename. The function returned removes it, and also the root and its parents
 // if they were made for it and are still empty.
-func (l *Local) MakeTemp(prefix string) (dir string, remove func(), err error) {
+func (l *Local) MakeTemp() (dir string, remove func(), err error) {
 	existing := l.root
 	for ; existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
 		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) {
@@ -22,7 +64,7 @@ func (l *Local) MakeTemp(prefix string) (dir string, remove func(), err error) {
 		}
 	}
 	err = l.within(l.root, func() (err error) {
-		if dir, err = os.MkdirTemp(l.root, prefix); err != nil {
+		if dir, err = os.MkdirTemp(l.root, tempPrefix); err != nil {
 			return err
 		}
 		return setMode(dir, l.dirMode)

@@ -10,8 +10,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
+
+	"github.com/zeebo/xxh3"
 )
 
 // Local is a store in a folder.
@@ -33,20 +36,23 @@ func (l *Local) Path(name string) string {
 }
 
 // Names implements Store.
-func (l *Local) Names(_ context.Context, dir string) ([]string, error) {
+func (l *Local) Names(_ context.Context, dir string, limit int) ([]string, error) {
 	folder, err := os.Open(l.Path(dir))
 	if err != nil {
 		return nil, unlessMissing(err)
 	}
 	defer folder.Close()
-	names, err := folder.Readdirnames(-1)
+	names, err := folder.Readdirnames(limit)
+	if err == io.EOF {
+		return nil, nil
+	}
 	return names, unlessMissing(err)
 }
 
 // Walk implements Store. It follows a link only at dir itself, so that a sweep
 // cannot be led out of the archive.
 func (l *Local) Walk(ctx context.Context, dir string) ([]Entry, error) {
-	names, err := l.Names(ctx, dir)
+	names, err := l.Names(ctx, dir, All)
 	if err != nil {
 		return nil, err
 	}
@@ -71,11 +77,20 @@ func (l *Local) Walk(ctx context.Context, dir string) ([]Entry, error) {
 	return entries, ctx.Err()
 }
 
+// Size implements Store.
+func (l *Local) Size(_ context.Context, name string) (int64, error) {
+	info, err := os.Stat(l.Path(name))
+	if err != nil {
+		return 0, ofOneFile(err)
+	}
+	return info.Size(), nil
+}
+
 // Open implements Store.
 func (l *Local) Open(_ context.Context, name string) (io.ReadCloser, error) {
 	file, _, err := l.open(name)
 	if err != nil {
-		return nil, err
+		return nil, ofOneFile(err)
 	}
 	return file, nil
 }
@@ -97,18 +112,26 @@ func (l *Local) open(name string) (*os.File, int64, error) {
 	return file, info.Size(), nil
 }
 
-// Read implements Store. A small file's version is its content.
+// Read implements Store.
 func (l *Local) Read(_ context.Context, name string) ([]byte, Version, error) {
 	file, size, err := l.open(name)
 	if err != nil {
-		return nil, Absent, err
+		return nil, Absent, ofOneFile(err)
 	}
 	defer file.Close()
-	data, err := readSmall(file, size)
+	data, err := readSmall(file.Name(), file, size)
 	if err != nil {
-		return nil, Absent, err
+		return nil, Absent, ofOneFile(err)
 	}
-	return data, Version("=" + string(data)), nil
+	hash := xxh3.Hash128(data).Bytes()
+	return data, Version(hash[:]), nil
+}
+
+func ofOneFile(err error) error {
+	if unlessMissing(err) == nil {
+		return marked{err, fs.ErrNotExist}
+	}
+	return marked{err, ErrUnreadable}
 }
 
 // Put implements Store.
@@ -128,10 +151,19 @@ func (l *Local) Put(_ context.Context, name, localFile string) error {
 	return l.syncUp(path.Dir(name))
 }
 
+const draftSuffix = ".kubesnap-draft"
+
+// DraftOf recognises the file that Swap writes first, and returns the name
+// that it was to take.
+func DraftOf(name string) (target string, ok bool) {
+	name, ok = strings.CutSuffix(name, draftSuffix)
+	return strings.TrimSuffix(name, path.Ext(name)), ok
+}
+
 // Swap implements Store.
 func (l *Local) Swap(ctx context.Context, name string, data []byte, old Version) error {
 	target := l.Path(name)
-	temp := target + "." + rand.Text()[:8] + ".tmp"
+	temp := target + "." + rand.Text()[:8] + draftSuffix
 	defer l.removeEmptyFolders(path.Dir(name))
 	defer os.Remove(temp)
 	if err := l.within(filepath.Dir(target), func() error { return os.WriteFile(temp, data, l.fileMode) }); err != nil {
@@ -192,20 +224,16 @@ func (l *Local) ifVersion(ctx context.Context, name string, want Version, change
 	return change()
 }
 
-// Remove implements Store. Folders that it leaves empty go too.
+// Remove implements Store. It also takes a folder from Temps. Folders that it
+// leaves empty go too.
 func (l *Local) Remove(_ context.Context, name string) error {
-	if err := unlessMissing(os.Remove(l.Path(name))); err != nil {
+	remove := os.Remove
+	if isTemp(name) {
+		remove = os.RemoveAll
+	}
+	if err := unlessMissing(remove(l.Path(name))); err != nil {
 		return err
 	}
 	l.removeEmptyFolders(path.Dir(name))
 	return nil
-}
-
-func readSmall(from io.Reader, size int64) ([]byte, error) {
-	if size < 0 || size > MaxRead {
-		return nil, fmt.Errorf("it has %d bytes, and at most %d are read", size, MaxRead)
-	}
-	data := make([]byte, size)
-	_, err := io.ReadFull(from, data)
-	return data, err
 }

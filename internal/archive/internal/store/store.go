@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 )
@@ -13,9 +14,11 @@ import (
 // there gives fs.ErrNotExist; a folder that is not there is empty.
 type Store interface {
 	// Names returns the names of the files and folders in a folder, in any order.
-	Names(ctx context.Context, dir string) ([]string, error)
+	// With a limit other than All, it may stop once it has that many.
+	Names(ctx context.Context, dir string, limit int) ([]string, error)
 	// Walk returns every file under a folder, in any order.
 	Walk(ctx context.Context, dir string) ([]Entry, error)
+	Size(ctx context.Context, path string) (int64, error)
 	Open(ctx context.Context, path string) (io.ReadCloser, error)
 	// Read returns a small file, and the version that Swap and RemoveIf take.
 	Read(ctx context.Context, path string) ([]byte, Version, error)
@@ -35,7 +38,12 @@ type Entry struct {
 	Path    string
 	Bytes   int64
 	Written time.Time
+	// Version is set where a listing gives it.
+	Version Version
 }
+
+// All is the limit that lists every name.
+const All = 0
 
 // Version tells one content of a file from another.
 type Version string
@@ -49,6 +57,28 @@ const MaxRead = 16 << 20
 var (
 	// ErrChanged says that a file is not at the version given.
 	ErrChanged = errors.New("changed by another process")
+	// ErrUnreadable says that the store works, but one file cannot be read.
+	ErrUnreadable = errors.New("unreadable")
 	// ErrUnsure marks the failure of a write that may yet prove to have happened.
 	ErrUnsure = errors.New("the write may or may not have happened")
 )
+
+// marked is an error that is also one of the sentinels, with its message unchanged.
+type marked struct {
+	error
+	mark error
+}
+
+func (m marked) Unwrap() []error { return []error{m.error, m.mark} }
+
+func readSmall(name string, from io.Reader, size int64) ([]byte, error) {
+	if size > MaxRead {
+		return nil, marked{fmt.Errorf("%s has %d bytes, too many for a manifest", name, size), ErrUnreadable}
+	}
+	if size < 0 {
+		return io.ReadAll(io.LimitReader(from, MaxRead))
+	}
+	data := make([]byte, size)
+	_, err := io.ReadFull(from, data)
+	return data, err
+}

@@ -1,0 +1,133 @@
+package archive
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"kubesnap/internal/archive/internal/store"
+)
+
+// CopyOptions says how Copy works.
+type CopyOptions struct {
+	// Replace overwrites a different snapshot of the same cluster and time.
+	Replace bool
+	DryRun  bool
+	// Progress, if set, is told how many of the snapshots are done, from any goroutine.
+	Progress func(done, total int)
+}
+
+// Copied is what became of one snapshot: it has a Result or a Fault, or neither
+// if it was pruned before its turn came.
+type Copied struct {
+	Ref
+	Result CommitResult
+	Fault  error
+	Bytes  int64
+}
+
+// copyWidth is the number of snapshots in flight, each with several files.
+const copyWidth = 4
+
+// Copy commits snapshots to another archive. Each file is checked against its
+// hash on the way, and so is each that is already there, so running it again
+// finishes an interrupted copy and mends a damaged one. A snapshot that is
+// damaged or refused does not stop the rest.
+func (a *Archive) Copy(ctx context.Context, to *Archive, refs []Ref, options CopyOptions) ([]Copied, error) {
+	if a.samePlace(to) {
+		return nil, usagef("%s is the archive itself\nGive another place to copy to; --archive names the one to copy from.", to.location)
+	}
+	results := make([]Copied, len(refs))
+	var done atomic.Int64
+	err := inParallel(ctx, len(refs), copyWidth, func(ctx context.Context, i int) (err error) {
+		if results[i], err = a.copySnapshot(ctx, to, refs[i], options); err == nil && options.Progress != nil {
+			options.Progress(int(done.Add(1)), len(refs))
+		}
+		return err
+	})
+	return results, err
+}
+
+func (a *Archive) samePlace(other *Archive) bool {
+	if a.remote() || other.remote() {
+		bucket, prefix, _ := store.ParseS3(a.location)
+		otherBucket, otherPrefix, _ := store.ParseS3(other.location)
+		return a.remote() == other.remote() && bucket == otherBucket && prefix == otherPrefix
+	}
+	here, err := os.Stat(a.local.Path(""))
+	there, otherErr := os.Stat(other.local.Path(""))
+	return err == nil && otherErr == nil && os.SameFile(here, there)
+}
+
+func (a *Archive) copySnapshot(ctx context.Context, to *Archive, ref Ref, options CopyOptions) (Copied, error) {
+	copied, tried := Copied{Ref: ref}, store.Absent
+	for {
+		held, text, err := a.loadWithText(ctx, ref)
+		switch {
+		case err != nil || errors.Is(held.fault, ErrGone):
+			return Copied{Ref: ref}, err
+		case held.fault != nil:
+			return Copied{Ref: ref, Fault: held.fault}, nil
+		case held.version == tried:
+			return copied, nil
+		}
+		copied.Bytes, tried = held.manifest.Bytes(), held.version
+		copied.Result, err = to.Preview(ctx, held.manifest, options.Replace)
+		if err == nil && copied.Result != Unchanged && !options.DryRun {
+			copied.Result, err = a.transfer(ctx, to, held.manifest, text, options.Replace)
+		}
+		if _, future := errors.AsType[*FutureError](err); !future && !isDamage(err) && !errors.Is(err, ErrConflict) && !errors.Is(err, store.ErrUnreadable) {
+			copied.Fault = nil
+			return copied, err
+		}
+		// The fault stands unless the source was replaced meanwhile.
+		copied.Fault = err
+	}
+}
+
+// transfer gives the files new names. If two archives' writers shared a name, one
+// that failed could remove the other's file.
+func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text []byte, replace bool) (CommitResult, error) {
+	staging, err := to.stage()
+	if err != nil {
+		return "", err
+	}
+	defer staging.Discard()
+	staged := *m
+	staged.Files = make([]File, len(m.Files))
+	err = a.each(ctx, len(m.Files), func(ctx context.Context, i int) error {
+		staged.Files[i] = m.Files[i]
+		staged.Files[i].Path = m.Files[i].Table
+		file, err := os.OpenFile(filepath.Join(staging.Dir(), m.Files[i].Table), os.O_WRONLY|os.O_CREATE, defaultFileMode)
+		if err != nil {
+			return to.cannot("write to", err)
+		}
+		return errors.Join(a.download(ctx, m.Files[i], file), file.Close())
+	})
+	if err != nil {
+		return "", err
+	}
+	w, err := staging.newWrite(&staged)
+	if err != nil {
+		return "", err
+	}
+	if renamed, ok := renameFiles(text, m, w.manifest); ok {
+		w.encoded = renamed
+	}
+	return w.commit(ctx, replace)
+}
+
+// renameFiles edits a manifest's text, which keeps any field that a later release
+// added. It fails only for text that some other program has rewritten.
+func renameFiles(text []byte, from, to *Manifest) ([]byte, bool) {
+	for i, file := range from.Files {
+		if !bytes.Contains(text, []byte(file.Path)) {
+			return nil, false
+		}
+		text = bytes.ReplaceAll(text, []byte(file.Path), []byte(to.Files[i].Path))
+	}
+	return text, true
+}

@@ -1,0 +1,200 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kubesnap/internal/testenv"
+)
+
+// fault answers a request in MinIO's place. It may call minio, too.
+type fault func(w http.ResponseWriter, r *http.Request, minio http.Handler)
+
+// behindProxy returns a store whose first n requests with that method meet a fault.
+func behindProxy(t *testing.T, method string, n int64, inject fault) *S3 {
+	return behindImpatientProxy(t, stallLimit, method, n, inject)
+}
+
+func behindImpatientProxy(t *testing.T, stall time.Duration, method string, n int64, inject fault) *S3 {
+	bucket := testenv.NewBucket(t)
+	minio := httputil.NewSingleHostReverseProxy(must(url.Parse(bucket.Endpoint)))
+	var seen atomic.Int64
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == method && seen.Add(1) <= n {
+			inject(w, r, minio)
+		} else {
+			minio.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(proxy.Close)
+	t.Cleanup(func() {
+		if seen.Load() == 0 {
+			t.Error("the fault was never met")
+		}
+	})
+	bucket.Endpoint = proxy.URL
+	bucket.Setenv(t)
+	t.Setenv("AWS_MAX_ATTEMPTS", "2")
+	return must(newS3(t.Context(), bucket.Name, "p", stall))
+}
+
+func loseReply(_ http.ResponseWriter, r *http.Request, minio http.Handler) {
+	minio.ServeHTTP(httptest.NewRecorder(), r)
+	panic(http.ErrAbortHandler)
+}
+
+func refuse(status int, code string) fault {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.WriteHeader(status)
+		fmt.Fprintf(w, "<Error><Code>%s</Code><Message>injected</Message></Error>", code)
+	}
+}
+
+func TestLostReplyToAWriteThatHappened(t *testing.T) {
+	for _, lost := range []int64{1, 2} {
+		s := behindProxy(t, http.MethodPut, lost, loseReply)
+		wantError(t, "Swap", s.Swap(t.Context(), "m", []byte("ours"), Absent), nil)
+		if text, _ := read(t, s, "m"); text != "ours" {
+			t.Errorf("the file holds %q", text)
+		}
+	}
+}
+
+func TestLostReplyThenAnotherWriterIsUnsure(t *testing.T) {
+	var s *S3
+	s = behindProxy(t, http.MethodPut, 1, func(_ http.ResponseWriter, r *http.Request, minio http.Handler) {
+		minio.ServeHTTP(httptest.NewRecorder(), r)
+		_, version, _ := s.Read(t.Context(), "m")
+		_ = s.Swap(t.Context(), "m", []byte("theirs"), version)
+		panic(http.ErrAbortHandler)
+	})
+	// ErrChanged would invite another try, with files that the other writer has removed.
+	wantError(t, "Swap", s.Swap(t.Context(), "m", []byte("ours"), Absent), ErrUnsure)
+}
+
+func TestRefusedWrites(t *testing.T) {
+	for _, c := range []struct {
+		status int
+		code   string
+		want   error
+		says   string
+	}{
+		{500, "InternalError", ErrUnsure, "InternalError"},
+		{409, "ConditionalRequestConflict", ErrChanged, "changed"},
+		{403, "AccessDenied", nil, "s3:PutObject"},
+		{501, "NotImplemented", nil, "conditional writes"},
+		{507, "XMinioStorageFull", nil, "XMinioStorageFull"},
+	} {
+		err := behindProxy(t, http.MethodPut, 9, refuse(c.status, c.code)).Swap(t.Context(), "m", []byte("x"), Absent)
+		if err == nil || !strings.Contains(err.Error(), c.says) || errors.Is(err, ErrUnsure) != errors.Is(c.want, ErrUnsure) ||
+			errors.Is(err, ErrChanged) != errors.Is(c.want, ErrChanged) {
+			t.Errorf("%d %s: got %v", c.status, c.code, err)
+		}
+	}
+}
+
+func TestInterruptedSwapLearnsItsOutcome(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	s := behindProxy(t, http.MethodPut, 1, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+		interrupt()
+		minio.ServeHTTP(w, r)
+	})
+	wantError(t, "Swap", s.Swap(ctx, "m", []byte("x"), Absent), nil)
+}
+
+func TestCutDownloadResumes(t *testing.T) {
+	s := behindProxy(t, http.MethodGet, 3, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+		whole := httptest.NewRecorder()
+		minio.ServeHTTP(whole, r)
+		for name, values := range whole.Header() {
+			w.Header()[name] = values
+		}
+		w.WriteHeader(whole.Code)
+		_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2])
+		_ = http.NewResponseController(w).Flush()
+		panic(http.ErrAbortHandler)
+	})
+	content := strings.Repeat("0123456789a", 9999)
+	put(t, s, "f", content)
+	body := must(s.Open(t.Context(), "f"))
+	defer body.Close()
+	if got := must(io.ReadAll(body)); string(got) != content {
+		t.Errorf("read %d bytes that are not the %d written", len(got), len(content))
+	}
+}
+
+func TestSilentServerIsGivenUpOnAndTriedAgain(t *testing.T) {
+	s := behindImpatientProxy(t, 2*time.Second, http.MethodGet, 1, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+		<-r.Context().Done()
+	})
+	_, _, err := s.Read(t.Context(), "m")
+	wantError(t, "Read", err, fs.ErrNotExist)
+}
+
+func TestDeleteWithoutConditions(t *testing.T) {
+	s := behindProxy(t, http.MethodDelete, 1, refuse(http.StatusNotImplemented, "NotImplemented"))
+	put(t, s, "m", "x")
+	_, version := read(t, s, "m")
+	wantError(t, "RemoveIf", s.RemoveIf(t.Context(), "m", version), nil)
+	_, err := s.Size(t.Context(), "m")
+	wantError(t, "Size", err, fs.ErrNotExist)
+}
+
+func TestWrongSettingsAreExplained(t *testing.T) {
+	wantSays := func(s *S3, says string) {
+		t.Helper()
+		_, listErr := s.Names(t.Context(), "snapshots", All)
+		_, _, readErr := s.Read(t.Context(), "m")
+		for _, err := range []error{listErr, readErr} {
+			if err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), says) {
+				t.Errorf("got %v, want %q", err, says)
+			}
+		}
+	}
+	wantSays(behindProxy(t, http.MethodGet, 9, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		w.Header().Set("X-Amz-Bucket-Region", "eu-west-1")
+		refuse(http.StatusMovedPermanently, "PermanentRedirect")(w, r, nil)
+	}), "AWS_REGION=eu-west-1")
+
+	bucket := testenv.NewBucket(t)
+	bucket.Setenv(t)
+	t.Setenv("AWS_MAX_ATTEMPTS", "1")
+	open := func(name string) *S3 { return must(NewS3(t.Context(), name, "")) }
+	wantSays(open("no-such-bucket"), "there is no bucket no-such-bucket")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+	wantSays(open(bucket.Name), "Check the AWS credentials")
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	t.Setenv("AWS_ENDPOINT_URL_S3", closed.URL)
+	wantSays(open(bucket.Name), "Check the network")
+}
+
+func TestListingRunsPastOnePage(t *testing.T) {
+	bucket := testenv.NewBucket(t)
+	bucket.Setenv(t)
+	s := must(NewS3(t.Context(), bucket.Name, ""))
+	const files = 1010
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := range files {
+		group.Go(func() error { return s.Swap(t.Context(), fmt.Sprint("d/", i), nil, Absent) })
+	}
+	wantError(t, "writing", group.Wait(), nil)
+	if names, entries := must(s.Names(t.Context(), "d", All)), must(s.Walk(t.Context(), "d")); len(names) != files || len(entries) != files {
+		t.Errorf("listed %d names and %d entries, of %d", len(names), len(entries), files)
+	}
+}

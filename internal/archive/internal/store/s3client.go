@@ -1,0 +1,149 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/logging"
+)
+
+const (
+	// S3Width is the number of connections kept to an S3 server.
+	S3Width = 32
+	// maxAttempts is the default for $AWS_MAX_ATTEMPTS.
+	maxAttempts = 5
+	// stallLimit is how long a connection may carry nothing before it is given up.
+	stallLimit = time.Minute
+)
+
+// NewS3 returns the store in a bucket, with the usual AWS settings. It sends no request.
+func NewS3(ctx context.Context, bucket, prefix string) (*S3, error) {
+	return newS3(ctx, bucket, prefix, stallLimit)
+}
+
+func newS3(ctx context.Context, bucket, prefix string, stall time.Duration) (*S3, error) {
+	settings, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(newHTTPClient(stall)), config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return nil, err
+	}
+	settings.Region = cmp.Or(settings.Region, "us-east-1")
+	client := s3.NewFromConfig(settings, func(o *s3.Options) {
+		// Servers other than Amazon's seldom have a DNS name for each bucket,
+		// and many refuse its newer checksums.
+		o.UsePathStyle = o.BaseEndpoint != nil
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
+			r.MaxAttempts, r.MaxBackoff, r.RateLimiter = maxAttempts, 3*time.Second, ratelimit.None
+		})
+	})
+	return &S3{client: client, bucket: &bucket, prefix: asFolder(prefix)}, nil
+}
+
+func newHTTPClient(stall time.Duration) *awshttp.BuildableClient {
+	return awshttp.NewBuildableClient().WithReadTimeout(0).WithTransportOptions(func(t *http.Transport) {
+		t.MaxIdleConnsPerHost, t.MaxConnsPerHost = S3Width, S3Width
+		dial := t.DialContext
+		t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return impatientConn{conn, stall}, nil
+		}
+	})
+}
+
+// impatientConn fails when nothing has moved either way for a time. The SDK's
+// read timeout would also end an upload that is merely long.
+type impatientConn struct {
+	net.Conn
+	limit time.Duration
+}
+
+func (c impatientConn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.limit))
+	return c.Conn.Read(p)
+}
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.limit))
+	return c.Conn.Write(p)
+}
+
+// response returns the reply that an error came from, or nil.
+func response(err error) *http.Response {
+	if failed, ok := errors.AsType[*awshttp.ResponseError](err); ok && failed.Response != nil {
+		return failed.Response.Response
+	}
+	return nil
+}
+
+func status(err error) int {
+	if reply := response(err); reply != nil {
+		return reply.StatusCode
+	}
+	return 0
+}
+
+// s3Error says in a line or two what the SDK says in a paragraph.
+type s3Error struct {
+	message string
+	cause   error
+}
+
+func (e *s3Error) Error() string { return e.message }
+func (e *s3Error) Unwrap() error { return e.cause }
+
+func (s *S3) explain(doing, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	say := func(format string, args ...any) error {
+		return &s3Error{doing + " " + cmp.Or(path, "it") + ": " + fmt.Sprintf(format, args...), err}
+	}
+	// The SDK gives this failure no type.
+	if _, why, found := strings.Cut(err.Error(), "get identity: "); found {
+		return say("no AWS credentials\nSet AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The AWS SDK says: %s", why)
+	}
+	refusal, refused := errors.AsType[smithy.APIError](err)
+	if !refused {
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			return say("%v\nCheck the network, AWS_REGION and AWS_ENDPOINT_URL.", failed.Err)
+		}
+		return say("%v", err)
+	}
+	code, region := refusal.ErrorCode(), ""
+	if reply := response(err); reply != nil {
+		region = reply.Header.Get("X-Amz-Bucket-Region")
+	}
+	switch {
+	case code == "NoSuchKey" || code == "NotFound" && doing != "listing":
+		return marked{say("no such file"), fs.ErrNotExist}
+	case code == "NoSuchBucket":
+		return say("there is no bucket %s\nCreate it, or check its name and AWS_ENDPOINT_URL.", *s.bucket)
+	case region != "" && region != s.client.Options().Region:
+		return say("the bucket is in region %s\nSet AWS_REGION=%[1]s.", region)
+	case code == "InvalidObjectState":
+		return marked{say("it is in cold storage\nRestore it in S3 first."), ErrUnreadable}
+	case status(err) == http.StatusForbidden:
+		return say("%s: %s\nCheck the AWS credentials. Reading needs s3:ListBucket and s3:GetObject; writing also s3:PutObject and s3:DeleteObject.",
+			code, refusal.ErrorMessage())
+	}
+	return say("%s: %s", code, refusal.ErrorMessage())
+}

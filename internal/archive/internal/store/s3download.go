@@ -1,0 +1,65 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// download is an object's body. The SDK retries a request, but not a body that
+// is cut short, so download carries on from where the cut came.
+type download struct {
+	io.ReadCloser
+	resume func(offset int64) (io.ReadCloser, error)
+	// size is -1 if the server did not give it.
+	size, offset int64
+	version      Version
+	cuts         int
+}
+
+func (s *S3) get(ctx context.Context, path string) (*download, error) {
+	object, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: s.key(path)})
+	if err != nil {
+		return nil, s.explain("reading", path, err)
+	}
+	d := &download{ReadCloser: object.Body, size: -1, version: Version(aws.ToString(object.ETag))}
+	if object.ContentLength != nil {
+		d.size = *object.ContentLength
+	}
+	d.resume = func(offset int64) (io.ReadCloser, error) {
+		rest, err := s.client.GetObject(ctx, &s3.GetObjectInput{
+			Bucket: s.bucket, Key: s.key(path), IfMatch: object.ETag, Range: aws.String(fmt.Sprintf("bytes=%d-", offset)),
+		})
+		if err = s.explain("reading", path, err); status(err) == http.StatusPreconditionFailed || errors.Is(err, fs.ErrNotExist) {
+			return nil, marked{err, ErrChanged}
+		} else if err != nil {
+			return nil, err
+		}
+		return rest.Body, nil
+	}
+	return d, nil
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	n, err := d.ReadCloser.Read(p)
+	d.offset += int64(n)
+	if err == nil || err == io.EOF {
+		return n, err
+	}
+	if d.cuts++; d.cuts == maxAttempts {
+		return n, err
+	}
+	rest, err := d.resume(d.offset)
+	if err != nil {
+		return n, err
+	}
+	_ = d.ReadCloser.Close()
+	d.ReadCloser = rest
+	return n, nil
+}

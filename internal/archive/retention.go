@@ -1,0 +1,202 @@
+package archive
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Unlimited is the count that keeps a snapshot for every period.
+const Unlimited = -1
+
+// Policy says which snapshots to keep, as restic's forget does. A snapshot stays
+// if any rule keeps it.
+type Policy struct {
+	Last, Hourly, Daily, Weekly, Monthly, Yearly int
+	// Within keeps what is less than this many seconds older than the newest snapshot.
+	Within int64
+	// IncludeImports lets imported snapshots be dropped like the others.
+	IncludeImports bool
+}
+
+// Empty reports whether the policy has no rule.
+func (p Policy) Empty() bool { return p == Policy{IncludeImports: p.IncludeImports} }
+
+// Decision is what becomes of a snapshot: it stays if there is a reason to keep it.
+type Decision struct {
+	Inspection
+	Reasons []string
+}
+
+// Keep reports whether the snapshot stays.
+func (d Decision) Keep() bool { return len(d.Reasons) > 0 }
+
+// plan decides on snapshots that are in order of cluster, then time. It is pure.
+func (p Policy) plan(snapshots []Inspection, now int64) []Decision {
+	decisions := make([]Decision, len(snapshots))
+	byCluster := map[string][]*Decision{}
+	for i, snapshot := range slices.Backward(snapshots) {
+		decisions[i].Inspection = snapshot
+		byCluster[snapshot.Cluster] = append(byCluster[snapshot.Cluster], &decisions[i])
+	}
+	for _, newestFirst := range byCluster {
+		p.planCluster(newestFirst, now)
+	}
+	return decisions
+}
+
+// planCluster runs the rules once for each scope that the snapshots have. In each
+// run only snapshots that cover that scope take part, so that none is ever
+// dropped in favour of one that holds less.
+func (p Policy) planCluster(newestFirst []*Decision, now int64) {
+	var candidates []*Decision
+	var scopeOf []*scope
+	scopes := map[string]*scope{}
+	for _, d := range newestFirst {
+		if reason := p.exemption(d.Inspection, now); reason != "" {
+			d.Reasons = []string{reason}
+			continue
+		}
+		own := newScope(d.Inspection)
+		key := own.key()
+		if scopes[key] == nil {
+			scopes[key] = own
+		}
+		candidates, scopeOf = append(candidates, d), append(scopeOf, scopes[key])
+	}
+	for _, own := range scopes {
+		covering := map[*scope]bool{own: true}
+		for _, other := range scopes {
+			covering[other] = other == own || other.covers(own)
+		}
+		var rivals []int
+		var times []int64
+		for i, d := range candidates {
+			if covering[scopeOf[i]] {
+				rivals, times = append(rivals, i), append(times, d.Time)
+			}
+		}
+		for at, reasons := range p.apply(times) {
+			if i := rivals[at]; scopeOf[i] == own {
+				candidates[i].Reasons = reasons
+			}
+		}
+	}
+	p.explainExtras(candidates)
+	if i := slices.IndexFunc(candidates, func(d *Decision) bool { return d.Complete() }); i >= 0 && !candidates[i].Keep() {
+		candidates[i].Reasons = []string{"newest complete"}
+	}
+}
+
+// explainExtras says why a snapshot stays that the rules alone would drop.
+func (p Policy) explainExtras(newestFirst []*Decision) {
+	times := make([]int64, len(newestFirst))
+	for i, d := range newestFirst {
+		times[i] = d.Time
+	}
+	for i, plain := range p.apply(times) {
+		if d := newestFirst[i]; d.Keep() && len(plain) == 0 {
+			d.Reasons = append(d.Reasons, "newer ones hold less")
+		}
+	}
+}
+
+// exemption names what puts a snapshot beyond the rules. Such a snapshot fills
+// no place in them either.
+func (p Policy) exemption(snapshot Inspection, now int64) string {
+	switch {
+	case snapshot.Manifest == nil:
+		return "manifest cannot be read"
+	case snapshot.Manifest.Source != SourceCollect && !p.IncludeImports:
+		return "imported"
+	case snapshot.Time > now:
+		return "dated in the future"
+	}
+	return ""
+}
+
+// apply returns the rules that keep each of the times, which run newest first.
+func (p Policy) apply(times []int64) [][]string {
+	reasons := make([][]string, len(times))
+	for _, rule := range []struct {
+		name   string
+		count  int
+		period func(time.Time) int64
+	}{
+		{"last", p.Last, time.Time.Unix},
+		{"hourly", p.Hourly, func(t time.Time) int64 { return t.Unix() / hour }},
+		{"daily", p.Daily, func(t time.Time) int64 { return t.Unix() / day }},
+		{"weekly", p.Weekly, func(t time.Time) int64 { year, week := t.ISOWeek(); return int64(year*100 + week) }},
+		{"monthly", p.Monthly, func(t time.Time) int64 { return int64(t.Year()*100 + int(t.Month())) }},
+		{"yearly", p.Yearly, func(t time.Time) int64 { return int64(t.Year()) }},
+	} {
+		used, previous := 0, int64(-1)
+		for i := 0; i < len(times) && used != rule.count; i++ {
+			if period := rule.period(time.Unix(times[i], 0).UTC()); period != previous {
+				reasons[i] = append(reasons[i], rule.name)
+				used, previous = used+1, period
+			} else if i == len(times)-1 {
+				reasons[i] = append(reasons[i], "oldest "+rule.name)
+			}
+		}
+	}
+	for i := 0; i < len(times) && times[0]-times[i] < p.Within; i++ {
+		reasons[i] = append(reasons[i], "within")
+	}
+	return reasons
+}
+
+// scope is how much of a cluster a snapshot holds.
+type scope struct {
+	kinds map[string]bool
+	// namespaces is empty for all of them.
+	namespaces map[string]bool
+	partial    bool
+	// flawed is the time of a damaged or salvaged snapshot. There is no telling
+	// what it lacks, so it has a scope of its own, which covers no other.
+	flawed *int64
+}
+
+func newScope(snapshot Inspection) *scope {
+	m := snapshot.Manifest
+	s := &scope{kinds: map[string]bool{}, namespaces: map[string]bool{}, partial: m.Partial()}
+	for _, kind := range m.Kinds {
+		if kind.Outcome == Collected || kind.Outcome == Salvaged || kind.Objects > 0 {
+			s.kinds[kind.Group+"/"+kind.Kind] = true
+			if kind.Outcome != Collected {
+				s.flawed = &m.Time
+			}
+		}
+	}
+	if len(snapshot.Faults) > 0 {
+		s.flawed = &m.Time
+	}
+	for _, namespace := range m.Namespaces {
+		s.namespaces[namespace] = true
+	}
+	return s
+}
+
+func (s *scope) key() string {
+	if s.flawed != nil {
+		return fmt.Sprint(*s.flawed)
+	}
+	sorted := func(set map[string]bool) string { return strings.Join(slices.Sorted(maps.Keys(set)), "\x00") }
+	return fmt.Sprint(s.partial, "\n", sorted(s.kinds), "\n", sorted(s.namespaces))
+}
+
+func (s *scope) covers(other *scope) bool {
+	return s.flawed == nil && (!s.partial || other.partial) && includes(s.kinds, other.kinds) &&
+		(len(s.namespaces) == 0 || len(other.namespaces) > 0 && includes(s.namespaces, other.namespaces))
+}
+
+func includes(set, subset map[string]bool) bool {
+	for member := range subset {
+		if !set[member] {
+			return false
+		}
+	}
+	return true
+}

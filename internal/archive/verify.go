@@ -1,0 +1,114 @@
+package archive
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// VerifyOptions says what Verify checks.
+type VerifyOptions struct {
+	// Cluster is empty for all of them.
+	Cluster string
+	// Full reads every file, for its hash and row count.
+	Full bool
+	// Progress, if set, is told how many of the files have been read, from any goroutine.
+	Progress func(done, total int)
+}
+
+// Verify checks manifests and the files that they list. Damage is in the result;
+// an error means that the check could not be made.
+func (a *Archive) Verify(ctx context.Context, options VerifyOptions) (*Survey, error) {
+	if err := a.mustExist(ctx); err != nil {
+		return nil, err
+	}
+	survey, err := a.survey(ctx, options.Cluster)
+	if err != nil || !options.Full {
+		return survey, err
+	}
+	var refs []Ref
+	total, done := 0, atomic.Int64{}
+	for _, snapshot := range survey.Snapshots {
+		refs = append(refs, snapshot.Ref)
+		if snapshot.Manifest != nil {
+			total += len(snapshot.Manifest.Files)
+		}
+	}
+	survey.Snapshots, err = a.inspectAll(ctx, refs, func(ctx context.Context, file File) error {
+		if options.Progress != nil {
+			defer options.Progress(min(int(done.Add(1)), total), total)
+		}
+		return a.checkContent(ctx, file)
+	})
+	return survey, err
+}
+
+// checkContent reads what the store holds, never a cached copy.
+func (a *Archive) checkContent(ctx context.Context, file File) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	stored, err := a.store.Open(ctx, file.Path)
+	if err != nil {
+		return a.unreadable(file, err)
+	}
+	defer stored.Close()
+	content, inPlace := stored.(io.ReaderAt)
+	copyTo := io.Discard
+	if !inPlace {
+		temp, err := os.CreateTemp("", "kubesnap-verify-")
+		if err != nil {
+			return err
+		}
+		defer temp.Close()
+		_ = os.Remove(temp.Name())
+		content, copyTo = temp, temp
+	}
+	if err := file.copyChecked(copyTo, stored); err != nil {
+		if inPlace && !isDamage(err) {
+			return file.damage(err) // A bad sector.
+		}
+		return err
+	}
+	rows, err := countRows(content, file.Bytes)
+	if err != nil {
+		return file.damage(fmt.Errorf("it is not Parquet: %w", err))
+	}
+	if rows != file.Rows {
+		return file.damage(fmt.Errorf("it has %d rows, not %d", rows, file.Rows))
+	}
+	return nil
+}
+
+func countRows(content io.ReaderAt, size int64) (rows int64, err error) {
+	// parquet-go panics on some malformed footers.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	file, err := parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return 0, err
+	}
+	return file.NumRows(), nil
+}
+
+// clockSlack is how far ahead another machine's clock may reasonably be.
+const clockSlack = hour
+
+// NewestComplete returns each cluster's newest complete snapshot. One dated in
+// the future does not count, or it would hide a stopped job until that date.
+func (s *Survey) NewestComplete(now int64) map[string]Ref {
+	newest := map[string]Ref{}
+	for _, snapshot := range s.Snapshots {
+		if snapshot.Complete() && snapshot.Time <= now+clockSlack {
+			newest[snapshot.Cluster] = snapshot.Ref
+		}
+	}
+	return newest
+}

@@ -1,0 +1,116 @@
+package testenv
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// Bucket is an empty bucket of one test's own, on a real MinIO server.
+type Bucket struct {
+	Name string
+	// Endpoint is the server's URL.
+	Endpoint string
+	// Client reaches the bucket without going through kubesnap.
+	Client *s3.Client
+}
+
+const minioUser, minioPassword, minioRegion = "kubesnap", "kubesnap-test", "us-east-1"
+
+// NewBucket makes a bucket on a server that all of a package's tests share, and
+// that ends with them.
+func NewBucket(t testing.TB) *Bucket {
+	t.Helper()
+	MinIO.Program(t, "minio")
+	endpoint, err := sharedMinIO()
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := &Bucket{Name: "test-" + strings.ToLower(rand.Text()), Endpoint: endpoint}
+	b.Client = s3.New(s3.Options{
+		BaseEndpoint: &endpoint, Region: minioRegion, UsePathStyle: true,
+		Credentials:                credentials.NewStaticCredentialsProvider(minioUser, minioPassword, ""),
+		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired,
+	})
+	if _, err := b.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &b.Name}); err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+// URL returns s3://NAME/prefix.
+func (b *Bucket) URL(prefix string) string { return "s3://" + b.Name + "/" + prefix }
+
+// Env returns the variables that lead the AWS SDK to this server and nowhere else.
+func (b *Bucket) Env() []string {
+	return []string{
+		"AWS_ENDPOINT_URL=" + b.Endpoint, "AWS_ENDPOINT_URL_S3=" + b.Endpoint, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS=false",
+		"AWS_ACCESS_KEY_ID=" + minioUser, "AWS_SECRET_ACCESS_KEY=" + minioPassword, "AWS_SESSION_TOKEN=",
+		"AWS_REGION=" + minioRegion, "AWS_PROFILE=", "AWS_DEFAULT_PROFILE=", "AWS_EC2_METADATA_DISABLED=true",
+		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
+	}
+}
+
+// Setenv puts Env, and an empty cache folder, into this process for the test.
+func (b *Bucket) Setenv(t testing.TB) {
+	t.Helper()
+	for _, variable := range append(b.Env(), "XDG_CACHE_HOME="+t.TempDir()) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+}
+
+// The server's leash is closed if it is garbage collected.
+var minioServer *server
+
+var sharedMinIO = sync.OnceValues(func() (endpoint string, err error) {
+	// Another process may take a port between our finding it free and using it.
+	for range 3 {
+		if endpoint, err = startMinIO(); !errors.Is(err, errServerExited) {
+			break
+		}
+	}
+	return endpoint, err
+})
+
+func startMinIO() (string, error) {
+	bin, err := MinIO.Install()
+	if err != nil {
+		return "", err
+	}
+	addresses, err := freeAddresses(1)
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp("", "kubesnap-minio-")
+	if err != nil {
+		return "", err
+	}
+	env := []string{"MINIO_ROOT_USER=" + minioUser, "MINIO_ROOT_PASSWORD=" + minioPassword, "MINIO_BROWSER=off", "MINIO_UPDATE=off"}
+	minioServer, err = startServer(dir, filepath.Join(bin, "minio"), env, "server", "--quiet", "--address", addresses[0], filepath.Join(dir, "data"))
+	if err != nil {
+		return "", err
+	}
+	endpoint := "http://" + addresses[0]
+	return endpoint, minioServer.await(func() error {
+		reply, err := http.Get(endpoint + "/minio/health/cluster")
+		if err != nil {
+			return err
+		}
+		defer reply.Body.Close()
+		if reply.StatusCode != http.StatusOK {
+			return fmt.Errorf("its health is %s", reply.Status)
+		}
+		return nil
+	})
+}
