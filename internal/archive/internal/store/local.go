@@ -49,9 +49,18 @@ func (l *Local) Names(_ context.Context, dir string, limit int) ([]string, error
 	return names, unlessMissing(err)
 }
 
-// Walk implements Store. It follows a link only at dir itself, so that a sweep
-// cannot be led out of the archive.
+// Walk implements Store. It follows no symbolic link below the root, so that a
+// sweep cannot be led out of the archive.
 func (l *Local) Walk(ctx context.Context, dir string) ([]Entry, error) {
+	for above := path.Clean(dir); above != "."; above = path.Dir(above) {
+		if info, err := os.Lstat(l.Path(above)); err != nil || !info.IsDir() {
+			return nil, unlessMissing(err)
+		}
+	}
+	return l.walk(ctx, dir)
+}
+
+func (l *Local) walk(ctx context.Context, dir string) ([]Entry, error) {
 	names, err := l.Names(ctx, dir, All)
 	if err != nil {
 		return nil, err
@@ -65,7 +74,7 @@ func (l *Local) Walk(ctx context.Context, dir string) ([]Entry, error) {
 			err = unlessMissing(err)
 		case info.IsDir():
 			var below []Entry
-			below, err = l.Walk(ctx, name)
+			below, err = l.walk(ctx, name)
 			entries = append(entries, below...)
 		case info.Mode().IsRegular():
 			entries = append(entries, Entry{Path: name, Bytes: info.Size(), Written: info.ModTime()})
