@@ -3,8 +3,10 @@
 package analyze
 
 import (
+	"cmp"
 	"context"
 
+	"kubesnap/analyze/internal/custom"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/render"
 	"kubesnap/internal/archive"
@@ -30,6 +32,8 @@ type Options struct {
 	Config *config.Config
 	// Notify receives each line for stderr: warnings, and which snapshot was used.
 	Notify func(line string)
+	// NoCache keeps nothing that is computed for the config's columns and tables.
+	NoCache bool
 }
 
 // Session asks questions of chosen snapshots, one at a time. It survives errors
@@ -41,7 +45,11 @@ type Session struct {
 
 // Open starts a session. Snapshots are chosen when a question first needs them.
 func Open(ctx context.Context, a *archive.Archive, selection Selection, options Options) (*Session, error) {
-	e, err := engine.Open(ctx, a, selection, engine.Options{Notify: options.Notify})
+	extension, err := custom.New(cmp.Or(options.Config, &config.Config{}), !options.NoCache)
+	if err != nil {
+		return nil, err
+	}
+	e, err := engine.Open(ctx, a, selection, engine.Options{Notify: options.Notify, Extension: extension})
 	if err != nil {
 		return nil, err
 	}

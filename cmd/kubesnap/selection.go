@@ -90,7 +90,7 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		selection.Cluster = settings.Cluster
 	}
 	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
-		Config: settings,
+		Config: settings, NoCache: c.IsSet("from"),
 		Notify: func(message string) { notify(c, message) },
 	})
 	if err != nil {

@@ -67,6 +67,8 @@ func (p Place) Errorf(format string, args ...any) error {
 type Resource struct {
 	Place Place
 	Name  string
+	// ClusterWide is set by namespaced: false.
+	ClusterWide bool
 	// Foreign is exec, file, folder or data for a Kugl resource that is not cluster state.
 	Foreign string
 }
@@ -77,10 +79,11 @@ type Table struct {
 	Name     string
 	Comment  string
 	Resource string
-	// Foreign is that of the resource. Such a table cannot be queried.
-	Foreign   string
-	RowSource []Step
-	Columns   []Column
+	// ClusterWide and Foreign are those of the resource. A foreign table cannot be queried.
+	ClusterWide bool
+	Foreign     string
+	RowSource   []Step
+	Columns     []Column
 }
 
 // Step is one entry of a row_source.

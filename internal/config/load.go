@@ -117,7 +117,7 @@ func (c *Config) link() error {
 		// Kugl gives each file of a folder resources of its own, so the table's file comes first.
 		for _, resource := range c.Declared {
 			if resource.Name == table.Resource {
-				table.Foreign = resource.Foreign
+				table.ClusterWide, table.Foreign = resource.ClusterWide, resource.Foreign
 				if resource.Place.File == table.Place.File {
 					break
 				}

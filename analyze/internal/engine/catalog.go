@@ -12,7 +12,7 @@ import (
 
 // Extension adds columns to stored tables, and tables of its own.
 type Extension interface {
-	// Tables returns its own tables.
+	// Tables returns its own tables. In a user's SQL, one replaces the built-in table of its name.
 	Tables() []*schema.Table
 	// Columns returns what it adds to a stored table. One with a stored column's name replaces it.
 	Columns(table string) []schema.Column
@@ -36,7 +36,13 @@ type Binding struct {
 	Statement string
 	// Trusted marks SQL of our own, which expects the stored columns' types and no others.
 	Trusted bool
+	// AllColumns is set on a second try, after ColumnLeftOut was raised.
+	AllColumns bool
 }
+
+// ColumnLeftOut is the error for a relation to raise in place of a column that
+// it did not compute. DuckDB drops the columns that a statement does not read.
+const ColumnLeftOut = "a column from the config file was needed unexpectedly; name it in the query"
 
 // Catalog describes everything that a query can name: stored tables, views,
 // snapshots and the extension's tables, each with the columns that a query sees.
@@ -64,6 +70,7 @@ func Catalog(extension Extension) []*schema.Table {
 	add(snapshotsTable())
 	if extension != nil {
 		for _, table := range extension.Tables() {
+			tables = slices.DeleteFunc(tables, func(t *schema.Table) bool { return strings.EqualFold(t.Name, table.Name) })
 			add(*table)
 		}
 	}

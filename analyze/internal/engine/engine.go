@@ -26,6 +26,8 @@ type Engine struct {
 	aim        *aim
 	namespaces []string
 	quiet      bool
+	// builtIn hides the extension's tables, and its columns as from trusted SQL.
+	builtIn bool
 }
 
 type shared struct {
@@ -110,6 +112,19 @@ func (e *Engine) Quiet() *Engine {
 	derived := *e
 	derived.quiet = true
 	return &derived
+}
+
+// BuiltIn returns an engine for scripts that were written for the built-in tables.
+func (e *Engine) BuiltIn() *Engine {
+	derived := *e
+	derived.builtIn = true
+	return &derived
+}
+
+// Scratch returns a private folder that queries can read, and that goes with the engine.
+func (e *Engine) Scratch() string {
+	_ = e.ready() // If it was not made, writing there fails aloud.
+	return e.scratch
 }
 
 // Note says a line on stderr, once.

@@ -14,12 +14,16 @@ import (
 
 // relation returns the SELECT that stands for a table of the catalog in a scope.
 func (r *run) relation(ctx context.Context, name string, scope Scope) (string, error) {
-	if name == snapshotsName {
+	own := r.options.Extension != nil && !r.trusted && !r.builtIn && FindTable(r.options.Extension.Tables(), name) != nil
+	if name == snapshotsName && !own {
 		return r.snapshotsRelation(ctx, scope)
 	}
 	manifests, err := r.Manifests(ctx, scope)
 	if err != nil {
 		return "", err
+	}
+	if own {
+		return r.options.Extension.Relation(ctx, r.Engine, r.binding(name, "", manifests, scope))
 	}
 	for _, view := range sql.Views() {
 		if view.Name == name {
@@ -27,9 +31,6 @@ func (r *run) relation(ctx context.Context, name string, scope Scope) (string, e
 		}
 	}
 	table := schema.TableNamed(name)
-	if table == nil {
-		return r.options.Extension.Relation(ctx, r.Engine, r.binding(name, "", manifests, scope))
-	}
 	if manifests, err = r.covering(table, manifests, scope); err != nil {
 		return "", err
 	}
@@ -42,7 +43,7 @@ func (r *run) relation(ctx context.Context, name string, scope Scope) (string, e
 func (r *run) binding(table, base string, manifests []*archive.Manifest, scope Scope) Binding {
 	return Binding{
 		Table: table, Base: base, Snapshots: manifests, History: scope == History,
-		Namespaces: r.namespaces, Statement: r.statement.Text, Trusted: r.trusted,
+		Namespaces: r.namespaces, Statement: r.statement.Text, Trusted: r.trusted || r.builtIn, AllColumns: r.allColumns,
 	}
 }
 

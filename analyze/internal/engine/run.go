@@ -20,7 +20,8 @@ type run struct {
 	trusted   bool
 	views     []viewName
 	// delivered is set once rows have left, after which there is no second try.
-	delivered bool
+	delivered  bool
+	allColumns bool
 }
 
 type viewName struct{ schema, table string }
@@ -42,6 +43,10 @@ func (r *run) execute(ctx context.Context, read func(*duck.Rows) error) error {
 		return err
 	}
 	err := r.attempt(ctx, read)
+	if err != nil && !r.delivered && strings.Contains(err.Error(), ColumnLeftOut) {
+		r.allColumns = true
+		err = r.attempt(ctx, read)
+	}
 	if errors.Is(err, archive.ErrGone) {
 		if !r.aim.refresh(ctx) || r.delivered {
 			return errChanged
@@ -57,6 +62,9 @@ func (r *run) execute(ctx context.Context, read func(*duck.Rows) error) error {
 func (r *run) attempt(ctx context.Context, read func(*duck.Rows) error) error {
 	defer r.dropViews(ctx)
 	catalog := r.Catalog()
+	if r.trusted || r.builtIn {
+		catalog = Catalog(nil)
+	}
 	if err := r.showCatalog(ctx, catalog); err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ import (
 type Found struct {
 	Kind   schema.Kind
 	Plural string
+	// ClusterWide is known only for built-in kinds; a manifest does not tell it.
+	ClusterWide bool
 	// Status has no Outcome if the snapshot does not mention the kind.
 	Status archive.KindStatus
 	names  []string
@@ -26,11 +28,11 @@ type Found struct {
 // usual are built-in kinds that a snapshot does not hold by default, and whose
 // short names a dump does not tell.
 var usual = []schema.Resource{
-	{Kind: schema.Kind{Name: "ReplicationController"}, Plural: "replicationcontrollers", ShortNames: []string{"rc"}},
-	{Kind: schema.Kind{Name: "ServiceAccount"}, Plural: "serviceaccounts", ShortNames: []string{"sa"}},
-	{Kind: schema.Kind{Name: "Endpoints"}, Plural: "endpoints", ShortNames: []string{"ep"}},
-	{Kind: schema.Kind{Group: "networking.k8s.io", Name: "Ingress"}, Plural: "ingresses", ShortNames: []string{"ing"}},
-	{Kind: schema.Kind{Group: "networking.k8s.io", Name: "NetworkPolicy"}, Plural: "networkpolicies", ShortNames: []string{"netpol"}},
+	{Kind: schema.Kind{Name: "ReplicationController"}, Plural: "replicationcontrollers", ShortNames: []string{"rc"}, Namespaced: true},
+	{Kind: schema.Kind{Name: "ServiceAccount"}, Plural: "serviceaccounts", ShortNames: []string{"sa"}, Namespaced: true},
+	{Kind: schema.Kind{Name: "Endpoints"}, Plural: "endpoints", ShortNames: []string{"ep"}, Namespaced: true},
+	{Kind: schema.Kind{Group: "networking.k8s.io", Name: "Ingress"}, Plural: "ingresses", ShortNames: []string{"ing"}, Namespaced: true},
+	{Kind: schema.Kind{Group: "networking.k8s.io", Name: "NetworkPolicy"}, Plural: "networkpolicies", ShortNames: []string{"netpol"}, Namespaced: true},
 	{Kind: schema.Kind{Group: "certificates.k8s.io", Name: "CertificateSigningRequest"}, Plural: "certificatesigningrequests", ShortNames: []string{"csr"}},
 	{Kind: schema.Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}, Plural: "customresourcedefinitions", ShortNames: []string{"crd", "crds"}},
 }
@@ -39,7 +41,7 @@ var usual = []schema.Resource{
 func known(m *archive.Manifest) (builtIn, others []Found) {
 	for _, r := range append(schema.Resources(), usual...) {
 		status, _ := m.Kind(r.Kind.Group, r.Kind.Name)
-		builtIn = append(builtIn, Found{r.Kind, r.Plural, status, slices.Concat([]string{r.Plural, strings.ToLower(r.Kind.Name)}, r.ShortNames, status.ShortNames)})
+		builtIn = append(builtIn, Found{r.Kind, r.Plural, !r.Namespaced, status, slices.Concat([]string{r.Plural, strings.ToLower(r.Kind.Name)}, r.ShortNames, status.ShortNames)})
 	}
 	for _, status := range m.Kinds {
 		kind := schema.Kind{Group: status.Group, Name: status.Kind}
@@ -52,7 +54,7 @@ func known(m *archive.Manifest) (builtIn, others []Found) {
 		if status.Resource == "" {
 			names = append(names, singular+"s", singular+"es")
 		}
-		others = append(others, Found{kind, plural, status, names})
+		others = append(others, Found{kind, plural, false, status, names})
 	}
 	return builtIn, others
 }
@@ -125,6 +127,25 @@ func (f Found) Missing(m *archive.Manifest) error {
 	}
 	why := strings.TrimSuffix(strings.ReplaceAll(string(f.Status.Outcome), "_", " ")+": "+f.Status.Detail, ": ")
 	return fmt.Errorf("%s: not collected in %s (%s)\nChoose another snapshot with --at; 'kubesnap snapshots' lists them.", f, Snapshot(m), why)
+}
+
+// Coverage says how far a snapshot answers for the kind in those namespaces, or
+// in all if none is given: not at all (err), in part (caveat), or wholly.
+func (f Found) Coverage(m *archive.Manifest, namespaces []string) (caveat string, err error) {
+	if err := f.Missing(m); err != nil {
+		return "", err
+	}
+	covered := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool { return !slices.Contains(m.Namespaces, name) })
+	scope := fmt.Sprintf("%s covers only %s", Snapshot(m), strings.Join(m.Namespaces, ", "))
+	switch limited := len(m.Namespaces) > 0 && !f.ClusterWide; {
+	case limited && len(namespaces) > 0 && len(covered) == 0:
+		return "", fmt.Errorf("%s: not collected for namespace %s: %s", f, namespaces[0], scope)
+	case limited && (len(namespaces) == 0 || len(covered) < len(namespaces)):
+		return scope, nil
+	case f.Status.Outcome == archive.Salvaged:
+		return fmt.Sprintf("%s has only the %s that could be salvaged", Snapshot(m), f), nil
+	}
+	return "", nil
 }
 
 func howToCollect(m *archive.Manifest) string {
