@@ -19,16 +19,17 @@ func queryCommand() *cli.Command {
 		Name:      "query",
 		Category:  groupAsk,
 		Usage:     "Run SQL on one snapshot, or across time",
-		UsageText: "kubesnap query [flags] SQL",
+		UsageText: "kubesnap query [flags] SQL|SHORTCUT",
 		Description: `pods, nodes and the other tables show one snapshot, baseline.pods the one before, and
 history.pods all of them. 'kubesnap schema' lists the tables. SQL may also come on stdin.
 
 Examples:
+  kubesnap query oom-killed
   kubesnap query "SELECT namespace, sum(cpu_req) FROM pods GROUP BY 1" --at 2026-03-03
   kubesnap query "SELECT to_utc(snapshot_ts), count(*) FROM history.nodes GROUP BY 1" --since 30d
   kubesnap query "SELECT name, status FROM pods" --from pods.json -o csv`,
 		Flags: slices.Concat(
-			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}},
+			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}, listFlag()},
 			outputFlags(),
 			snapshotFlags(atFlag(), baselineFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag()),
 		),
@@ -37,6 +38,9 @@ Examples:
 }
 
 func runQuery(c *cli.Context) error {
+	if c.Bool("list") || namesShortcut(c) {
+		return runShortcut(c)
+	}
 	script, err := readScript(c)
 	if err != nil {
 		return err

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/internal/human"
+)
+
+func listFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "list", Usage: "list the shortcuts: built-in queries, and your own", DisableDefaultText: true}
+}
+
+// namesShortcut reports whether query's argument is one word, which SQL never is.
+func namesShortcut(c *cli.Context) bool {
+	word := c.Args().First()
+	return c.NArg() == 1 && !c.IsSet("file") && word != "" && word != "-" && !strings.ContainsAny(word, " \t\r\n(;*'\"")
+}
+
+func runShortcut(c *cli.Context) error {
+	settings, err := loadConfig(c)
+	if err != nil {
+		return err
+	}
+	shortcuts := analyze.Shortcuts(settings)
+	if c.Bool("list") {
+		return listShortcuts(c, shortcuts)
+	}
+	name := c.Args().First()
+	var names []string
+	for _, shortcut := range shortcuts {
+		names = append(names, shortcut.Name)
+	}
+	at := slices.Index(names, name)
+	if at < 0 {
+		return usagef("%s is neither SQL nor a shortcut%s\n'kubesnap query --list' lists the shortcuts, and -f reads SQL from a file.", name, human.DidYouMean(name, names))
+	}
+	script, err := applyShortcut(c, shortcuts[at])
+	if err != nil {
+		return err
+	}
+	return answer(c, func(session *analyze.Session, out analyze.Output) error {
+		if shortcuts[at].BuiltIn {
+			return session.QueryBuiltIn(c.Context, script, out)
+		}
+		return session.Query(c.Context, script, out)
+	})
+}
+
+func listShortcuts(c *cli.Context, shortcuts []analyze.Shortcut) error {
+	if c.NArg() > 0 {
+		return usagef("--list takes no argument")
+	}
+	out, err := readOutput(c)
+	if err != nil {
+		return err
+	}
+	return analyze.ListShortcuts(shortcuts, out)
+}
+
+// applyShortcut sets those of the shortcut's flags that the command line leaves open, and returns its SQL.
+func applyShortcut(c *cli.Context, shortcut analyze.Shortcut) (string, error) {
+	fault := func(err error) (string, error) {
+		return "", shortcut.Place.Errorf("shortcut %s: %s", shortcut.Name, err.Error()) // Not wrapped: the command line is not at fault.
+	}
+	flags, operands, err := splitFlags(c.App, queryCommand(), withoutKuglFlags(shortcut.Args))
+	if err != nil {
+		return fault(err)
+	}
+	if len(operands) != 1 {
+		return fault(fmt.Errorf("its args must be flags and one piece of SQL, not %d pieces\nPut the SQL in quotes.", len(operands)))
+	}
+	rivals := map[string]string{"namespace": "all-namespaces", "all-namespaces": "namespace", "cluster": "all-clusters", "all-clusters": "cluster"}
+	typed := c.LocalFlagNames()
+	for _, word := range flags {
+		name, value, hasValue := strings.Cut(strings.TrimPrefix(word, "--"), "=")
+		if name == "config" || name == "file" || name == "list" {
+			return fault(fmt.Errorf("--%s cannot be among its args", name))
+		}
+		if !hasValue {
+			value = "true"
+		}
+		if slices.Contains(typed, name) || slices.Contains(typed, rivals[name]) {
+			continue
+		}
+		if err := c.Set(name, value); err != nil {
+			return fault(fmt.Errorf("%s: %w", word, err))
+		}
+	}
+	return operands[0], nil
+}
+
+// withoutKuglFlags drops the flags that steer Kugl's cache and logging, which mean nothing here.
+func withoutKuglFlags(args []string) []string {
+	var kept []string
+	for i := 0; i < len(args); i++ {
+		switch name, _, hasValue := strings.Cut(args[i], "="); name {
+		case "-c", "--cache", "-u", "--update", "-r", "--reckless", "-q", "--quiet":
+		case "-t", "--timeout", "-D", "--debug":
+			if !hasValue {
+				i++
+			}
+		case "--no-header":
+			kept = append(kept, "-H")
+		default:
+			kept = append(kept, args[i])
+		}
+	}
+	return kept
+}
+
+// expandInShell lays a shortcut's flags over the shell's own state.
+func expandInShell(app *cli.App, shortcut analyze.Shortcut, selection *analyze.Selection, out *analyze.Output) (string, error) {
+	set := flag.NewFlagSet("", flag.ContinueOnError)
+	for _, declared := range queryCommand().Flags {
+		if err := declared.Apply(set); err != nil {
+			return "", err
+		}
+	}
+	c := cli.NewContext(app, set, nil)
+	script, err := applyShortcut(c, shortcut)
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc([]string{"archive", "from", "cluster", "all-clusters"}, c.IsSet) {
+		return "", fmt.Errorf("shortcut %s chooses its own archive or cluster\nRun it with 'kubesnap query %[1]s'.", shortcut.Name)
+	}
+	own, selectionErr := readSelection(c)
+	format, formatErr := readOutput(c)
+	selection.At, selection.Baseline = cmp.Or(own.At, selection.At), cmp.Or(own.Baseline, selection.Baseline)
+	selection.Since, selection.Until = cmp.Or(own.Since, selection.Since), cmp.Or(own.Until, selection.Until)
+	if len(own.Namespaces) > 0 {
+		selection.Namespaces = own.Namespaces
+	}
+	out.Format, out.NoHeader, out.Raw = cmp.Or(format.Format, out.Format), out.NoHeader || format.NoHeader, out.Raw || format.Raw
+	return script, cmp.Or(selectionErr, formatErr)
+}

@@ -1,0 +1,9 @@
+-- What is waiting for a node, and for how long?
+-- `kubesnap why-pending` says why.
+SELECT namespace, workload_name AS workload, count(*) AS pods,
+  sum(cpu_eff) AS cores, to_size(sum(mem_eff)) AS memory, sum(gpu_eff) AS gpus,
+  to_age(max(snapshot_ts - creation_ts)) AS longest_wait
+FROM pods
+WHERE awaits_node = 1
+GROUP BY namespace, workload_kind, workload_name
+ORDER BY min(creation_ts), namespace, workload
