@@ -1,0 +1,60 @@
+package main
+
+import (
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"kubesnap/analyze"
+)
+
+var _ = register(shellCommand)
+
+func shellCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "shell",
+		Category:  groupAsk,
+		Usage:     "Explore the archive in SQL, with completion and history",
+		UsageText: "kubesnap shell [flags]",
+		Description: `SQL ends with a semicolon. .at TIME moves to another snapshot, .tables and .schema TABLE
+describe the tables, and .help lists the rest. Ctrl-C cancels a query, and Ctrl-D leaves.
+When stdin is not a terminal, its lines are run up to the first error.
+
+Examples:
+  kubesnap shell --at 2026-03-03
+  kubesnap shell --from dump.json`,
+		Flags:  slices.Concat(outputFlags(), snapshotFlags(atFlag(), baselineFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag())),
+		Action: runShell,
+	}
+}
+
+func runShell(c *cli.Context) error {
+	if c.NArg() > 0 {
+		return usagef("shell takes no argument\nTo run one statement, use 'kubesnap query'.")
+	}
+	if slices.Contains(c.StringSlice("from"), "-") {
+		return usagef("the shell reads stdin, so the dump cannot come on it\nSave the dump to a file, and give that to --from.")
+	}
+	options := analyze.ShellOptions{Expand: func(shortcut analyze.Shortcut, selection *analyze.Selection, out *analyze.Output) (string, error) {
+		return expandInShell(c.App, shortcut, selection, out)
+	}}
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+		options.Script = c.App.Reader
+		return answer(c, func(session *analyze.Session, out analyze.Output) error {
+			return session.Shell(c.Context, options, out)
+		})
+	}
+	// Not through answer, whose output stops for good at the first Ctrl-C.
+	out, err := readOutput(c)
+	if err != nil {
+		return err
+	}
+	session, done, err := openSession(c)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return session.Shell(c.Context, options, out)
+}
