@@ -1,0 +1,89 @@
+package get
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/internal/archive"
+	"kubesnap/schema"
+)
+
+// podSummary is what the pods table has already worked out as kubectl does.
+type podSummary struct {
+	Namespace, Name, Ready, Status string
+	Restarts                       int64
+}
+
+// slimPod is the rest. Decoding whole pods would take several times as long.
+type slimPod struct {
+	Metadata struct {
+		CreationTimestamp metav1.Time
+	}
+	Spec struct {
+		NodeName       string
+		ReadinessGates []struct{ ConditionType string }
+	}
+	Status struct {
+		PodIP, NominatedNodeName string
+		Conditions               []podCondition
+	}
+}
+
+type podCondition struct {
+	Type   string
+	Status any // Hand-written YAML makes True a flag.
+}
+
+func podPrinter(ctx context.Context, e *engine.Engine, snapshot *archive.Manifest) (printer, error) {
+	summaries := map[[2]string]podSummary{}
+	e = e.Over(map[engine.Scope][]*archive.Manifest{engine.Current: {snapshot}})
+	err := engine.Each(ctx, e, "SELECT namespace, name, ready, status, restarts FROM pods", nil, func(s podSummary) error {
+		summaries[[2]string{s.Namespace, s.Name}] = s
+		return nil
+	})
+	titles := strings.Split("NAME,READY,STATUS,RESTARTS,AGE,+IP,+NODE,+NOMINATED NODE,+READINESS GATES", ",")
+	return printer{titles, func(o engine.Object, at clock) ([]any, error) {
+		return podCells(summaries[[2]string{o.Namespace, o.Name}], o.JSON, at)
+	}}, err
+}
+
+func podCells(summary podSummary, stored []byte, at clock) ([]any, error) {
+	var pod slimPod
+	if err := json.Unmarshal(stored, &pod, json.MatchCaseInsensitiveNames(true)); err != nil {
+		return nil, err
+	}
+	restarts := fmt.Sprint(summary.Restarts)
+	if summary.Restarts != 0 {
+		last, err := schema.LastRestart(stored)
+		if err != nil {
+			return nil, err
+		}
+		if last != 0 {
+			restarts += " (" + at.age(metav1.Unix(last, 0)) + " ago)"
+		}
+	}
+	return []any{summary.Name, summary.Ready, summary.Status, restarts, at.age(pod.Metadata.CreationTimestamp),
+		cmp.Or(pod.Status.PodIP, none), cmp.Or(pod.Spec.NodeName, none), cmp.Or(pod.Status.NominatedNodeName, none), pod.readinessGates()}, nil
+}
+
+func (p *slimPod) readinessGates() string {
+	if len(p.Spec.ReadinessGates) == 0 {
+		return none
+	}
+	passed := 0
+	for _, gate := range p.Spec.ReadinessGates {
+		if slices.ContainsFunc(p.Status.Conditions, func(c podCondition) bool {
+			return c.Type == gate.ConditionType && (c.Status == "True" || c.Status == true)
+		}) {
+			passed++
+		}
+	}
+	return fmt.Sprintf("%d/%d", passed, len(p.Spec.ReadinessGates))
+}
