@@ -1,6 +1,49 @@
-.PHONY: build test
-build:
-	go build -o bin/kubesnap ./cmd/kubesnap
+PREFIX ?= $(HOME)/.local
+VERSION ?= 0.1.0$(shell git log -1 --format=+%h 2>/dev/null)
+LDFLAGS = -s -w -X main.version=$(VERSION)
+SHA256 = $(shell command -v sha256sum || echo shasum -a 256)
 
+.PHONY: build demo test test-race test-engines bench docs install dist clean
+
+build:
+	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/kubesnap ./cmd/kubesnap
+
+demo: build
+	rm -rf bin/demo
+	bin/kubesnap import --archive bin/demo --each --cluster shop testdata/incident/dumps/*
+	bin/kubesnap query --archive bin/demo "SELECT to_utc(snapshot_ts) AS night, sum(cpu_eff) AS cpu, to_size(sum(mem_eff)) AS memory FROM history.pods WHERE holds_resources = 1 GROUP BY 1 ORDER BY 1"
+
+# Tests that lack a program say so in a log, which go test would otherwise hide.
 test:
-	go test ./...
+	@skipped=$$(mktemp); trap 'cat "$$skipped"; rm "$$skipped"' EXIT; \
+	KUBESNAP_TEST_SKIP_LOG=$$skipped go test -count=1 -timeout 40m $(TESTFLAGS) ./...
+
+test-race:
+	$(MAKE) test TESTFLAGS=-race
+
+# Rewrites the generated pages and the demo's copy of the incident.
+docs:
+	KUBESNAP_TEST_UPDATE=1 go test -count=1 ./cmd/kubesnap -run 'IsCurrent$$'
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	cd "$(DESTDIR)$(PREFIX)" && mkdir -p bin share/man/man1 share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d
+	install -m 755 bin/kubesnap "$(DESTDIR)$(PREFIX)/bin/kubesnap"
+	ln -sf kubesnap "$(DESTDIR)$(PREFIX)/bin/kubectl-snap"
+	bin/kubesnap man > "$(DESTDIR)$(PREFIX)/share/man/man1/kubesnap.1"
+	bin/kubesnap completion bash > "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/kubesnap"
+	bin/kubesnap completion zsh > "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_kubesnap"
+	bin/kubesnap completion fish > "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/kubesnap.fish"
+
+RELEASE = kubesnap-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+dist:
+	rm -rf dist
+	$(MAKE) install DESTDIR= PREFIX=dist/$(RELEASE)
+	mkdir -p dist/$(RELEASE)/share/doc/kubesnap
+	cp -R README.md docs dist/$(RELEASE)/share/doc/kubesnap
+	go run ./internal/notices ./cmd/kubesnap > dist/$(RELEASE)/share/doc/kubesnap/THIRD-PARTY-NOTICES.txt
+	cd dist && tar -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE) && $(SHA256) *.tar.gz > SHA256SUMS
+
+clean:
+	rm -rf bin dist

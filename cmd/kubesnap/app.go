@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 )
@@ -22,21 +24,37 @@ func register(command func() *cli.Command) bool {
 	return true
 }
 
-func programName(string) string { return "kubesnap" }
+// programName is what the user types: kubectl runs kubectl-snap for `kubectl snap`.
+func programName(path string) string {
+	if filepath.Base(path) == "kubectl-snap" {
+		return "kubectl snap"
+	}
+	return "kubesnap"
+}
+
+// asTyped rewrites the commands in a text for the name that the program has.
+func asTyped(app *cli.App, text string) string {
+	for _, command := range app.Commands {
+		text = strings.ReplaceAll(text, "kubesnap "+command.Name, app.Name+" "+command.Name)
+	}
+	return text
+}
 
 func newApp(name string) *cli.App {
 	app := &cli.App{
 		Name: name, Usage: "a time machine for Kubernetes capacity",
 		Reader: os.Stdin, Writer: os.Stdout, ErrWriter: os.Stderr,
 		DisableSliceFlagSeparator: true,
+		HideHelp:                  true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
 	for _, build := range commands {
 		command := build()
-		command.HideHelpCommand = true
+		command.HideHelp = true
 		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usagef("%v", err) }
 		app.Commands = append(app.Commands, command)
 	}
+	app.Commands = append(app.Commands, helpCommand())
 	return app
 }
 

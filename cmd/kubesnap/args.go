@@ -13,25 +13,46 @@ import (
 // command, flags, arguments. People write flags anywhere, as in kubectl.
 func arrange(app *cli.App, args []string) ([]string, error) {
 	at := commandPosition(app, args)
-	if at < 0 || args[at] == "help" {
-		return args, nil
+	if at < 0 {
+		return withoutCommand(app, args)
 	}
-	command := app.Command(args[at])
-	if command == nil {
-		var names []string
-		for _, known := range app.VisibleCommands() {
-			names = append(names, known.Name)
-		}
-		return nil, usagef("unknown command %q%s\nRun '%s help' for the list.", args[at], human.DidYouMean(args[at], names), app.Name)
+	command, err := findCommand(app, args[at])
+	if err != nil {
+		return nil, err
 	}
 	flags, operands, err := splitFlags(app, command, slices.Delete(slices.Clone(args), at, at+1))
 	if err != nil {
 		return nil, err
 	}
 	if slices.Contains(flags, "--help") {
-		return []string{command.Name, "--help"}, nil
+		return []string{"help", command.Name}, nil
 	}
 	return slices.Concat([]string{command.Name}, flags, []string{"--"}, operands), nil
+}
+
+func withoutCommand(app *cli.App, flags []string) ([]string, error) {
+	switch {
+	case len(flags) == 0 || slices.Contains(flags, "--help") || slices.Contains(flags, "-h"):
+		return []string{"help"}, nil
+	case slices.Contains(flags, "--version"):
+		return []string{"version"}, nil
+	}
+	return nil, usagef("no command was given\nRun '%s help' for the list.", app.Name)
+}
+
+func findCommand(app *cli.App, name string) (*cli.Command, error) {
+	if command := app.Command(name); command != nil {
+		return command, nil
+	}
+	return nil, usagef("unknown command %q%s\nRun '%s help' for the list.", name, human.DidYouMean(name, commandNames(app)), app.Name)
+}
+
+func commandNames(app *cli.App) []string {
+	var names []string
+	for _, command := range app.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	return names
 }
 
 // commandPosition finds the first word that is neither a flag nor a flag's value.

@@ -55,7 +55,7 @@ func reportFailure(ctx context.Context, app *cli.App, err error) int {
 		code, message = exitInterrupted, "interrupted"
 	}
 	if message != "" {
-		lines := strings.Split(message, "\n")
+		lines := strings.Split(asTyped(app, message), "\n")
 		for i, line := range lines {
 			lines[i] = human.Printable(line)
 		}
