@@ -24,7 +24,7 @@ var (
 	Kubernetes = Toolset{"kubernetes", []string{"kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"}}
 	MinIO      = Toolset{"minio", []string{"minio-server"}}
 	DuckDB     = Toolset{"duckdb", []string{"duckdb-cli"}}
-	PyArrow    = Toolset{"pyarrow", []string{"pyarrow-core"}}
+	PyArrow    = Toolset{"pyarrow", []string{"pyarrow"}}
 )
 
 // toolsDir is settled before any test changes the environment.
