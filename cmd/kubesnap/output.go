@@ -83,3 +83,7 @@ func untilInterrupted[T any](ctx context.Context, call func() (T, error)) (T, er
 		return zero, ctx.Err()
 	}
 }
+
+func showSQLFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "show-sql", Usage: "print the report's SQL, as a start for your own", DisableDefaultText: true}
+}

@@ -1,0 +1,94 @@
+package fit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// leastUnplaced returns two counts of pods that no placement can avoid leaving
+// pending. The first looks at each batch alone. The second adds a shortage of
+// slots: pods that each need x or more of a resource fit on a node at most
+// free/x times, whatever else goes there.
+func (c *Cluster) leastUnplaced(batches []*batch) (hopeless, least int) {
+	var contenders []contender
+	resources := map[corev1.ResourceName]bool{}
+	for _, b := range batches {
+		if b.rival {
+			continue
+		}
+		p := c.newProbe(b.pod())
+		room := p.roomAtBest(len(b.pods))
+		hopeless += len(b.pods) - room
+		if room > 0 {
+			contenders = append(contenders, contender{p.rule, p.nodes, b.pod().spec.requests, room})
+			for _, request := range b.pod().spec.requests {
+				resources[request.Name] = true
+			}
+		}
+	}
+	crowded := 0
+	for name := range resources {
+		crowded = max(crowded, c.crowdedOut(contenders, name))
+	}
+	return hopeless, hopeless + crowded
+}
+
+type contender struct {
+	rule     *nodeRule
+	nodes    []*node
+	requests Amounts
+	count    int
+}
+
+// roomAtBest returns how many of wanted replicas could fit, counting only the
+// obstacles that placing other pods cannot remove.
+func (p *probe) roomAtBest(wanted int) (room int) {
+	if p.blocked.refused() {
+		return 0
+	}
+	lasting := !p.pod.spec.gainsFromCompany()
+	for _, n := range p.nodes {
+		if n.lost || p.short(n) != 0 || p.rule.check(n).refused() || (lasting && p.filter(n).refused()) {
+			continue
+		}
+		slots := int64(math.MaxInt32)
+		for i, request := range p.pod.spec.requests {
+			slots = min(slots, n.free[p.columns[i]]/request.Value)
+		}
+		if room += int(slots); room >= wanted {
+			return wanted
+		}
+	}
+	return room
+}
+
+func (c *Cluster) crowdedOut(contenders []contender, name corev1.ResourceName) (most int) {
+	contenders = slices.DeleteFunc(slices.Clone(contenders), func(each contender) bool { return each.requests.of(name) == 0 })
+	slices.SortFunc(contenders, func(a, b contender) int { return cmp.Compare(b.requests.of(name), a.requests.of(name)) })
+	column, pods := c.column(name), 0
+	open, opened := make([]bool, len(c.nodes)), map[*nodeRule]bool{}
+	for i, each := range contenders {
+		pods += each.count
+		if !opened[each.rule] {
+			opened[each.rule] = len(each.nodes) == len(c.nodes)
+			for _, n := range each.nodes {
+				open[n.position] = open[n.position] || (!n.lost && !each.rule.check(n).refused())
+			}
+		}
+		size := each.requests.of(name)
+		if i+1 < len(contenders) && contenders[i+1].requests.of(name) == size {
+			continue
+		}
+		slots := 0
+		for _, n := range c.nodes {
+			if open[n.position] {
+				slots += int(min(max(0, n.free[column])/size, int64(pods)))
+			}
+		}
+		most = max(most, pods-slots)
+	}
+	return most
+}

@@ -1,0 +1,171 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Answer is a yes or a no, or Unknown where the snapshot cannot settle it.
+type Answer int8
+
+// The answers.
+const (
+	Unknown Answer = iota
+	No
+	Yes
+)
+
+func answerOf(yes bool) Answer {
+	if yes {
+		return Yes
+	}
+	return No
+}
+
+// MarshalJSON writes true, false or null.
+func (a Answer) MarshalJSON() ([]byte, error) {
+	return []byte([...]string{Unknown: "null", No: "false", Yes: "true"}[a]), nil
+}
+
+// Group is pods of one workload, or bare pods, that the scheduler cannot tell apart.
+type Group struct {
+	// Workload is that of the first pod.
+	Workload Workload
+	Pods     []*Pod
+	// Requests is what each pod asks for; Extras names what that includes besides containers.
+	Requests Amounts
+	Extras   string
+	Explanation
+}
+
+func newGroup(pods []*Pod, e Explanation) Group {
+	first := pods[0]
+	return Group{Workload: first.Workload, Pods: pods, Requests: first.spec.requests[1:], Extras: first.spec.extras(), Explanation: e}
+}
+
+// Pending is a group of pending pods, each judged as if it were the only one.
+type Pending struct {
+	Group
+	Fits Answer
+	// RoomFor is how many of the pods fit together.
+	RoomFor int
+	Caveats
+}
+
+// Agrees reports whether the scheduler's recorded message about one of the pods
+// gives the same reasons and counts.
+func (p *Pending) Agrees(pod *Pod) Answer {
+	recorded := parseMessage(pod.Message)
+	if recorded == nil || p.Fits == Unknown {
+		return Unknown
+	}
+	return answerOf(maps.Equal(recorded, p.Reasons))
+}
+
+// WhyPending explains the pods that await a node and that keep accepts: first
+// those that fit nowhere, and among them the largest groups.
+func (c *Cluster) WhyPending(ctx context.Context, keep func(*Pod) bool) ([]Pending, error) {
+	var all []Pending
+	for _, pods := range c.groupAlike(slices.DeleteFunc(c.pendingPods(), func(pod *Pod) bool { return !keep(pod) })) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		all = append(all, c.judge(pods))
+	}
+	rank := [...]int{No: 0, Unknown: 1, Yes: 2}
+	slices.SortStableFunc(all, func(a, b Pending) int { return cmp.Or(rank[a.Fits]-rank[b.Fits], len(b.Pods)-len(a.Pods)) })
+	return all, nil
+}
+
+// UIDs returns those of the unfinished pods that keep accepts.
+func (c *Cluster) UIDs(keep func(*Pod) bool) map[string]bool {
+	uids := map[string]bool{}
+	for _, pod := range c.pods {
+		if keep(pod) {
+			uids[pod.UID] = true
+		}
+	}
+	return uids
+}
+
+func (c *Cluster) pendingPods() []*Pod {
+	var pending []*Pod
+	for _, pod := range c.pods {
+		if pod.awaitsNode() && !pod.deleted {
+			pending = append(pending, pod)
+		}
+	}
+	return pending
+}
+
+func (c *Cluster) judge(pods []*Pod) Pending {
+	p := c.newProbe(pods[0])
+	result := Pending{Group: newGroup(pods, p.explain(pods)), Fits: No, Caveats: c.gaps()}
+	if result.Feasible > 0 {
+		rollback := c.checkpoint()
+		result.RoomFor = p.placeAll(pods, false)
+		rollback()
+	}
+	result.include(p.Caveats)
+	if node := pods[0].nominated; node != "" {
+		result.note("The scheduler has nominated " + node + ", where it is preempting other pods.")
+	}
+	switch {
+	case result.Feasible > 0 && len(result.NotEvaluated) == 0:
+		result.Fits = Yes
+	case result.Feasible > 0, !p.blocked.refused() && c.refusalUncertain(pods[0]):
+		result.Fits = Unknown
+	}
+	return result
+}
+
+// refusalUncertain reports whether what the snapshot lacks could let a pod in.
+func (c *Cluster) refusalUncertain(pod *Pod) bool {
+	return c.input.Missing[kindNode] || (c.input.Missing[kindPod] && pod.spec.gainsFromCompany())
+}
+
+// likeness is equal for pods that get the same answer from every node.
+type likeness struct {
+	spec                 *spec
+	workload             Workload
+	labels, claims, only string
+	fresh                *corev1.PersistentVolumeClaim
+	freshCount           int
+	// nominee sets apart a pod that has room held for it.
+	nominee *Pod
+}
+
+// groupAlike groups identical pods, keeping their order.
+func (c *Cluster) groupAlike(pods []*Pod) [][]*Pod {
+	for _, pod := range pods {
+		c.index.learn(pod.spec)
+	}
+	var groups [][]*Pod
+	places := map[likeness]int{}
+	for _, pod := range pods {
+		key := likeness{
+			spec: pod.spec, workload: pod.Workload, only: pod.only, freshCount: len(pod.freshClaims),
+			labels: c.index.selectedLabels(pod), claims: strings.Join(pod.claims, ","),
+		}
+		if pod.controller == "" {
+			key.workload = Workload{Namespace: pod.Namespace}
+		}
+		if len(pod.freshClaims) > 0 {
+			key.fresh = pod.freshClaims[0]
+		}
+		if pod.nominated != "" {
+			key.nominee = pod
+		}
+		place, known := places[key]
+		if !known {
+			place, places[key], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[place] = append(groups[place], pod)
+	}
+	return groups
+}

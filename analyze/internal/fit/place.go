@@ -1,0 +1,202 @@
+package fit
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Placement is what became of the pods that a scenario asks about, in the best
+// of the orders tried.
+type Placement struct {
+	Placed, Unplaced int
+	// UnplacedWorst is Unplaced in the worst of those orders.
+	UnplacedWorst int
+	// Contested is set if pods that could each be placed do not all fit together.
+	Contested bool
+	// Proven is set if no placement at all leaves fewer pods pending.
+	Proven bool
+	// Instead names workloads of which another order leaves more pods pending.
+	Instead []Workload
+	// Left holds the unplaced pods, the largest group first.
+	Left []Group
+	// Onto counts the placed pods by node.
+	Onto map[string]int
+	// Rivals counts the pods that were pending before and competed for the room.
+	Rivals, RivalsPlaced int
+}
+
+// OrderDependent reports whether the orders tried leave different pods pending.
+func (p *Placement) OrderDependent() bool { return len(p.Instead) > 0 }
+
+// batch is identical pods that wait to be placed.
+type batch struct {
+	pods []*Pod
+	// rival marks pods that take room but are not asked about.
+	rival bool
+	// size is the largest share of an average node that one pod needs.
+	size float64
+}
+
+func (b *batch) pod() *Pod { return b.pods[0] }
+
+// strategy is one way in which pods could come to be placed.
+type strategy struct {
+	order func(c *Cluster, a, b *batch) int
+	pack  bool
+}
+
+func largestFirst(_ *Cluster, a, b *batch) int { return cmp.Compare(b.size, a.size) }
+
+// smallestFirst also reverses ties, so that equal pods show their rivalry.
+func smallestFirst(_ *Cluster, a, b *batch) int {
+	return cmp.Or(cmp.Compare(a.size, b.size), cmp.Compare(b.pod().Name, a.pod().Name))
+}
+
+func pickiestFirst(c *Cluster, a, b *batch) int {
+	tied := func(pod *Pod) bool {
+		return pod.only != "" || len(pod.claims)+len(pod.spec.ports)+len(pod.spec.repelled) > 0
+	}
+	return cmp.Or(trueFirst(tied(a.pod()), tied(b.pod())), c.openNodes(c.rule(a.pod().spec))-c.openNodes(c.rule(b.pod().spec)), largestFirst(c, a, b))
+}
+
+// The first two spread pods as the scheduler does. The third, for when both
+// fail, shows whether the room is there at all.
+var strategies = [...]strategy{{order: largestFirst}, {order: smallestFirst}, {order: pickiestFirst, pack: true}}
+
+// attempt is the result of a strategy.
+type attempt struct {
+	strategy
+	placed   map[*batch]int
+	unplaced int
+	left     map[Workload]int
+	Caveats
+}
+
+// place tries each strategy and leaves the cluster as the best one did.
+func (c *Cluster) place(pods, rivals []*Pod, prove bool, caveats *Caveats) Placement {
+	batches := c.batches(pods, rivals)
+	var attempts []attempt
+	for _, s := range strategies {
+		if s.pack && slices.ContainsFunc(attempts, func(a attempt) bool { return a.unplaced == 0 }) {
+			break
+		}
+		rollback := c.checkpoint()
+		attempts = append(attempts, c.try(s, batches))
+		rollback()
+	}
+	best := slices.MinFunc(attempts, func(a, b attempt) int { return a.unplaced - b.unplaced })
+	result := Placement{Placed: len(pods) - best.unplaced, Unplaced: best.unplaced, Onto: map[string]int{}, Rivals: len(rivals)}
+	if prove && best.unplaced > 0 {
+		hopeless, least := c.leastUnplaced(batches)
+		result.Contested, result.Proven = best.unplaced > hopeless && countAsked(batches) > 1, best.unplaced == least
+	}
+	instead := map[Workload]bool{}
+	for _, other := range attempts {
+		result.UnplacedWorst = max(result.UnplacedWorst, other.unplaced)
+		for w, count := range other.left {
+			if count > best.left[w] {
+				instead[w] = true
+			}
+		}
+	}
+	result.Instead = slices.SortedFunc(maps.Keys(instead), func(a, b Workload) int { return cmp.Compare(a.String(), b.String()) })
+	c.try(best.strategy, batches)
+	caveats.include(best.Caveats)
+	for _, b := range batches {
+		placed := best.placed[b]
+		if b.rival {
+			result.RivalsPlaced += placed
+			continue
+		}
+		for _, pod := range b.pods[:placed] {
+			result.Onto[pod.on.Name]++
+		}
+		if left := b.pods[placed:]; len(left) > 0 {
+			result.Left = append(result.Left, newGroup(left, c.newProbe(left[0]).explain(left)))
+		}
+	}
+	slices.SortStableFunc(result.Left, func(a, b Group) int { return len(b.Pods) - len(a.Pods) })
+	return result
+}
+
+func countAsked(batches []*batch) (count int) {
+	for _, b := range batches {
+		if !b.rival {
+			count++
+		}
+	}
+	return count
+}
+
+func (c *Cluster) batches(pods, rivals []*Pod) []*batch {
+	for _, pod := range slices.Concat(pods, rivals) {
+		c.index.add(pod)
+	}
+	var batches []*batch
+	for i, list := range [][]*Pod{rivals, pods} {
+		for _, alike := range c.groupAlike(list) {
+			b := &batch{pods: alike, rival: i == 0}
+			for _, request := range b.pod().spec.requests {
+				if request.Name != corev1.ResourcePods {
+					b.size = max(b.size, float64(request.Value)/max(1, c.averageOf(request.Name)))
+				}
+			}
+			batches = append(batches, b)
+		}
+	}
+	return batches
+}
+
+// averageOf returns how much of a resource a node has.
+func (c *Cluster) averageOf(name corev1.ResourceName) float64 {
+	average, known := c.averages[name]
+	if !known {
+		column := c.column(name)
+		for _, n := range c.nodes {
+			average += float64(n.allocatable[column]) / float64(len(c.nodes))
+		}
+		c.averages[name] = average
+	}
+	return average
+}
+
+// try places pods by priority, and those that have waited longer first, as the scheduler's queue does.
+func (c *Cluster) try(s strategy, batches []*batch) attempt {
+	result := attempt{strategy: s, placed: map[*batch]int{}, left: map[Workload]int{}}
+	queue := slices.SortedStableFunc(slices.Values(batches), func(a, b *batch) int {
+		if order := cmp.Or(cmp.Compare(b.pod().spec.priority, a.pod().spec.priority), trueFirst(a.rival, b.rival)); order != 0 {
+			return order
+		}
+		return s.order(c, a, b)
+	})
+	for progress := true; progress; {
+		progress = false
+		var again []*batch
+		for _, b := range queue {
+			rest := b.pods[result.placed[b]:]
+			p := c.newProbe(rest[0])
+			placed := p.placeAll(rest, s.pack)
+			result.placed[b] += placed
+			progress = progress || placed > 0
+			if placed > 0 && !b.rival {
+				result.include(p.Caveats)
+			}
+			if placed < len(rest) && b.pod().spec.gainsFromCompany() {
+				again = append(again, b)
+			}
+		}
+		queue = again
+	}
+	for _, b := range batches {
+		if !b.rival {
+			for _, pod := range b.pods[result.placed[b]:] {
+				result.left[pod.Workload]++
+				result.unplaced++
+			}
+		}
+	}
+	return result
+}

@@ -1,0 +1,208 @@
+package fit
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// probe runs the filters for a pod and its identical replicas. It stays valid
+// while the cluster changes only through its own place method.
+type probe struct {
+	cluster *Cluster
+	pod     *Pod
+	// blocked is every node's answer, if the pod is refused before the filters.
+	blocked refusal
+	rule    *nodeRule
+	// nodes are those to look at; the others answer with unnamed.
+	nodes   []*node
+	unnamed refusal
+	// columns says where nodes keep each of the pod's requests.
+	columns     []int
+	mounts      []*mount
+	attachments []attachment
+	spreads     []*spread
+	neighbours  neighbours
+	Caveats
+}
+
+// Caveats qualify a result.
+type Caveats struct {
+	// NotEvaluated names what applies but could not be checked. It turns a yes into Unknown.
+	NotEvaluated []string
+	// Notes are sentences that leave the answer as it is.
+	Notes []string
+}
+
+func (c *Caveats) doubt(what string) { c.NotEvaluated = appendNew(c.NotEvaluated, what) }
+
+func (c *Caveats) note(sentence string) { c.Notes = appendNew(c.Notes, sentence) }
+
+func (c *Caveats) include(other Caveats) {
+	c.NotEvaluated, c.Notes = appendNew(c.NotEvaluated, other.NotEvaluated...), appendNew(c.Notes, other.Notes...)
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func absent(kind string) string { return "the snapshot lacks " + kind + " objects" }
+
+// gaps names what the snapshot lacks for any answer to be certain.
+func (c *Cluster) gaps() Caveats {
+	var gaps Caveats
+	if c.input.Missing[kindPod] {
+		gaps.doubt("room on nodes: the snapshot does not hold every pod")
+	}
+	if c.input.Missing[kindNode] {
+		gaps.doubt("some nodes: the snapshot does not hold every node")
+	}
+	return gaps
+}
+
+func (c *Cluster) newProbe(pod *Pod) *probe {
+	p := &probe{cluster: c, pod: pod, rule: c.rule(pod.spec), nodes: c.nodes, attachments: c.storage.attachments(pod)}
+	for _, request := range pod.spec.requests {
+		p.columns = append(p.columns, c.column(request.Name))
+	}
+	if named := p.namedNodes(); named != nil {
+		p.nodes = nil
+		p.unnamed = refusal{reason: notNamed, detail: "the pod is only for " + strings.Join(named, ", ")}
+		for _, name := range named {
+			if n := c.byName[name]; n != nil {
+				p.nodes = append(p.nodes, n)
+			}
+		}
+	}
+	p.prepareSpec()
+	p.prepareVolumes()
+	p.prepareSpread()
+	p.prepareNeighbours()
+	return p
+}
+
+func (p *probe) namedNodes() []string {
+	if p.pod.only != "" {
+		return []string{p.pod.only}
+	}
+	return p.rule.named
+}
+
+func (p *probe) prepareSpec() {
+	s := p.pod.spec
+	// Whatever gates new pods also lets them through, as it did their predecessors.
+	if len(s.SchedulingGates) > 0 && p.pod.UID != "" {
+		p.block(gated, "held back by scheduling gate "+s.SchedulingGates[0].Name)
+	}
+	if len(s.ResourceClaims) > 0 {
+		p.doubt("resource claims (dynamic resource allocation)")
+	}
+	if s.SchedulingGroup != nil {
+		p.doubt("scheduling as a group")
+	}
+	if s.SchedulerName != "" && s.SchedulerName != corev1.DefaultSchedulerName {
+		p.note("Pods for scheduler " + s.SchedulerName + " were judged by the default scheduler's rules.")
+	}
+}
+
+// block refuses the pod everywhere, for the reason that the scheduler would come to first.
+func (p *probe) block(why reason, detail string) {
+	if !p.blocked.refused() || why < p.blocked.reason {
+		p.blocked = refusal{reason: why, detail: detail}
+	}
+}
+
+// check returns the answer of one of p.nodes.
+func (p *probe) check(n *node) refusal {
+	if r := p.rule.check(n); r.refused() {
+		return r
+	}
+	return p.checkOccupied(n)
+}
+
+// checkOccupied runs the filters that depend on other pods. Like the scheduler,
+// it requires a fit both with and without the pods nominated to the node.
+func (p *probe) checkOccupied(n *node) refusal {
+	var ahead []*Pod
+	for _, nominee := range n.nominees {
+		if nominee != p.pod && nominee.on == nil && !nominee.deleted && nominee.spec.priority >= p.pod.spec.priority {
+			ahead = append(ahead, nominee)
+		}
+	}
+	if len(ahead) > 0 {
+		for _, nominee := range ahead {
+			p.cluster.attach(nominee, n, nominee.spec.requests)
+			p.tally(nominee, n, 1)
+		}
+		r := p.filter(n)
+		for _, nominee := range ahead {
+			p.tally(nominee, n, -1)
+			p.cluster.detach(nominee)
+		}
+		if r.reason == tooSmall && p.short(n) != r.short {
+			r.detail = "its room is held for nominated pod " + ahead[0].Namespace + "/" + ahead[0].Name
+		}
+		if r.refused() {
+			return r
+		}
+	}
+	return p.filter(n)
+}
+
+func (p *probe) filter(n *node) refusal {
+	if r := checkPorts(p.pod.spec.ports, n); r.refused() {
+		return r
+	}
+	if short := p.short(n); short != 0 {
+		return refusal{reason: tooSmall, short: short}
+	}
+	if len(p.mounts)+len(p.pod.spec.disks) > 0 {
+		if r := p.checkVolumes(n); r.refused() {
+			return r
+		}
+	}
+	for _, s := range p.spreads {
+		if r := s.check(n); r.refused() {
+			return r
+		}
+	}
+	return p.neighbours.check(n)
+}
+
+func (p *probe) short(n *node) (short uint64) {
+	for i, request := range p.pod.spec.requests {
+		if request.Value > n.free[p.columns[i]] {
+			short |= shortBit(i)
+		}
+	}
+	return short
+}
+
+// admits is check for callers that need no reason: it tries the cheapest filter first.
+func (p *probe) admits(n *node) bool {
+	return !n.lost && p.short(n) == 0 && !p.check(n).refused()
+}
+
+// tally tells the probe that a pod came to a node, or left it.
+func (p *probe) tally(other *Pod, n *node, delta int) {
+	p.tallySpread(other, n, delta)
+	p.tallyNeighbour(other, n, delta)
+}
+
+const limitsUnknown = "how many volumes a node takes: the snapshot lacks " + kindCSINode + " objects"
+
+// place binds one of the probe's pods to a node that admits it, until a rollback.
+func (p *probe) place(pod *Pod, n *node) {
+	if p.limitUnknown(n) {
+		p.doubt(limitsUnknown)
+	}
+	p.takeVolumes(n)
+	p.cluster.bind(pod, n)
+	p.tally(pod, n, 1)
+}

@@ -1,0 +1,232 @@
+package fit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+)
+
+// The volume helpers of component-helpers are not used, because importing them
+// makes every run of the program register all of client-go's types.
+const (
+	annotationBound        = "pv.kubernetes.io/bind-completed"
+	annotationSelectedNode = "volume.kubernetes.io/selected-node"
+	annotationDefaultClass = "storageclass.kubernetes.io/is-default-class"
+	noProvisioner          = "kubernetes.io/no-provisioner"
+)
+
+type storage struct {
+	claims       map[claimKey]*claim
+	volumes      map[string]*volume
+	classes      map[string]*storagev1.StorageClass
+	defaultClass string
+	// unbound holds the volumes that no claim has yet, smallest first.
+	unbound []*volume
+}
+
+type claimKey struct{ namespace, name string }
+
+type claim struct {
+	*corev1.PersistentVolumeClaim
+	class string
+	// volume is the one that the claim is bound to, or was given in a simulation.
+	volume *volume
+	// node is where the claim's volume is being provisioned.
+	node  string
+	users int
+}
+
+type volume struct {
+	*corev1.PersistentVolume
+	taken bool
+	// affinityKey is the same for volumes that reach the same nodes.
+	affinityKey string
+}
+
+func newStorage(input Input) storage {
+	s := storage{claims: map[claimKey]*claim{}, volumes: map[string]*volume{}, classes: map[string]*storagev1.StorageClass{}}
+	for _, object := range input.Volumes {
+		s.volumes[object.Name] = &volume{PersistentVolume: object}
+	}
+	for _, object := range input.Claims {
+		c := &claim{PersistentVolumeClaim: object, class: classOf(object, ""), node: object.Annotations[annotationSelectedNode]}
+		if c.volume = s.volumes[object.Spec.VolumeName]; c.volume != nil {
+			c.volume.taken = true
+		}
+		s.claims[claimKey{object.Namespace, object.Name}] = c
+	}
+	for _, v := range s.volumes {
+		if !v.taken && v.DeletionTimestamp == nil && (v.Spec.ClaimRef != nil || v.Status.Phase == corev1.VolumeAvailable) {
+			s.unbound = append(s.unbound, v)
+		}
+	}
+	slices.SortFunc(s.unbound, func(a, b *volume) int {
+		return cmp.Or(a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage()), cmp.Compare(a.Name, b.Name))
+	})
+	for _, class := range input.StorageClasses {
+		s.classes[class.Name] = class
+		if newest := s.classes[s.defaultClass]; class.Annotations[annotationDefaultClass] == "true" &&
+			(newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
+			s.defaultClass = class.Name
+		}
+	}
+	return s
+}
+
+func classOf(c *corev1.PersistentVolumeClaim, otherwise string) string {
+	if class, has := c.Annotations[corev1.BetaStorageClassAnnotation]; has {
+		return class
+	}
+	return valueOr(c.Spec.StorageClassName, otherwise)
+}
+
+func valueOr[T any](pointer *T, otherwise T) T {
+	if pointer == nil {
+		return otherwise
+	}
+	return *pointer
+}
+
+// bound trusts the phase as well, for dumps that have lost their annotations.
+func (c *claim) bound() bool {
+	_, completed := c.Annotations[annotationBound]
+	return c.Spec.VolumeName != "" && (completed || c.Status.Phase == corev1.ClaimBound)
+}
+
+// candidates returns the volumes that could serve a claim, the best first. A
+// volume that is reserved for the claim is the only one.
+func (s *storage) candidates(c *claim) []*volume {
+	var found []*volume
+	selector := labels.Everything()
+	if c.Spec.Selector != nil {
+		selector = selectorOf(c.Spec.Selector)
+	}
+	for _, v := range s.unbound {
+		if cmp.Or(v.Annotations[corev1.BetaStorageClassAnnotation], v.Spec.StorageClassName) != c.class ||
+			v.Spec.Capacity.Storage().Cmp(*c.Spec.Resources.Requests.Storage()) < 0 ||
+			valueOr(v.Spec.VolumeMode, corev1.PersistentVolumeFilesystem) != valueOr(c.Spec.VolumeMode, corev1.PersistentVolumeFilesystem) ||
+			valueOr(v.Spec.VolumeAttributesClassName, "") != valueOr(c.Spec.VolumeAttributesClassName, "") {
+			continue
+		}
+		if ref := v.Spec.ClaimRef; ref != nil {
+			if ref.Namespace == c.Namespace && ref.Name == c.Name && (ref.UID == "" || ref.UID == c.UID) {
+				return []*volume{v}
+			}
+			continue
+		}
+		lacksMode := func(mode corev1.PersistentVolumeAccessMode) bool { return !slices.Contains(v.Spec.AccessModes, mode) }
+		if selector.Matches(labels.Set(v.Labels)) && !slices.ContainsFunc(c.Spec.AccessModes, lacksMode) {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+func canProvision(class *storagev1.StorageClass, n *node) bool {
+	if class.Provisioner == "" || class.Provisioner == noProvisioner {
+		return false
+	}
+	return len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
+		return len(term.MatchLabelExpressions) > 0 && !slices.ContainsFunc(term.MatchLabelExpressions, func(r corev1.TopologySelectorLabelRequirement) bool {
+			value, has := n.Labels[r.Key]
+			return !has || !slices.Contains(r.Values, value)
+		})
+	})
+}
+
+// nodeSelector is a volume's node affinity, with each node's answer.
+type nodeSelector struct {
+	selector      *nodeaffinity.LazyErrorNodeSelector
+	text          string
+	asked, passed []bool
+}
+
+// reach returns the nodes that a volume can be used on, or nil for all of them.
+func (c *Cluster) reach(v *volume) *nodeSelector {
+	if v.Spec.NodeAffinity == nil || v.Spec.NodeAffinity.Required == nil {
+		return nil
+	}
+	required := v.Spec.NodeAffinity.Required
+	migrated := v.Spec.CSI == nil && driverOf(v) != ""
+	if v.affinityKey == "" {
+		v.affinityKey = required.String()
+		if migrated {
+			v.affinityKey += " migrated"
+		}
+	}
+	s := c.selectors[v.affinityKey]
+	if s == nil {
+		s = &nodeSelector{text: describeNodes(required), asked: make([]bool, len(c.nodes)), passed: make([]bool, len(c.nodes))}
+		if migrated {
+			required = withCurrentLabels(required)
+		}
+		s.selector = nodeaffinity.NewLazyErrorNodeSelector(required)
+		c.selectors[v.affinityKey] = s
+	}
+	return s
+}
+
+// withCurrentLabels also accepts today's names for the zone and region labels,
+// as the scheduler does when it translates an in-tree volume to CSI.
+func withCurrentLabels(selector *corev1.NodeSelector) *corev1.NodeSelector {
+	both := selector.DeepCopy()
+	for _, term := range both.NodeSelectorTerms {
+		for i := range term.MatchExpressions {
+			term.MatchExpressions[i].Key = currentLabel(term.MatchExpressions[i].Key)
+		}
+	}
+	both.NodeSelectorTerms = append(both.NodeSelectorTerms, selector.NodeSelectorTerms...)
+	return both
+}
+
+func (s *nodeSelector) matches(n *node) bool {
+	if s == nil {
+		return true
+	}
+	if !s.asked[n.position] {
+		// The scheduler shows a volume's affinity the node's labels, and not its name.
+		var labelled corev1.Node
+		labelled.Labels = n.Labels
+		s.asked[n.position] = true
+		s.passed[n.position], _ = s.selector.Match(&labelled)
+	}
+	return s.passed[n.position]
+}
+
+var zoneLabels = [...]string{
+	corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+}
+
+func currentLabel(key string) string {
+	switch key {
+	case corev1.LabelFailureDomainBetaZone:
+		return corev1.LabelTopologyZone
+	case corev1.LabelFailureDomainBetaRegion:
+		return corev1.LabelTopologyRegion
+	}
+	return key
+}
+
+// inZone checks the labels that told a volume's place before node affinity did.
+func (v *volume) inZone(n *node) bool {
+	if len(v.Labels) == 0 || !slices.ContainsFunc(zoneLabels[:], func(key string) bool { _, has := n.Labels[key]; return has }) {
+		return true
+	}
+	for _, key := range zoneLabels {
+		if allowed := v.Labels[key]; allowed != "" {
+			value, has := n.Labels[key]
+			if !has {
+				value = n.Labels[currentLabel(key)]
+			}
+			if !slices.Contains(strings.Split(allowed, "__"), value) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+)
+
+var _ = register(whyPendingCommand)
+
+func whyPendingCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "why-pending",
+		Category:  groupAnswer,
+		Usage:     "Say why pods have no node, by replaying the scheduler's filters",
+		UsageText: "kubesnap why-pending [flags] [POD|KIND/NAME]",
+		Description: `Each pending pod is judged alone against the snapshot, and identical pods are shown together,
+with the scheduler's own message beside ours. What applies but could not be evaluated is named.
+
+Examples:
+  kubesnap why-pending --at 2026-03-03
+  kubesnap why-pending deploy/checkout -n shop --at 2026-03-03 -o json
+  kubesnap why-pending --from nodes.json --from pods.json`,
+		Flags: slices.Concat([]cli.Flag{topFlag(10), showSQLFlag()}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
+		Action: func(c *cli.Context) error {
+			if c.NArg() > 1 {
+				return usagef("why-pending takes one POD or KIND/NAME, not %d arguments\nFor example: kubesnap why-pending deploy/checkout -n shop", c.NArg())
+			}
+			return answer(c, func(session *analyze.Session, out analyze.Output) error {
+				return session.WhyPending(c.Context, analyze.WhyPendingOptions{Subject: c.Args().First(), ShowSQL: c.Bool("show-sql")}, out)
+			})
+		},
+	}
+}
