@@ -109,10 +109,14 @@ func (f *Fault) decode(text io.Reader) (offset int, invalid bool) {
 	}
 }
 
-// checkEnvelope validates what surrounds a list's items, which nobody else will.
+// isEnvelope validates what surrounds a list's items, which nobody else will.
 // A second array of items would be lost, so repeated names are a fault too.
+func (v Value) isEnvelope() bool {
+	return v.IsObject() && jsontext.Value(v.JSON).IsValid(jsontext.AllowInvalidUTF8(true))
+}
+
 func (in *Input) checkEnvelope(envelope Value) error {
-	if !envelope.IsObject() || !jsontext.Value(envelope.JSON).IsValid(jsontext.AllowInvalidUTF8(true)) {
+	if !envelope.isEnvelope() {
 		return in.faultHere(Malformed)
 	}
 	return nil

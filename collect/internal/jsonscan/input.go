@@ -7,12 +7,14 @@ import (
 	"bytes"
 	"errors"
 	"io"
+
+	"kubesnap/collect/internal/redact"
 )
 
 // The limits on one value. The API server refuses objects above 3 MiB.
 const (
 	MaxBytes = 32 << 20
-	MaxDepth = 500
+	MaxDepth = redact.MaxDepth
 )
 
 const (
@@ -92,15 +94,15 @@ func (in *Input) Skip(n int) {
 	in.pos += n
 }
 
-// PeekLine returns the rest of the line with its line feed. Of a line longer
-// than limit it may return only a part, of at least that length.
+// PeekLine returns the rest of the line with its line feed, or its first limit bytes.
 func (in *Input) PeekLine(limit int) []byte {
 	for searched := 0; ; {
 		ahead := in.Peek(min(2*searched+1, limit))
+		ahead = ahead[:min(len(ahead), limit)]
 		if at := bytes.IndexByte(ahead[searched:], '\n'); at >= 0 {
 			return ahead[:searched+at+1]
 		}
-		if len(ahead) == searched || len(ahead) >= limit {
+		if len(ahead) == searched || len(ahead) == limit {
 			return ahead
 		}
 		searched = len(ahead)

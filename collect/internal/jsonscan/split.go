@@ -1,9 +1,6 @@
 package jsonscan
 
-import (
-	"errors"
-	"strings"
-)
+import "strings"
 
 // Next reads the value ahead, which is valid until the Input's next step. After
 // a *Fault the Input is still at the value's start.
@@ -133,12 +130,22 @@ func (in *Input) pass() Value {
 }
 
 // Parse returns text, which must be one object or array, as a Value of its own.
+// The error is a *Fault without a place.
 func Parse(text []byte) (Value, error) {
 	var s scanner
 	src := make([]byte, len(text)+padding)
 	copy(src, text)
 	if s.run(src, len(text), false) != atEnd {
-		return Value{}, errors.New("not a whole JSON value")
+		return Value{}, &Fault{Problem: Malformed}
 	}
 	return Value{JSON: s.out, keys: s.keys}, nil
+}
+
+// ParseEnvelope is Parse for a list without its items, which it also validates.
+func ParseEnvelope(text []byte) (Value, error) {
+	envelope, err := Parse(text)
+	if err == nil && !envelope.isEnvelope() {
+		return Value{}, &Fault{Problem: Malformed}
+	}
+	return envelope, err
 }

@@ -72,7 +72,7 @@ func discover(ctx context.Context, c *Client) *discovery {
 			var reply struct {
 				Groups []struct {
 					Name      string
-					Preferred version   `json:"preferredVersion"`
+					Preferred version `json:"preferredVersion"`
 					Versions  []version
 				}
 			}
@@ -108,7 +108,7 @@ func readVersion(ctx context.Context, c *Client, group, version string) ([]resou
 	var reply struct {
 		Resources []struct {
 			Name       string
-			Singular   string   `json:"singularName"`
+			Singular   string `json:"singularName"`
 			Kind       string
 			Namespaced bool
 			Verbs      []string

@@ -1,0 +1,165 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"kubesnap/collect"
+	"kubesnap/internal/archive"
+)
+
+var _ = register(importCommand)
+
+func importCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "import",
+		Category:  groupCapture,
+		Usage:     "Add saved kubectl dumps to the archive",
+		UsageText: "kubesnap import [flags] PATH...",
+		Description: `A PATH is JSON or YAML from kubectl, a cluster-info dump, a support bundle, a folder
+or archive of those, or - for standard input. Together the paths make one snapshot.
+Its time is --at, else a time in the name, else the newest event in the content, else
+the modification time. Secrets and ConfigMaps are never stored.
+
+Examples:
+  kubesnap import --each --cluster shop dumps/*
+  kubectl get pods,nodes -A -o json | kubesnap import - --cluster prod --at now
+  kubesnap import --salvage support-bundle.tar.gz`,
+		Flags: slices.Concat([]cli.Flag{
+			clusterFlag(),
+			&cli.StringFlag{Name: "at", Usage: "the `TIME` at which the dump was saved"},
+			&cli.BoolFlag{Name: "each", Usage: "make a snapshot of each PATH", DisableDefaultText: true},
+			&cli.StringSliceFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "the dump covers only this `NAMESPACE` (repeatable)"},
+			&cli.BoolFlag{Name: "replace", Usage: "replace a different snapshot of the same second", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "salvage", Usage: "keep the whole objects of a damaged dump, and exit 3", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "dry-run", Usage: "read and check the dump, and write nothing", DisableDefaultText: true},
+		}, archiveFlags()),
+		Action: runImport,
+	}
+}
+
+func runImport(c *cli.Context) error {
+	options, err := importOptions(c)
+	if err != nil {
+		return err
+	}
+	a, settings, err := openArchive(c)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	options.Cluster, options.Redaction = cmp.Or(options.Cluster, settings.Cluster), settings.Redaction
+	if c.Bool("each") && len(options.Paths) > 1 {
+		return importEach(c, a, options)
+	}
+	summary, err := importOne(c, a, options)
+	if err != nil {
+		return err
+	}
+	return partialExit(summary)
+}
+
+func importOptions(c *cli.Context) (options collect.ImportOptions, err error) {
+	options = collect.ImportOptions{
+		Paths: c.Args().Slice(), Stdin: c.App.Reader, Cluster: c.String("cluster"), Namespaces: c.StringSlice("namespace"),
+		Replace: c.Bool("replace"), Salvage: c.Bool("salvage"), DryRun: c.Bool("dry-run"), Version: version,
+	}
+	if options.At, err = momentFlag(c, "at"); err != nil {
+		return options, err
+	}
+	stdin, isFile := c.App.Reader.(*os.File)
+	switch {
+	case c.IsSet("cluster") && options.Cluster == "":
+		err = usagef("--cluster is empty")
+	case c.Bool("each") && len(options.Paths) > 1 && options.At.Given():
+		err = usagef("--at would give every dump of --each the same time\nImport them one at a time, or put each one's time in its name.")
+	case slices.Contains(options.Paths, "-") && isFile && term.IsTerminal(int(stdin.Fd())):
+		fmt.Fprintln(c.App.ErrWriter, "Paste the dump, then press Ctrl-D.")
+	}
+	return options, err
+}
+
+func importOne(c *cli.Context, a *archive.Archive, options collect.ImportOptions) (*collect.Summary, error) {
+	var stopProgress func()
+	options.Progress, stopProgress = showProgress(c.App.ErrWriter)
+	summary, err := collect.Import(c.Context, a, options)
+	stopProgress()
+	if several, ok := errors.AsType[*collect.SeveralDumpsError](err); ok {
+		return nil, fmt.Errorf("%w\n%s", err, eachAdvice(c, several))
+	} else if err != nil {
+		return nil, err
+	}
+	printSummary(c, a, summary)
+	return summary, nil
+}
+
+// importEach goes on past a bad dump, so that one run reports them all.
+// Running it again repeats nothing that has been saved.
+func importEach(c *cli.Context, a *archive.Archive, options collect.ImportOptions) error {
+	paths, failed := options.Paths, 0
+	var partial error
+	for _, path := range paths {
+		options.Paths = []string{path}
+		summary, err := importOne(c, a, options)
+		if _, usage := errors.AsType[usageFault](err); usage || err != nil && c.Context.Err() != nil {
+			return err
+		} else if err != nil {
+			failed++
+			reportFailure(c.Context, c.App, err)
+			continue
+		}
+		options.Cluster, partial = summary.Manifest.Cluster, cmp.Or(partial, partialExit(summary))
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of the %d dumps could not be imported, and left no trace in the archive", failed, len(paths))
+	}
+	return partial
+}
+
+// eachAdvice spells out the command that makes a snapshot of each dump.
+func eachAdvice(c *cli.Context, several *collect.SeveralDumpsError) string {
+	words := []string{c.App.Name, "import", "--each"}
+	for _, flag := range []string{"cluster", "archive", "config"} {
+		if c.IsSet(flag) {
+			words = append(words, "--"+flag, shellWord(c.String(flag)))
+		}
+	}
+	for _, namespace := range c.StringSlice("namespace") {
+		words = append(words, "-n", shellWord(namespace))
+	}
+	for _, flag := range []string{"replace", "salvage", "dry-run"} {
+		if c.Bool(flag) {
+			words = append(words, "--"+flag)
+		}
+	}
+	lead, folder := "To make a snapshot of each, run:", filepath.Dir(several.First)
+	if _, err := os.Stat(several.First); err != nil {
+		lead, folder = "To make a snapshot of each, unpack the archive into a folder and run:", "FOLDER"
+	}
+	if c.NArg() == 1 || c.Bool("each") || folder == "FOLDER" {
+		words = append(words, shellWord(folder)+"/*")
+	} else {
+		for _, path := range c.Args().Slice() {
+			words = append(words, shellWord(path))
+		}
+	}
+	return lead + "\n  " + strings.Join(words, " ") + "\nFiles that belong to one dump must share a folder, or be imported together without --each."
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

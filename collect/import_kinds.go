@@ -1,0 +1,91 @@
+package collect
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"kubesnap/collect/internal/redact"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
+	"kubesnap/schema"
+)
+
+// kinds returns the outcome for each kind that is in the dump or usually collected.
+func (r *importRun) kinds() []archive.KindStatus {
+	statuses := map[schema.Kind]*archive.KindStatus{}
+	var order []schema.Kind
+	status := func(kind schema.Kind) *archive.KindStatus {
+		if statuses[kind] == nil {
+			statuses[kind] = &archive.KindStatus{Group: kind.Group, Kind: kind.Name, Outcome: archive.NotInDump}
+			order = append(order, kind)
+		}
+		return statuses[kind]
+	}
+	for _, resource := range schema.Resources() {
+		s := status(resource.Kind)
+		s.Resource, s.ShortNames = resource.Plural, resource.ShortNames
+	}
+	usual := len(order)
+	present := slices.AppendSeq(slices.Collect(maps.Keys(r.pass.seen.Counts)), maps.Keys(r.pass.report.Listed))
+	present = slices.DeleteFunc(present, func(kind schema.Kind) bool { return redact.NeverStored(kind.Name) })
+	for _, kind := range present {
+		s := status(kind)
+		s.Outcome, s.Objects = archive.Collected, r.pass.seen.Counts[kind]
+	}
+	for _, loss := range r.losses() {
+		if len(loss.kinds) == 0 {
+			loss.kinds = present
+		}
+		for _, kind := range loss.kinds {
+			s := status(kind)
+			s.Outcome, s.Detail = archive.Salvaged, cmp.Or(s.Detail, loss.detail)
+			if s.Objects == 0 { // An empty table would say that there were none.
+				s.Outcome = archive.Failed
+			}
+		}
+	}
+	slices.SortFunc(order[usual:], func(a, b schema.Kind) int { return strings.Compare(a.String(), b.String()) })
+	kinds := make([]archive.KindStatus, len(order))
+	for i, kind := range order {
+		kinds[i] = *statuses[kind]
+	}
+	return kinds
+}
+
+// loss is something that --salvage passed. With no kinds, any may have suffered.
+type loss struct {
+	kinds  []schema.Kind
+	detail string
+}
+
+func (r *importRun) losses() []loss {
+	var losses []loss
+	for _, damage := range r.pass.report.Losses {
+		cause, _, _ := strings.Cut(damage.Cause(), "\n")
+		losses = append(losses, loss{damage.Kinds, cause})
+	}
+	for kind, count := range r.pass.seen.LostCounts {
+		l := loss{detail: human.Count(count, "object") + " could not be read"}
+		if kind.Name != "" {
+			l.kinds = []schema.Kind{kind}
+		}
+		losses = append(losses, l)
+	}
+	return losses
+}
+
+// scope returns the namespaces that the snapshot covers, or none for all.
+func (r *importRun) scope() []string {
+	if len(r.Namespaces) > 0 {
+		return r.Namespaces
+	}
+	covered := r.pass.report.Namespaces
+	for namespace := range r.pass.seen.PodNamespaces {
+		if !slices.Contains(covered, namespace) {
+			return nil // Another file reaches further than the cluster-info dump.
+		}
+	}
+	return covered
+}

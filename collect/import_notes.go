@@ -1,0 +1,113 @@
+package collect
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"kubesnap/collect/internal/pipeline"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
+	"kubesnap/schema"
+)
+
+// examplesShown is how many of one sort of warning are spelled out.
+const examplesShown = 10
+
+// describe notes what was left out, and whatever may make the snapshot misleading.
+func (r *importRun) describe(m *archive.Manifest) {
+	seen, report := r.pass.seen, r.pass.report
+	r.summary.LeftOut = leftOut(seen)
+	if report.PassedOver > 0 {
+		r.summary.LeftOut = append(r.summary.LeftOut, human.Count(report.PassedOver, "file")+" without objects")
+	}
+	r.summary.Warnings = append(r.summary.Warnings, report.Warnings...)
+	if seen.Repaired > 0 {
+		r.warn("%s held bytes that are not valid text, which are stored as U+FFFD", human.Count(seen.Repaired, "object"))
+	}
+	r.warnOfConflicts()
+	r.warnOfLosses()
+	r.warnOfGaps(m)
+}
+
+func leftOut(seen *pipeline.Seen) []string {
+	var phrases, neverStored []string
+	for _, reason := range slices.Sorted(maps.Keys(seen.LeftOut)) {
+		switch count := seen.LeftOut[reason]; reason {
+		case pipeline.LeftOutNoKind:
+			phrases = append(phrases, human.Count(count, "object")+" of unknown kind")
+		case pipeline.LeftOutNoName:
+			phrases = append(phrases, human.Count(count, "object")+" without a name")
+		case pipeline.LeftOutOtherNamespace:
+			phrases = append(phrases, human.Count(count, "object")+" outside the given namespaces")
+		default:
+			neverStored = append(neverStored, human.Count(count, reason))
+		}
+	}
+	if len(neverStored) > 0 {
+		phrases = slices.Insert(phrases, 0, strings.Join(neverStored, " and ")+" (never stored)")
+	}
+	if seen.Duplicates > 0 {
+		phrases = append(phrases, human.Count(seen.Duplicates, "repeated object"))
+	}
+	return phrases
+}
+
+func (r *importRun) warnOfConflicts() {
+	seen := r.pass.seen
+	shown := seen.Conflicts[:min(len(seen.Conflicts), examplesShown/2)]
+	for _, c := range shown {
+		r.warn("copies of %s %s differ: kept %s, and left out %s", c.Kind, strings.TrimPrefix(c.Namespace+"/"+c.Name, "/"), c.Kept, c.Dropped)
+	}
+	if more := seen.ConflictCount - int64(len(shown)); more > 0 {
+		r.warn("and %s left out", human.Count(more, "more differing copy"))
+	}
+}
+
+func (r *importRun) warnOfLosses() {
+	var causes []string
+	for _, damage := range r.pass.report.Losses {
+		cause, _, _ := strings.Cut(damage.Cause(), "\n")
+		causes = append(causes, cause)
+	}
+	total := int64(len(causes))
+	for _, fault := range r.pass.seen.Lost {
+		causes = append(causes, fault.Error())
+	}
+	for _, count := range r.pass.seen.LostCounts {
+		total += count
+	}
+	causes = causes[:min(len(causes), examplesShown)]
+	for _, cause := range causes {
+		r.warn("lost: %s", cause)
+	}
+	if more := total - int64(len(causes)); more > 0 {
+		r.warn("and %s", human.Count(more, "more loss"))
+	}
+}
+
+// warnOfGaps keeps a dump of some namespaces from passing for an idle cluster.
+func (r *importRun) warnOfGaps(m *archive.Manifest) {
+	const idle = "if other namespaces were left out, the nodes will look idle"
+	seen := r.pass.seen
+	pods, _ := m.Kind("", "Pod")
+	withPods := slices.Sorted(maps.Keys(seen.PodNamespaces))
+	switch {
+	case len(r.Namespaces) > 0:
+		for _, namespace := range r.Namespaces {
+			if pods.Outcome == archive.Collected && seen.PodNamespaces[namespace] == 0 {
+				r.warn("the dump has no pods in namespace %s, and the snapshot will say that there were none%s", namespace, human.DidYouMean(namespace, withPods))
+			}
+		}
+	case len(m.Namespaces) > 0:
+		r.warn("this cluster-info dump covers only %s, so what occupies each node is unknown; kubectl's -A covers all", strings.Join(m.Namespaces, ", "))
+	case seen.Counts[schema.Kind{Name: "Node"}] == 0 || pods.Outcome != archive.Collected:
+	case len(withPods) == 0:
+		r.warn("the dump has nodes and no pods; %s: record the one that it covers with -n NAMESPACE", idle)
+	case len(withPods) == 1:
+		r.warn("the dump has nodes, and pods from only one namespace; %s: record that with %s", idle, "-n "+cmp.Or(withPods[0], "NAMESPACE"))
+	case r.pass.report.MustGather:
+		r.warn("a must-gather holds the pods of only some namespaces, so the nodes will look more idle than they were; record the namespaces with -n")
+	}
+}

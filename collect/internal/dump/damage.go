@@ -1,0 +1,107 @@
+package dump
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/collect/internal/pipeline"
+	"kubesnap/schema"
+)
+
+// The next steps that errors share.
+const (
+	saveAgain    = "Save the dump again if you can."
+	useSalvage   = "Save the dump again if you can, or pass --salvage to keep its whole objects as a partial snapshot."
+	howToDump    = "Save one with: kubectl get pods,nodes -A -o json > dump.json"
+	importItOnly = "If it is part of the dump, name it on the command line to see why."
+)
+
+// Damage is a place where objects were, or may have been, lost.
+type Damage struct {
+	Place pipeline.Place
+	// Object names the object at fault, if that is known.
+	Object string
+	Reason string
+	// Advice replaces the usual next step.
+	Advice string
+	// Kinds are those that may be incomplete; none means any.
+	Kinds []schema.Kind
+}
+
+// Cause says what is wrong and where.
+func (d *Damage) Cause() string {
+	if d.Object != "" {
+		return fmt.Sprintf("%s: %s, in %s", d.Place, d.Reason, d.Object)
+	}
+	return fmt.Sprintf("%s: %s", d.Place, d.Reason)
+}
+
+func (d *Damage) Error() string {
+	if d.Advice == "" {
+		return d.Cause() + "\n" + useSalvage
+	}
+	return d.Cause() + "\n" + d.Advice
+}
+
+// damaged returns the damage as an error, unless the dump is being salvaged.
+func (r *reading) damaged(damage *Damage) error {
+	// A read that was cancelled or refused looks like truncation from above.
+	if err := r.halted(); err != nil {
+		return err
+	}
+	if !r.options.Salvage {
+		return damage
+	}
+	r.report.Losses = append(r.report.Losses, damage)
+	return nil
+}
+
+func (r *reading) halted() error {
+	if err := r.ctx.Err(); err != nil {
+		return err
+	}
+	return r.expansion.exceeded()
+}
+
+func objectName(kind, namespace, name string) string {
+	if name == "" {
+		return ""
+	}
+	if kind == "" {
+		kind = "object"
+	}
+	return kind + " " + strings.TrimPrefix(namespace+"/"+name, "/")
+}
+
+// warnings says each thing once, however many files of a bundle it is true of.
+type warnings []warning
+
+type warning struct {
+	first    pipeline.Place
+	lastFile string
+	text     string
+	others   int
+}
+
+func (w *warnings) add(place pipeline.Place, text string) {
+	at := slices.IndexFunc(*w, func(known warning) bool { return known.text == text })
+	if at < 0 {
+		*w = append(*w, warning{first: place, lastFile: place.File, text: text})
+	} else if known := &(*w)[at]; known.lastFile != place.File {
+		known.lastFile = place.File
+		known.others++
+	}
+}
+
+func (w warnings) lines() []string {
+	var lines []string
+	for _, known := range w {
+		where := known.first.String()
+		if known.others > 0 {
+			where += fmt.Sprintf(" (and %d more)", known.others)
+		}
+		lines = append(lines, where+": "+known.text)
+	}
+	return lines
+}

@@ -1,0 +1,109 @@
+package dump
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"kubesnap/schema"
+)
+
+var (
+	compressedName = regexp.MustCompile(`(?i)\.(gz|zst|zstd|bz2)$`)
+	dataName       = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson|yaml|yml|kyaml)$`)
+	logName        = regexp.MustCompile(`(?i)(\.log([.-][\d.-]+)?|^logs\.txt)$`)
+	logFolder      = regexp.MustCompile(`(?i)^(pod|container)?[-_]?logs$`)
+	archiveName    = regexp.MustCompile(`(?i)\.(tar|tgz|zip)$`)
+)
+
+func (s source) baseName() string {
+	return compressedName.ReplaceAllString(filepath.Base(s.name), "")
+}
+
+func (s source) hasDataName() bool { return dataName.MatchString(s.baseName()) }
+
+// isLog reports whether a file inside a folder is a log. It is never read: what
+// a program has logged may look just like an object.
+func (s source) isLog() bool {
+	base := s.baseName()
+	if logName.MatchString(base) {
+		return true
+	}
+	folders := s.below[:len(s.below)-1]
+	return slices.ContainsFunc(folders, logFolder.MatchString) && !dataName.MatchString(base) && !archiveName.MatchString(base)
+}
+
+// stem is the file's name without its extensions.
+func (s source) stem() string {
+	return strings.TrimSuffix(dataName.ReplaceAllString(s.baseName(), ""), ".txt")
+}
+
+// hints returns the kinds that the file's name and its folder's name speak of.
+func (s source) hints() []schema.Kind {
+	var kinds []schema.Kind
+	if kind, ok := kindInName(s.stem()); ok {
+		kinds = append(kinds, kind)
+	}
+	if kind, ok := kindsByName()[squeeze(filepath.Base(filepath.Dir(s.name)))]; ok && !slices.Contains(kinds, kind) {
+		kinds = append(kinds, kind)
+	}
+	return kinds
+}
+
+// namedKinds returns the one kind that the path names, or none: pods/jobs.json
+// may hold the pods of a namespace called jobs.
+func (s source) namedKinds() []schema.Kind {
+	if hints := s.hints(); len(hints) == 1 {
+		return hints
+	}
+	return nil
+}
+
+var (
+	word = regexp.MustCompile(`[a-z]+[0-9]*[a-z]{2,}|[a-z]{2,}`)
+	// fillers say nothing about the kind.
+	fillers = []string{"all", "get", "kubectl", "oc", "k8s", "dump", "list", "raw", "api", "utc"}
+)
+
+// kindInName reads names such as Pods, replication-controllers, deployments.apps,
+// pods-2026-03-03 and prod_nodes, but not pod-metrics or nodes.longhorn.io.
+func kindInName(stem string) (schema.Kind, bool) {
+	known := kindsByName()
+	words := slices.DeleteFunc(word.FindAllString(strings.ToLower(stem), -1), func(w string) bool { return slices.Contains(fillers, w) })
+	if kind, ok := known[strings.Join(words, "")]; ok || len(words) != 2 || strings.Contains(stem, ".") {
+		return kind, ok
+	}
+	_, both := known[words[0]]
+	kind, ok := known[words[1]]
+	return kind, ok && !both && words[0] != "top" && strings.HasSuffix(words[1], "s") && len(words[1]) > 3
+}
+
+func squeeze(name string) string {
+	return strings.NewReplacer("-", "", "_", "", ".", "").Replace(strings.ToLower(name))
+}
+
+var kindsByName = sync.OnceValue(func() map[string]schema.Kind {
+	names := map[string]schema.Kind{}
+	for _, s := range shapes {
+		kind, singular := s.kind(), strings.ToLower(s.name)
+		plural := singular + "s"
+		if stem, ok := strings.CutSuffix(singular, "y"); ok {
+			plural = stem + "ies"
+		} else if strings.HasSuffix(singular, "ss") {
+			plural = singular + "es"
+		}
+		for _, name := range []string{singular, plural, singular + "list", plural + squeeze(kind.Group)} {
+			names[name] = kind
+		}
+	}
+	for _, resource := range schema.Resources() {
+		for _, short := range resource.ShortNames {
+			if short != "limits" {
+				names[short], names[short+"s"] = resource.Kind, resource.Kind
+			}
+		}
+	}
+	return names
+})

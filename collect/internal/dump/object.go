@@ -1,0 +1,141 @@
+package dump
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"kubesnap/collect/internal/jsonscan"
+	"kubesnap/collect/internal/pipeline"
+)
+
+func isNamed(value jsonscan.Value) bool {
+	return value.Has("metadata", "name") || value.Has("metadata", "generateName")
+}
+
+func isListKind(kind string) bool { return strings.HasSuffix(kind, "List") }
+
+// examine deals with a whole value: a document, or an element of parent.
+func (f *textFile) examine(value jsonscan.Value, parent *list, place pipeline.Place) error {
+	declared := declaredType(value)
+	switch {
+	case f.recovery != nil && parent == nil && !(isNamed(value) && f.isWhole(value)):
+		return nil
+	case value.Raw("api_version") != nil:
+		return f.fail(&Damage{Place: place, Reason: "this was saved by a client's to_dict(), which renames every field",
+			Advice: "Save it with kubectl, or with the Python client's sanitize_for_serialization."})
+	case isNamed(value):
+		return f.settle(value, declared, parent, place)
+	case isListKind(declared.name) && declared.apiVersion != "" && !value.Has("items") && value.Has("metadata"):
+		return f.endList(f.beginList(value, parent, place), value, place)
+	case string(value.Raw("items")) == "null":
+		return f.endList(f.beginList(value, parent, place), value, place)
+	case declared.name == "Status" && value.Text("status") == "Failure":
+		return f.apiError(value, place)
+	case value.Has("object", "metadata") && value.Text("type") != "":
+		return f.watchEvent(value, parent, place)
+	case parent != nil:
+		parent.strays++
+		if parent.strays == 1 {
+			parent.firstStray = place
+		}
+		return nil
+	case declared.name == "Table":
+		return f.stray(place, "is a table that the API server made for people, which lacks most of each object")
+	case declared.apiVersion != "" && knownType(declared.name).name != "" && knownType(declared.name).kind() == declared.kind():
+		return f.fail(&Damage{Place: place, Reason: "a " + declared.name + " has no name"})
+	case declared.name == "" && (declared.apiVersion != "" || value.Has("spec") || value.Has("metadata") || value.Has("status", "conditions") || value.Has("status", "phase")):
+		return f.doubt(&Damage{Place: place, Reason: "this is a piece of an object, without its kind and name"})
+	case wrapsObjects.Match(value.JSON):
+		f.expected = true
+		return f.doubtOrStray(place)
+	}
+	return f.stray(place, "")
+}
+
+var wrapsObjects = regexp.MustCompile(`"kind":"(Pod|Node)(List)?","(metadata|apiVersion|items)":`)
+
+// doubtOrStray deals with a document that has pods or nodes somewhere inside it.
+func (f *textFile) doubtOrStray(place pipeline.Place) error {
+	const reason = "has objects inside a structure that kubesnap does not know"
+	if f.file != nil {
+		return f.fail(&Damage{Place: place, Reason: reason})
+	}
+	f.suspect = &Damage{Place: place, Reason: reason}
+	return f.stray(place, reason+"; take them out with jq or yq")
+}
+
+var statusReason = regexp.MustCompile(`^[A-Za-z]{1,40}$`)
+
+// apiError deals with the reply that a failed request left in place of a list.
+func (f *textFile) apiError(status jsonscan.Value, place pipeline.Place) error {
+	var code int
+	_, _ = fmt.Sscan(string(status.Raw("code")), &code)
+	cause := fmt.Sprint(code)
+	if reason := status.Text("reason"); statusReason.MatchString(reason) {
+		cause += " " + reason
+	}
+	reason := "holds an error from the API server (" + cause + ") instead of objects"
+	f.expected = true
+	if code == 404 && !f.named() { // Bundles ask for kinds that a cluster may not serve.
+		return f.stray(place, reason)
+	}
+	return f.fail(&Damage{Place: place, Reason: reason, Advice: "Remove it, or pass --salvage to keep the rest as a partial snapshot."})
+}
+
+// watchEvent accepts the ADDED events with which a watch begins. What follows
+// them belongs to later moments.
+func (f *textFile) watchEvent(event jsonscan.Value, parent *list, place pipeline.Place) error {
+	switch event.Text("type") {
+	case "BOOKMARK":
+		return nil
+	case "MODIFIED", "DELETED":
+		if f.watched {
+			return nil
+		}
+		f.watched, f.expected = true, true
+		return f.fail(&Damage{Place: place, Reason: "this watch goes on to record changes, so it shows no single moment",
+			Advice: "Save a dump without --watch, or pass --salvage to keep only the objects that were added."})
+	}
+	object, err := jsonscan.Parse(event.Raw("object"))
+	if err != nil || object.Has("object") && !isNamed(object) {
+		return f.fail(&Damage{Place: place, Reason: "a watch event is malformed"})
+	}
+	return f.examine(object, parent, place)
+}
+
+// settle finds an object's kind: its own, its list's, or else a guess.
+func (f *textFile) settle(value jsonscan.Value, declared objectType, parent *list, place pipeline.Place) error {
+	if parent != nil {
+		parent.count(value)
+	}
+	switch {
+	case declared.name != "":
+		if declared.apiVersion == "" {
+			declared.apiVersion = parent.apiVersionOf(declared.name)
+		}
+		return f.emit(value, declared, place)
+	case parent != nil && parent.itemType.name != "":
+		return f.emit(value, parent.itemType, place)
+	case parent != nil && parent.awaitsKind:
+		return f.hold(parent, value, place)
+	}
+	return f.emit(value, guessType(value, f.hints()), place)
+}
+
+// emit hands an object on. One whose kind is unsettled is only counted there.
+func (f *textFile) emit(value jsonscan.Value, t objectType, place pipeline.Place) error {
+	if t.name == "" {
+		f.warnings.add(place, "left out objects whose kind nothing tells; name the file after their kind, as in pods.json")
+		f.instead = "holds objects, but nothing tells their kind"
+		if !f.trusted {
+			return errNotADump
+		}
+	} else {
+		if err := f.found(value); err != nil {
+			return err
+		}
+		f.kinds[t.kind()] = true
+	}
+	return f.add(pipeline.Item{JSON: f.inUTF8(value.JSON, place), APIVersion: t.apiVersion, Kind: t.name, Place: place})
+}

@@ -1,0 +1,80 @@
+package dump
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"kubesnap/collect/internal/jsonscan"
+	"kubesnap/collect/internal/pipeline"
+	"kubesnap/schema"
+)
+
+// page is a typed list, which may be one of several replies to a paged request.
+type page struct {
+	place   pipeline.Place
+	kind    schema.Kind
+	version uint64
+	// token is set if another page follows; remaining, if the server gave it,
+	// counts the objects on all later pages.
+	token              string
+	objects, remaining int
+	firstKey, lastKey  string
+}
+
+func (f *textFile) notePage(l *list, envelope jsonscan.Value) {
+	p := page{place: l.place, kind: l.itemType.kind(), token: envelope.Text("metadata", "continue"),
+		objects: l.objects, firstKey: l.firstKey, lastKey: l.lastKey}
+	p.version, _ = strconv.ParseUint(envelope.Text("metadata", "resourceVersion"), 10, 64)
+	p.remaining, _ = strconv.Atoi(string(envelope.Raw("metadata", "remainingItemCount")))
+	if p.token != "" || p.version != 0 || p.kind.Name != "" {
+		f.pages = append(f.pages, p)
+	}
+}
+
+// missingPages finds the pages that promise another which is not in the dump.
+func missingPages(pages []page) []*Damage {
+	var missing []*Damage
+	for i, p := range pages {
+		if p.token == "" {
+			continue
+		}
+		pinned := pinsVersion(p.token)
+		follows := func(next page) bool { return p.isContinuedBy(next, pinned) }
+		// The next page is nearly always the next list.
+		if !slices.ContainsFunc(pages[i+1:], follows) && !slices.ContainsFunc(pages[:i], follows) {
+			damage := &Damage{Place: p.place, Reason: "this is one page of a longer list, and the next page is missing",
+				Advice: "Import all the pages together, or pass --salvage to keep these as a partial snapshot."}
+			if p.kind.Name != "" {
+				damage.Kinds = []schema.Kind{p.kind}
+			}
+			missing = append(missing, damage)
+		}
+	}
+	return missing
+}
+
+// isContinuedBy uses what the server has told: a count of the objects left
+// shows any gap, and without one only the end of the list can be checked.
+func (p page) isContinuedBy(next page, pinned bool) bool {
+	switch {
+	case next.kind != p.kind, next.version < p.version, pinned && next.version != p.version:
+		return false
+	case pinned && next.objects > 0 && next.firstKey <= p.lastKey:
+		return false
+	case p.remaining > 0:
+		return next.objects+next.remaining == p.remaining && (next.token == "") == (next.remaining == 0)
+	}
+	return next.token == ""
+}
+
+// pinsVersion reports whether a token is the API server's own, whose pages are
+// in order of key and share one resource version.
+func pinsVersion(token string) bool {
+	var decoded struct {
+		Version int64 `json:"rv"`
+	}
+	text, err := base64.RawURLEncoding.DecodeString(token)
+	return err == nil && json.Unmarshal(text, &decoded) == nil && decoded.Version > 0
+}

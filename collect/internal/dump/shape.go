@@ -1,0 +1,138 @@
+package dump
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"kubesnap/collect/internal/jsonscan"
+	"kubesnap/schema"
+)
+
+// objectType is an object's apiVersion and kind.
+type objectType struct{ apiVersion, name string }
+
+func declaredType(value jsonscan.Value) objectType {
+	return objectType{value.Text("apiVersion"), value.Text("kind")}
+}
+
+func (t objectType) kind() schema.Kind { return schema.KindOf(t.apiVersion, t.name) }
+
+// shape says how to recognise a built-in kind. Only those can lack a kind: the
+// API server always writes it into custom resources.
+type shape struct {
+	objectType
+	// signs each prove the kind, and traits each make it likely enough in a file
+	// that is named after it. One is paths that must all be there, or with ! not.
+	signs, traits []string
+}
+
+const (
+	rbac       = "rbac.authorization.k8s.io/v1"
+	networking = "networking.k8s.io/v1"
+)
+
+var shapes = []shape{
+	{objectType{"v1", "Secret"}, []string{"stringData", "data type"}, []string{"data", "type !reason"}},
+	{objectType{"v1", "ConfigMap"}, []string{"binaryData", "data !revision"}, []string{"!spec !status"}},
+	{objectType{"v1", "Pod"}, []string{"spec.containers !spec.replicas !spec.selector"}, []string{"status.phase !spec"}},
+	{objectType{"v1", "Node"}, []string{"status.nodeInfo", "status.allocatable !metadata.namespace", "status.capacity !metadata.namespace !spec.accessModes"},
+		[]string{"spec !metadata.namespace", "status !metadata.namespace"}},
+	{objectType{"metrics.k8s.io/v1beta1", "PodMetrics"}, []string{"containers window", "containers timestamp"}, []string{"containers"}},
+	{objectType{"metrics.k8s.io/v1beta1", "NodeMetrics"}, []string{"usage.cpu", "usage.memory"}, nil},
+	{objectType{"v1", "Event"}, []string{"involvedObject"}, nil},
+	{objectType{"events.k8s.io/v1", "Event"}, []string{"regarding"}, nil},
+	{objectType{"batch/v1", "CronJob"}, []string{"spec.jobTemplate"}, nil},
+	{objectType{"batch/v1", "Job"}, []string{"spec.template spec.backoffLimit", "spec.template spec.parallelism", "spec.template spec.completions"}, []string{"spec.template"}},
+	{objectType{"apps/v1", "StatefulSet"}, []string{"spec.template spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"}, []string{"spec.template"}},
+	{objectType{"apps/v1", "DaemonSet"}, []string{"status.desiredNumberScheduled", "spec.template spec.updateStrategy !spec.replicas"}, []string{"spec.template"}},
+	{objectType{"apps/v1", "Deployment"}, []string{"spec.template spec.strategy !spec.triggers", "spec.progressDeadlineSeconds"}, []string{"spec.template"}},
+	{objectType{"apps/v1", "ReplicaSet"}, nil, []string{"spec.template"}},
+	{objectType{"v1", "ReplicationController"}, nil, []string{"spec.template"}},
+	{objectType{"v1", "Service"}, []string{"spec.clusterIP", "spec.sessionAffinity", "spec.externalName"}, []string{"spec.ports", "spec.selector !spec.template"}},
+	{objectType{"v1", "PersistentVolume"}, []string{"spec.accessModes spec.capacity"}, []string{"spec.capacity"}},
+	{objectType{"v1", "PersistentVolumeClaim"}, []string{"spec.accessModes spec.resources"}, []string{"spec.resources"}},
+	{objectType{"v1", "ResourceQuota"}, []string{"spec.hard"}, []string{"spec"}},
+	{objectType{"v1", "LimitRange"}, []string{"spec.limits"}, nil},
+	{objectType{"v1", "Namespace"}, []string{"spec.finalizers !metadata.namespace"}, []string{"status.phase !metadata.namespace"}},
+	{objectType{"autoscaling/v1", "HorizontalPodAutoscaler"}, []string{"spec.targetCPUUtilizationPercentage"}, nil},
+	{objectType{"autoscaling/v2", "HorizontalPodAutoscaler"}, []string{"spec.scaleTargetRef spec.maxReplicas"}, nil},
+	{objectType{"policy/v1", "PodDisruptionBudget"}, []string{"status.disruptionsAllowed", "spec.selector spec.minAvailable", "spec.selector spec.maxUnavailable"}, nil},
+	{objectType{"storage.k8s.io/v1", "StorageClass"}, []string{"provisioner"}, nil},
+	{objectType{"storage.k8s.io/v1", "CSINode"}, []string{"spec.drivers"}, []string{"spec"}},
+	{objectType{"scheduling.k8s.io/v1", "PriorityClass"}, []string{"value preemptionPolicy"}, []string{"value"}},
+	{objectType{"node.k8s.io/v1", "RuntimeClass"}, []string{"handler"}, nil},
+	{objectType{"cloud.google.com/v1", "ComputeClass"}, nil, []string{"spec.priorities"}},
+	{objectType{"v1", "Endpoints"}, []string{"subsets"}, []string{"!spec !status !type"}},
+	{objectType{"v1", "ServiceAccount"}, nil, []string{"!spec !status !type"}},
+	{objectType{"discovery.k8s.io/v1", "EndpointSlice"}, []string{"addressType"}, nil},
+	{objectType{"coordination.k8s.io/v1", "Lease"}, []string{"spec.leaseDurationSeconds"}, nil},
+	{objectType{networking, "Ingress"}, nil, []string{"spec.rules", "spec.defaultBackend", "spec.backend"}},
+	{objectType{networking, "NetworkPolicy"}, []string{"spec.podSelector"}, nil},
+	{objectType{rbac, "RoleBinding"}, []string{"roleRef metadata.namespace"}, nil},
+	{objectType{rbac, "ClusterRoleBinding"}, []string{"roleRef"}, nil},
+	{objectType{rbac, "Role"}, nil, []string{"rules"}},
+	{objectType{rbac, "ClusterRole"}, nil, []string{"rules"}},
+}
+
+// knownType returns the built-in type of that name, if there is one.
+func knownType(name string) objectType {
+	for _, s := range shapes {
+		if s.name == name {
+			return s.objectType
+		}
+	}
+	return objectType{}
+}
+
+// guessType tells the type of an object that declares no kind, from its shape
+// and the kinds that its path names. It returns the zero type if unsure.
+func guessType(value jsonscan.Value, hints []schema.Kind) objectType {
+	t := provenType(value)
+	for _, s := range shapes {
+		if t.name == "" && slices.Contains(hints, s.kind()) && (matches(value, s.traits) || isBare(value)) {
+			t = s.objectType
+		}
+	}
+	if t.name == "" && matches(value, []string{"spec.template spec.selector status.replicas !spec.strategy"}) {
+		t = knownType("ReplicationController")
+		if bytes.HasPrefix(value.Raw("spec", "selector"), []byte(`{"match`)) {
+			t = knownType("ReplicaSet")
+		}
+	}
+	if version := value.Text("apiVersion"); version != "" && (objectType{version, t.name}).kind() != t.kind() {
+		return objectType{}
+	}
+	return t
+}
+
+func provenType(value jsonscan.Value) objectType {
+	for _, s := range shapes {
+		if matches(value, s.signs) {
+			return s.objectType
+		}
+	}
+	return objectType{}
+}
+
+// isBare reports whether an object has nothing but metadata.
+func isBare(value jsonscan.Value) bool {
+	for name := range value.Names() {
+		if name != "metadata" && name != "apiVersion" && name != "kind" && string(value.Raw(name)) != "{}" {
+			return false
+		}
+	}
+	return true
+}
+
+func matches(value jsonscan.Value, alternatives []string) bool {
+	return slices.ContainsFunc(alternatives, func(paths string) bool {
+		for path := range strings.FieldsSeq(paths) {
+			path, absent := strings.CutPrefix(path, "!")
+			if value.Has(strings.Split(path, ".")...) == absent {
+				return false
+			}
+		}
+		return true
+	})
+}

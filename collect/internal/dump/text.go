@@ -1,0 +1,223 @@
+package dump
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"kubesnap/collect/internal/jsonscan"
+	"kubesnap/collect/internal/pipeline"
+	"kubesnap/schema"
+)
+
+// textFile reads one file of documents and the lines around them.
+type textFile struct {
+	*reading
+	source
+	in *jsonscan.Input
+	// file is set once an object or a list has shown this to be part of the dump.
+	file  *File
+	kinds map[schema.Kind]bool
+	// trusted is set when its name, or a command at its top, says that it holds
+	// data. Any other file is given up at the first thing that is not an object.
+	trusted bool
+	// expected is set when its name or its first lines speak of Kubernetes.
+	expected bool
+	// suspect is a fault that counts only if the file turns out to hold objects.
+	suspect *Damage
+	// instead says what the file holds if it holds no objects.
+	instead string
+	// firstStray is a document that is no Kubernetes object.
+	firstStray, kubectlError *pipeline.Place
+	// watched is set once a watch has been refused, and emptyList by an empty
+	// list whose kind nothing tells.
+	watched, emptyList bool
+	// unterminated is set by YAML that may have been cut in mid-line.
+	unterminated bool
+	losses       []*Damage
+	recovery     *recovery
+	yaml         yamlQueue
+	rounds       roundCount
+}
+
+// errNotADump ends the reading of a file that is to be passed over.
+var errNotADump = errors.New("not a dump")
+
+func (r *reading) readText(s source, stream io.Reader) error {
+	r.text.Reset(plainText(stream))
+	head := r.text.Peek(probeBytes)
+	head = head[:min(len(head), probeBytes)]
+	f := &textFile{reading: r, source: s, in: r.text, kinds: map[schema.Kind]bool{}}
+	hinted := s.hasDataName() && len(s.hints()) > 0
+	f.trusted = s.named() || s.hasDataName()
+	f.expected = s.named() || hinted || declaresKind.Match(head)
+	switch {
+	case f.in.Err() != nil && len(head) == 0:
+		return r.damaged(brokenArchive(s, f.in.Err()))
+	case len(head) < probeBytes && len(bytes.Trim(head, blank)) == 0:
+		return r.passOver(s, "is empty", "The command that saved it probably failed. "+saveAgain, true)
+	case bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0:
+		return r.passOver(s, "is not text, nor an archive that kubesnap knows", howToDump, hinted)
+	}
+	err := f.read()
+	for _, loss := range f.losses {
+		loss.Kinds = slices.Concat(slices.Collect(maps.Keys(f.kinds)), s.namedKinds())
+	}
+	if err != nil && !errors.Is(err, errNotADump) {
+		return err
+	}
+	return f.conclude()
+}
+
+func (f *textFile) conclude() error {
+	switch {
+	case f.file != nil:
+		if f.firstStray != nil {
+			f.warnings.add(*f.firstStray, "passed over something that is not a Kubernetes object")
+		}
+		if f.kubectlError != nil {
+			f.warnings.add(*f.kubectlError, "kubectl reported an error here, so the dump may lack objects")
+		}
+		if f.unterminated {
+			f.warnings.add(f.place(), "ends without a line end; check that it was not cut short, which YAML cannot show")
+		}
+		return f.halted()
+	case len(f.losses) > 0:
+		f.fruitful[f.argument] = true
+		return nil
+	case f.emptyList && f.instead == "":
+		// kubectl saves this for a kind of which there are none, so it is no error.
+		f.fruitful[f.argument] = true
+		f.report.PassedOver++
+		return nil
+	case f.instead != "":
+		return f.passOver(f.source, f.instead, howToDump, f.expected || f.kubectlError != nil && f.trusted)
+	case f.suspect != nil && f.named():
+		return f.passOver(f.source, "holds no whole Kubernetes object; "+f.suspect.Reason, howToDump, true)
+	}
+	// A bundle has many whole documents with a kind and no objects, such as discovery's.
+	notable := f.expected && (f.firstStray == nil || len(f.namedKinds()) > 0)
+	return f.passOver(f.source, "holds no Kubernetes objects", howToDump, notable)
+}
+
+// blank holds what may stand before a document: JSON sequences begin with 0x1e.
+const blank = " \t\r\n\x1e" + byteOrderMark
+
+func (f *textFile) read() error {
+	for {
+		line := f.in.PeekLine(probeBytes)
+		if len(line) == 0 {
+			break
+		}
+		if err := f.readAt(line); err != nil {
+			return err
+		}
+	}
+	if err := f.flushYAML(); err != nil {
+		return err
+	}
+	if err := f.in.Err(); err != nil && len(f.losses) == 0 {
+		damage := brokenArchive(f.source, err)
+		damage.Place = f.here()
+		return f.fail(damage)
+	}
+	if f.rounds.unfinished() && len(f.losses) == 0 {
+		return f.fail(&Damage{Place: f.here(), Reason: "the cluster-info dump is truncated: its last namespace has no list of pods"})
+	}
+	return nil
+}
+
+// readAt reads the document or the line that begins with line.
+func (f *textFile) readAt(line []byte) error {
+	if bytes.HasPrefix(line, []byte(byteOrderMark)) {
+		f.in.Skip(len(byteOrderMark))
+		return nil
+	}
+	body := bytes.TrimLeft(line, blank)
+	indent := len(line) - len(body)
+	switch {
+	case len(body) == 0:
+		f.in.Skip(len(line))
+		return nil
+	case bytes.HasPrefix(body, []byte(logsStart)):
+		return f.skipLogs(body)
+	case f.recovery != nil:
+		return f.recover(line)
+	case isDocumentMarker(line):
+		f.in.Skip(len("---"))
+		return nil
+	case body[0] == '{' || body[0] == '[':
+		body = bytes.Clone(body) // Looking further moves the window.
+		ahead := f.in.Peek(indent + probeBytes)[indent:]
+		ahead = ahead[:min(len(ahead), probeBytes)]
+		if beginsJSON(ahead) {
+			f.in.Skip(indent)
+			return f.readJSON()
+		}
+		if flowYAML.Match(ahead) {
+			return f.splitFlowYAML()
+		}
+	case beginsYAML(body):
+		return f.splitYAML(indent)
+	}
+	return f.skipNoise(body)
+}
+
+func (f *textFile) here() pipeline.Place {
+	return pipeline.Place{File: f.name, Line: f.in.Line(), Offset: f.in.Offset()}
+}
+
+// found notes that the file is part of the dump. first is its first object, if any.
+func (f *textFile) found(first jsonscan.Value) error {
+	if f.file != nil {
+		return nil
+	}
+	f.file = &File{Name: f.name, ModTime: f.modTime}
+	f.trusted, f.expected, f.fruitful[f.argument] = true, true, true
+	if f.suspect != nil {
+		if err := f.fail(f.suspect); err != nil {
+			return err
+		}
+	}
+	f.report.Files = append(f.report.Files, f.file)
+	f.report.MustGather = f.report.MustGather || slices.Contains(f.below, "cluster-scoped-resources")
+	return f.date(f.source, f.file, first)
+}
+
+// fail reports damage to something that should have been Kubernetes objects.
+func (f *textFile) fail(damage *Damage) error {
+	if !f.expected {
+		return f.doubt(damage)
+	}
+	f.losses = append(f.losses, damage)
+	return f.damaged(damage)
+}
+
+// doubt reports what is damage in a dump, and nothing in any other file.
+func (f *textFile) doubt(damage *Damage) error {
+	switch {
+	case f.file != nil:
+		return f.fail(damage)
+	case !f.trusted:
+		return errNotADump
+	case f.suspect == nil:
+		f.suspect = damage
+	}
+	return nil
+}
+
+// stray notes a whole document that is no Kubernetes object.
+func (f *textFile) stray(place pipeline.Place, instead string) error {
+	if f.firstStray == nil {
+		f.firstStray = &place
+	}
+	if f.instead == "" {
+		f.instead = instead
+	}
+	if !f.trusted {
+		return errNotADump
+	}
+	return nil
+}

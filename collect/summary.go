@@ -1,0 +1,31 @@
+// Package collect takes snapshots: Live from a running cluster, and Import from
+// dumps that were saved earlier. Both redact every object before it is stored.
+package collect
+
+import (
+	"fmt"
+
+	"kubesnap/internal/archive"
+)
+
+// Summary says what became of one snapshot.
+type Summary struct {
+	Manifest *archive.Manifest
+	Result   archive.CommitResult
+	// DryRun is set if Result is only what would have happened.
+	DryRun bool
+	// TimeOrigin says in words where a dump's time came from.
+	TimeOrigin string
+	// LeftOut describes what was read and not stored, a phrase for each sort.
+	LeftOut  []string
+	Warnings []string
+}
+
+// usageError is the command line's fault.
+type usageError struct{ error }
+
+func (usageError) BadUsage() {}
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
