@@ -10,8 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
-	"kubesnap/internal/archive"
-	"kubesnap/internal/config"
 	"kubesnap/internal/human"
 )
 
@@ -46,10 +44,6 @@ func namespaceFlag() cli.Flag {
 
 func allClustersFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "all-clusters", Usage: "use every cluster in the archive", DisableDefaultText: true}
-}
-
-func fromFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "from", Usage: "read the dump at `PATH`, not the archive"}
 }
 
 // readSelection reads whichever of the snapshot flags the command has.
@@ -98,14 +92,6 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		return nil, nil, err
 	}
 	return session, func() { session.Close(); closeSource() }, nil
-}
-
-func openSource(c *cli.Context) (*archive.Archive, *config.Config, func(), error) {
-	opened, settings, err := openArchive(c)
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	return opened, settings, opened.Close, nil
 }
 
 func notify(c *cli.Context, message string) {

@@ -34,13 +34,7 @@ var snapshotColumns = []snapshotColumn{
 	{"nodes", schema.BigInt, "Number of nodes; NULL if not collected", rowsOf("nodes")},
 	{"pods", schema.BigInt, "Number of pods; NULL if not collected", rowsOf("pods")},
 	{"objects", schema.BigInt, "Number of objects of all kinds", rowsOf("objects")},
-	{"bytes", schema.BigInt, "Size of its Parquet files", func(m *archive.Manifest) any {
-		var total int64
-		for _, file := range m.Files {
-			total += file.Bytes
-		}
-		return total
-	}},
+	{"bytes", schema.BigInt, "Size of its Parquet files", func(m *archive.Manifest) any { return m.Bytes() }},
 	{"namespaces", schema.TextList, "The namespaces that it covers; NULL for all", func(m *archive.Manifest) any { return m.Namespaces }},
 	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m *archive.Manifest) any { return incompleteKinds(m) }},
 	{"time_source", schema.Text, "Where its time came from", func(m *archive.Manifest) any { return m.TimeSource }},

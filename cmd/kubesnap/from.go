@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/collect"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+)
+
+func fromFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "from", Usage: "read the dump at `PATH`, not the archive"}
+}
+
+// openSource opens the archive, or imports the dump given with --from into a
+// private one that done removes.
+func openSource(c *cli.Context) (source *archive.Archive, settings *config.Config, done func(), err error) {
+	if !c.IsSet("from") {
+		if source, settings, err = openArchive(c); err != nil {
+			return nil, nil, nil, err
+		}
+		return source, settings, source.Close, nil
+	}
+	if settings, err = loadConfig(c); err != nil {
+		return nil, nil, nil, err
+	}
+	scratch, err := os.MkdirTemp("", "kubesnap-from-")
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("cannot make a temporary folder: %w\nSet TMPDIR to a folder that can be written.", err)
+	}
+	remove := func() { os.RemoveAll(scratch) }
+	if source, err = archive.Open(c.Context, scratch, archive.Options{}); err != nil {
+		remove()
+		return nil, nil, nil, err
+	}
+	done = func() { source.Close(); remove() }
+	if err := importFrom(c, source, settings); err != nil {
+		done()
+		return nil, nil, nil, err
+	}
+	return source, settings, done, nil
+}
+
+// importFrom makes one snapshot of all the paths, or one of each if their names
+// carry different times.
+func importFrom(c *cli.Context, into *archive.Archive, settings *config.Config) error {
+	load := func(paths ...string) error {
+		progress, stop := showProgress(c.App.ErrWriter)
+		summary, err := collect.Import(c.Context, into, collect.ImportOptions{
+			Paths: paths, Stdin: c.App.Reader, Cluster: c.String("cluster"),
+			Redaction: settings.Redaction, Version: version, Progress: progress,
+		})
+		if stop(); err != nil {
+			return err
+		}
+		for _, warning := range summary.Warnings {
+			notify(c, "warning: "+warning)
+		}
+		return nil
+	}
+	paths := c.StringSlice("from")
+	err := load(paths...)
+	if isSeveralDumps(err) && len(paths) > 1 {
+		for _, path := range paths {
+			if err = load(path); err != nil {
+				break
+			}
+		}
+	}
+	if isSeveralDumps(err) {
+		return fmt.Errorf("%w\nGive each dump a --from of its own, or keep them all with 'kubesnap import --each'.", err)
+	}
+	return err
+}
+
+func isSeveralDumps(err error) bool {
+	_, several := errors.AsType[*collect.SeveralDumpsError](err)
+	return several
+}
