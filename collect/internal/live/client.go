@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-
 	"kubesnap/collect/internal/jsonscan"
 )
 
@@ -27,8 +25,6 @@ type Patience struct {
 	Throttled time.Duration
 	// FirstDelay doubles with each attempt.
 	FirstDelay time.Duration
-	// OnRetry, if set, is told of each attempt that is made again.
-	OnRetry func(message string)
 }
 
 // PatienceWithin returns limits under which no one request uses up a run.
@@ -49,6 +45,12 @@ const (
 
 // Client reads from one API server.
 type Client struct {
+	// OnRetry, if set, is told of each attempt that is made again.
+	OnRetry func(message string)
+	// OnProgress, if set, is given the bytes received so far, after each reply.
+	OnProgress func(bytes int64)
+
+	received atomic.Int64
 	server   *url.URL
 	http     *http.Client
 	patience Patience
@@ -105,8 +107,8 @@ func (c *Client) get(ctx context.Context, r request, read func(body io.Reader) e
 		if !failure.transient || attempt >= leastAttempts && time.Since(start)+wait > limit {
 			return failure
 		}
-		if c.patience.OnRetry != nil && !r.optional {
-			c.patience.OnRetry(r.path + ": " + failure.cause + "; trying again in " + wait.Round(100*time.Millisecond).String())
+		if c.OnRetry != nil && !r.optional {
+			c.OnRetry(r.path + ": " + failure.cause + "; trying again in " + wait.Round(100*time.Millisecond).String())
 		}
 		select {
 		case <-time.After(wait):
@@ -139,6 +141,9 @@ func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) er
 		}
 		// A decoder's message may quote the reply, which is not yet redacted.
 		return &requestError{cause: errUnexpectedReply.Error(), transient: true}
+	}
+	if c.OnProgress != nil {
+		c.OnProgress(c.received.Add(int64(body.bytes)))
 	}
 	if body.slow() {
 		c.slowLink.Store(true)
@@ -178,8 +183,6 @@ func (c *Client) broken(ctx context.Context, err error) *requestError {
 	if !errors.Is(context.Cause(ctx), errStalled) {
 		return connectionFailure(err)
 	}
-	// The next attempt should not queue behind a connection that is dead.
-	utilnet.CloseIdleConnectionsFor(c.http.Transport)
 	return &requestError{cause: "no answer for " + c.patience.Stall.Round(time.Millisecond).String(), transient: true}
 }
 

@@ -7,7 +7,6 @@ package live
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -31,8 +30,6 @@ type Target struct {
 	config *rest.Config
 }
 
-var errNoKubeconfig = errors.New("no kubeconfig was found, and this is not a pod")
-
 // Locate finds a cluster as kubectl does. Either argument may be empty.
 func Locate(kubeconfig, context string) (*Target, error) {
 	// Whatever client-go would log also comes back as an error.
@@ -49,8 +46,8 @@ func Locate(kubeconfig, context string) (*Target, error) {
 		if kubeconfig == "" && os.Getenv("KUBERNETES_SERVICE_HOST") != "" {
 			return &Target{}, nil
 		}
-		return nil, fmt.Errorf("%w\nLooked in %s. Name one with --kubeconfig or $KUBECONFIG.",
-			errNoKubeconfig, strings.Join(rules.GetLoadingPrecedence(), ", "))
+		return nil, fmt.Errorf("found no kubeconfig with a context in %s\nName one with --kubeconfig or $KUBECONFIG.",
+			strings.Join(rules.GetLoadingPrecedence(), ", "))
 	}
 	chosen, ok := loaded.Contexts[context]
 	if !ok {
@@ -78,6 +75,9 @@ func (t *Target) Connect(version string, patience Patience) (*Client, error) {
 		}
 	}
 	config.UserAgent = "kubesnap/" + version
+	// Over HTTP/2 the API server's many small writes cost both ends more CPU, and
+	// one dead connection would take every list with it.
+	config.NextProtos = []string{"http/1.1"}
 	server, _, urlErr := rest.DefaultServerUrlFor(config)
 	transport, transportErr := rest.TransportFor(config)
 	if err := cmp.Or(urlErr, transportErr); err != nil {

@@ -35,9 +35,9 @@ func (r resource) path(namespace string) string {
 }
 
 // qualifiedName returns the name that RBAC errors and kubectl use: deployments.apps.
-func (r resource) qualifiedName() string {
-	return strings.TrimSuffix(r.Plural+"."+r.Kind.Group, ".")
-}
+func (r resource) qualifiedName() string { return qualify(r.Plural, r.Kind.Group) }
+
+func qualify(plural, group string) string { return strings.TrimSuffix(plural+"."+group, ".") }
 
 func versionPath(group, version string) string {
 	if group == "" {

@@ -30,6 +30,9 @@ func (s Selection) Resources(ctx context.Context, c *Client) (resources []schema
 		}
 	}
 	for _, unknown := range extra.unresolved {
+		if unknown.Detail != "" {
+			extra.warnings = append(extra.warnings, fmt.Sprintf("cannot look up %s: %s", unknown.Resource, unknown.Detail))
+		}
 		r, err := assumeResource(unknown)
 		if err != nil {
 			return nil, extra.warnings, err

@@ -13,36 +13,10 @@ import (
 
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/internal/archive"
-	"kubesnap/internal/human"
-	"kubesnap/schema"
 )
 
 // kindsAtOnce keeps the load on the API server to that of a few kubectl users.
 const kindsAtOnce = 3
-
-// Report says what became of each kind.
-type Report struct {
-	Kinds    []archive.KindStatus
-	Warnings []string
-}
-
-// Count records how many objects of each kind were stored, and which kinds lost some.
-func (r *Report) Count(seen *pipeline.Seen) {
-	for i := range r.Kinds {
-		status := &r.Kinds[i]
-		kind := schema.Kind{Group: status.Group, Name: status.Kind}
-		status.Objects = seen.Counts[kind]
-		lost := seen.LostCounts[kind]
-		if lost == 0 {
-			continue
-		}
-		loss := human.Count(lost, "object") + " could not be stored"
-		if first := slices.IndexFunc(seen.Lost, func(f *pipeline.Fault) bool { return f.Kind == kind }); first >= 0 {
-			loss += ": " + seen.Lost[first].Error()
-		}
-		status.Outcome, status.Detail = archive.Salvaged, strings.TrimPrefix(status.Detail+"; "+loss, "; ")
-	}
-}
 
 // survey is one pass over a cluster.
 type survey struct {
@@ -144,20 +118,12 @@ func (s *survey) collect(ctx context.Context, r resource) (archive.KindStatus, e
 		}
 	}
 	if len(denied) > 0 {
-		details = append(details, missingPermission(r, denied))
+		details = append(details, missingPermission(r.qualifiedName(), denied))
 	}
 	if outcome != archive.Collected && listed > 0 {
 		outcome = archive.Salvaged
 	}
 	return r.status(outcome, strings.Join(details, "; ")), nil
-}
-
-func missingPermission(r resource, namespaces []string) string {
-	where := "in namespace " + strings.Join(namespaces, ", ")
-	if namespaces[0] == "" {
-		where = "cluster-wide"
-	}
-	return fmt.Sprintf("needs permission to list %s %s", r.qualifiedName(), where)
 }
 
 func (r resource) status(outcome archive.Outcome, detail string) archive.KindStatus {

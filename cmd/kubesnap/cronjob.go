@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/collect"
+	"kubesnap/internal/human"
+)
+
+var _ = register(cronjobCommand)
+
+func cronjobCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "cronjob",
+		Category:  groupKeep,
+		Usage:     "Print the manifests that snapshot a cluster from inside it",
+		UsageText: "kubesnap cronjob [flags]",
+		Description: `Prints a ServiceAccount, a role that may only list the kinds collected, and a CronJob.
+The archive is on a new volume, unless it is on S3. Build the image from the Dockerfile.
+
+Examples:
+  kubesnap cronjob --cluster prod --image example.com/kubesnap:1 | kubectl apply -f -
+  kubesnap cronjob --cluster prod --archive s3://snapshots/k8s --schedule '0 * * * *'`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "image", Value: "kubesnap:" + strings.ReplaceAll(version, "+", "-"), DefaultText: "kubesnap:VERSION", Usage: "the container `IMAGE`"},
+			&cli.StringFlag{Name: "schedule", Value: "0 2 * * *", Usage: "when to run, as a `CRON` line in UTC"},
+			&cli.StringFlag{Name: "name", Value: "kubesnap", Usage: "the CronJob's `NAME`"},
+			&cli.StringFlag{Name: "install-namespace", Usage: "the CronJob's `NAMESPACE` (default: the first -n, or default)"},
+			&cli.StringFlag{Name: "volume-size", Value: "20Gi", Usage: "the volume's `SIZE`"},
+			&cli.StringFlag{Name: "storage-class", Usage: "the volume's storage `CLASS`"},
+		}, liveFlags(), archiveFlags()),
+		Action: runCronjob,
+	}
+}
+
+func runCronjob(c *cli.Context) error {
+	run, err := liveOptions(c)
+	if err != nil {
+		return err
+	}
+	if run.Config, err = loadConfig(c); err != nil {
+		return err
+	}
+	options := collect.CronJobOptions{
+		Collect: run, Name: c.String("name"), Namespace: c.String("install-namespace"),
+		Schedule: c.String("schedule"), Image: c.String("image"),
+		VolumeSize: c.String("volume-size"), StorageClass: c.String("storage-class"),
+	}
+	if location := cmp.Or(c.String("archive"), os.Getenv("KUBESNAP_ARCHIVE"), run.Config.Archive); strings.HasPrefix(location, "s3://") {
+		options.Bucket = location
+	} else if c.IsSet("archive") {
+		return usagef("a CronJob cannot reach the folder %q\nGive --archive s3://BUCKET/PREFIX, or leave it out to keep the archive on a volume.", location)
+	}
+	warnings, err := collect.WriteCronJob(c.Context, c.App.Writer, options)
+	for _, warning := range warnings {
+		fmt.Fprintln(c.App.ErrWriter, "warning:", human.Printable(warning))
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubesnap/collect/internal/cronjob"
+	"kubesnap/collect/internal/live"
+	"kubesnap/internal/archive"
+)
+
+// CronJobOptions describes an installation of collect in a cluster.
+type CronJobOptions struct {
+	// Collect is what each run does. Its kubeconfig serves only to name the
+	// cluster and to look up included resources.
+	Collect LiveOptions
+	// Name and Namespace are the CronJob's. The namespace defaults to the first
+	// one collected, else to "default".
+	Name, Namespace string
+	Schedule, Image string
+	// Bucket is an s3:// address. Without one the archive is on a new volume.
+	Bucket                   string
+	VolumeSize, StorageClass string
+}
+
+// WriteCronJob prints the manifests that run collect on a schedule, with the
+// least rights that it needs. It returns any warnings.
+func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([]string, error) {
+	run := options.Collect
+	if err := run.settle(); err != nil {
+		return nil, err
+	}
+	if len(run.Namespaces) > 0 {
+		options.Namespace = cmp.Or(options.Namespace, run.Namespaces[0])
+	}
+	options.Namespace = cmp.Or(options.Namespace, "default")
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	// Manifests can be written without a kubeconfig, unless one was named.
+	target, err := live.Locate(run.Kubeconfig, run.Context)
+	if err != nil && (run.Kubeconfig != "" || run.Context != "") {
+		return nil, err
+	}
+	if target != nil {
+		run.Cluster = cmp.Or(run.Cluster, target.Name)
+	}
+	if run.Cluster == "" {
+		return nil, usagef("the cluster has no name, and there is no current context to take one from\nGive --cluster NAME.")
+	}
+	if err := archive.CheckCluster(run.Cluster); err != nil {
+		return nil, err
+	}
+	selection := run.selection()
+	var client *live.Client
+	if target != nil && selection.NeedsCluster() {
+		if client, err = target.Connect(run.Version, live.PatienceWithin(30*time.Second)); err != nil {
+			return nil, err
+		}
+	}
+	resources, warnings, err := selection.Resources(ctx, client)
+	if err != nil {
+		return warnings, cmp.Or(ctx.Err(), usagef("%v", err))
+	}
+	include, exclude := selection.Names()
+	return warnings, cronjob.Write(out, cronjob.Spec{
+		Name: options.Name, Namespace: options.Namespace, Schedule: options.Schedule, Image: options.Image,
+		Bucket: options.Bucket, VolumeSize: options.VolumeSize, StorageClass: options.StorageClass,
+		Cluster: run.Cluster, Namespaces: run.Namespaces, Include: include, Exclude: exclude,
+		Resources: resources, Redaction: run.Config.Redaction, Timeout: run.Timeout,
+	})
+}
+
+func (o *CronJobOptions) check() error {
+	// The controller adds 11 characters to make a Job's name, which is a label's value.
+	const longestName = validation.DNS1123LabelMaxLength - 11
+	if len(validation.IsDNS1123Label(o.Name)) > 0 || len(o.Name) > longestName {
+		return usagef("%q cannot name a CronJob\nUse up to %d lower-case letters, digits and dashes.", o.Name, longestName)
+	}
+	if words := len(strings.Fields(o.Schedule)); words != 5 && !strings.HasPrefix(o.Schedule, "@") {
+		return usagef("%q is not a cron schedule\nGive five fields, in UTC, such as '0 2 * * *'.", o.Schedule)
+	}
+	if size, err := resource.ParseQuantity(o.VolumeSize); o.Bucket == "" && (err != nil || size.Sign() <= 0) {
+		return usagef("%q is not a size for the volume\nGive one such as 20Gi.", o.VolumeSize)
+	}
+	if strings.TrimSpace(o.Image) == "" {
+		return usagef("the image is empty\nBuild one from the Dockerfile, and give its name with --image.")
+	}
+	return checkNamespace(o.Namespace)
+}

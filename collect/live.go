@@ -1,0 +1,227 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubesnap/collect/internal/live"
+	"kubesnap/collect/internal/metricsfile"
+	"kubesnap/collect/internal/pipeline"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+)
+
+// LiveOptions says which cluster to snapshot, and what of it.
+type LiveOptions struct {
+	// Kubeconfig and Context are as in kubectl, and may be empty.
+	Kubeconfig, Context string
+	// Cluster is the name in the archive. It defaults to the config file's, then
+	// to that of the context's cluster.
+	Cluster string
+	// Namespaces is empty for all of them.
+	Namespaces []string
+	// Include and Exclude hold names that kubectl takes.
+	Include, Exclude []string
+	// NewIdentity accepts a cluster other than the one last filed under its name.
+	NewIdentity bool
+	Timeout     time.Duration
+	// MetricsFile, if set, is where the run is reported to Prometheus.
+	MetricsFile string
+	Config      *config.Config
+	// Version is kubesnap's own.
+	Version string
+	// OnRetry is told of each request that is tried again, and OnProgress of the
+	// bytes received so far. Either may be nil, and is called from any goroutine.
+	OnRetry    func(message string)
+	OnProgress func(bytes int64)
+}
+
+// settle checks the options and fills in their defaults.
+func (o *LiveOptions) settle() error {
+	if o.Timeout <= 0 {
+		return usagef("the timeout must be more than zero\nGive one such as --timeout 15m.")
+	}
+	o.Config = cmp.Or(o.Config, &config.Config{})
+	o.Cluster = cmp.Or(o.Cluster, o.Config.Cluster)
+	o.Namespaces = slices.Compact(slices.Sorted(slices.Values(o.Namespaces)))
+	for _, namespace := range o.Namespaces {
+		if err := checkNamespace(namespace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkNamespace(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return usagef("%q cannot be the name of a namespace\nUse lower-case letters, digits and dashes; give -n once for each namespace.", name)
+	}
+	return nil
+}
+
+func (o *LiveOptions) selection() live.Selection {
+	return live.Select(o.Config, o.Include, o.Exclude)
+}
+
+// Live adds a snapshot of a running cluster to the archive. Kinds that cannot
+// be listed make it partial; it fails only if none can. When it returns both a
+// summary and an error, the snapshot was written and the metrics file was not.
+func Live(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summary, error) {
+	run := &liveRun{LiveOptions: options, archive: a, start: time.Now()}
+	summary, err := run.snapshot(ctx)
+	report := metricsfile.Run{Cluster: run.Cluster, Start: run.start}
+	if err == nil {
+		report.Snapshot = summary.Manifest
+	}
+	return summary, errors.Join(err, writeMetrics(options.MetricsFile, report))
+}
+
+// RecordFailure notes in the metrics file a run that could not even begin.
+func RecordFailure(options LiveOptions) error {
+	return writeMetrics(options.MetricsFile, metricsfile.Run{Cluster: options.Cluster, Start: time.Now()})
+}
+
+func writeMetrics(path string, run metricsfile.Run) error {
+	if path == "" {
+		return nil
+	}
+	run.End = time.Now()
+	if err := metricsfile.Write(path, run); err != nil {
+		return fmt.Errorf("cannot write the metrics file %s: %w", path, err)
+	}
+	return nil
+}
+
+type liveRun struct {
+	LiveOptions
+	archive *archive.Archive
+	client  *live.Client
+	start   time.Time
+}
+
+// leastSavingTime lets even a very short run keep what it has listed.
+const leastSavingTime = 20 * time.Second
+
+func (r *liveRun) snapshot(parent context.Context) (*Summary, error) {
+	if err := r.connect(); err != nil {
+		return nil, err
+	}
+	listingTime := r.Timeout - r.Timeout/10
+	timedOut := fmt.Errorf("out of time (--timeout %s)", r.Timeout)
+	ctx, cancel := context.WithTimeoutCause(parent, max(r.Timeout, listingTime+leastSavingTime), timedOut)
+	defer cancel()
+	listing, stopListing := context.WithTimeoutCause(ctx, listingTime, timedOut)
+	defer stopListing()
+
+	summary, err := r.listAndSave(ctx, listing)
+	if err != nil && parent.Err() == nil && ctx.Err() != nil {
+		return nil, fmt.Errorf("saving the snapshot in %s: %w\nNothing was written.", r.archive.Location(), timedOut)
+	}
+	return summary, err
+}
+
+func (r *liveRun) connect() error {
+	if err := r.settle(); err != nil {
+		return err
+	}
+	target, err := live.Locate(r.Kubeconfig, r.Context)
+	if err != nil {
+		return err
+	}
+	if r.Cluster = cmp.Or(r.Cluster, target.Name); r.Cluster == "" {
+		return usagef("in a pod there is no context to name the cluster\nGive --cluster NAME.")
+	}
+	if err := archive.CheckCluster(r.Cluster); err != nil {
+		return err
+	}
+	if r.client, err = target.Connect(r.Version, live.PatienceWithin(r.Timeout)); err != nil {
+		return err
+	}
+	r.client.OnRetry, r.client.OnProgress = r.OnRetry, r.OnProgress
+	return nil
+}
+
+// listAndSave reads the cluster until listing ends, and has until ctx ends to save it.
+func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
+	serverVersion, err := r.client.Greet(listing)
+	if err != nil {
+		return nil, err
+	}
+	manifest := &archive.Manifest{
+		Version: r.Version, Cluster: r.Cluster, Time: time.Now().Unix(), TimeSource: "clock",
+		Source: archive.SourceCollect, Origin: r.client.Server(), ServerVersion: serverVersion, Namespaces: r.Namespaces,
+	}
+	staging, err := r.archive.Stage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer staging.Discard()
+	// With Salvage, one odd object does not cost the night's snapshot.
+	rows := pipeline.New(ctx, pipeline.Options{Dir: staging.Dir(), Redaction: r.Config.Redaction, Salvage: true, Namespaces: r.Namespaces})
+	defer rows.Close()
+
+	var report *live.Report
+	both, listing := errgroup.WithContext(listing)
+	both.Go(func() error {
+		manifest.ClusterUID = r.client.ClusterUID(listing)
+		return r.checkIdentity(ctx, manifest.ClusterUID)
+	})
+	both.Go(func() (err error) {
+		report, err = r.client.List(listing, rows, r.selection(), r.Namespaces)
+		return err
+	})
+	if err := cmp.Or(both.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	if err := r.checkListed(report.Kinds); err != nil {
+		return nil, err
+	}
+	seen, err := rows.Drain()
+	if err != nil {
+		return nil, err
+	}
+	if manifest.ClusterUID == "" {
+		manifest.ClusterUID = seen.ClusterUID
+		if err := r.checkIdentity(ctx, manifest.ClusterUID); err != nil {
+			return nil, err
+		}
+	}
+	report.Count(seen)
+	manifest.Kinds, manifest.Digest = report.Kinds, seen.Digest
+	if manifest.Files, err = rows.Finish(manifest.Kinds); err != nil {
+		return nil, err
+	}
+	result, err := commitInFreeSecond(ctx, r.archive, staging, manifest)
+	if err != nil {
+		return nil, err
+	}
+	return &Summary{Manifest: manifest, Result: result, Warnings: append(report.Warnings, report.Gaps()...)}, nil
+}
+
+// checkListed refuses a snapshot that would hold nothing, and says why.
+func (r *liveRun) checkListed(kinds []archive.KindStatus) error {
+	var first archive.KindStatus
+	for _, kind := range kinds {
+		if kind.Outcome == archive.Collected || kind.Outcome == archive.Salvaged {
+			return nil
+		}
+		if kind.Incomplete() && first.Detail == "" {
+			first = kind
+		}
+	}
+	cause := "nothing could be listed from " + r.client.Server()
+	switch first.Outcome {
+	case archive.Forbidden:
+		return fmt.Errorf("%s: %s\n'kubesnap cronjob' prints a role with the rights needed. With rights in only some namespaces, name them with -n.", cause, first.Detail)
+	case archive.Failed:
+		return fmt.Errorf("%s: %s\nNo snapshot was written. Check the API server, and run this again.", cause, first.Detail)
+	}
+	return usagef("%s: every kind that it serves is excluded\nCheck --exclude, and kinds.exclude in the config file.", cause)
+}

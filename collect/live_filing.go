@@ -1,0 +1,89 @@
+package collect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
+)
+
+// checkIdentity refuses to mix two clusters under one name, which a changed
+// current context would otherwise do without a word.
+func (r *liveRun) checkIdentity(ctx context.Context, uid string) error {
+	if uid == "" || r.NewIdentity {
+		return nil
+	}
+	known, err := newestWithIdentity(ctx, r.archive, r.Cluster)
+	if err != nil || known == nil || known.ClusterUID == uid {
+		return err
+	}
+	return fmt.Errorf("%s is not the cluster that the archive knows as %s\n"+
+		"Its kube-system has the uid %s; in the snapshot of %s it has %s.\n"+
+		"Check --context, or choose another name with --cluster. If the cluster was rebuilt, give --new-identity once.",
+		r.client.Server(), r.Cluster, uid, human.UTC(known.Time), known.ClusterUID)
+}
+
+func newestWithIdentity(ctx context.Context, a *archive.Archive, cluster string) (*archive.Manifest, error) {
+	refs, err := a.List(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	slices.Reverse(refs)
+	// Nearly always the very newest has one.
+	for size := 1; len(refs) > 0; size *= 4 {
+		batch := refs[:min(size, len(refs))]
+		refs = refs[len(batch):]
+		manifests, _, err := a.ReadableManifests(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		for _, manifest := range manifests {
+			if manifest != nil && manifest.ClusterUID != "" {
+				return manifest, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// commitInFreeSecond dates the snapshot a second later for as long as another
+// run has taken its time. Unlike a dump, it could not be offered again.
+func commitInFreeSecond(ctx context.Context, a *archive.Archive, staging *archive.Staging, m *archive.Manifest) (archive.CommitResult, error) {
+	for ; ; m.Time++ {
+		// A snapshot dated in the future would not yet count as the newest.
+		time.Sleep(min(time.Until(time.Unix(m.Time, 0)), time.Second))
+		result, err := a.Preview(ctx, m, false)
+		if errors.Is(err, archive.ErrConflict) || err == nil && result != archive.Created {
+			continue
+		}
+		// A commit uses up its files even when it loses a race.
+		spare, err := linkedCopy(ctx, a, staging, m.Files)
+		if err != nil {
+			return staging.Commit(ctx, m, false)
+		}
+		if result, err = spare.Commit(ctx, m, false); !errors.Is(err, archive.ErrConflict) {
+			return result, err
+		}
+	}
+}
+
+// linkedCopy fails on file systems that have no hard links.
+func linkedCopy(ctx context.Context, a *archive.Archive, staging *archive.Staging, files []archive.File) (*archive.Staging, error) {
+	spare, err := a.Stage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if err := os.Link(filepath.Join(staging.Dir(), file.Path), filepath.Join(spare.Dir(), file.Path)); err != nil {
+			spare.Discard()
+			return nil, err
+		}
+	}
+	return spare, nil
+}
