@@ -23,7 +23,7 @@ test-race:
 
 # Rewrites the generated pages and the demo's copy of the incident.
 docs:
-	KUBESNAP_TEST_UPDATE=1 go test -count=1 ./cmd/kubesnap -run 'IsCurrent$$'
+	KUBESNAP_TEST_UPDATE=1 go test -count=1 ./... -run 'IsCurrent$$'
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)"
