@@ -25,8 +25,16 @@ func clusterFlag() cli.Flag {
 	return &cli.StringFlag{Name: "cluster", Usage: "the cluster's `NAME` in the archive"}
 }
 
+// loadConfig reads the config once, since it may come from a pipe.
 func loadConfig(c *cli.Context) (*config.Config, error) {
-	return config.Load(cmp.Or(c.String("config"), os.Getenv("KUBESNAP_CONFIG")))
+	if settings, loaded := c.App.Metadata["config"].(*config.Config); loaded {
+		return settings, nil
+	}
+	settings, err := config.Load(c.String("config"))
+	if err == nil {
+		c.App.Metadata["config"] = settings
+	}
+	return settings, err
 }
 
 // openArchive opens the archive that the flags, the environment or the config

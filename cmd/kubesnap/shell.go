@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"os"
 	"slices"
 
@@ -56,5 +58,8 @@ func runShell(c *cli.Context) error {
 		return err
 	}
 	defer done()
-	return session.Shell(c.Context, options, out)
+	if err := session.Shell(c.Context, options, out); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return &exitError{code: exitInterrupted} // By SIGTERM or SIGHUP.
 }
