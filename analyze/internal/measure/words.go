@@ -1,0 +1,35 @@
+package measure
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+func (usageError) BadUsage() {}
+
+// Usagef returns an error that is the command line's fault.
+func Usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
+
+// List joins the first few names: "a, b and 3 more".
+func List(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// Layouts for Date.
+const (
+	Day    = time.DateOnly
+	Minute = "2006-01-02 15:04"
+	Clock  = "01-02 15:04"
+)
+
+// Date writes epoch seconds in UTC.
+func Date(seconds int64, layout string) string { return time.Unix(seconds, 0).UTC().Format(layout) }
+

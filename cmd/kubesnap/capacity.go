@@ -1,0 +1,50 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+)
+
+var _ = register(capacityCommand)
+
+func capacityCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "capacity",
+		Category:  groupAnswer,
+		Usage:     "Show what is allocatable, requested, free and pending",
+		UsageText: "kubesnap capacity [flags]",
+		Description: `Room on cordoned or not-ready nodes is not free. A figure that the snapshot cannot tell is ?.
+` + groupingHelp + `
+
+Examples:
+  kubesnap capacity --by pool --at 2026-03-03
+  kubesnap capacity --by node --resource gpu
+  kubesnap capacity --by label:team -o json`,
+		Flags: slices.Concat(
+			[]cli.Flag{
+				byFlag(),
+				&cli.StringFlag{Name: "resource", Usage: "show only `NAME`: cpu, memory, gpu, pods or any other resource"},
+				topFlag(15), showSQLFlag(),
+			},
+			outputFlags(), snapshotFlags(atFlag(), namespaceFlag(), allClustersFlag()),
+		),
+		Action: func(c *cli.Context) error {
+			if c.NArg() > 0 {
+				return usagef("capacity takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
+			}
+			return answer(c, func(session *analyze.Session, out analyze.Output) error {
+				return session.Capacity(c.Context, analyze.CapacityOptions{By: c.String("by"), Resource: c.String("resource"), ShowSQL: c.Bool("show-sql")}, out)
+			})
+		},
+	}
+}
+
+const groupingHelp = `GROUP is cluster, pool, zone, instance-type, compute-class, spot, node, namespace, workload or
+label:KEY: a node label if any node has it, else a pod label (or node-label:KEY, pod-label:KEY).`
+
+func byFlag() cli.Flag {
+	return &cli.StringFlag{Name: "by", Usage: "one row for each `GROUP` (default: pool)"}
+}
