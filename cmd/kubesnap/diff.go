@@ -1,0 +1,58 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/internal/archive"
+)
+
+var _ = register(diffCommand)
+
+func diffCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "diff",
+		Category:  groupAnswer,
+		Usage:     "Show what changed between two snapshots",
+		UsageText: "kubesnap diff [flags] [FROM] [TO]",
+		Description: `Compares the last two snapshots, or FROM with the last, or FROM with TO: capacity and demand, then
+nodes, workloads and pods in trouble. What a snapshot did not collect is not compared.
+
+Examples:
+  kubesnap diff
+  kubesnap diff 2026-03-02 2026-03-03
+  kubesnap diff 7d -n shop`,
+		Flags: slices.Concat(
+			[]cli.Flag{topFlag(12), showSQLFlag()},
+			outputFlags(), snapshotFlags(atFlag(), baselineFlag(), namespaceFlag(), allClustersFlag()),
+		),
+		Action: runDiff,
+	}
+}
+
+func runDiff(c *cli.Context) error {
+	if c.NArg() > 2 {
+		return usagef("diff takes at most two times, not %d\nQuote a time that has a space in it: '2026-03-03 02:00'.", c.NArg())
+	}
+	for i, text := range c.Args().Slice() {
+		name, flag := []string{"FROM", "TO"}[i], []string{"baseline", "at"}[i]
+		moment, err := archive.ParseMoment(text, time.Now())
+		switch {
+		case err != nil:
+			return usagef("%s: %v", name, err)
+		case !moment.Given():
+			return usagef("%s is empty\nGive a time, such as 2026-03-03 or 7d.", name)
+		case c.IsSet(flag):
+			return usagef("%s is given twice: as an argument and with --%s", name, flag)
+		}
+		if err := c.Set(flag, text); err != nil {
+			return err
+		}
+	}
+	return answer(c, func(session *analyze.Session, out analyze.Output) error {
+		return session.Diff(c.Context, analyze.DiffOptions{ShowSQL: c.Bool("show-sql")}, out)
+	})
+}
