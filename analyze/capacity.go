@@ -45,15 +45,27 @@ func (s *Session) Capacity(ctx context.Context, asked CapacityOptions, out Outpu
 		if err != nil {
 			return err
 		}
-		if lack := cmp.Or(measure.Lack(snapshot, measure.PodKind), measure.Lack(snapshot, measure.NodeKind)); lack != "" && !out.ForPeople() {
-			s.engine.Warn("some figures are unknown (null) for %s at %s: %s", snapshot.Cluster, human.UTC(snapshot.Time), lack)
-		}
-		if report.Unassigned > 0 && !out.ForPeople() {
-			s.engine.Note("%s --by cluster counts them all.", report.UnassignedNote())
-		}
+		s.explainCapacity(ctx, report, out)
 		reports = append(reports, report)
 	}
 	return capacity.Write(out, reports)
+}
+
+// explainCapacity says on stderr what the rows cannot.
+func (s *Session) explainCapacity(ctx context.Context, report *capacity.Report, out Output) {
+	if m := report.Snapshot; !out.ForPeople() || out.NoHeader {
+		if lack := cmp.Or(measure.Lack(m, measure.PodKind), measure.Lack(m, measure.NodeKind)); lack != "" {
+			s.engine.Warn("some figures are unknown for %s at %s: %s", m.Cluster, human.UTC(m.Time), lack)
+		}
+		if report.Unassigned > 0 {
+			s.engine.Note("%s --by cluster counts them all.", report.UnassignedNote())
+		}
+	}
+	if pointer, err := report.Elsewhere(ctx, s.engine); err != nil {
+		s.engine.Warn("other snapshots could not be searched: %v", err)
+	} else if pointer != "" {
+		s.engine.Note("%s", pointer)
+	}
 }
 
 // grouping settles --by, and says on stderr whatever it had to decide.

@@ -90,7 +90,8 @@ func (o Options) Resources() measure.Resources {
 }
 
 func (o Options) statement(name string, by measure.Grouping, snapshots ...*archive.Manifest) measure.Statement {
-	return measure.Scope{Current: snapshots}.Statement(name, query{
+	// The table snapshots follows the history.
+	return measure.Scope{Current: snapshots, History: snapshots}.Statement(name, query{
 		By: by, Resources: o.Resources(), Slot: cmp.Or(o.Resource, measure.Memory), Namespaces: o.Namespaces,
 	})
 }

@@ -16,10 +16,7 @@ type column = measure.Column[Row]
 // Headline says what is pending and what is free, a sentence for each that is known.
 func (r *Report) Headline() []string {
 	var sentences []string
-	where := ""
-	if len(r.Namespaces) > 0 {
-		where = " in " + measure.List(r.Namespaces, 3)
-	}
+	where := r.where()
 	switch waiting := r.Total.Of[measure.Pods].Pending; {
 	case waiting == 0:
 		sentences = append(sentences, "No pods are pending"+where+".")
@@ -38,6 +35,13 @@ func (r *Report) Headline() []string {
 		free += "; without a toleration, " + r.phrase(r.Total, untainted)
 	}
 	return append(sentences, free+".")
+}
+
+func (r *Report) where() string {
+	if len(r.Namespaces) == 0 {
+		return ""
+	}
+	return " in " + measure.List(r.Namespaces, 3)
 }
 
 func pending(f Figures) measure.Amount   { return f.Pending }
@@ -78,6 +82,9 @@ func (r *Report) print(page *measure.Page) {
 		}
 		name := measure.Text(r.By.Heading(), func(row Row) string { return cmp.Or(row.Group, `""`) })
 		measure.Table(page, append([]column{name}, columns...), rows)
+	}
+	if len(rows) == 0 && r.By.OfPods && measure.HasPods(r.Snapshot, r.Namespaces) {
+		page.Lead(render.Plain, "No pod"+r.where()+" holds or awaits any "+cmp.Or(r.Resource.Title(), "room")+".")
 	}
 	page.More(hidden)
 	if r.Unassigned > 0 {

@@ -56,7 +56,7 @@ func (r *Report) record(row Row) render.Object {
 		figure("pending", f.Pending)
 		figure("slot", f.Slot)
 	}
-	add("slot_node", measure.Optional(row.SlotNode))
+	add("slot_node", measure.Set(row.SlotNode))
 	add("unmeasured", measure.Amount(row.Unmeasured).If(row.Of[measure.CPU].Used.Known()).Value())
 	taints := []any{}
 	for _, taint := range row.Taints {

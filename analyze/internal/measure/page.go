@@ -125,10 +125,11 @@ func WriteRecords(out render.Output, model render.Object, records []render.Objec
 	return out.Rows(columns, rows)
 }
 
-// Optional is NULL for "".
-func Optional(text string) any {
-	if text == "" {
+// Set is NULL for the zero value.
+func Set[T comparable](value T) *T {
+	var zero T
+	if value == zero {
 		return nil
 	}
-	return text
+	return &value
 }

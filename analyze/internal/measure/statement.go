@@ -173,7 +173,7 @@ func Show(out render.Output, statements ...Statement) error {
 		for _, m := range scope.Baseline {
 			flags += " --baseline " + human.UTC(m.Time)
 		}
-		if len(scope.History) > 0 {
+		if len(scope.Current) == 0 {
 			flags += " --since " + human.UTC(all[0].Time) + " --until " + human.UTC(all[len(all)-1].Time)
 		}
 	}

@@ -33,7 +33,6 @@ const (
 // Date writes epoch seconds in UTC.
 func Date(seconds int64, layout string) string { return time.Unix(seconds, 0).UTC().Format(layout) }
 
-
 // Fitting is List with as many names as fit a width, and at least one.
 func Fitting(names []string, width int) string {
 	most := 1

@@ -1,0 +1,156 @@
+package timeline
+
+import (
+	"context"
+	"slices"
+
+	"kubesnap/analyze/internal/change"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/measure"
+	"kubesnap/internal/archive"
+	"kubesnap/schema"
+)
+
+// findings are all that the snapshots hold about a subject.
+type findings struct {
+	Subject
+	snapshots  []*archive.Manifest
+	sightings  map[int64]*sighting
+	events     []Occurrence
+	namespaces []string
+}
+
+// sighting is the subject in one snapshot: its object, its pods, or both.
+type sighting struct {
+	uid     string
+	created *int64
+	object  []byte
+	state   []string
+	pods    *replicas
+	// containers are those of its newest pod, where there is no object.
+	containers []change.Container
+}
+
+// Place opens the rows of the statements.
+type Place struct {
+	Cluster, Namespace string
+	SnapshotTS         int64
+}
+
+type replicas struct {
+	Place
+	Nodes                []string
+	Pods, Pending, Ready int64
+	Newest               string
+}
+
+func (f *findings) at(place Place) *sighting {
+	f.noteNamespace(place.Namespace)
+	if f.sightings[place.SnapshotTS] == nil {
+		f.sightings[place.SnapshotTS] = &sighting{}
+	}
+	return f.sightings[place.SnapshotTS]
+}
+
+func (f *findings) noteNamespace(namespace string) {
+	if namespace != "" && !slices.Contains(f.namespaces, namespace) {
+		f.namespaces = append(f.namespaces, namespace)
+	}
+}
+
+func (f *findings) gather(ctx context.Context, e *engine.Engine) (err error) {
+	for _, step := range []func(context.Context, *engine.Engine) error{f.gatherStates, f.gatherObjects, f.gatherPods, f.gatherContainers} {
+		if err := step(ctx, e); err != nil {
+			return err
+		}
+	}
+	f.events, err = measure.Select[Occurrence](ctx, e, f.statement("events", f.snapshots))
+	if len(f.sightings) == 0 {
+		for _, event := range f.events {
+			f.noteNamespace(event.Namespace)
+		}
+	}
+	return err
+}
+
+func (f *findings) keep(wanted func(*archive.Manifest) bool) []*archive.Manifest {
+	return slices.DeleteFunc(slices.Clone(f.snapshots), func(m *archive.Manifest) bool { return !wanted(m) })
+}
+
+func (f *findings) gatherStates(ctx context.Context, e *engine.Engine) error {
+	if f.Table() == "" {
+		return nil
+	}
+	rows, err := measure.Select[struct {
+		Place
+		Facts []string
+	}](ctx, e, f.statement("states", f.snapshots))
+	for _, row := range rows {
+		f.at(row.Place).state = slices.DeleteFunc(row.Facts, func(fact string) bool { return fact == "" })
+	}
+	return err
+}
+
+// gatherObjects opens the large table only where the manifest and the small one
+// say that the object is.
+func (f *findings) gatherObjects(ctx context.Context, e *engine.Engine) error {
+	holding := f.keep(func(m *archive.Manifest) bool {
+		status, _ := m.Kind(f.Kind.Group, f.Kind.Name)
+		_, summedUp := m.File(f.Table())
+		return status.Objects > 0 && (!summedUp || f.sightings[m.Time] != nil)
+	})
+	rows, err := measure.Select[struct {
+		Place
+		APIVersion, UID string
+		CreationTS      *int64
+		Object          []byte
+	}](ctx, e, f.statement("objects", holding))
+	for _, row := range rows {
+		if row.APIVersion == "" || schema.KindOf(row.APIVersion, f.Kind.Name) == f.Kind {
+			seen := f.at(row.Place)
+			seen.uid, seen.created, seen.object = row.UID, row.CreationTS, row.Object
+		}
+	}
+	return err
+}
+
+func (f *findings) gatherPods(ctx context.Context, e *engine.Engine) error {
+	if !f.Owner() {
+		return nil
+	}
+	whole := f.keep(func(m *archive.Manifest) bool { return measure.Whole(m, measure.PodKind) })
+	rows, err := measure.Select[replicas](ctx, e, f.statement("pods", whole))
+	for i := range rows {
+		f.at(rows[i].Place).pods = &rows[i]
+	}
+	return err
+}
+
+// gatherContainers stands in for the template of a workload that was not collected.
+func (f *findings) gatherContainers(ctx context.Context, e *engine.Engine) error {
+	containers, uids := map[string][]change.Container{}, []string{}
+	firsts := f.keep(func(m *archive.Manifest) bool {
+		seen := f.sightings[m.Time]
+		if seen == nil || seen.object != nil || seen.pods == nil || slices.Contains(uids, seen.pods.Newest) {
+			return false
+		}
+		uids = append(uids, seen.pods.Newest)
+		return true
+	})
+	if len(firsts) == 0 {
+		return nil
+	}
+	rows, err := measure.Select[struct {
+		PodUID     string
+		Containers []change.Container
+	}](ctx, e, measure.Scope{History: firsts}.Statement("timeline_containers", uids))
+	for _, row := range rows {
+		containers[row.PodUID] = row.Containers
+	}
+	for _, seen := range f.sightings {
+		if seen.pods != nil {
+			seen.containers = containers[seen.pods.Newest]
+		}
+	}
+	return err
+}

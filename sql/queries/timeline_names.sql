@@ -1,0 +1,1 @@
+SELECT DISTINCT name FROM {{table "objects"}} WHERE kind = {{quote .Kind.Name}} ORDER BY name
