@@ -1,0 +1,147 @@
+package fit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	claimed      = "volumes: [{name: data, persistentVolumeClaim: {claimName: data-db-0}}]"
+	boundClaim   = `{kind: PersistentVolumeClaim, metadata: {namespace: ns, name: data-db-0}, spec: {volumeName: disk, storageClassName: ssd, resources: {requests: {storage: 10Gi}}}, status: {phase: Bound}}`
+	unboundClaim = `{kind: PersistentVolumeClaim, metadata: {namespace: ns, name: data-db-0}, spec: {storageClassName: ssd}}`
+	volumeInA    = `{kind: PersistentVolume, metadata: {name: disk}, spec: {csi: {driver: csi, volumeHandle: disk},
+		nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]}}}}`
+)
+
+func podTerms(kind, app, topology string, more ...string) string {
+	return fmt.Sprintf("affinity: {%s: {requiredDuringSchedulingIgnoredDuringExecution: [{%s}]}}",
+		kind, flow(append(more, "labelSelector: {matchLabels: {app: "+app+"}}, topologyKey: "+topology)...))
+}
+
+func TestWhyPending(t *testing.T) {
+	roomy, full := nodeYAML("a1", "4"), nodeYAML("a1", "1")
+	nominee := func(priority string) string {
+		return with(podYAML("first-1", "", "3", "priority: "+priority), "status: {nominatedNodeName: a1}")
+	}
+	resizing := func(status string) string {
+		return with(podYAML("old-1", "a1", "1"), "status: {containerStatuses: [{name: app, resources: {requests: {cpu: 3}}}], "+status+"}")
+	}
+	for name, test := range map[string]struct {
+		objects []string
+		// pod is the rest of the spec of a pending pod that needs 2 cores.
+		pod  string
+		fits Answer
+		// says is part of an obstacle, a note or what was not evaluated.
+		says string
+	}{
+		"a finished pod holds nothing":      {[]string{roomy, with(podYAML("old-1", "a1", "3"), "status: {phase: Succeeded}")}, "", Yes, ""},
+		"a shrinking pod holds what it has": {[]string{roomy, resizing("")}, "", No, "short of CPU by 1 (1 free)"},
+		"an infeasible resize holds nothing more": {
+			[]string{nodeYAML("a1", "5"), strings.Replace(resizing("resize: Infeasible"), `"1"`, `"9"`, 1)}, "", Yes, "",
+		},
+		"a node that is too small":       {[]string{full}, "", No, "short of CPU by 1 (only 1 in all)"},
+		"a nominated pod holds room":     {[]string{roomy, nominee("0")}, "", No, "held for nominated pod ns/first-1"},
+		"but not against a higher one":   {[]string{roomy, nominee("-1")}, "", Yes, ""},
+		"a nominee does not attract":     {[]string{nodeYAML("a1", "9"), nominee("0")}, podTerms("podAffinity", "first", "zone"), No, "affinity: no pod with app=first"},
+		"a nominee repels":               {[]string{nodeYAML("a1", "9"), nominee("0")}, podTerms("podAntiAffinity", "first", "zone"), No, "anti-affinity"},
+		"a gate":                         {[]string{roomy}, "schedulingGates: [{name: kueue}]", No, "scheduling gate kueue"},
+		"another scheduler":              {[]string{roomy}, "schedulerName: volcano", Yes, "scheduler volcano"},
+		"resource claims":                {[]string{roomy}, "resourceClaims: [{name: gpu}]", Unknown, "dynamic resource allocation"},
+		"resource claims and no room":    {[]string{full}, "resourceClaims: [{name: gpu}]", No, "short of CPU"},
+		"some pods missing":              {[]string{roomy, "no Pod"}, "", Unknown, "does not hold every pod"},
+		"some pods missing and no room":  {[]string{full, "no Pod"}, "", No, "short of CPU"},
+		"a missing pod might attract":    {[]string{roomy, "no Pod"}, podTerms("podAffinity", "db", "zone"), Unknown, "does not hold every pod"},
+		"nodes missing":                  {[]string{"no Node"}, "", Unknown, "does not hold every node"},
+		"no nodes":                       {nil, "", No, ""},
+		"claims not collected":           {[]string{roomy, "no PersistentVolumeClaim"}, claimed, Unknown, "lacks PersistentVolumeClaim"},
+		"a claim that is not there":      {[]string{roomy}, claimed, No, "claim data-db-0 does not exist"},
+		"volumes not collected":          {[]string{roomy, boundClaim, "no PersistentVolume"}, claimed, Unknown, "lacks PersistentVolume objects"},
+		"classes not collected":          {[]string{roomy, unboundClaim, "no StorageClass"}, claimed, Unknown, "lacks StorageClass"},
+		"a class that is not there":      {[]string{roomy, unboundClaim}, claimed, No, "class ssd does not exist"},
+		"a volume in another zone":       {[]string{nodeYAML("b1", "4"), boundClaim, volumeInA}, claimed, No, "claim data-db-0 needs zone=a"},
+		"one volume is within any limit": {[]string{roomy, boundClaim, volumeInA, "no CSINode"}, claimed, Yes, ""},
+		"a second may not be": {
+			[]string{roomy, "no CSINode", podYAML("old-1", "a1", "1", "volumes: [{name: v, gcePersistentDisk: {pdName: one}}]")},
+			"volumes: [{name: v, gcePersistentDisk: {pdName: two}}]", Unknown, "lacks CSINode",
+		},
+		"namespace labels unknown": {
+			[]string{roomy, podYAML("db-0", "a1", "1")},
+			podTerms("podAntiAffinity", "db", "zone", "namespaceSelector: {matchLabels: {tier: gold}}"), Unknown, "lacks Namespace",
+		},
+		"an in-tree volume with the old zone label": {[]string{
+			strings.Replace(roomy, "zone:", zoneKey+":", 1), boundClaim,
+			strings.NewReplacer("csi: {driver: csi, volumeHandle", "gcePersistentDisk: {pdName", "key: zone", "key: failure-domain.beta.kubernetes.io/zone").Replace(volumeInA),
+		}, claimed, Yes, ""},
+		"an absurd request does not wrap round": {[]string{roomy}, `overhead: {memory: "1e30"}`, No, "short of memory"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := clusterOf(append(test.objects, podYAML("web-1", "", "2", slices.DeleteFunc([]string{test.pod}, func(s string) bool { return s == "" })...))...)
+			got := must(c.WhyPending(t.Context(), func(pod *Pod) bool { return pod.Name == "web-1" }))[0]
+			if text := fmt.Sprint(got.Obstacles, got.Caveats); got.Fits != test.fits || !strings.Contains(text, test.says) {
+				t.Errorf("fits %v: %s\nwant %v: %s", got.Fits, text, test.fits, test.says)
+			}
+		})
+	}
+}
+
+func TestIdenticalPodsAreGroupedAndJudgedAlone(t *testing.T) {
+	c := clusterOf(nodeYAML("a1", "5"), podYAML("web-1", "", "2"), podYAML("web-2", "", "2"), podYAML("web-3", "", "2"),
+		podYAML("web-4", "", "6"), podYAML("bare1", "", "1"), podYAML("bare2", "", "1"))
+	var got []string
+	for _, group := range must(c.WhyPending(t.Context(), everyPod)) {
+		got = append(got, fmt.Sprintf("%s: %d of %d", group.Workload, group.RoomFor, len(group.Pods)))
+	}
+	if want := []string{"ns/web: 0 of 1", "ns/web: 2 of 3", "ns/bare1: 2 of 2"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALargeClusterGetsItsNearestNodesAndCounts(t *testing.T) {
+	objects := []string{podYAML("web-1", "", "40")}
+	for i := range 30 {
+		objects = append(objects, nodeYAML(fmt.Sprint("a", i), fmt.Sprint(i+1)), nodeYAML(fmt.Sprint("b", i), "64", "unschedulable: true"))
+	}
+	var got []string
+	for _, obstacle := range must(clusterOf(objects...).WhyPending(t.Context(), everyPod))[0].Obstacles {
+		got = append(got, obstacle.Where()+": "+obstacle.Text)
+	}
+	want := []string{
+		"a29: short of CPU by 10 (only 30 in all)", "a28: short of CPU by 11 (only 29 in all)", "a27: short of CPU by 12 (only 28 in all)",
+		"27 nodes: short of CPU", "30 nodes: cordoned; they would fit the pod",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestOldAndOddPodsAreRead(t *testing.T) {
+	tainted := nodeYAML("a1", "4", "taints: [{key: old, effect: NoSchedule}]")
+	for name, metadata := range map[string]string{
+		"tolerations of 2016": `labels: {}`,
+		"an unquoted label":   `labels: {version: 1}`,
+	} {
+		pod := `{kind: Pod, metadata: {name: p, ` + metadata + `, annotations: {scheduler.alpha.kubernetes.io/tolerations: '[{"key": "old", "operator": "Exists"}]'}},
+			spec: {containers: [{name: app, resources: {limits: {cpu: 5}}}]}}`
+		got := must(clusterOf(tainted, pod).WhyPending(t.Context(), everyPod))[0]
+		if !maps.Equal(got.Reasons, map[string]int{"insufficient:cpu": 1}) {
+			t.Errorf("%s: %v", name, got.Reasons)
+		}
+	}
+}
+
+func TestParseMessage(t *testing.T) {
+	for message, want := range map[string]map[string]int{
+		"0/5 nodes are available: 2 node(s) had taint {a: b}, that the pod didn't tolerate, 1 node(s) had taint {c.d/e: }, that the pod didn't tolerate, 2 node(s) didn't match node selector.": {"taint": 3, "node_affinity": 2},
+		"0/3 nodes are available: 1 Too many pods, 3 Insufficient nvidia.com/gpu. preemption: 0/3 nodes are available: 3 No preemption victims found for incoming pod.":                         {"too_many_pods": 1, "insufficient:nvidia.com/gpu": 3},
+		"0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims. preemption: 0/3 nodes are available":                                                                        {"claim_unbound": 3},
+		"0/3 nodes are available: 1 Insufficient cpu, 2 cannot allocate all claims.":                                                                                                            nil,
+		"no nodes available to schedule pods": nil,
+	} {
+		if got := parseMessage(message); !maps.Equal(got, want) {
+			t.Errorf("%s\ngot %v, want %v", message, got, want)
+		}
+	}
+}
