@@ -50,6 +50,7 @@ func New(input Input) *Cluster {
 	for _, name := range commonResources {
 		c.column(name)
 	}
+	c.forgetNodes()
 	c.index = newPodIndex(input)
 	c.storage = newStorage(input)
 	for _, each := range slices.SortedFunc(slices.Values(input.Nodes), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) }) {

@@ -2,12 +2,7 @@ package fit
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"kubesnap/internal/human"
 )
@@ -86,24 +81,41 @@ func (p *probe) explain(replicas []*Pod) Explanation {
 		listed = nodesListed
 	}
 	nearest := p.nearestNodes(groups, listed)
-	e.Cause = p.cause(groups, nearest)
 	if len(nearest) > 0 {
 		e.Nearest = Shortfall{nearest[0].Name, p.shortfall(nearest[0])}
 	}
-	for i, n := range nearest {
-		e.Obstacles = append(e.Obstacles, Obstacle{n.Name, 1, p.describeShortfall(n, i == 0)})
-	}
-	var later []Obstacle
-	for _, group := range groups {
-		obstacles := p.describe(group, nearest, replicas, listed == nodesListed)
-		if group.reason > tooSmall {
-			later = append(later, obstacles...)
-		} else {
-			e.Obstacles = append(e.Obstacles, obstacles...)
+	ahead := p.putAheadOfShortages(groups, nearest)
+	e.Cause = p.cause(groups[0], nearest)
+	for i, group := range groups {
+		if i == ahead {
+			for rank, n := range nearest {
+				e.Obstacles = append(e.Obstacles, Obstacle{n.Name, 1, p.describeShortfall(n, rank == 0)})
+			}
 		}
+		e.Obstacles = append(e.Obstacles, p.describe(group, nearest, replicas, listed == nodesListed)...)
 	}
-	e.Obstacles = append(later, e.Obstacles...)
 	return e
+}
+
+// putAheadOfShortages returns how many groups are nearer than the nodes that
+// lack room. If those are too small even when empty, it first moves up a cordon
+// or a taint that hides the room: a cordoned GPU node is the cause, and not the
+// nodes without a GPU.
+func (p *probe) putAheadOfShortages(groups []*refusers, nearest []*node) int {
+	ahead := slices.IndexFunc(groups, func(g *refusers) bool { return g.reason == tooSmall })
+	if len(nearest) == 0 || p.distance(nearest[0]) < outOfReach {
+		return ahead
+	}
+	i := slices.IndexFunc(groups, func(g *refusers) bool {
+		return g.alone && slices.ContainsFunc(g.nodes, func(n *node) bool { return p.short(n) == 0 })
+	})
+	if i < 0 {
+		return ahead
+	}
+	hiding := groups[i]
+	copy(groups[ahead+1:i+1], groups[ahead:i])
+	groups[ahead] = hiding
+	return ahead + 1
 }
 
 // poll groups nodes by their refusal, those nearest to taking the pod first.
@@ -143,12 +155,17 @@ func (p *probe) countReasons(groups []*refusers) map[string]int {
 	return counts
 }
 
-// nearness follows the order of the filters, except that a cordon is soon lifted.
+// nearness follows the order of the filters, except that a node which the pod
+// selects is nearer than one that it does not, and a cordon is soonest lifted.
 func (r refusal) nearness() int {
-	if r.reason == cordoned {
-		return 2*int(wrongNode) + 1
+	const step = 3
+	switch {
+	case r.alone && r.reason == cordoned:
+		return step*int(wrongNode) + 2
+	case r.alone:
+		return step*int(wrongNode) + 1
 	}
-	return 2 * int(r.reason)
+	return step * int(r.reason)
 }
 
 // nearestNodes returns the nodes that lack only room, and the least of it.
@@ -177,14 +194,16 @@ func (p *probe) nearestNodes(groups []*refusers, most int) []*node {
 	return nearest
 }
 
-// distance sums the shares of its requests that a pod lacks on a node. A node
-// that would be too small even if empty is further than any other.
+// outOfReach is added to the distance of a node that would be too small even if empty.
+const outOfReach = 1e9
+
+// distance sums the shares of its requests that a pod lacks on a node.
 func (p *probe) distance(n *node) (distance float64) {
 	for i, request := range p.pod.spec.requests {
 		if column := p.columns[i]; request.Value > n.free[column] {
 			distance += float64(request.Value-n.free[column]) / float64(request.Value)
 			if request.Value > n.allocatable[column] {
-				distance += 1e9
+				distance += outOfReach
 			}
 		}
 	}
@@ -201,10 +220,10 @@ func (p *probe) shortfall(n *node) Amounts {
 	return short
 }
 
-func (p *probe) cause(groups []*refusers, nearest []*node) string {
+func (p *probe) cause(first *refusers, nearest []*node) string {
 	switch {
-	case groups[0].reason != tooSmall:
-		return reasons[groups[0].reason].word
+	case first.reason != tooSmall:
+		return reasons[first.reason].word
 	case len(nearest) == 0:
 		return "nominated pods"
 	}
@@ -216,104 +235,4 @@ func (p *probe) cause(groups []*refusers, nearest []*node) string {
 		words = append(words, resourceWord(lacking.Name))
 	}
 	return And(words)
-}
-
-func (p *probe) describeShortfall(n *node, withHolders bool) string {
-	var short, none []string
-	holders := ""
-	for _, lacking := range p.shortfall(n) {
-		column := p.cluster.columns[lacking.Name]
-		allocatable, free := Amount{lacking.Name, n.allocatable[column]}, Amount{lacking.Name, max(0, n.free[column])}
-		switch {
-		case allocatable.Value == 0:
-			none = append(none, resourceWord(lacking.Name))
-		case lacking.Name == corev1.ResourcePods:
-			short = append(short, "pod slots (all "+allocatable.number()+" taken)")
-		case allocatable.Value < p.pod.spec.requests.of(lacking.Name):
-			short = append(short, fmt.Sprintf("%s by %s (only %s in all)", resourceWord(lacking.Name), lacking.number(), allocatable.number()))
-		default:
-			short = append(short, fmt.Sprintf("%s by %s (%s free)", resourceWord(lacking.Name), lacking.number(), free.number()))
-			if withHolders && !isCommon(lacking.Name) {
-				holders = "; " + describeHolders(n, allocatable)
-			}
-		}
-	}
-	if len(none) > 0 {
-		return "has no " + strings.Join(none, " or ")
-	}
-	return "short of " + And(short) + holders
-}
-
-func describeHolders(n *node, total Amount) string {
-	held := map[Workload]int64{}
-	for _, pod := range n.pods {
-		if amount := pod.holds.of(total.Name); amount > 0 {
-			held[pod.Workload] += amount
-		}
-	}
-	var parts []string
-	for i, w := range slices.SortedFunc(maps.Keys(held), func(a, b Workload) int {
-		return cmp.Or(cmp.Compare(held[b], held[a]), cmp.Compare(a.String(), b.String()))
-	}) {
-		if i == nearestListed {
-			parts = append(parts, fmt.Sprintf("%d more hold the rest", len(held)-i))
-			break
-		}
-		parts = append(parts, fmt.Sprintf("%s holds %s of %s", w, Amount{total.Name, held[w]}.number(), total.number()))
-	}
-	return strings.Join(parts, ", ")
-}
-
-// describe words a group's refusal, for those of its nodes that have no line yet.
-func (p *probe) describe(group *refusers, listed []*node, replicas []*Pod, separately bool) []Obstacle {
-	nodes, text := group.nodes, group.detail
-	if text == "" {
-		nodes = slices.DeleteFunc(nodes, func(n *node) bool { return slices.Contains(listed, n) })
-		var words []string
-		for request := range group.shortages(p.pod.spec.requests) {
-			words = append(words, resourceWord(request.Name))
-		}
-		text = "short of " + And(words)
-	}
-	size := max(1, len(nodes))
-	if separately {
-		size = 1
-	}
-	var obstacles []Obstacle
-	for part := range slices.Chunk(nodes, size) {
-		obstacle := Obstacle{part[0].Name, len(part), text}
-		if group.reason == cordoned {
-			obstacle.Text += p.describeUncordoning(part, replicas)
-		}
-		obstacles = append(obstacles, obstacle)
-	}
-	return obstacles
-}
-
-// describeUncordoning says how many of the pods some cordoned nodes would take.
-func (p *probe) describeUncordoning(nodes []*node, replicas []*Pod) string {
-	defer p.cluster.checkpoint()()
-	trial, placed := p.cluster.newProbe(p.pod), 0
-	for _, n := range nodes {
-		if trial.short(n) != 0 || trial.rule.judge(uncordoned(n.Node.Node)).refused() {
-			continue
-		}
-		for placed < len(replicas) && !trial.checkOccupied(n).refused() {
-			trial.place(replicas[placed], n)
-			placed++
-		}
-	}
-	subject := "it"
-	if len(nodes) > 1 {
-		subject = "they"
-	}
-	switch {
-	case placed == 0:
-		return ""
-	case len(replicas) == 1:
-		return "; " + subject + " would fit the pod"
-	case placed == len(replicas):
-		return fmt.Sprintf("; %s would fit all %d", subject, placed)
-	}
-	return fmt.Sprintf("; %s would fit %d of the %d", subject, placed, len(replicas))
 }

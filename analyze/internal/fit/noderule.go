@@ -106,11 +106,17 @@ func (r *nodeRule) check(n *node) refusal {
 
 func (r *nodeRule) judge(n *corev1.Node) refusal {
 	if n.Spec.Unschedulable && !scheduling.TolerationsTolerateTaint(klog.Logger{}, r.spec.Tolerations, &cordonTaint, true) {
-		return refusal{reason: cordoned, detail: "cordoned"}
+		if r.judge(uncordoned(n)).refused() {
+			return refusal{reason: cordoned, detail: "cordoned, and ruled out anyway"}
+		}
+		return refusal{reason: cordoned, alone: true, detail: "cordoned"}
 	}
 	if taint, found := r.untolerated(n); found {
-		name := strings.TrimSuffix(taint.Key+"="+taint.Value, "=")
-		return refusal{reason: tainted, detail: "taint " + name + " not tolerated"}
+		detail := "taint " + strings.TrimSuffix(taint.Key+"="+taint.Value, "=") + " not tolerated"
+		if !r.selects(n) {
+			return refusal{reason: tainted, detail: detail + ", and ruled out anyway"}
+		}
+		return refusal{reason: tainted, alone: true, detail: detail}
 	}
 	if !r.selects(n) {
 		return refusal{reason: wrongNode, detail: r.mismatch(n)}

@@ -67,6 +67,13 @@ func (p *Pending) Agrees(pod *Pod) Answer {
 	return answerOf(maps.Equal(recorded, p.Reasons))
 }
 
+// AgreesInKind reports whether every reason in that message is one of ours too.
+func (p *Pending) AgreesInKind(pod *Pod) bool {
+	recorded := parseMessage(pod.Message)
+	maps.DeleteFunc(recorded, func(key string, _ int) bool { return p.Reasons[key] > 0 })
+	return recorded != nil && len(recorded) == 0
+}
+
 // WhyPending explains the pods that await a node and that keep accepts: first
 // those that fit nowhere, and among them the largest groups.
 func (c *Cluster) WhyPending(ctx context.Context, keep func(*Pod) bool) ([]Pending, error) {

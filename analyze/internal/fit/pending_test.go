@@ -117,6 +117,22 @@ func TestALargeClusterGetsItsNearestNodesAndCounts(t *testing.T) {
 	}
 }
 
+func TestTheCauseIsWhatWouldHelpToChange(t *testing.T) {
+	const taint, cordon, inB = "taints: [{key: team, effect: NoSchedule}]", "unschedulable: true", "nodeSelector: {zone: b}"
+	pod := func(spec ...string) string { return podYAML("web-1", "", "4", spec...) }
+	for want, objects := range map[string][]string{
+		"taint b1":         {pod(inB), nodeYAML("a1", "8"), nodeYAML("b1", "8", taint)},
+		"node affinity c1": {pod(inB), nodeYAML("a1", "8", cordon), nodeYAML("a2", "8", taint), nodeYAML("c1", "8")},
+		"cordon b1":        {pod(), nodeYAML("a1", "2"), nodeYAML("b1", "8", cordon)},
+		"CPU a1":           {pod(), nodeYAML("a1", "4"), podYAML("old-1", "a1", "1"), nodeYAML("b1", "8", cordon)},
+	} {
+		group := must(clusterOf(objects...).WhyPending(t.Context(), everyPod))[0]
+		if got := group.Cause + " " + group.Obstacles[0].Node; got != want {
+			t.Errorf("got %s, want %s: %v", got, want, group.Obstacles)
+		}
+	}
+}
+
 func TestOldAndOddPodsAreRead(t *testing.T) {
 	tainted := nodeYAML("a1", "4", "taints: [{key: old, effect: NoSchedule}]")
 	for name, metadata := range map[string]string{

@@ -75,7 +75,9 @@ var reasons = [...]struct{ key, word string }{
 type refusal struct {
 	reason reason
 	// short has a bit for each of the pod's requests that the node cannot meet.
-	short  uint64
+	short uint64
+	// alone is set when a cordon or a taint is all that keeps the pod from looking for room.
+	alone  bool
 	detail string
 }
 

@@ -158,6 +158,9 @@ func SchedulerSaid(group *fit.Pending) string {
 		case fit.Yes:
 			return "The scheduler's own message agrees: " + message
 		case fit.No:
+			if group.AgreesInKind(pod) {
+				return "The scheduler's own message agrees but for its counts, and may be older: " + message
+			}
 			return "The scheduler's own message differs, and may be older: " + message
 		}
 		return "The scheduler's own message: " + message

@@ -34,7 +34,7 @@ func (s *Simulation) Write(out render.Output) error {
 	s.writeLosses(p)
 	s.writeOrder(p)
 	if s.RivalsPlaced > 0 {
-		p.line(render.Plain, "Of %s already pending, %d would get a node, and took room first.", human.Count(s.Rivals, "pod"), s.RivalsPlaced)
+		p.line(render.Plain, "Of %s already pending, %d would get a node too.", human.Count(s.Rivals, "pod"), s.RivalsPlaced)
 	} else if s.Rivals > 0 {
 		p.line(render.Plain, "Not counted: %s already pending, which would stay so.", human.Count(s.Rivals, "pod"))
 	}
@@ -67,7 +67,7 @@ func (s *Simulation) Headline() string {
 	}
 	text := fmt.Sprintf("all %s would fit", s.count(s.Placed))
 	if s.Placed == 1 {
-		text = fmt.Sprintf("the %s would fit", s.count(1))
+		text = s.count(1) + " would fit"
 	}
 	if s.UnplacedWorst > 0 {
 		text += ", but not in every order"
@@ -126,7 +126,7 @@ func (s *Simulation) resilience() string {
 	worst := s.Losses[0]
 	switch {
 	case failing > 0:
-		return fmt.Sprintf("%d of %s cannot be lost; the worst, %s, would leave %s pending",
+		return fmt.Sprintf("%d of %s cannot be spared; losing %s, the worst, would leave %s pending",
 			failing, human.Count(len(s.Losses), s.LoseEach), worst.Name, human.Count(worst.Unplaced, "pod"))
 	case worst.UnplacedWorst > 0:
 		return "the pods of any one " + s.LoseEach + " would fit on the rest, but not in every order"
