@@ -136,7 +136,7 @@ func TestSchedulingSQLRunsAsShown(t *testing.T) {
 	t.Parallel()
 	u := newIncidentUser(t)
 	// Whatever their taints, only gpu-a (61.8Gi free) and batch-fallback-c (13.8Gi) have room for 12.25Gi.
-	const room = "shop,Deployment,checkout,3,1.75,13153337344,6"
+	const room = "shop,Deployment,checkout,3,1.75,13153337344,0,6"
 	for _, args := range [][]string{{"why-pending", "deploy/checkout"}, {"what-if", "--max", "deploy/checkout"}} {
 		script := u.ok(append(args, "--show-sql", "--at", "2026-03-03")...).stdout
 		wantContains(t, u.ok("query", "-f", u.write("shown.sql", script), "--at", "2026-03-03", "-o", "csv").stdout, room)

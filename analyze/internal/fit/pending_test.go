@@ -109,8 +109,9 @@ func TestALargeClusterGetsItsNearestNodesAndCounts(t *testing.T) {
 		got = append(got, obstacle.Where()+": "+obstacle.Text)
 	}
 	want := []string{
+		"30 nodes: cordoned; they would fit the pod",
 		"a29: short of CPU by 10 (only 30 in all)", "a28: short of CPU by 11 (only 29 in all)", "a27: short of CPU by 12 (only 28 in all)",
-		"27 nodes: short of CPU", "30 nodes: cordoned; they would fit the pod",
+		"27 nodes: short of CPU",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
