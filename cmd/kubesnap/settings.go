@@ -85,12 +85,19 @@ func defaultArchive() (string, error) {
 
 // momentFlag reads a flag that takes a TIME. One that was not given is the zero Moment.
 func momentFlag(c *cli.Context, name string) (archive.Moment, error) {
-	moment, err := archive.ParseMoment(c.String(name), time.Now())
-	if err != nil {
-		return moment, usagef("--%s: %v", name, err)
+	if !c.IsSet(name) {
+		return archive.Moment{}, nil
 	}
-	if c.IsSet(name) && !moment.Given() {
-		return moment, usagef("--%s is empty\nGive a time, such as 2026-03-03 or 7d.", name)
+	return readMoment(name, c.String(name))
+}
+
+func readMoment(flag, text string) (archive.Moment, error) {
+	moment, err := archive.ParseMoment(text, time.Now())
+	if err != nil {
+		return moment, usagef("--%s: %v", flag, err)
+	}
+	if !moment.Given() {
+		return moment, usagef("--%s is empty\nGive a time, such as 2026-03-03 or 7d.", flag)
 	}
 	return moment, nil
 }

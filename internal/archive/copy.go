@@ -2,10 +2,13 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"kubesnap/internal/archive/internal/store"
@@ -15,7 +18,9 @@ import (
 type CopyOptions struct {
 	// Replace overwrites a different snapshot of the same cluster and time.
 	Replace bool
-	DryRun  bool
+	// NewIdentity accepts a cluster other than the one that the destination has under its name.
+	NewIdentity bool
+	DryRun      bool
 	// Progress, if set, is told how many of the snapshots are done, from any goroutine.
 	Progress func(done, total int)
 }
@@ -35,20 +40,61 @@ const copyWidth = 4
 // Copy commits snapshots to another archive. Each file is checked against its
 // hash on the way, and so is each that is already there, so running it again
 // finishes an interrupted copy and mends a damaged one. A snapshot that is
-// damaged or refused does not stop the rest.
+// damaged or refused does not stop the rest; after any other error, the results
+// are those of the snapshots that were finished.
 func (a *Archive) Copy(ctx context.Context, to *Archive, refs []Ref, options CopyOptions) ([]Copied, error) {
 	if a.samePlace(to) {
 		return nil, usagef("%s is the archive itself\nGive another place to copy to; --archive names the one to copy from.", to.location)
 	}
+	for _, own := range ByCluster(refs) {
+		if options.NewIdentity {
+			break
+		}
+		if err := a.checkIdentity(ctx, to, own[len(own)-1]); err != nil {
+			return nil, err
+		}
+	}
 	results := make([]Copied, len(refs))
 	var done atomic.Int64
-	err := inParallel(ctx, len(refs), copyWidth, func(ctx context.Context, i int) (err error) {
-		if results[i], err = a.copySnapshot(ctx, to, refs[i], options); err == nil && options.Progress != nil {
+	err := inParallel(ctx, len(refs), copyWidth, func(ctx context.Context, i int) error {
+		copied, err := a.copySnapshot(ctx, to, refs[i], options)
+		if err != nil {
+			return err
+		}
+		if results[i] = copied; options.Progress != nil {
 			options.Progress(int(done.Add(1)), len(refs))
 		}
-		return err
+		return nil
 	})
-	return results, err
+	return slices.DeleteFunc(results, func(c Copied) bool { return c.Ref == Ref{} }), err
+}
+
+// checkIdentity keeps two clusters that share a name, such as "default", from
+// becoming one history. A rebuilt cluster passes if the source holds the
+// destination's newest snapshot too.
+func (a *Archive) checkIdentity(ctx context.Context, to *Archive, newest Ref) error {
+	theirs, err := to.List(ctx, newest.Cluster)
+	if err != nil || len(theirs) == 0 {
+		return err
+	}
+	last := theirs[len(theirs)-1]
+	there, thereErr := to.identity(ctx, last)
+	here, hereErr := a.identity(ctx, newest)
+	hereThen, thenErr := a.identity(ctx, last)
+	if err := cmp.Or(thereErr, hereErr, thenErr); err != nil || there == "" || here == "" || there == here || there == hereThen {
+		return err
+	}
+	return fmt.Errorf("%s in %s is a different cluster: its kube-system uid is %s, not %s\nCopy to another place, or give --new-identity if the cluster was rebuilt.",
+		newest.Cluster, to.location, there, here)
+}
+
+// identity returns a snapshot's cluster uid, or "" if that is unknown.
+func (a *Archive) identity(ctx context.Context, ref Ref) (string, error) {
+	held, err := a.load(ctx, ref)
+	if held.manifest == nil {
+		return "", err
+	}
+	return held.manifest.ClusterUID, nil
 }
 
 func (a *Archive) samePlace(other *Archive) bool {
@@ -79,13 +125,18 @@ func (a *Archive) copySnapshot(ctx context.Context, to *Archive, ref Ref, option
 		if err == nil && copied.Result != Unchanged && !options.DryRun {
 			copied.Result, err = a.transfer(ctx, to, held.manifest, text, options.Replace)
 		}
-		if _, future := errors.AsType[*FutureError](err); !future && !isDamage(err) && !errors.Is(err, ErrConflict) && !errors.Is(err, store.ErrUnreadable) {
+		if !concernsOneSnapshot(err) {
 			copied.Fault = nil
 			return copied, err
 		}
 		// The fault stands unless the source was replaced meanwhile.
 		copied.Fault = err
 	}
+}
+
+func concernsOneSnapshot(err error) bool {
+	_, future := errors.AsType[*FutureError](err)
+	return future || IsDamage(err) || errors.Is(err, ErrConflict) || errors.Is(err, store.ErrUnreadable)
 }
 
 // transfer gives the files new names. If two archives' writers shared a name, one

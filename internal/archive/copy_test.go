@@ -74,3 +74,18 @@ func TestCopyToItselfIsRefused(t *testing.T) {
 		wantUsageError(t, "copy", err)
 	})
 }
+
+func TestCopyKeepsNamesakesApart(t *testing.T) {
+	uid := func(id string) func(*Manifest) { return func(m *Manifest) { m.ClusterUID = id } }
+	from, mirror, stranger := inFolder(t), inFolder(t), inFolder(t)
+	from.commit(night(0), "a", uid("old"))
+	from.copyAll(mirror, CopyOptions{})
+	from.commit(night(1), "b", uid("rebuilt"))
+	want(t, "to a mirror, after a rebuild", from.copyAll(mirror, CopyOptions{}), "unchanged created")
+
+	theirs := stranger.commit(night(5), "c", uid("theirs"))
+	_, err := from.Copy(t.Context(), stranger.Archive, []Ref{night(0), night(1)}, CopyOptions{})
+	wantMessage(t, err, "its kube-system uid is theirs, not rebuilt")
+	stranger.wantOnly(theirs)
+	want(t, "when told to", from.copyAll(stranger, CopyOptions{NewIdentity: true}), "created created")
+}

@@ -29,7 +29,8 @@ func (e *DamageError) Error() string {
 
 func (e *DamageError) Unwrap() error { return e.Problem }
 
-func isDamage(err error) bool {
+// IsDamage reports whether an error is a DamageError.
+func IsDamage(err error) bool {
 	_, damaged := errors.AsType[*DamageError](err)
 	return damaged
 }

@@ -54,7 +54,7 @@ func (a *Archive) judge(ctx context.Context, held slot, m *Manifest, replace boo
 	}
 	files := held.manifest.Files
 	err := a.each(ctx, len(files), func(ctx context.Context, i int) error { return a.download(ctx, files[i], io.Discard) })
-	if isDamage(err) {
+	if IsDamage(err) {
 		return Repaired, nil
 	} else if err != nil {
 		return "", err

@@ -101,7 +101,7 @@ func newSlot(ref Ref, data []byte, version store.Version) slot {
 
 // understood reports whether the slot holds a manifest, or what is certainly
 // none. Nothing else may be replaced or removed.
-func (s slot) understood() bool { return s.fault == nil || isDamage(s.fault) }
+func (s slot) understood() bool { return s.fault == nil || IsDamage(s.fault) }
 
 // load fails only if the store does.
 func (a *Archive) load(ctx context.Context, ref Ref) (slot, error) {

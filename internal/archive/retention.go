@@ -11,6 +11,9 @@ import (
 // Unlimited is the count that keeps a snapshot for every period.
 const Unlimited = -1
 
+// ReasonImported is the reason for keeping a snapshot that came from a dump.
+const ReasonImported = "imported"
+
 // Policy says which snapshots to keep, as restic's forget does. A snapshot stays
 // if any rule keeps it.
 type Policy struct {
@@ -110,7 +113,7 @@ func (p Policy) exemption(snapshot Inspection, now int64) string {
 	case snapshot.Manifest == nil:
 		return "manifest cannot be read"
 	case snapshot.Manifest.Source != SourceCollect && !p.IncludeImports:
-		return "imported"
+		return ReasonImported
 	case snapshot.Time > now:
 		return "dated in the future"
 	}

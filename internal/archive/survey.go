@@ -27,6 +27,14 @@ type Inspection struct {
 // Complete reports whether the snapshot is neither damaged nor partial.
 func (i Inspection) Complete() bool { return len(i.Faults) == 0 && !i.Manifest.Partial() }
 
+// Bytes returns the snapshot's size, or 0 if its manifest cannot be read.
+func (i Inspection) Bytes() int64 {
+	if i.Manifest == nil {
+		return 0
+	}
+	return i.Manifest.Bytes()
+}
+
 // Leftover is something that kubesnap wrote and no snapshot needs: it is from a
 // crash, or from a write that is still under way.
 type Leftover struct {
@@ -225,7 +233,7 @@ func (a *Archive) inspect(ctx context.Context, ref Ref, check fileCheck) (Inspec
 		}
 		found = Inspection{ref, held.manifest, nil, held.version}
 		for _, file := range held.manifest.Files {
-			if err := check(ctx, file); isDamage(err) || errors.Is(err, store.ErrUnreadable) {
+			if err := check(ctx, file); IsDamage(err) || errors.Is(err, store.ErrUnreadable) {
 				found.Faults = append(found.Faults, err)
 			} else if err != nil {
 				return Inspection{}, err

@@ -69,7 +69,7 @@ func (a *Archive) checkContent(ctx context.Context, file File) error {
 		content, copyTo = temp, temp
 	}
 	if err := file.copyChecked(copyTo, stored); err != nil {
-		if inPlace && !isDamage(err) {
+		if inPlace && !IsDamage(err) {
 			return file.damage(err) // A bad sector.
 		}
 		return err
@@ -101,14 +101,33 @@ func countRows(content io.ReaderAt, size int64) (rows int64, err error) {
 // clockSlack is how far ahead another machine's clock may reasonably be.
 const clockSlack = hour
 
-// NewestComplete returns each cluster's newest complete snapshot. One dated in
-// the future does not count, or it would hide a stopped job until that date.
-func (s *Survey) NewestComplete(now int64) map[string]Ref {
-	newest := map[string]Ref{}
-	for _, snapshot := range s.Snapshots {
-		if snapshot.Complete() && snapshot.Time <= now+clockSlack {
-			newest[snapshot.Cluster] = snapshot.Ref
+// Health sums up one cluster's snapshots.
+type Health struct {
+	Name                              string
+	Snapshots, Partial, Faulty, Bytes int64
+	// NewestComplete is nil if there is none. A snapshot dated in the future does
+	// not count, or it would hide a stopped job until that date.
+	NewestComplete *Ref
+}
+
+// Clusters returns the health of each cluster.
+func (s *Survey) Clusters(now int64) []Health {
+	var clusters []Health
+	for i, snapshot := range s.Snapshots {
+		if i == 0 || snapshot.Cluster != s.Snapshots[i-1].Cluster {
+			clusters = append(clusters, Health{Name: snapshot.Cluster})
+		}
+		health := &clusters[len(clusters)-1]
+		health.Snapshots++
+		health.Bytes += snapshot.Bytes()
+		switch {
+		case len(snapshot.Faults) > 0:
+			health.Faulty++
+		case snapshot.Manifest.Partial():
+			health.Partial++
+		case snapshot.Time <= now+clockSlack:
+			health.NewestComplete = &snapshot.Ref
 		}
 	}
-	return newest
+	return clusters
 }

@@ -28,8 +28,8 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		for i, says := range []string{"missing", "it has 4 bytes", "JSON", "Upgrade", "SHA-256", "it has 2 rows, not 3", "not Parquet"} {
 			wantMessage(t, survey.Snapshots[i+1].Faults[0], says)
 		}
-		want(t, "newest complete", survey.NewestComplete(night(8).Time)["prod"], night(8))
-		want(t, "newest complete but for one in the future", survey.NewestComplete(night(7).Time)["prod"], night(0))
+		want(t, "newest complete", *survey.Clusters(night(8).Time)[0].NewestComplete, night(8))
+		want(t, "newest complete but for one in the future", *survey.Clusters(night(7).Time)[0].NewestComplete, night(0))
 	})
 }
 

@@ -77,7 +77,7 @@ func (l *Local) MakeTemp() (dir string, remove func(), err error) {
 	}
 	for made := l.root; made != existing && err == nil; made = filepath.Dir(made) {
 		// A parent may be writable and yet not readable.
-		if err = syncFolder(filepath.Dir(made)); errors.Is(err, fs.ErrPermission) {
+		if err = syncFolder(filepath.Dir(made), toDrive); errors.Is(err, fs.ErrPermission) {
 			err = nil
 		}
 	}
@@ -125,13 +125,30 @@ func (l *Local) removeEmptyFolders(dir string) {
 	}
 }
 
-// seal gives a file its permissions and flushes it to the disk.
-func (l *Local) seal(name string) error {
+// flusher makes a file or folder durable.
+type flusher func(*os.File) error
+
+// The two are the same on Linux. On macOS, toDrive leaves data in the drive's
+// cache and throughDrive empties it, which is slow: so only a manifest does
+// that, for itself and the files before it.
+var (
+	throughDrive flusher = (*os.File).Sync
+	toDrive      flusher = func(file *os.File) error {
+		for {
+			if err := syscall.Fsync(int(file.Fd())); !errors.Is(err, syscall.EINTR) {
+				return os.NewSyscallError("fsync "+file.Name(), err)
+			}
+		}
+	}
+)
+
+// seal gives a file its permissions and flushes it.
+func (l *Local) seal(name string, flush flusher) error {
 	file, err := os.Open(name)
 	if err != nil {
 		return err
 	}
-	return errors.Join(setMode(name, l.fileMode), file.Sync(), file.Close())
+	return errors.Join(setMode(name, l.fileMode), flush(file), file.Close())
 }
 
 // setMode overrules the umask, and keeps the setgid bit of a shared folder.
@@ -148,21 +165,21 @@ func setMode(name string, mode fs.FileMode) error {
 
 // syncUp flushes a folder and those above it: whoever made them may have died
 // before doing so.
-func (l *Local) syncUp(dir string) error {
+func (l *Local) syncUp(dir string, flush flusher) error {
 	for ; ; dir = path.Dir(dir) {
-		if err := syncFolder(l.Path(dir)); err != nil || dir == "." {
+		if err := syncFolder(l.Path(dir), flush); err != nil || dir == "." {
 			return unlessMissing(err)
 		}
 	}
 }
 
-func syncFolder(dir string) error {
+func syncFolder(dir string, flush flusher) error {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	if err := folder.Sync(); !unsupported(err) && !errors.Is(err, syscall.EINVAL) {
+	if err := flush(folder); !unsupported(err) && !errors.Is(err, syscall.EINVAL) {
 		return err
 	}
 	return nil

@@ -150,14 +150,14 @@ func (l *Local) Put(_ context.Context, name, localFile string) error {
 	if err := os.Chtimes(localFile, now, now); err != nil && !unsupported(err) {
 		return err
 	}
-	if err := l.seal(localFile); err != nil {
+	if err := l.seal(localFile, toDrive); err != nil {
 		return err
 	}
 	target := l.Path(name)
 	if err := l.within(filepath.Dir(target), func() error { return os.Rename(localFile, target) }); err != nil {
 		return err
 	}
-	return l.syncUp(path.Dir(name))
+	return l.syncUp(path.Dir(name), toDrive)
 }
 
 const draftSuffix = ".kubesnap-draft"
@@ -178,13 +178,13 @@ func (l *Local) Swap(ctx context.Context, name string, data []byte, old Version)
 	if err := l.within(filepath.Dir(target), func() error { return os.WriteFile(temp, data, l.fileMode) }); err != nil {
 		return err
 	}
-	if err := l.seal(temp); err != nil {
+	if err := l.seal(temp, throughDrive); err != nil {
 		return err
 	}
 	if err := l.publish(ctx, name, temp, old); err != nil {
 		return err
 	}
-	if err := l.syncUp(path.Dir(name)); err != nil {
+	if err := l.syncUp(path.Dir(name), throughDrive); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnsure, err)
 	}
 	return nil
@@ -210,7 +210,7 @@ func (l *Local) RemoveIf(ctx context.Context, name string, old Version) error {
 		return err
 	}
 	defer l.removeEmptyFolders(path.Dir(name))
-	return unlessMissing(syncFolder(l.Path(path.Dir(name))))
+	return unlessMissing(syncFolder(l.Path(path.Dir(name)), throughDrive))
 }
 
 // ifVersion makes a comparison and a change one step, by locking the folder for

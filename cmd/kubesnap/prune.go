@@ -1,0 +1,205 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+	"kubesnap/internal/human"
+)
+
+var _ = register(pruneCommand)
+
+func pruneCommand() *cli.Command {
+	flags := []cli.Flag{&cli.StringFlag{Name: "keep-last", Usage: "keep the newest `N` snapshots; any N may be unlimited"}}
+	for _, rule := range [][2]string{{"hourly", "hours"}, {"daily", "days"}, {"weekly", "weeks"}, {"monthly", "months"}, {"yearly", "years"}} {
+		flags = append(flags, &cli.StringFlag{Name: "keep-" + rule[0], Usage: "keep one for each of the last `N` " + rule[1] + " that have any"})
+	}
+	return &cli.Command{
+		Name:      "prune",
+		Category:  groupKeep,
+		Usage:     "Remove old snapshots by a policy, and what crashes left behind",
+		UsageText: "kubesnap prune [flags]",
+		Description: `Applies the rules, or else the config file's retention, to each cluster, in UTC. A snapshot
+stays if any rule keeps it, and is never dropped for one that holds less.
+
+Examples:
+  kubesnap prune --keep-daily 30 --keep-monthly unlimited --dry-run
+  kubesnap prune --cluster prod --snapshot 2026-03-03T02:00:00Z`,
+		Flags: keepFlags(append(flags,
+			&cli.StringFlag{Name: "keep-within", Usage: "keep all within `AGE` of the newest, such as 30d"},
+			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too", DisableDefaultText: true},
+			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove just the snapshot taken at `TIME`"},
+			&cli.BoolFlag{Name: "sweep", Usage: "remove just what crashes left over a day ago", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "dry-run", Usage: "show what would go, and remove nothing", DisableDefaultText: true},
+		)...),
+		Action: keep(prune),
+	}
+}
+
+func prune(k keeper) error {
+	if k.NArg() > 0 {
+		return usagef("prune takes no arguments\nTo remove one snapshot, give --snapshot TIME.")
+	}
+	plan, err := planPrune(k)
+	if err != nil {
+		return err
+	}
+	if !k.Bool("dry-run") {
+		if err := k.archive.Prune(k.Context.Context, plan); err != nil {
+			if k.Err() != nil {
+				k.say("Some snapshots may have been removed. The rest are intact; run prune again to finish.")
+			}
+			return err
+		}
+	}
+	if err := printPlan(k, plan); err != nil {
+		return err
+	}
+	k.say(summarizePlan(plan, k.Bool("dry-run")))
+	return nil
+}
+
+func planPrune(k keeper) (*archive.Plan, error) {
+	ctx := k.Context.Context
+	hasRules := slices.ContainsFunc(k.LocalFlagNames(), func(name string) bool { return strings.HasPrefix(name, "keep-") })
+	switch times := k.StringSlice("snapshot"); {
+	case len(times) > 1:
+		return nil, usagef("--snapshot was given %d times\nRemove one snapshot at a time.", len(times))
+	case len(times) == 1 && hasRules:
+		return nil, usagef("--snapshot cannot be combined with --keep rules")
+	case len(times) == 1:
+		at, err := readMoment("snapshot", times[0])
+		if err != nil {
+			return nil, err
+		}
+		return k.archive.PlanRemoval(ctx, k.cluster, at)
+	case k.Bool("sweep") && !hasRules:
+		return k.archive.PlanRetention(ctx, k.cluster, archive.Policy{})
+	}
+	rules, err := k.settings.Retention, error(nil)
+	if hasRules {
+		if rules, err = readRules(k.Context); err != nil {
+			return nil, err
+		}
+	}
+	policy := archive.Policy{
+		Last: rules.Last, Hourly: rules.Hourly, Daily: rules.Daily, Weekly: rules.Weekly, Monthly: rules.Monthly, Yearly: rules.Yearly,
+		IncludeImports: k.Bool("include-imports"),
+	}
+	if policy.Within, err = parseWithin(rules.Within); err != nil {
+		return nil, err
+	}
+	if policy.Empty() {
+		return nil, usagef("no rule says what to keep, so nothing was removed\n" +
+			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only what crashes left, give --sweep.")
+	}
+	return k.archive.PlanRetention(ctx, k.cluster, policy)
+}
+
+// readRules refuses an empty value: it is likely an unset shell variable, and to
+// ignore the rule would remove what it was meant to keep.
+func readRules(c *cli.Context) (config.Retention, error) {
+	rules := config.Retention{Within: c.String("keep-within")}
+	if c.IsSet("keep-within") && rules.Within == "" {
+		return rules, usagef("--keep-within is empty\nGive an age, such as 30d.")
+	}
+	for name, count := range map[string]*int{
+		"keep-last": &rules.Last, "keep-hourly": &rules.Hourly, "keep-daily": &rules.Daily,
+		"keep-weekly": &rules.Weekly, "keep-monthly": &rules.Monthly, "keep-yearly": &rules.Yearly,
+	} {
+		text := c.String(name)
+		switch n, err := strconv.ParseUint(text, 10, 31); {
+		case text == "unlimited":
+			*count = archive.Unlimited
+		case err != nil && c.IsSet(name):
+			return rules, usagef("--%s must be a count or unlimited, not %q", name, text)
+		default:
+			*count = int(n)
+		}
+	}
+	return rules, nil
+}
+
+// parseWithin takes m only after h. To restic 6m is six months, and reading that
+// as minutes would remove nearly everything.
+func parseWithin(text string) (int64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	if before, _, hasM := strings.Cut(text, "m"); hasM && !strings.Contains(before, "h") {
+		return 0, usagef("the m in keep-within %s could mean months or minutes\nWrite days or hours, such as 180d or 0h30m.", text)
+	}
+	return archive.ParseAge(text)
+}
+
+type pruneRow struct {
+	snapshotName
+	Action  string   `json:"action"`
+	Reasons []string `json:"reasons"`
+	Bytes   int64    `json:"bytes"`
+	Path    *string  `json:"path"`
+}
+
+func printPlan(k keeper, plan *archive.Plan) error {
+	records := []pruneRow{}
+	var table [][]any
+	for _, decision := range plan.Decisions {
+		row := pruneRow{nameOf(decision.Ref), "keep", append([]string{}, decision.Reasons...), decision.Bytes(), nil}
+		if !decision.Keep() {
+			row.Action = "remove"
+		}
+		records = append(records, row)
+		table = append(table, []any{decision.Cluster, *row.Time, human.Size(float64(row.Bytes)), row.Action, strings.Join(row.Reasons, ", ")})
+	}
+	for _, leftover := range plan.Sweep {
+		records = append(records, pruneRow{nameOf(leftover.Ref), "sweep", []string{}, leftover.Bytes, &leftover.Path})
+		table = append(table, []any{"-", "-", human.Size(float64(leftover.Bytes)), "sweep", leftover.Path})
+	}
+	if !k.out.ForPeople() {
+		return k.out.Records(records)
+	}
+	if len(table) == 0 {
+		return nil
+	}
+	return k.out.Rows([]string{"CLUSTER", "TIME", "SIZE", "ACTION", "WHY"}, table)
+}
+
+func summarizePlan(plan *archive.Plan, dryRun bool) string {
+	var kept, removed, imports int
+	var bytes int64
+	for _, decision := range plan.Decisions {
+		if decision.Keep() {
+			kept++
+		} else {
+			removed, bytes = removed+1, bytes+decision.Bytes()
+		}
+		if slices.Contains(decision.Reasons, archive.ReasonImported) {
+			imports++
+		}
+	}
+	verbs := [3]string{"Removed", "kept", "Swept"}
+	if dryRun {
+		verbs = [3]string{"Would remove", "keep", "Would sweep"}
+	}
+	var sentences []string
+	if len(plan.Decisions) > 0 {
+		sentence := verbs[0] + " " + countAndSize(removed, "snapshot", bytes)
+		if kept > 0 {
+			sentence += fmt.Sprintf(" and %s %d", verbs[1], kept)
+		}
+		sentences = append(sentences, sentence+".")
+	}
+	if len(plan.Sweep) > 0 || len(plan.Decisions) == 0 {
+		sentences = append(sentences, verbs[2]+" "+leftoverTotal(plan.Sweep)+".")
+	}
+	if imports > 0 {
+		sentences = append(sentences, "Imported snapshots go only with --include-imports.")
+	}
+	return strings.Join(sentences, " ")
+}
