@@ -50,7 +50,7 @@ func copySnapshots(k keeper) error {
 		return err
 	}
 	defer destination.Close()
-	progress, stop := k.progress("snapshots")
+	progress, stop := k.progress()
 	results, err := k.archive.Copy(k.Context.Context, destination, refs, archive.CopyOptions{
 		Replace: k.Bool("replace"), NewIdentity: k.Bool("new-identity"), DryRun: k.Bool("dry-run"), Progress: progress,
 	})

@@ -2,13 +2,10 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"kubesnap/analyze"
 	"kubesnap/internal/archive"
@@ -71,13 +68,11 @@ func (k keeper) say(message string) {
 	}
 }
 
-// progress returns a counter for a terminal, and the function that erases it.
-func (k keeper) progress(things string) (report func(done, total int), stop func()) {
-	file, ok := k.App.ErrWriter.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) || k.Bool("quiet") {
+func (k keeper) progress() (update func(done, total int64), stop func()) {
+	if k.Bool("quiet") {
 		return nil, func() {}
 	}
-	return func(done, total int) { fmt.Fprintf(file, "\r%d of %d %s", done, total, things) }, func() { fmt.Fprint(file, "\r\x1b[K") }
+	return showProgress(k.App.ErrWriter)
 }
 
 // snapshotName starts a row with the columns that the snapshots command starts with.

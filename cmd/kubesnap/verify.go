@@ -63,7 +63,7 @@ func verify(k keeper) (err error) {
 			return usagef("--max-age: %v", err)
 		}
 	}
-	progress, stop := k.progress("files")
+	progress, stop := k.progress()
 	survey, err := k.archive.Verify(k.Context.Context, archive.VerifyOptions{Cluster: k.cluster, Full: k.Bool("full"), Progress: progress})
 	stop()
 	if err != nil {

@@ -20,8 +20,12 @@ func encodeManifest(m *Manifest) ([]byte, error) {
 
 // decodeManifest trusts nothing: an archive may have come from anyone.
 func decodeManifest(ref Ref, data []byte) (*Manifest, error) {
-	m := new(Manifest)
-	err := json.Unmarshal(data, m)
+	var err error
+	m, ok := decodeQuickly(data)
+	if !ok {
+		m = new(Manifest)
+		err = json.Unmarshal(data, m)
+	}
 	if err != nil {
 		// A later format may give any other field another type.
 		var head struct {

@@ -21,8 +21,8 @@ type CopyOptions struct {
 	// NewIdentity accepts a cluster other than the one that the destination has under its name.
 	NewIdentity bool
 	DryRun      bool
-	// Progress, if set, is told how many of the snapshots are done, from any goroutine.
-	Progress func(done, total int)
+	// Progress, if set, is told how many bytes are done, from any goroutine. The total is 0, for unknown.
+	Progress func(done, total int64)
 }
 
 // Copied is what became of one snapshot: it has a Result or a Fault, or neither
@@ -62,7 +62,7 @@ func (a *Archive) Copy(ctx context.Context, to *Archive, refs []Ref, options Cop
 			return err
 		}
 		if results[i] = copied; options.Progress != nil {
-			options.Progress(int(done.Add(1)), len(refs))
+			options.Progress(done.Add(copied.Bytes), 0)
 		}
 		return nil
 	})

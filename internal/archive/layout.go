@@ -135,10 +135,17 @@ func isTableName(name string) bool {
 }
 
 func isHex(text string, length int) bool {
+	all := uint8(1)
 	for i := range len(text) {
-		if c := text[i]; (c < '0' || c > '9') && (c < 'a' || c > 'f') {
-			return false
-		}
+		all &= hexDigits[text[i]]
 	}
-	return len(text) == length
+	return all == 1 && len(text) == length
 }
+
+// hexDigits spares isHex a branch for each digit of a hash, which no processor can predict.
+var hexDigits = func() (table [256]uint8) {
+	for _, c := range "0123456789abcdef" {
+		table[c] = 1
+	}
+	return table
+}()

@@ -6,7 +6,8 @@ package archive
 const FormatVersion = 1
 
 // Manifest describes one snapshot. The snapshot exists exactly when its
-// manifest does.
+// manifest does. Manifests that were read share their lists of names: do not
+// change those in place.
 type Manifest struct {
 	Format  int    `json:"format_version"`
 	Version string `json:"kubesnap_version"`
@@ -58,11 +59,11 @@ type KindStatus struct {
 	Resource   string   `json:"resource,omitempty"`
 	ShortNames []string `json:"short_names,omitempty"`
 	Outcome    Outcome  `json:"outcome"`
-	Objects    int64    `json:"objects,omitempty"`
+	Objects    int64    `json:"objects,omitzero"`
 	// Detail says why the kind is missing or incomplete.
 	Detail string `json:"detail,omitempty"`
 	// Optional marks a kind whose absence does not make the snapshot partial.
-	Optional bool `json:"optional,omitempty"`
+	Optional bool `json:"optional,omitzero"`
 }
 
 // File is one table's Parquet file.

@@ -16,8 +16,8 @@ type VerifyOptions struct {
 	Cluster string
 	// Full reads every file, for its hash and row count.
 	Full bool
-	// Progress, if set, is told how many of the files have been read, from any goroutine.
-	Progress func(done, total int)
+	// Progress, if set, is told how many of the bytes have been read, from any goroutine.
+	Progress func(done, total int64)
 }
 
 // Verify checks manifests and the files that they list. Damage is in the result;
@@ -31,16 +31,14 @@ func (a *Archive) Verify(ctx context.Context, options VerifyOptions) (*Survey, e
 		return survey, err
 	}
 	var refs []Ref
-	total, done := 0, atomic.Int64{}
+	total, done := int64(0), atomic.Int64{}
 	for _, snapshot := range survey.Snapshots {
 		refs = append(refs, snapshot.Ref)
-		if snapshot.Manifest != nil {
-			total += len(snapshot.Manifest.Files)
-		}
+		total += snapshot.Bytes()
 	}
 	survey.Snapshots, err = a.inspectAll(ctx, refs, func(ctx context.Context, file File) error {
 		if options.Progress != nil {
-			defer options.Progress(min(int(done.Add(1)), total), total)
+			defer options.Progress(done.Add(file.Bytes), total)
 		}
 		return a.checkContent(ctx, file)
 	})

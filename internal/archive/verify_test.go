@@ -2,7 +2,6 @@ package archive
 
 import (
 	"fmt"
-	"sync"
 	"testing"
 )
 
@@ -52,12 +51,13 @@ func TestChangesDuringVerifyAreNotDamage(t *testing.T) {
 		verifier.width = 1
 		// Each snapshot changes when its first file has been read.
 		changes := map[int]func(){
-			1: sync.OnceFunc(func() { wantError(t, f.prune(Policy{Last: 1}), nil) }),
-			3: sync.OnceFunc(func() { _, _, _ = f.tryCommit(night(1), "c", true) }),
+			1: func() { wantError(t, f.prune(Policy{Last: 1}), nil) },
+			3: func() { _, _, _ = f.tryCommit(night(1), "c", true) },
 		}
-		survey := must(verifier.Verify(t.Context(), VerifyOptions{Full: true, Progress: func(done, _ int) {
-			if change := changes[done]; change != nil {
-				change()
+		read := 0
+		survey := must(verifier.Verify(t.Context(), VerifyOptions{Full: true, Progress: func(_, _ int64) {
+			if read++; changes[read] != nil {
+				changes[read]()
 			}
 		}}))
 		want(t, "snapshots", len(survey.Snapshots), 1)
