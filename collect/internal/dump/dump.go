@@ -8,6 +8,7 @@ package dump
 import (
 	"context"
 	"io"
+	"maps"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,8 @@ type Dump struct {
 	options Options
 	paths   []string
 	inputs  []*input
+	// shared holds the paths with files that another path gave first.
+	shared map[string]bool
 	// unreadable holds the parts of folders that could not be listed.
 	unreadable []*Damage
 	total      int64
@@ -98,7 +101,7 @@ func (d *Dump) Read(ctx context.Context, add func(pipeline.Item) error) (*Report
 		ctx: ctx, options: d.options, add: add,
 		report: Report{Listed: map[schema.Kind]bool{}},
 		text:   jsonscan.NewInput(nil), converted: jsonscan.NewInput(nil),
-		files: map[string]*File{}, fruitful: map[string]bool{},
+		files: map[string]*File{}, fruitful: maps.Clone(d.shared),
 	}
 	for _, damage := range d.unreadable {
 		if err := r.damaged(damage); err != nil {

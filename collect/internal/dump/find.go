@@ -52,7 +52,7 @@ func displayName(path string) string {
 
 // Find lists the files at the given paths.
 func Find(paths []string, options Options) (*Dump, error) {
-	d := &Dump{options: options, paths: paths}
+	d := &Dump{options: options, paths: paths, shared: map[string]bool{}}
 	for _, path := range paths {
 		top := source{name: displayName(path), argument: path}
 		if path == StdinPath {
@@ -70,14 +70,16 @@ func Find(paths []string, options Options) (*Dump, error) {
 		}
 	}
 	slices.SortStableFunc(d.inputs, func(a, b *input) int { return strings.Compare(a.name, b.name) })
-	d.inputs = slices.CompactFunc(d.inputs, func(a, b *input) bool { return a.name == b.name })
-	// An argument whose files all came with another argument has nothing left to prove.
-	kept := map[string]bool{}
-	for _, in := range d.inputs {
-		kept[in.argument] = true
-		d.total += in.size
+	all := d.inputs
+	d.inputs = nil
+	for i, in := range all {
+		if i > 0 && in.name == all[i-1].name {
+			// What an argument shares with another is that one's to answer for.
+			d.shared[in.argument] = true
+			continue
+		}
+		d.inputs, d.total = append(d.inputs, in), d.total+in.size
 	}
-	d.paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !kept[path] && len(d.inputs) > 0 })
 	if slices.ContainsFunc(d.inputs, func(in *input) bool { return in.pipe != nil && in.size == 0 }) {
 		d.total = 0
 	}

@@ -51,10 +51,9 @@ func faultDamage(fault *jsonscan.Fault, place pipeline.Place) *Damage {
 
 // readValue reads a document, or an element of the list parent.
 func (f *textFile) readValue(o origin, parent *list) error {
-	const deepestList = 8
 	place := f.placeIn(o)
-	if parent != nil && parent.depth >= deepestList {
-		return &jsonscan.Fault{Problem: jsonscan.Malformed, Line: place.Line, Offset: place.Offset}
+	if parent != nil && parent.depth >= jsonscan.MaxDepth {
+		return &jsonscan.Fault{Problem: jsonscan.TooDeep, Line: place.Line, Offset: place.Offset}
 	}
 	if c, _ := o.in.SkipSpace(); c == '[' {
 		return f.readItems(o, f.beginList(jsonscan.Value{}, parent, place))

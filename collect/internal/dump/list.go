@@ -112,7 +112,7 @@ func (f *textFile) release(l *list) error {
 	for _, item := range held {
 		t := l.itemType
 		if t.name == "" {
-			t = guessType(item.value, f.hints())
+			t = guessType(item.value, f.hints)
 		}
 		if err := f.emit(item.value, t, item.place); err != nil {
 			return err

@@ -40,10 +40,19 @@ func (s source) stem() string {
 	return strings.TrimSuffix(dataName.ReplaceAllString(s.baseName(), ""), ".txt")
 }
 
-// hints returns the kinds that the file's name and its folder's name speak of.
-func (s source) hints() []schema.Kind {
+// namedKinds returns the one kind of which the path promises all objects, or
+// none: pods/jobs.json may hold the pods of a namespace called jobs, and an
+// empty pending-pods.json does not say that there were no pods.
+func (s source) namedKinds() []schema.Kind {
+	if kinds := s.kindsInPath(false); len(kinds) == 1 {
+		return kinds
+	}
+	return nil
+}
+
+func (s source) kindsInPath(qualified bool) []schema.Kind {
 	var kinds []schema.Kind
-	if kind, ok := kindInName(s.stem()); ok {
+	if kind, ok := kindInName(s.stem(), qualified); ok {
 		kinds = append(kinds, kind)
 	}
 	if kind, ok := kindsByName()[squeeze(filepath.Base(filepath.Dir(s.name)))]; ok && !slices.Contains(kinds, kind) {
@@ -52,36 +61,28 @@ func (s source) hints() []schema.Kind {
 	return kinds
 }
 
-// namedKinds returns the one kind that the path names, or none: pods/jobs.json
-// may hold the pods of a namespace called jobs.
-func (s source) namedKinds() []schema.Kind {
-	if hints := s.hints(); len(hints) == 1 {
-		return hints
-	}
-	return nil
-}
-
 var (
 	word = regexp.MustCompile(`[a-z]+[0-9]*[a-z]{2,}|[a-z]{2,}`)
 	// fillers say nothing about the kind.
 	fillers = []string{"all", "get", "kubectl", "oc", "k8s", "dump", "list", "raw", "api", "utc"}
 )
 
-// kindInName reads names such as Pods, replication-controllers, deployments.apps,
-// pods-2026-03-03 and prod_nodes, but not pod-metrics or nodes.longhorn.io.
-func kindInName(stem string) (schema.Kind, bool) {
+// kindInName reads names such as Pods, replication-controllers, deployments.apps
+// and pods-2026-03-03, and if qualified also prod_nodes, but not nodes.longhorn.io.
+func kindInName(stem string, qualified bool) (schema.Kind, bool) {
 	known := kindsByName()
 	words := slices.DeleteFunc(word.FindAllString(strings.ToLower(stem), -1), func(w string) bool { return slices.Contains(fillers, w) })
-	if kind, ok := known[strings.Join(words, "")]; ok || len(words) != 2 || strings.Contains(stem, ".") {
+	if kind, ok := known[strings.Join(words, "")]; ok || !qualified || len(words) < 2 || strings.Contains(stem, ".") {
 		return kind, ok
 	}
-	_, both := known[words[0]]
-	kind, ok := known[words[1]]
-	return kind, ok && !both && words[0] != "top" && strings.HasSuffix(words[1], "s") && len(words[1]) > 3
+	kind, ok := known[words[len(words)-1]]
+	return kind, ok
 }
 
+var separators = strings.NewReplacer("-", "", "_", "", ".", "")
+
 func squeeze(name string) string {
-	return strings.NewReplacer("-", "", "_", "", ".", "").Replace(strings.ToLower(name))
+	return separators.Replace(strings.ToLower(name))
 }
 
 var kindsByName = sync.OnceValue(func() map[string]schema.Kind {

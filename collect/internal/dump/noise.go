@@ -16,7 +16,7 @@ var (
 	// remark is what kubectl and shells print around a dump.
 	remark = regexp.MustCompile(`^((?i:warning|error|note|info|bash|zsh|sh|kubectl|oc):\s|[IWEF]\d{4} \d\d:|No resources found|Cluster info dumped|Script (started|done)|#|//|` + "```)")
 	// command is a prompt with a command that saves a dump.
-	command     = regexp.MustCompile(`^([^"{]*[\s$>#%])?(kubectl|oc|k)(\.exe)? [^{]*\b(get|cluster-info)\b`)
+	command     = regexp.MustCompile(`(?m)^([^"{\n]*[$>#%+❯➜][^"{\n]*?)?\b(kubectl|oc|k)(\.exe)? [^{\n]*\b(get|cluster-info)\b`)
 	tableHeader = regexp.MustCompile(`^(NAMESPACE|NAME|LAST SEEN)\s+[A-Z]`)
 	description = regexp.MustCompile(`^Name:\s+\S`)
 	// fragment is a line from the middle of a document.
@@ -52,9 +52,7 @@ func (f *textFile) skipNoise(body []byte) error {
 	case kubectlError.Match(body):
 		f.instead = "holds an error from kubectl instead of objects"
 		f.kubectlError = &place
-	case command.Match(body):
-		f.trusted = true
-	case remark.Match(body):
+	case command.Match(body), remark.Match(body):
 	case string(body) == "null" && len(f.namedKinds()) > 0:
 		err = f.listed(f.namedKinds()[0]) // Go writes an empty list so.
 	case fragment.Match(body):

@@ -120,7 +120,7 @@ func (f *textFile) settle(value jsonscan.Value, declared objectType, parent *lis
 	case parent != nil && parent.awaitsKind:
 		return f.hold(parent, value, place)
 	}
-	return f.emit(value, guessType(value, f.hints()), place)
+	return f.emit(value, guessType(value, f.hints), place)
 }
 
 // emit hands an object on. One whose kind is unsettled is only counted there.

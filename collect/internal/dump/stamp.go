@@ -15,7 +15,11 @@ import (
 // SameMoment is how far apart the parts of one dump may be, in seconds.
 const SameMoment = 10 * 60
 
-const day = 24 * 60 * 60
+const (
+	day = 24 * 60 * 60
+	// firstYear is that of Kubernetes.
+	firstYear = 2014
+)
 
 // Stamp is the time that a name carries. The zero Stamp is none.
 type Stamp struct {
@@ -47,7 +51,7 @@ func (s Stamp) apart(other Stamp) bool {
 
 var (
 	writtenTime = regexp.MustCompile(`(?:^|\D)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)` +
-		`(?:(?:([Tt])|[-_ .]| at )?(\d\d)(?:[-_:.h]?(\d\d)(?:[-_:.m]?(\d\d)(?:[.,]\d+)?)?)?([-+]\d\d:?(?:00|30|45))?)?(?:\D|$)`)
+		`(?:(?:([Tt])|[-_ .]| at )?(\d\d)(?:[-_:.h]?(\d\d)(?:[-_:.m]?(\d\d)(?:[.,]\d+)?)?)?([-+]\d\d:?(?:00|30|45)|\+\d\d)?)?(?:\D|$)`)
 	epochTime = regexp.MustCompile(`(?:^|[^[:alnum:]])(1[4-9]\d{8}|2[01]\d{8})(?:\d{3})?(?:[^[:alnum:]]|$)`)
 	dateTime  = regexp.MustCompile(`[A-Z][a-z]{2}[ _]+\d\d?[ _]\d\d:\d\d:\d\d[ _]UTC[ _]20\d\d`)
 	digest    = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}`)
@@ -64,10 +68,10 @@ func stampIn(path string) Stamp {
 			zone = "+0000"
 		}
 		clock := (hour + minute + second + "000000")[:6]
-		if t, err := time.Parse("20060102150405-0700", date+clock+strings.ReplaceAll(zone, ":", "")); err == nil && (minute != "" || tee != "") {
+		if t, err := time.Parse("20060102150405-0700", date+clock+(strings.ReplaceAll(zone, ":", "") + "00")[:5]); err == nil && t.Year() >= firstYear && (minute != "" || tee != "") {
 			return Stamp{Time: t.Unix(), Name: path}
 		}
-		if t, err := time.Parse("20060102", date); err == nil && t.Year() >= 2014 {
+		if t, err := time.Parse("20060102", date); err == nil && t.Year() >= firstYear {
 			return Stamp{Time: t.Unix(), DateOnly: true, Name: path}
 		}
 	}

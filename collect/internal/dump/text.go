@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"maps"
@@ -20,6 +21,8 @@ type textFile struct {
 	// file is set once an object or a list has shown this to be part of the dump.
 	file  *File
 	kinds map[schema.Kind]bool
+	// hints are the kinds that its path speaks of.
+	hints []schema.Kind
 	// trusted is set when its name, or a command at its top, says that it holds
 	// data. Any other file is given up at the first thing that is not an object.
 	trusted bool
@@ -50,8 +53,9 @@ func (r *reading) readText(s source, stream io.Reader) error {
 	head := r.text.Peek(probeBytes)
 	head = head[:min(len(head), probeBytes)]
 	f := &textFile{reading: r, source: s, in: r.text, kinds: map[schema.Kind]bool{}}
-	hinted := s.hasDataName() && len(s.hints()) > 0
-	f.trusted = s.named() || s.hasDataName()
+	f.hints = s.kindsInPath(true)
+	hinted := s.hasDataName() && len(f.hints) > 0
+	f.trusted = s.named() || s.hasDataName() || command.Match(head)
 	f.expected = s.named() || hinted || declaresKind.Match(head)
 	switch {
 	case f.in.Err() != nil && len(head) == 0:
@@ -93,9 +97,9 @@ func (f *textFile) conclude() error {
 		f.report.PassedOver++
 		return nil
 	case f.instead != "":
-		return f.passOver(f.source, f.instead, howToDump, f.expected || f.kubectlError != nil && f.trusted)
+		return f.passOverAt(f.source, *cmp.Or(f.kubectlError, f.firstStray, new(f.place())), f.instead, howToDump, f.expected || f.kubectlError != nil && f.trusted)
 	case f.suspect != nil && f.named():
-		return f.passOver(f.source, "holds no whole Kubernetes object; "+f.suspect.Reason, howToDump, true)
+		return f.passOverAt(f.source, f.suspect.Place, f.suspect.Reason, saveAgain, true)
 	}
 	// A bundle has many whole documents with a kind and no objects, such as discovery's.
 	notable := f.expected && (f.firstStray == nil || len(f.namedKinds()) > 0)

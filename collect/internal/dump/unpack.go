@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
 	"github.com/klauspost/compress/zstd"
+
+	"kubesnap/collect/internal/pipeline"
 )
 
 const (
@@ -70,13 +72,17 @@ func (r *reading) unpack(s source, stream io.Reader, whole *io.SectionReader) er
 // passOver deals with a file that holds no objects: an error if the user named
 // it, and otherwise counted, with a warning if it is notable.
 func (r *reading) passOver(s source, reason, advice string, notable bool) error {
+	return r.passOverAt(s, s.place(), reason, advice, notable)
+}
+
+func (r *reading) passOverAt(s source, place pipeline.Place, reason, advice string, notable bool) error {
 	if s.named() {
 		r.fruitful[s.argument] = true // It has had its own message.
-		return r.damaged(&Damage{Place: s.place(), Reason: reason, Advice: advice, Kinds: s.namedKinds()})
+		return r.damaged(&Damage{Place: place, Reason: reason, Advice: advice, Kinds: s.namedKinds()})
 	}
 	r.report.PassedOver++
 	if notable {
-		r.warnings.add(s.place(), reason+"; passed over")
+		r.warnings.add(place, reason+"; passed over")
 	}
 	return r.halted()
 }

@@ -20,6 +20,9 @@ type yamlSplitter struct {
 	// first is the first key, and declared holds apiVersion and kind once they are seen.
 	first    string
 	declared map[string]string
+	// last is the latest key, and bare is set if nothing has followed it.
+	last string
+	bare bool
 }
 
 var rootKey = regexp.MustCompile(`^["']?([\w./$<-]+)["']? *:(?:\s+(.*?))?\s*$`)
@@ -80,6 +83,7 @@ func (s *yamlSplitter) turn(line []byte, column int, isArray bool) (bool, error)
 	if _, again := s.declared[key]; again || key == s.first {
 		return false, nil
 	}
+	s.last, s.bare = key, false
 	if s.first == "" {
 		s.first = key
 	}
@@ -94,6 +98,7 @@ func (s *yamlSplitter) turn(line []byte, column int, isArray bool) (bool, error)
 		if s.dash = s.itemColumn(len(line)); s.dash >= 0 {
 			s.role = listHead
 		}
+		s.bare = len(bytes.Trim(s.f.in.Peek(len(line) + probeBytes)[len(line):], blank+"-")) == 0
 	}
 	return true, nil
 }
@@ -136,7 +141,7 @@ func (s *yamlSplitter) end(isArray bool) error {
 	_, hasVersion := s.declared["apiVersion"]
 	_, hasKind := s.declared["kind"]
 	// YAML has no closing bracket, but kubectl writes a list's kind after its items.
-	lacksEnd := s.role == listItem && hasVersion && !hasKind
+	lacksEnd := s.last == "items" && (hasVersion && !hasKind || s.bare)
 	atEnd := len(f.in.Peek(1)) == 0
 	if lacksEnd || atEnd && f.in.Err() != nil {
 		f.dropPiece()
