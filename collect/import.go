@@ -65,6 +65,9 @@ func Import(ctx context.Context, a *archive.Archive, options ImportOptions) (*Su
 	}
 	run.date(manifest)
 	run.describe(manifest)
+	if err := run.warnOfOtherCluster(ctx, manifest); err != nil {
+		return nil, err
+	}
 	if manifest.Files, err = run.pass.rows.Finish(manifest.Kinds); err != nil {
 		return nil, err
 	}
@@ -102,6 +105,11 @@ func (r *importRun) settle(ctx context.Context) (err error) {
 		return usagef("--at must say when the dump was saved\nGive a time such as 2026-03-03T02:00:00Z.")
 	}
 	r.Namespaces = slices.Compact(slices.Sorted(slices.Values(r.Namespaces)))
+	for _, namespace := range r.Namespaces {
+		if err := checkNamespace(namespace); err != nil {
+			return err
+		}
+	}
 	if r.Cluster == "" {
 		if r.Cluster, err = defaultCluster(ctx, r.archive); err != nil {
 			return err

@@ -2,6 +2,7 @@ package collect
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -97,7 +98,7 @@ func (r *importRun) warnOfGaps(m *archive.Manifest) {
 	case len(r.Namespaces) > 0:
 		for _, namespace := range r.Namespaces {
 			if pods.Outcome == archive.Collected && seen.PodNamespaces[namespace] == 0 {
-				r.warn("the dump has no pods in namespace %s, and the snapshot will say that there were none%s", namespace, human.DidYouMean(namespace, withPods))
+				r.warn("the dump has no pods in namespace %s, and the snapshot will say that there were none; check -n", namespace)
 			}
 		}
 	case len(m.Namespaces) > 0:
@@ -110,4 +111,17 @@ func (r *importRun) warnOfGaps(m *archive.Manifest) {
 	case r.pass.report.MustGather:
 		r.warn("a must-gather holds the pods of only some namespaces, so the nodes will look more idle than they were; record the namespaces with -n")
 	}
+}
+
+// warnOfOtherCluster only warns, since an old dump may be from before a rebuild.
+func (r *importRun) warnOfOtherCluster(ctx context.Context, m *archive.Manifest) error {
+	if m.ClusterUID == "" {
+		return nil
+	}
+	known, err := newestWithIdentity(ctx, r.archive, m.Cluster)
+	if known != nil && known.ClusterUID != m.ClusterUID {
+		r.warn("this dump seems to be from another cluster than the snapshot of %s at %s (their kube-system namespaces differ); check --cluster",
+			m.Cluster, human.UTC(known.Time))
+	}
+	return err
 }

@@ -46,7 +46,7 @@ type Report struct {
 	Files []*File
 	// PassedOver counts the other files.
 	PassedOver int
-	// Listed holds the kinds of which the dump has a list, even an empty one.
+	// Listed holds the kinds of which the dump has objects, or an empty list.
 	Listed map[schema.Kind]bool
 	// Namespaces is set when the dump is known to cover only these.
 	Namespaces []string

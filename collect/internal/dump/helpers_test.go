@@ -157,10 +157,13 @@ func zipped(members ...string) string {
 	return out.String()
 }
 
+// listed leaves out the kind X, which tests add to make a folder a dump.
 func (r result) listed() string {
 	var names []string
 	for kind := range maps.Keys(r.Listed) {
-		names = append(names, kind.String())
+		if kind.Name != "X" {
+			names = append(names, kind.String())
+		}
 	}
 	slices.Sort(names)
 	return strings.Join(names, " ")

@@ -193,7 +193,7 @@ func (f *textFile) noteListed(l *list, kind string) error {
 }
 
 func (f *textFile) listed(kind schema.Kind) error {
-	f.report.Listed[kind], f.kinds[kind] = true, true
+	f.kinds[kind] = true
 	return f.found(jsonscan.Value{})
 }
 

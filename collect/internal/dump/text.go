@@ -66,6 +66,7 @@ func (r *reading) readText(s source, stream io.Reader) error {
 		return r.passOver(s, "is not text, nor an archive that kubesnap knows", howToDump, hinted)
 	}
 	err := f.read()
+	maps.Copy(r.report.Listed, f.kinds)
 	for _, loss := range f.losses {
 		loss.Kinds = slices.Concat(slices.Collect(maps.Keys(f.kinds)), s.namedKinds())
 	}

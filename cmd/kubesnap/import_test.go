@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"kubesnap/internal/testenv"
+)
+
+func TestEveryFormOfTheIncidentGivesTheSamePodsAndNodes(t *testing.T) {
+	u := newUser(t)
+	u.ok("import", "--cluster", "clean", testenv.Fixture("incident/dumps/2026-03-03T0200Z"))
+	for _, form := range []string{"cluster-info-dump.txt", "one-list.json", "one-list.yaml", "raw-api"} {
+		if out := u.ok("import", "--cluster", form, "--at", "2026-03-03T02:00:00Z", testenv.Fixture("incident/forms/"+form)); out.stderr != "" {
+			t.Errorf("%s: %s", form, out.stderr)
+		}
+	}
+	for table, rows := range map[string]string{"pods": "28", "nodes": "5"} {
+		u.wantRows("SELECT copies, count(1) FROM (SELECT * EXCLUDE (cluster), count(1) AS copies FROM "+table+" GROUP BY ALL) GROUP BY 1", "5,"+rows, "--all-clusters")
+	}
+	u.wantRows("SELECT count(1) FROM objects WHERE object LIKE '%CANARY%' OR object LIKE '%listening%'", "0", "--all-clusters")
+}
+
+func TestAwkwardInputsGiveTheirRows(t *testing.T) {
+	cases, err := os.ReadFile(testenv.Fixture("awkward/cases.tsv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range strings.Split(strings.TrimSpace(string(cases)), "\n")[1:] {
+		fields := strings.Split(line, "\t")
+		t.Run(fields[0], func(t *testing.T) {
+			newUser(t).wantRows(fields[1], fields[2], "--from", testenv.Fixture("awkward/"+fields[0]))
+		})
+	}
+}
+
+// wantNoFiles checks that a run has left nothing, in the archive or among temporary files.
+func (u *user) wantNoFiles() {
+	u.t.Helper()
+	_ = filepath.WalkDir(u.home, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || path != u.home {
+			u.t.Errorf("%s was left behind (error %v)", path, err)
+		}
+		return nil
+	})
+}
+
+func TestAFailedImportWritesNothing(t *testing.T) {
+	pods, err := os.ReadFile(testenv.Fixture("zoo/dump/pods.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	u := newUser(t)
+	cut := pods[:len(pods)-2000]
+	cmd := u.command("import", "-")
+	cmd.Stdin = bytes.NewReader(cut)
+	out := u.finish(cmd)
+	wantContains(t, out.stderr, fmt.Sprintf("standard input, line %d: the JSON is truncated, in Pod ", 1+bytes.Count(cut, []byte("\n"))), "--salvage")
+	if out.code != exitFailed {
+		t.Errorf("exit code %d", out.code)
+	}
+	out = u.exits(exitFailed, "import", testenv.Fixture("incident/forms/table-not-a-dump.txt"))
+	wantContains(t, out.stderr, "table-not-a-dump.txt, line 1: is a table", "kubectl get pods,nodes -A -o json")
+	wantContains(t, u.ok("import", "--dry-run", testenv.Fixture("zoo/dump")).stdout, "Dry run: would save", "310 Pods, 14 Nodes")
+	u.wantNoFiles()
+}
+
+func TestAWaitingImportShowsProgressAndCanBeInterrupted(t *testing.T) {
+	screen, terminal, err := pty.Open()
+	if err != nil {
+		t.Skip("no terminal:", err)
+	}
+	defer screen.Close()
+	u := newUser(t)
+	cmd := u.command("import", "-")
+	cmd.Stderr = terminal
+	stdin, err := cmd.StdinPipe()
+	if err := errors.Join(err, cmd.Start(), terminal.Close()); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = io.WriteString(stdin, `{"items": [`+strings.Repeat(" ", 1<<20))
+	for shown := ""; !strings.Contains(shown, "Reading 1Mi"); {
+		buffer := make([]byte, 100)
+		n, err := screen.Read(buffer)
+		if shown += string(buffer[:n]); err != nil {
+			t.Fatalf("%v after %q", err, shown)
+		}
+	}
+	_ = cmd.Process.Signal(syscall.SIGINT)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+		t.Errorf("exit code %d", cmd.ProcessState.ExitCode())
+	}
+	u.wantNoFiles()
+}
+
+func TestTheProgressBarFitsTheTerminal(t *testing.T) {
+	for columns, want := range map[int]string{
+		80: "Reading [=======                       ]  25% of 4Mi",
+		36: "Reading [==      ]  25% of 4Mi",
+	} {
+		if got := progressLine(1<<20, 4<<20, columns); got != want {
+			t.Errorf("%d columns: got %q, want %q", columns, got, want)
+		}
+	}
+}
