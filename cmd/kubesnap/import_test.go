@@ -25,8 +25,13 @@ func TestEveryFormOfTheIncidentGivesTheSamePodsAndNodes(t *testing.T) {
 			t.Errorf("%s: %s", form, out.stderr)
 		}
 	}
-	for table, rows := range map[string]string{"pods": "28", "nodes": "5"} {
-		u.wantRows("SELECT copies, count(1) FROM (SELECT * EXCLUDE (cluster), count(1) AS copies FROM "+table+" GROUP BY ALL) GROUP BY 1", "5,"+rows, "--all-clusters")
+	for rows, count := range map[string]string{
+		"* EXCLUDE (cluster) FROM nodes":                              "5",
+		"* EXCLUDE (cluster, workload_kind, workload_name) FROM pods": "28",
+		// Only its Job, which two of the forms lack, says that a manual run belongs to a CronJob.
+		"uid, workload_kind, workload_name FROM pods WHERE name NOT LIKE 'report-manual-%'": "27",
+	} {
+		u.wantRows("SELECT copies, count(1) FROM (SELECT count(1) AS copies, "+rows+" GROUP BY ALL) GROUP BY 1", "5,"+count, "--all-clusters")
 	}
 	u.wantRows("SELECT count(1) FROM objects WHERE object LIKE '%CANARY%' OR object LIKE '%listening%'", "0", "--all-clusters")
 }
