@@ -241,6 +241,16 @@ func TestCollectTellsFailedDiscoveryFromAKindNotServed(t *testing.T) {
 	u.wantRows("SELECT count(*) FROM compute_classes", "0")
 }
 
+func TestOneBadObjectDoesNotCostTheOthers(t *testing.T) {
+	lab := newLab(t)
+	u := lab.proxy(func(e exchange) {
+		_, _ = e.Write(bytes.ReplaceAll(e.truth(), []byte(`"requests":{"cpu":"250m"}`), []byte(`"requests":{"cpu":"lots"}`)))
+	}).user()
+	wantContains(t, u.exits(exitPartial, "collect", "--quiet").stderr, "extra/made")
+	u.wantOutcomes(map[string]archive.Outcome{"Pod": archive.Salvaged})
+	u.wantRows("SELECT uid FROM pods ORDER BY 1", lab.uids("pods", "-A", "--field-selector=metadata.name!=made"))
+}
+
 func TestInterruptedCollectWritesNothing(t *testing.T) {
 	reached := make(chan struct{})
 	u := newLab(t).proxy(func(e exchange) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kubesnap/internal/archive"
+	"kubesnap/internal/testenv"
 	"kubesnap/schema"
 )
 
@@ -163,6 +164,16 @@ func TestCollectsInTheSameSecondAreAllKept(t *testing.T) {
 		t.Errorf("%d snapshots from %d runs", n, len(kinds))
 	}
 	u.wantRows("SELECT count(DISTINCT snapshot_ts) FROM history.objects", fmt.Sprint(len(kinds)))
+}
+
+func TestCollectIntoS3(t *testing.T) {
+	lab, bucket := newLab(t), testenv.NewBucket(t)
+	u := lab.admin()
+	u.archive, u.env = bucket.URL("nightly"), append(u.env, bucket.Env()...)
+	u.ok("collect")
+	u.ok("collect")
+	u.wantRows("SELECT count(*) FROM snapshots", "2")
+	u.wantRows("SELECT uid FROM pods ORDER BY 1", lab.uids("pods", "-A"))
 }
 
 func TestCollectUnderCron(t *testing.T) {

@@ -51,15 +51,16 @@ func (r *Report) Gaps() []string {
 	for _, kind := range r.Kinds {
 		name := qualify(kind.Resource, kind.Group)
 		var why cause
-		if where, denied := strings.CutPrefix(kind.Detail, permissionLead+name); denied && !strings.Contains(where, ";") {
+		switch where, denied := strings.CutPrefix(kind.Detail, permissionLead+name); {
+		case denied && !strings.Contains(where, ";"):
 			why = cause{"no permission to list ", where + "; 'kubesnap cronjob' prints a role that has it"}
-		} else if kind.Outcome == archive.Salvaged {
+		case kind.Outcome == archive.Salvaged:
 			why = cause{"some ", " are missing: " + kind.Detail}
-		} else if kind.Incomplete() {
+		case kind.Incomplete():
 			why = cause{"could not collect ", ": " + kind.Detail}
-		} else if kind.Outcome == archive.NotServed && kind.Group == metricsGroup {
+		case kind.Outcome == archive.NotServed && kind.Group == metricsGroup:
 			why = cause{"the cluster does not serve ", ", so the snapshot holds no usage; metrics-server provides it"}
-		} else {
+		default:
 			continue
 		}
 		if names[why] == nil {

@@ -107,15 +107,18 @@ func (s *survey) collect(ctx context.Context, r resource) (archive.KindStatus, e
 		if err == nil {
 			listed++
 			s.noteCount(namespace, count)
-		} else if statusOf(err) == http.StatusForbidden {
-			outcome, denied = archive.Forbidden, append(denied, namespace)
-		} else if statusOf(err) == http.StatusNotFound && r.assumed {
-			return r.status(archive.NotServed, ""), nil
-		} else {
-			// The other namespaces would only wait out the same fault.
-			outcome, details = archive.Failed, append(details, fmt.Sprintf("listing %s: %v", r.path(namespace), err))
-			break
+			continue
 		}
+		if statusOf(err) == http.StatusForbidden {
+			outcome, denied = archive.Forbidden, append(denied, namespace)
+			continue
+		}
+		if statusOf(err) == http.StatusNotFound && r.assumed {
+			return r.status(archive.NotServed, ""), nil
+		}
+		// The other namespaces would only wait out the same fault.
+		outcome, details = archive.Failed, append(details, fmt.Sprintf("listing %s: %v", r.path(namespace), err))
+		break
 	}
 	if len(denied) > 0 {
 		details = append(details, missingPermission(r.qualifiedName(), denied))
