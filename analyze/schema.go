@@ -72,7 +72,7 @@ func writeFunctions(out Output) error {
 		}
 		rows = append(rows, []any{function.Signature, doc, function.Example, function.Result})
 		fmt.Fprintf(&text, "%s\n  %s\n  %s\n", out.Paint(render.Bold, function.Signature), doc,
-			out.Paint(render.Dim, function.Example+" = "+function.Result))
+			out.Paint(render.Dim, "SELECT "+function.Example+"  -- "+function.Result))
 	}
 	if !out.ForPeople() {
 		return out.Rows([]string{"function", "description", "example", "result"}, rows)

@@ -13,20 +13,20 @@ import (
 )
 
 type snapshotRow struct {
-	Cluster       string   `json:"cluster"`
-	Time          string   `json:"time"`
-	SnapshotTS    int64    `json:"snapshot_ts"`
-	Source        *string  `json:"source"`
-	Status        string   `json:"status"`
-	Nodes         *int64   `json:"nodes"`
-	Pods          *int64   `json:"pods"`
-	Objects       *int64   `json:"objects"`
-	Bytes         *float64 `json:"bytes"`
-	Namespaces    []string `json:"namespaces"`
-	Missing       []string `json:"missing"`
-	ServerVersion *string  `json:"server_version"`
-	TimeSource    *string  `json:"time_source"`
-	Origin        *string  `json:"origin"`
+	Cluster       string    `json:"cluster"`
+	Time          string    `json:"time"`
+	SnapshotTS    int64     `json:"snapshot_ts"`
+	Source        *string   `json:"source"`
+	Status        string    `json:"status"`
+	Nodes         *int64    `json:"nodes"`
+	Pods          *int64    `json:"pods"`
+	Objects       *int64    `json:"objects"`
+	Bytes         *float64  `json:"bytes"`
+	Namespaces    *[]string `json:"namespaces"`
+	Missing       []string  `json:"missing"`
+	ServerVersion *string   `json:"server_version"`
+	TimeSource    *string   `json:"time_source"`
+	Origin        *string   `json:"origin"`
 }
 
 // Snapshots lists the snapshots of the selected cluster, or of all, oldest first.
@@ -75,8 +75,8 @@ func (r snapshotRow) statusCell() render.Cell {
 	if len(details) > 2 {
 		details = append(details[:2], human.Count(len(details)-2, "more kind"))
 	}
-	if len(r.Namespaces) > 0 {
-		details = append(details, "only in "+strings.Join(r.Namespaces, ", "))
+	if r.Namespaces != nil {
+		details = append(details, "only in "+strings.Join(*r.Namespaces, ", "))
 	}
 	if len(details) > 0 {
 		cell.Text += ": " + strings.Join(details, "; ")

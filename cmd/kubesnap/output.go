@@ -16,7 +16,7 @@ import (
 
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "`FORMAT`: table (default), csv, tsv, json, jsonl, yaml or markdown"},
+		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "the `FORMAT`: table (default), csv, tsv, json, jsonl, yaml or markdown"},
 		&cli.BoolFlag{Name: "no-headers", Aliases: []string{"H"}, Usage: "leave out the header", DisableDefaultText: true},
 		&cli.BoolFlag{Name: "raw", Usage: "in CSV and TSV, put no ' before text that looks like a formula", DisableDefaultText: true},
 	}

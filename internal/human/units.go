@@ -10,10 +10,13 @@ import (
 // Number prints a whole number exactly and any other to 12 significant digits,
 // without an exponent, so that sums of binary fractions read as they were meant.
 func Number(value float64) string {
-	if value == 0 {
-		return "0"
+	if value == math.Trunc(value) && math.Abs(value) < 1<<63 {
+		return strconv.FormatInt(int64(value), 10)
 	}
 	if value != math.Trunc(value) && !math.IsNaN(value) {
+		if shortest := strconv.FormatFloat(value, 'f', -1, 64); len(shortest) <= 12 {
+			return shortest
+		}
 		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', 11, 64), 64)
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	}

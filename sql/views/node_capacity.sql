@@ -11,7 +11,7 @@
 -- is_cordoned INTEGER: 1 if the node is marked unschedulable
 -- is_schedulable INTEGER: 1 if the node is ready and not cordoned. Room on other nodes is of no use to new pods
 -- cpu_alloc DOUBLE: Allocatable cores
--- gpu_alloc DOUBLE: Allocatable GPUs
+-- gpu_alloc DOUBLE: Allocatable GPUs; NULL on a node that has none
 -- mem_alloc DOUBLE: Allocatable bytes
 -- pods_alloc BIGINT: Most pods that the node takes
 -- cpu_eff DOUBLE: Cores that its pods reserve
@@ -27,7 +27,7 @@ SELECT
   cpu_alloc, gpu_alloc, mem_alloc, pods_alloc,
   millicores / 1000 AS cpu_eff, gpu_eff, mem_eff, pods,
   (round(cpu_alloc * 1000) - millicores) / 1000 AS cpu_free,
-  gpu_alloc - gpu_eff AS gpu_free,
+  coalesce(gpu_alloc, 0) - gpu_eff AS gpu_free,
   mem_alloc - mem_eff AS mem_free,
   pods_alloc - pods AS pods_free,
   cluster, snapshot_ts

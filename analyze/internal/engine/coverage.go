@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"kubesnap/analyze/internal/duck"
+	"kubesnap/analyze/internal/render"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
@@ -23,7 +26,7 @@ func (e *NotCollectedError) Error() string {
 		return fmt.Sprintf("%s was not collected in any snapshot of the history: in that of %s, %s\nThat is not the same as none. 'kubesnap snapshots' lists what there is.",
 			e.Table, describe(e.Snapshot), e.why)
 	}
-	return fmt.Sprintf("%s was not collected in the snapshot of %s: %s\nThat is not the same as none. Choose another with --at, or see which have it in history.%[1]s.",
+	return fmt.Sprintf("%s was not collected in the snapshot of %s: %s\nThat is not the same as none. Choose another snapshot with --at, or query history.%[1]s for those that have it.",
 		e.Table, describe(e.Snapshot), e.why)
 }
 
@@ -161,4 +164,28 @@ func (e *Engine) covering(table *schema.Table, manifests []*archive.Manifest, sc
 		e.Warn("%s may lack rows in %s", table.Name, &short)
 	}
 	return have, nil
+}
+
+// warnOfMistypedNamespaces keeps a slip in -n from passing for an empty namespace.
+// What stops it will stop the statement too, which reports it.
+func (r *run) warnOfMistypedNamespaces(ctx context.Context, table *schema.Table, manifests []*archive.Manifest) {
+	for !table.HasColumn("namespace") {
+		table = schema.TableNamed(table.Parent.Table)
+	}
+	stored, err := r.stored(ctx, table, manifests)
+	if err != nil {
+		return
+	}
+	var present []string
+	_ = r.conn.Query(ctx, "SELECT DISTINCT namespace FROM ("+stored+") ORDER BY 1", func(rows *duck.Rows) error {
+		return rows.Each(func(row []any) error {
+			present = append(present, render.Text(row[0]))
+			return nil
+		})
+	})
+	for _, asked := range r.namespaces {
+		if suggestion := human.DidYouMean(asked, present); suggestion != "" && !slices.Contains(present, asked) {
+			r.Warn("%s has no rows in the namespace %s%s", table.Name, asked, suggestion)
+		}
+	}
 }

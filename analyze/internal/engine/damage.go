@@ -14,8 +14,6 @@ import (
 	"kubesnap/internal/archive"
 )
 
-var errChanged = errors.New("a snapshot was replaced or pruned while it was being read\nRun the command again.")
-
 // DuckDB checks no checksum, so a flipped bit can become a wrong number. A table
 // of one snapshot is hashed before it is read, and so is a history up to this
 // size. Hashing a longer one would take longer than the query.

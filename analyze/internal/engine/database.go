@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,7 +40,7 @@ func startDatabase(ctx context.Context, folders []string) *database {
 		undefined: sql.Functions(),
 	}
 	d.ready = sync.OnceValue(func() error { return d.start(context.WithoutCancel(ctx), folders) })
-	go func() { _ = d.ready() }() // Whoever needs the database asks again, and gets the error.
+	go func(start func() error) { _ = start() }(d.ready) // Whoever needs the database asks again, and gets the error.
 	return d
 }
 
@@ -55,6 +56,7 @@ func (d *database) start(ctx context.Context, folders []string) (err error) {
 	d.db, err = duck.Open(map[string]string{
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
+		"enable_external_file_cache":   "false", // The files are local, and the system caches them.
 		"temp_directory":               filepath.Join(d.scratch, "spill"),
 	})
 	if err != nil {
@@ -130,14 +132,18 @@ func calledFunctions(tokens []sqltext.Token) []string {
 	return names
 }
 
+// close does not wait for DuckDB to free its memory: most callers are about to exit.
 func (d *database) close() {
 	_ = d.ready()
-	if d.conn != nil {
-		d.conn.Close()
-	}
-	if d.db != nil {
-		d.db.Close()
-	}
-	d.conn, d.db = nil, nil
+	conn, db := d.conn, d.db
+	d.conn, d.db, d.ready = nil, nil, func() error { return errors.New("the session is closed") }
 	os.RemoveAll(d.scratch)
+	go func() {
+		if conn != nil {
+			conn.Close()
+		}
+		if db != nil {
+			db.Close()
+		}
+	}()
 }

@@ -112,7 +112,13 @@ func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (c
 		}
 	}
 	near = slices.DeleteFunc(near, func(name string) bool { return strings.EqualFold(name, column) })
-	cause = fmt.Sprintf("there is no column %s%s", column, human.DidYouMean(column, near))
+	suggestion := human.DidYouMean(column, near)
+	for _, name := range near { // Our names are often short for what people type: cpu_req, mem_lim.
+		if suggestion == "" && abbreviates(name, column) {
+			suggestion = human.DidYouMean(name, []string{name})
+		}
+	}
+	cause = "there is no column " + column + suggestion
 	if len(named) > 0 {
 		advice = fmt.Sprintf("'kubesnap schema %s' lists its columns.", named[0])
 	}
@@ -120,6 +126,11 @@ func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (c
 		advice = strings.TrimSpace(fmt.Sprintf("It is a column of %s. %s", strings.Join(elsewhere, ", "), advice))
 	}
 	return cause, advice
+}
+
+// abbreviates reports whether each word of short starts the same word of long.
+func abbreviates(short, long string) bool {
+	return slices.EqualFunc(strings.Split(strings.ToLower(long), "_"), strings.Split(short, "_"), strings.HasPrefix)
 }
 
 // placed makes an error that shows the line of the script at offset, with a

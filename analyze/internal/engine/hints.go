@@ -15,7 +15,7 @@ var habits = []struct{ symptom, hint string }{
 	{"'min(", "For the smaller of two values, use least(a, b)."},
 	{"'strftime(", timeHint},
 	{"DATE function", timeHint},
-	{"Macro datetime()", timeHint},
+	{"datetime()", timeHint},
 	{"julianday", timeHint},
 	{"BIGINT and type TIMESTAMP", timeHint},
 	{"(BIGINT, INTERVAL)", timeHint},

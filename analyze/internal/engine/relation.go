@@ -37,6 +37,9 @@ func (r *run) relation(ctx context.Context, name string, scope Scope) (string, e
 	if name == objectsName {
 		r.warnOfNamedKinds(manifests)
 	}
+	if scope == Current && !r.trusted && len(r.namespaces) > 0 && isNamespaced(table) {
+		r.warnOfMistypedNamespaces(ctx, table, manifests)
+	}
 	return r.extended(ctx, table, manifests, scope)
 }
 

@@ -44,7 +44,27 @@ func (e *Engine) Script(ctx context.Context, script string, out render.Output) e
 			results++
 		}
 	}
+	e.noteIdleFlags()
 	return nil
+}
+
+// noteIdleFlags keeps the answer for one snapshot from passing for that of a
+// period, and the other way round.
+func (e *Engine) noteIdleFlags() {
+	aim := e.aim
+	used := func(scope Scope) bool { return aim.chosen[scope] != nil }
+	if len(aim.chosen) == 0 {
+		return
+	}
+	if (aim.since.Given() || aim.until.Given()) && !used(History) {
+		e.Note("--since and --until limit history.pods and the like. Without that prefix a table is one snapshot.")
+	}
+	if aim.at.Given() && !used(Current) && !used(Baseline) {
+		e.Note("--at does not limit the history: --since and --until do.")
+	}
+	if aim.baseline.Given() && !used(Baseline) {
+		e.Note("--baseline chooses only the snapshot of baseline.pods and the like.")
+	}
 }
 
 func (r *run) write(rows *duck.Rows, out render.Output) error {
@@ -58,7 +78,11 @@ func (r *run) write(rows *duck.Rows, out render.Output) error {
 			return nil
 		})
 	}
-	stream := out.Stream(rows.Columns())
+	columns := rows.Columns()
+	for i, column := range columns {
+		columns[i] = strings.ReplaceAll(column, "count_star()", "count(*)")
+	}
+	stream := out.Stream(columns)
 	err := rows.Each(func(row []any) error {
 		r.delivered = true
 		return stream.Row(row)

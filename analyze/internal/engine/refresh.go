@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"kubesnap/internal/archive"
+)
+
+var errChanged = errors.New("a snapshot was replaced or pruned while it was being read\nRun the command again.")
+
+// refresh reads the manifests once more, after a file was found gone. It reports
+// false if a report would then mix figures from before and after.
+func (a *aim) refresh(ctx context.Context) bool {
+	if a.given {
+		return a.rereadGiven(ctx)
+	}
+	before := a.chosen
+	a.lists, a.chosen = nil, map[Scope]*chosen{}
+	for _, scope := range []Scope{Current, Baseline} {
+		if !a.answered || before[scope] == nil {
+			continue
+		}
+		after, err := a.choose(ctx, scope)
+		if err != nil || !slices.EqualFunc(before[scope].manifests, after.manifests, sameContent) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *aim) rereadGiven(ctx context.Context) bool {
+	for _, chosen := range a.chosen {
+		refs := make([]archive.Ref, len(chosen.manifests))
+		for i, manifest := range chosen.manifests {
+			refs[i] = manifest.Ref()
+		}
+		after, err := a.archive.Manifests(ctx, refs)
+		if err != nil || !slices.EqualFunc(chosen.manifests, after, sameContent) {
+			return false
+		}
+		chosen.manifests = after
+	}
+	return true
+}
+
+func sameContent(a, b *archive.Manifest) bool { return a.Time == b.Time && a.Digest == b.Digest }
