@@ -127,11 +127,28 @@ func (a *Archive) List(ctx context.Context, cluster string) ([]Ref, error) {
 	return a.list(ctx, cluster, store.All)
 }
 
+// Recent returns the end of List: at least the newest n snapshots, if there are
+// that many. On S3, which lists a thousand names to a request, it takes one
+// request for an archive in use, however long its history.
+func (a *Archive) Recent(ctx context.Context, cluster string, n int) ([]Ref, error) {
+	if bucket, ok := a.store.(*store.S3); ok && CheckCluster(cluster) == nil {
+		names, err := bucket.NamesAfter(ctx, manifestFolder(cluster), Ref{Time: a.now().Unix() - 8*day}.stamp())
+		if refs := refsOf(cluster, names); err == nil && len(refs) >= n {
+			return refs, nil
+		}
+	}
+	return a.List(ctx, cluster)
+}
+
 func (a *Archive) list(ctx context.Context, cluster string, limit int) ([]Ref, error) {
 	names, err := a.store.Names(ctx, manifestFolder(cluster), limit)
 	if err != nil {
 		return nil, a.cannot("read", err)
 	}
+	return refsOf(cluster, names), nil
+}
+
+func refsOf(cluster string, names []string) []Ref {
 	times := make([]int64, 0, len(names))
 	for _, name := range names {
 		if at, ok := parseManifestName(name); ok {
@@ -143,7 +160,7 @@ func (a *Archive) list(ctx context.Context, cluster string, limit int) ([]Ref, e
 	for _, at := range slices.Compact(times) {
 		refs = append(refs, Ref{cluster, at})
 	}
-	return refs, nil
+	return refs
 }
 
 // each calls do for 0 to n-1, several at a time, until one fails.

@@ -73,7 +73,7 @@ func (a *Archive) Copy(ctx context.Context, to *Archive, refs []Ref, options Cop
 // becoming one history. A rebuilt cluster passes if the source holds the
 // destination's newest snapshot too.
 func (a *Archive) checkIdentity(ctx context.Context, to *Archive, newest Ref) error {
-	theirs, err := to.List(ctx, newest.Cluster)
+	theirs, err := to.Recent(ctx, newest.Cluster, 1)
 	if err != nil || len(theirs) == 0 {
 		return err
 	}

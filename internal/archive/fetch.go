@@ -44,6 +44,14 @@ func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 	return paths, nil
 }
 
+// CheckFetched hashes a file that Fetch returned, unless Fetch has done so.
+func (a *Archive) CheckFetched(ctx context.Context, file File) error {
+	if err := ctx.Err(); err != nil || a.remote() {
+		return err
+	}
+	return a.download(ctx, file, io.Discard)
+}
+
 func (a *Archive) checkSize(ctx context.Context, file File) error {
 	size, err := a.store.Size(ctx, file.Path)
 	if err != nil {

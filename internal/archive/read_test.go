@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"kubesnap/internal/archive/internal/store"
 )
@@ -182,4 +183,30 @@ func TestManyManifestsOnS3AreDownloadedOnce(t *testing.T) {
 	wantError(t, err, nil)
 	digests[3] = "b"
 	wantReads(1)
+}
+
+func TestRecentEndsAsListDoes(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f fixture) {
+		all := []Ref{night(0), night(20), night(21), night(40)}
+		for _, ref := range all {
+			f.commit(ref, "a")
+		}
+		f.now = func() time.Time { return time.Unix(night(22).Time, 0) }
+		recent := all
+		if f.remote() {
+			recent = all[1:]
+		}
+		want(t, "two", fmt.Sprint(must(f.Recent(t.Context(), "prod", 2))), fmt.Sprint(recent))
+		want(t, "four", fmt.Sprint(must(f.Recent(t.Context(), "prod", 4))), fmt.Sprint(all))
+	})
+}
+
+func TestFlippedBitIsFoundBeforeUse(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f fixture) {
+		m := f.commit(night(0), "a")
+		f.flipByte(m.Files[0].Path)
+		_, err := f.Fetch(t.Context(), m.Files)
+		wantMessage(t, errors.Join(err, f.CheckFetched(t.Context(), m.Files[0])), "SHA-256")
+		wantError(t, f.CheckFetched(t.Context(), m.Files[1]), nil)
+	})
 }

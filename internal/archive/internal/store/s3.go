@@ -46,7 +46,16 @@ func asFolder(dir string) string {
 
 // Names implements Store.
 func (s *S3) Names(ctx context.Context, dir string, limit int) ([]string, error) {
-	input := &s3.ListObjectsV2Input{Bucket: s.bucket, Prefix: s.key(asFolder(dir)), Delimiter: aws.String("/")}
+	return s.names(ctx, dir, limit, nil)
+}
+
+// NamesAfter returns the names in a folder that sort after the given one.
+func (s *S3) NamesAfter(ctx context.Context, dir, name string) ([]string, error) {
+	return s.names(ctx, dir, All, s.key(asFolder(dir)+name))
+}
+
+func (s *S3) names(ctx context.Context, dir string, limit int, after *string) ([]string, error) {
+	input := &s3.ListObjectsV2Input{Bucket: s.bucket, Prefix: s.key(asFolder(dir)), Delimiter: aws.String("/"), StartAfter: after}
 	if limit != All {
 		input.MaxKeys = aws.Int32(int32(limit))
 	}
