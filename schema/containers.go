@@ -38,15 +38,21 @@ var containersTable = declare(
 		c.add("last_finish_ts", BigInt, "Time of that termination", func(k *container) Value { return k.lastTermination().at("finishedAt").time() })
 	})
 
+var asksNothing amounts
+
 func eachContainer(o *object, yield func(*container)) {
 	asked := o.pod().demand.containers
 	each := func(role string, specs, statuses field) {
+		if !specs.present() {
+			return
+		}
 		byName := map[string]field{}
 		for status := range statuses.items() {
 			byName[status.at("name").string()] = status
 		}
+		var k container
 		for spec := range specs.items() {
-			k := container{spec, byName[spec.at("name").string()], role, new(amounts)}
+			k = container{spec, byName[string(spec.at("name").bytes())], role, &asksNothing}
 			if role == "init" && isSidecar(spec) {
 				k.role = "sidecar"
 			}

@@ -32,7 +32,7 @@ func DecodeNode(stored []byte) (*corev1.Node, error) {
 }
 
 func decode[T corev1.Pod | corev1.Node](stored []byte, into *T, modernize func(*object)) error {
-	o, err := new(Extractor).open(string(stored))
+	o, err := new(Extractor).open(stored)
 	if err != nil {
 		return err
 	}

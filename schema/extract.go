@@ -43,7 +43,7 @@ type object struct {
 	Object
 	field
 	extractor *Extractor
-	source    string
+	source    []byte
 	metadata  field
 	created   Value
 	fault     error
@@ -64,17 +64,17 @@ var tablesByKind = func() map[Kind][]*Table {
 
 // Extract emits the rows of one object, given as valid and redacted JSON that
 // declares its kind. After an error, the rows emitted must be dropped.
-func (e *Extractor) Extract(json string, emit Emit) (Object, error) {
+func (e *Extractor) Extract(json []byte, emit Emit) (Object, error) {
 	return e.extract(json, false, emit)
 }
 
 // ExtractWithNewUID is Extract for an object whose uid another object has too,
 // as in scrubbed dumps. Its rows get the uid made up for objects that have none.
-func (e *Extractor) ExtractWithNewUID(json string, emit Emit) (Object, error) {
+func (e *Extractor) ExtractWithNewUID(json []byte, emit Emit) (Object, error) {
 	return e.extract(json, true, emit)
 }
 
-func (e *Extractor) extract(json string, newUID bool, emit Emit) (Object, error) {
+func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error) {
 	o, err := e.open(json)
 	if err != nil {
 		return Object{}, err
@@ -99,8 +99,8 @@ func (e *Extractor) extract(json string, newUID bool, emit Emit) (Object, error)
 	return o.Object, o.fault
 }
 
-func (e *Extractor) open(json string) (*object, error) {
-	root, err := e.parser.Parse(json)
+func (e *Extractor) open(json []byte) (*object, error) {
+	root, err := e.parser.ParseBytes(json)
 	if err != nil {
 		// The parser's message quotes its input at length.
 		return nil, errors.New("it is not valid JSON")

@@ -186,7 +186,7 @@ func (f field) time() Value {
 
 func parseTime(written []byte) (time.Time, bool) {
 	var moment time.Time
-	if moment.UnmarshalText(written) == nil {
+	if len(written) == 0 || moment.UnmarshalText(written) == nil {
 		return moment, true
 	}
 	// YAML libraries write times back with a space for the T.

@@ -9,13 +9,13 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func toJSON(t *testing.T, document string) string {
+func toJSON(t *testing.T, document string) []byte {
 	t.Helper()
 	json, err := yaml.YAMLToJSON([]byte(document))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(json)
+	return json
 }
 
 // tablesOf returns the settled rows that a stream of YAML documents gives.

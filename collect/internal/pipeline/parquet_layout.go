@@ -5,13 +5,9 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
 
 	"kubesnap/schema"
 )
-
-// codec is shared, since each of its encoders takes megabytes.
-var codec = &zstd.Codec{Level: zstd.SpeedDefault}
 
 func holdsWholeObjects(table *schema.Table) bool { return len(table.Needs) == 0 }
 
@@ -27,7 +23,7 @@ func rowsPerGroup(table *schema.Table) int {
 func writerOptions(table *schema.Table) []parquet.WriterOption {
 	root := orderedGroup{Group: parquet.Group{}}
 	// Version 1 pages and plain encoding are what every engine reads.
-	options := []parquet.WriterOption{parquet.Compression(codec), parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain)}
+	options := []parquet.WriterOption{parquet.Compression(sharedCodec()), parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain)}
 	for _, column := range table.Columns {
 		root.Group[column.Name] = parquet.Optional(nodeFor(column))
 		root.order = append(root.order, column.Name)
@@ -38,7 +34,7 @@ func writerOptions(table *schema.Table) []parquet.WriterOption {
 	}
 	pageBytes := 256 << 10
 	if holdsWholeObjects(table) {
-		pageBytes = 1 << 20 // Each page is compressed alone, and replicas repeat each other.
+		pageBytes = largestPageBytes
 	}
 	return append(options, parquet.PageBufferSize(pageBytes), parquet.NewSchema(table.Name, root))
 }

@@ -112,8 +112,8 @@ func decodeRow(into schema.Row, encoded []byte) schema.Row {
 
 // storedJSON returns an object's JSON from its rows, which open with that of
 // the objects table.
-func storedJSON(rows []byte) string {
+func storedJSON(rows []byte) []byte {
 	_, encoded, _ := cutRow(rows)
 	row := decodeRow(nil, encoded)
-	return row[slices.IndexFunc(row, func(v schema.Value) bool { return v.Type == schema.JSON })].Text
+	return []byte(row[slices.IndexFunc(row, func(v schema.Value) bool { return v.Type == schema.JSON })].Text)
 }

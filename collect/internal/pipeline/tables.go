@@ -67,7 +67,7 @@ func (t *tableSet) flush(f *feed) error {
 	select {
 	case f.block = <-f.free:
 	default:
-		f.block = nil
+		f.block = make([]byte, 0, cap(f.block))
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r reco
 		return r
 	}
 	r.hash, r.repaired = xxh3.Hash128(redacted.JSON), redacted.Repaired
-	r.Object, r.fault = w.extractor.Extract(string(redacted.JSON), emit)
+	r.Object, r.fault = w.extractor.Extract(redacted.JSON, emit)
 	switch {
 	case errors.Is(r.fault, schema.ErrUnnamed):
 		r.leftOut, r.fault = LeftOutNoName, nil

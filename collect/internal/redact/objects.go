@@ -10,7 +10,8 @@ type member struct{ start, value, end int }
 
 // object is an object whose members are written, but which is not yet closed.
 type object struct {
-	in place
+	in   place
+	path uint32
 	// first is the index of its first member, and start is where that begins.
 	first, start int
 	unsorted     bool
@@ -24,7 +25,7 @@ func (r *Redactor) key(m member) []byte { return r.out[m.start+1 : m.value-2] }
 
 func (r *Redactor) openObject(in place) (object, error) {
 	err := r.enter()
-	o := object{in: in, first: len(r.members), start: len(r.out)}
+	o := object{in: in, path: r.path, first: len(r.members), start: len(r.out)}
 	more := r.next() != '}'
 	if !more {
 		r.pos++
@@ -60,7 +61,9 @@ func (r *Redactor) member(o *object) error {
 	case first == '[' && string(r.key(m)) == "command":
 		err = r.array(anywhere, &o.afterCommand)
 	case first == '{' || first == '[':
-		err = r.value(o.in.below(r.key(m), first))
+		r.path = step(o.path, r.key(m))
+		err = r.container(o.in.below(r.key(m), first))
+		r.path = o.path
 	default:
 		err = r.value(anywhere)
 	}
@@ -76,7 +79,9 @@ func (r *Redactor) addMember(o *object, m member) {
 	r.out = append(r.out, ',')
 	m.end = len(r.out)
 	if last := len(r.members) - 1; last >= o.first && !o.unsorted {
-		o.unsorted = bytes.Compare(r.key(r.members[last]), r.key(m)) >= 0
+		before, key := r.key(r.members[last]), r.key(m)
+		// The first byte mostly settles it, without a call.
+		o.unsorted = (len(before) == 0 || len(key) == 0 || before[0] >= key[0]) && bytes.Compare(before, key) >= 0
 	}
 	r.members = append(r.members, m)
 }

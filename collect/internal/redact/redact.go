@@ -30,13 +30,16 @@ type Redactor struct {
 	depth   int
 	members []member
 	scratch []byte
+	// path is a hash of the way to the current value, and picks its slot in memos.
+	path  uint32
+	memos *[memoSlots]memo
 	// edits counts redactions, so that embedded JSON without any stays as it was.
 	edits    int
 	repaired bool
 }
 
 // New returns a Redactor that spares what keep names.
-func New(keep config.Redaction) *Redactor { return &Redactor{keep: keep} }
+func New(keep config.Redaction) *Redactor { return &Redactor{keep: keep, memos: new([memoSlots]memo)} }
 
 // Result is a redacted object.
 type Result struct {
@@ -85,7 +88,7 @@ func (r *Redactor) Object(src []byte, settle func(declared TypeMeta) TypeMeta) (
 }
 
 func (r *Redactor) reset(src []byte) {
-	*r = Redactor{keep: r.keep, in: src, out: r.out[:0], members: r.members[:0], scratch: r.scratch}
+	*r = Redactor{keep: r.keep, in: src, out: r.out[:0], members: r.members[:0], scratch: r.scratch, memos: r.memos}
 }
 
 // nested returns a Redactor for JSON that was found inside the current object.

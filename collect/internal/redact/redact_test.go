@@ -3,6 +3,8 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -120,6 +122,21 @@ func TestStructure(t *testing.T) {
 	}
 }
 
+func TestEarlierObjectsDoNotChangeTheResult(t *testing.T) {
+	shared, random := New(config.Redaction{}), rand.New(rand.NewPCG(1, 2))
+	keys := []string{"env", "labels", "headers", "spec", "args", "terminated", "managedFields"}
+	for range 20000 {
+		object, _ := split(structures[random.IntN(len(structures))])
+		for range random.IntN(4) {
+			object = fmt.Sprintf([]string{`{%q:%s}`, `{%q:[%s]}`}[random.IntN(2)], keys[random.IntN(len(keys))], object)
+		}
+		want, _ := (&Redactor{}).Object([]byte(object), asDeclared)
+		if got, err := shared.Object([]byte(object), asDeclared); err != nil || !bytes.Equal(got.JSON, want.JSON) {
+			t.Fatalf("%s, %v; without memos it is %s", got.JSON, err, want.JSON)
+		}
+	}
+}
+
 func TestRewrites(t *testing.T) {
 	for input, want := range map[string]string{
 		`{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"x","a":"apiVersion: v1\nkind: Pod\nspec: {}","b":"c"}}`: `{"annotations":{"b":"c"}}`,
@@ -181,7 +198,10 @@ func FuzzObject(f *testing.F) {
 		if err != nil {
 			return
 		}
-		got := decode(t, result.JSON)
+		got, first := decode(t, result.JSON), string(result.JSON)
+		if again, err := r.Object(input, asDeclared); err != nil || string(again.JSON) != first || again.Repaired != result.Repaired {
+			t.Fatalf("from memory it is %s, %v; at first it was %s", again.JSON, err, first)
+		}
 		if r.edits == 0 && !bytes.Contains(input, []byte("managedFields")) && !reflect.DeepEqual(got, decode(t, input)) {
 			t.Fatalf("nothing was redacted, yet the value changed to %s", result.JSON)
 		}

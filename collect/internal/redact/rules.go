@@ -126,7 +126,7 @@ func (r *Redactor) hidesValue(o object) bool {
 	case inHeader:
 		return true
 	case inEnvVariable:
-		return !r.keepsVariable(r.textOf(o, "name"))
+		return len(r.keep.KeepEnv) == 0 || !r.keepsVariable(r.textOf(o, "name"))
 	default:
 		return isCredentialKey([]byte(r.textOf(o, "name")))
 	}

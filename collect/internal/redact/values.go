@@ -24,14 +24,8 @@ func (r *Redactor) value(in place) error {
 			r.rewriteString(start, new(scrubber).text)
 		}
 		return err
-	case '{':
-		o, err := r.openObject(in)
-		if err == nil {
-			r.closeObject(o)
-		}
-		return err
-	case '[':
-		return r.array(in, new(scrubber))
+	case '{', '[':
+		return r.container(in)
 	case 't':
 		return r.literal("true")
 	case 'f':
@@ -81,6 +75,7 @@ func (r *Redactor) array(in place, line *scrubber) error {
 		r.pos++
 	}
 	for more && err == nil {
+		r.path = step(r.path+1, nil)
 		if err = r.element(in, line); err == nil {
 			r.out = append(r.out, ',')
 			more, err = r.more(']')

@@ -1,0 +1,64 @@
+package redact
+
+import "bytes"
+
+// Replicas stand side by side in a list and differ in few fields. So the last
+// rewrite of the object or array at each path is remembered, and the same input
+// at that path is answered with a comparison and a copy.
+const (
+	memoSlots    = 1 << 10
+	maxMemoBytes = 4 << 10
+)
+
+type memo struct {
+	in, out []byte
+	// Two paths may share a slot, so it holds all else that the rewrite depends on.
+	place    place
+	depth    int
+	edits    int
+	repaired bool
+}
+
+// step extends the hash of a path. A poor hash costs only time.
+func step(path uint32, key []byte) uint32 {
+	for _, b := range key {
+		path = path*31 + uint32(b)
+	}
+	return path * 0x9e3779b1
+}
+
+// container rewrites the object or array at the current position.
+func (r *Redactor) container(in place) error {
+	if r.memos == nil {
+		return r.rewriteContainer(in)
+	}
+	// The remembered input is a whole value, so a match ends where this one does.
+	m := &r.memos[r.path>>16%memoSlots]
+	if len(m.in) > 0 && m.place == in && m.depth == r.depth && bytes.HasPrefix(r.in[r.pos:], m.in) {
+		r.pos += len(m.in)
+		r.out = append(r.out, m.out...)
+		r.edits += m.edits
+		r.repaired = r.repaired || m.repaired
+		return nil
+	}
+	pos, start, edits, repaired := r.pos, len(r.out), r.edits, r.repaired
+	r.repaired = false
+	err := r.rewriteContainer(in)
+	if err == nil && r.pos-pos <= maxMemoBytes {
+		m.in, m.out = append(m.in[:0], r.in[pos:r.pos]...), append(m.out[:0], r.out[start:]...)
+		m.place, m.depth, m.edits, m.repaired = in, r.depth, r.edits-edits, r.repaired
+	}
+	r.repaired = r.repaired || repaired
+	return err
+}
+
+func (r *Redactor) rewriteContainer(in place) error {
+	if r.in[r.pos] == '[' {
+		return r.array(in, new(scrubber))
+	}
+	o, err := r.openObject(in)
+	if err == nil {
+		r.closeObject(o)
+	}
+	return err
+}
