@@ -110,17 +110,17 @@ CREATE OR REPLACE MACRO quantity(text) AS
 -- Example: tolerates({key: 'gpu', operator: 'Exists', value: NULL, effect: NULL}, {key: 'gpu', value: 'a100', effect: 'NoSchedule'}) => true
 CREATE OR REPLACE MACRO tolerates(toleration, taint) AS
   CASE
-    WHEN taint['key'] IS NULL
-      OR coalesce(toleration['key'], toleration['operator'], toleration['value'], toleration['effect']) IS NULL THEN NULL
-    WHEN coalesce(toleration['effect'], '') NOT IN ('', coalesce(taint['effect'], '')) THEN false
-    WHEN coalesce(toleration['key'], '') NOT IN ('', taint['key']) THEN false
-    WHEN toleration['operator'] = 'Exists' THEN true
-    WHEN coalesce(toleration['operator'], '') IN ('', 'Equal')
-      THEN coalesce(toleration['value'], '') = coalesce(taint['value'], '')
-    WHEN regexp_full_match(concat(toleration['value'], ' ', taint['value']), '(0|-?[1-9]\d*) (0|-?[1-9]\d*)')
-      THEN coalesce(CASE toleration['operator']
-        WHEN 'Lt' THEN TRY_CAST(taint['value'] AS BIGINT) < TRY_CAST(toleration['value'] AS BIGINT)
-        WHEN 'Gt' THEN TRY_CAST(taint['value'] AS BIGINT) > TRY_CAST(toleration['value'] AS BIGINT)
+    WHEN (taint).key IS NULL
+      OR coalesce((toleration).key, (toleration).operator, (toleration).value, (toleration).effect) IS NULL THEN NULL
+    WHEN coalesce((toleration).effect, '') NOT IN ('', coalesce((taint).effect, '')) THEN false
+    WHEN coalesce((toleration).key, '') NOT IN ('', (taint).key) THEN false
+    WHEN (toleration).operator = 'Exists' THEN true
+    WHEN coalesce((toleration).operator, '') IN ('', 'Equal')
+      THEN coalesce((toleration).value, '') = coalesce((taint).value, '')
+    WHEN regexp_full_match(concat((toleration).value, ' ', (taint).value), '(0|-?[1-9]\d*) (0|-?[1-9]\d*)')
+      THEN coalesce(CASE (toleration).operator
+        WHEN 'Lt' THEN TRY_CAST((taint).value AS BIGINT) < TRY_CAST((toleration).value AS BIGINT)
+        WHEN 'Gt' THEN TRY_CAST((taint).value AS BIGINT) > TRY_CAST((toleration).value AS BIGINT)
       END, false)
     ELSE false
   END;

@@ -61,7 +61,7 @@ func KindGap(m *archive.Manifest, kind schema.Kind) string {
 	case archive.Failed:
 		gap = "listing " + kind.String() + " failed"
 	case archive.Salvaged:
-		gap = kind.String() + " was salvaged from a damaged dump"
+		gap = "some " + kind.String() + " objects are missing"
 	default:
 		if m.Source == archive.SourceImport {
 			return "the dump held no " + kind.String()

@@ -106,3 +106,17 @@ func TestDamageIsNamedWhenDuckDBTripsOverIt(t *testing.T) {
 	}
 	wantError(t, e, "SELECT list(name) FROM pods", "1970-01-02T00:00:00Z is damaged")
 }
+
+func TestScopesAgreeOnASnapshotThatWasJustReplaced(t *testing.T) {
+	s := newStock(t)
+	path := s.path(s.add("c", 1, pods("old")), "pods")
+	e := s.open(Selection{})
+	wantRows(t, e, "SELECT name FROM pods", "old")
+	data, err := os.ReadFile(path)
+	s.add("c", 1, pods("new"))
+	// The writer has swapped the manifest, and not yet deleted the old file.
+	if err = errors.Join(err, os.WriteFile(path, data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	wantRows(t, e, "SELECT name FROM pods UNION ALL SELECT name FROM history.pods", "old | old")
+}

@@ -34,8 +34,9 @@ type database struct {
 }
 
 func startDatabase(ctx context.Context, folders []string) *database {
+	temp, _ := filepath.Abs(os.TempDir()) // It fails only without a working folder; then so does Mkdir.
 	d := &database{
-		scratch:   filepath.Join(os.TempDir(), "kubesnap-"+rand.Text()),
+		scratch:   filepath.Join(temp, "kubesnap-"+rand.Text()),
 		links:     map[string]string{},
 		undefined: sql.Functions(),
 	}
@@ -45,8 +46,9 @@ func startDatabase(ctx context.Context, folders []string) *database {
 }
 
 func (d *database) start(ctx context.Context, folders []string) (err error) {
-	if err := os.Mkdir(d.scratch, 0o700); err != nil {
-		return fmt.Errorf("cannot make a temporary folder: %w\nSet TMPDIR to a folder that can be written.", err)
+	spill := filepath.Join(d.scratch, "spill")
+	if os.Mkdir(d.scratch, 0o700) != nil {
+		spill = "" // Most queries need no temporary folder, and a pod may have none.
 	}
 	for _, folder := range folders {
 		if err := d.linkIfOdd(folder); err != nil {
@@ -57,7 +59,7 @@ func (d *database) start(ctx context.Context, folders []string) (err error) {
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"enable_external_file_cache":   "false", // The files are local, and the system caches them.
-		"temp_directory":               filepath.Join(d.scratch, "spill"),
+		"temp_directory":               spill,
 	})
 	if err != nil {
 		return err
@@ -83,7 +85,10 @@ func (d *database) linkIfOdd(folder string) error {
 	}
 	link := filepath.Join(d.scratch, fmt.Sprint("folder", len(d.links)))
 	d.links[filepath.Clean(folder)+string(filepath.Separator)] = link + string(filepath.Separator)
-	return os.Symlink(folder, link)
+	if err := os.Symlink(folder, link); err != nil {
+		return fmt.Errorf("cannot make a temporary link to %s: %w\nSet TMPDIR to a folder that can be written.", folder, err)
+	}
+	return nil
 }
 
 // PathFor returns the name by which DuckDB must be given a local file of the

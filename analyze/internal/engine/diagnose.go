@@ -64,6 +64,10 @@ func (r *run) explain(fault *duck.Error, offset int) (cause, advice string) {
 	catalog := r.Catalog()
 	cause, advice, _ = strings.Cut(fault.Message, "\n")
 	switch {
+	case fault.Class == "Catalog" && slices.Contains([]Scope{Baseline, History}, Scope(strings.ToLower(fault.MissingTable()))):
+		return fault.Name + " is a prefix, not a table", "Name a table after it: " + fault.Name + ".pods."
+	case strings.Contains(cause, "Cannot extract field") && slices.Contains(calledFunctions(r.statement.Tokens), "tolerates"):
+		return "tolerates() takes two rows", "Give it tables' aliases: FROM pod_tolerations t JOIN node_taints n ON tolerates(t, n)."
 	case fault.Class == "Catalog" && fault.MissingTable() != "":
 		return fmt.Sprintf("there is no table %s%s", fault.Name, human.DidYouMean(fault.Name, TableNames(catalog))),
 			"'kubesnap schema' lists the tables."

@@ -23,7 +23,9 @@ var habits = []struct{ symptom, hint string }{
 	{"'avg(VARCHAR)'", textHint},
 	{"'sum(JSON)'", textHint},
 	{"Cannot compare values of type VARCHAR", textHint},
+	{"Could not convert string '20", timeHint},
 	{"Could not convert string", textHint},
+	{"Window function macros", "Before OVER, use coalesce(sum(x) OVER (...), 0) in place of total(x)."},
 }
 
 const (

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -46,3 +47,17 @@ func (a *aim) rereadGiven(ctx context.Context) bool {
 }
 
 func sameContent(a, b *archive.Manifest) bool { return a.Time == b.Time && a.Digest == b.Digest }
+
+// agreeWithOtherScopes keeps a snapshot that was replaced a moment ago from
+// showing its old rows in pods and its new ones in history.pods.
+func (a *aim) agreeWithOtherScopes(manifests []*archive.Manifest) {
+	earlier := map[archive.Ref]*archive.Manifest{}
+	for _, chosen := range a.chosen {
+		for _, manifest := range chosen.manifests {
+			earlier[manifest.Ref()] = manifest
+		}
+	}
+	for i, manifest := range manifests {
+		manifests[i] = cmp.Or(earlier[manifest.Ref()], manifest)
+	}
+}

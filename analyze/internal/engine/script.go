@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"unicode/utf8"
 
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/render"
@@ -15,6 +16,9 @@ import (
 // Script runs a user's statements in order, and writes each one's rows as they
 // come. None runs if any is of a kind that could change something.
 func (e *Engine) Script(ctx context.Context, script string, out render.Output) error {
+	if strings.Contains(script, "\x00") || !utf8.ValidString(script) { // DuckDB would stop reading at a NUL.
+		return errors.New("the SQL is not UTF-8 text\nSave it as UTF-8, not UTF-16 or Latin-1.")
+	}
 	statements := sqltext.Statements(script)
 	if len(statements) == 0 {
 		return usageError{errors.New("the SQL is empty")}

@@ -78,35 +78,39 @@ func TestQueriesCannotChangeAnything(t *testing.T) {
 func TestErrorsPointAtTheUsersText(t *testing.T) {
 	e := threeDays(t).open(Selection{})
 	for script, parts := range map[string][]string{
-		"SELECT 1;\nSELECT 'é',\tnmae\nFROM pods": {"line 2, column 13: there is no column nmae; did you mean name?\n  SELECT 'é', nmae\n              ^\n'kubesnap schema pods'"},
-		"SELECT 'ééé' FROM pods WHERE AND":        {"line 1, column 30: syntax error at or near \"AND\""},
-		"SELECT count(* FROM pods":                {"column 16"},
-		"SELECT 1 FROM pods WHERE":                {"column 25: syntax error at end of input"},
-		"SELECT 'a":                               {"column 8", "unterminated"},
-		"SELECT p.cpu_ef FROM pods p":             {"did you mean cpu_eff?"},
-		"SELECT cpu_alloc FROM pods":              {"It is a column of nodes, node_capacity"},
-		"SELECT memory_limit FROM pods":           {"did you mean mem_lim?"},
-		"FROM history.pod":                        {"column 6: there is no table pod; did you mean pods?"},
-		"FROM histroy.pods":                       {"did you mean history?"},
-		"SELECT to_sise(1)":                       {"did you mean to_size?"},
-		"SELECT 1, to_size(1, 2)":                 {"column 11", "to_size(bytes)"},
-		"SELECT name FROM pods, nodes":            {"column 8", "Ambiguous"},
-		"SELECT name, count(*) FROM pods":         {"any_value"},
-		`SELECT 1 FROM pods WHERE name = "a"`:     {"single quotes: 'a'"},
-		"SELECT `name` FROM pods":                 {"backticks"},
-		"SELECT 8*1024*1024*1024":                 {"quantity('8Gi')"},
-		"SELECT max(1, 2.5)":                      {"greatest"},
-		"SELECT min(cpu_eff, cpu_req) FROM pods":  {"least"},
-		"SELECT date(1, 'unixepoch')":             {"to_utc(ts)"},
-		"SELECT strftime('%Y', 1, 'unixepoch')":   {"to_utc(ts)"},
-		"SELECT now() - INTERVAL 1 DAY":           {"from_age('7d')"},
-		"SELECT sum(name) FROM pods":              {"quantity(text)"},
-		"FROM pods LIMIT 1, 2":                    {"OFFSET"},
-		"FROM pods WHERE name REGEXP 'a'":         {"regexp_matches"},
-		"SELECT rowid FROM pods":                  {"row_number()"},
-		"SELECT to_size(name) FROM pods":          {"Could not convert string 'a'"},
-		"SELECT 1 FROM pods WHERE name = ?":       {"parameter"},
-		" -- nothing":                             {"empty"},
+		"SELECT 1;\nSELECT 'é',\tnmae\nFROM pods":    {"line 2, column 13: there is no column nmae; did you mean name?\n  SELECT 'é', nmae\n              ^\n'kubesnap schema pods'"},
+		"SELECT 'ééé' FROM pods WHERE AND":           {"line 1, column 30: syntax error at or near \"AND\""},
+		"SELECT count(* FROM pods":                   {"column 16"},
+		"SELECT 1 FROM pods WHERE":                   {"column 25: syntax error at end of input"},
+		"SELECT 'a":                                  {"column 8", "unterminated"},
+		"SELECT p.cpu_ef FROM pods p":                {"did you mean cpu_eff?"},
+		"SELECT cpu_alloc FROM pods":                 {"It is a column of nodes, node_capacity"},
+		"SELECT memory_limit FROM pods":              {"did you mean mem_lim?"},
+		"FROM history.pod":                           {"column 6: there is no table pod; did you mean pods?"},
+		"FROM histroy.pods":                          {"did you mean history?"},
+		"SELECT to_sise(1)":                          {"did you mean to_size?"},
+		"SELECT 1, to_size(1, 2)":                    {"column 11", "to_size(bytes)"},
+		"SELECT name FROM pods, nodes":               {"column 8", "Ambiguous"},
+		"SELECT name, count(*) FROM pods":            {"any_value"},
+		`SELECT 1 FROM pods WHERE name = "a"`:        {"single quotes: 'a'"},
+		"SELECT `name` FROM pods":                    {"backticks"},
+		"SELECT 8*1024*1024*1024":                    {"quantity('8Gi')"},
+		"SELECT max(1, 2.5)":                         {"greatest"},
+		"SELECT min(cpu_eff, cpu_req) FROM pods":     {"least"},
+		"SELECT date(1, 'unixepoch')":                {"to_utc(ts)"},
+		"SELECT strftime('%Y', 1, 'unixepoch')":      {"to_utc(ts)"},
+		"SELECT now() - INTERVAL 1 DAY":              {"from_age('7d')"},
+		"SELECT sum(name) FROM pods":                 {"quantity(text)"},
+		"FROM pods LIMIT 1, 2":                       {"OFFSET"},
+		"FROM pods WHERE name REGEXP 'a'":            {"regexp_matches"},
+		"SELECT rowid FROM pods":                     {"row_number()"},
+		"SELECT to_size(name) FROM pods":             {"Could not convert string 'a'"},
+		"SELECT 1 FROM pods WHERE name = ?":          {"parameter"},
+		"FROM pods \x00 WHERE false":                 {"not UTF-8"},
+		"FROM history":                               {"history.pods"},
+		"SELECT tolerates(name, uid) FROM pods":      {"tolerates(t, n)"},
+		"FROM pods WHERE snapshot_ts > '2026-03-01'": {"from_utc("},
+		" -- nothing":                                {"empty"},
 	} {
 		_, err := csvRows(t, e, script)
 		if err == nil {
@@ -228,4 +232,10 @@ func TestSelectFillsStructs(t *testing.T) {
 			t.Errorf("%s gave %v", query, rows)
 		}
 	}
+}
+
+func TestQueriesNeedNoTemporaryFolder(t *testing.T) {
+	s := threeDays(t)
+	t.Setenv("TMPDIR", filepath.Join(s.root, "absent"))
+	wantRows(t, s.open(Selection{}), countEach, "3,2,6")
 }

@@ -184,8 +184,11 @@ func (a *aim) chooseAfresh(ctx context.Context, scope Scope) (*chosen, error) {
 		first, last := timeSpan(refs)
 		result.notes = []string{fmt.Sprintf("%s: one of each of %d clusters, from %s to %s.", scope.label(), len(refs), first, last)}
 	}
-	result.manifests, err = a.archive.Manifests(ctx, refs)
-	return result, err
+	if result.manifests, err = a.archive.Manifests(ctx, refs); err != nil {
+		return nil, err
+	}
+	a.agreeWithOtherScopes(result.manifests)
+	return result, nil
 }
 
 func timeSpan(refs []archive.Ref) (first, last string) {
