@@ -2,12 +2,7 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 
 	"kubesnap/analyze/internal/duck"
@@ -19,68 +14,43 @@ import (
 // size. Hashing a longer one would take longer than the query.
 const maxHashedHistory = 16 << 20
 
-// localFile is a fetched file of a snapshot.
+// localFile is a fetched file.
 type localFile struct {
-	archive.File
-	snapshot *archive.Manifest
-	path     string
+	columns []string
+	// path is the name by which DuckDB reads it.
+	path string
 }
 
 // fetch makes a table's files local, for those of the snapshots that have it.
 func (e *Engine) fetch(ctx context.Context, table string, manifests []*archive.Manifest) ([]localFile, error) {
 	var files []archive.File
-	var local []localFile
 	var bytes int64
 	for _, manifest := range manifests {
 		if file, collected := manifest.File(table); collected {
-			files, local, bytes = append(files, file), append(local, localFile{File: file, snapshot: manifest}), bytes+file.Bytes
+			files, bytes = append(files, file), bytes+file.Bytes
 		}
 	}
 	paths, err := e.archive.Fetch(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	for i, path := range paths {
-		local[i].path = path
+	local := make([]localFile, len(files))
+	for i, file := range files {
+		local[i] = localFile{file.Columns, e.PathFor(paths[i])}
 	}
-	e.fetched = append(e.fetched, local...)
-	if len(local) == 1 || bytes <= maxHashedHistory {
-		local := slices.DeleteFunc(slices.Clone(local), func(f localFile) bool { return e.sound[f.Path] })
-		if err := e.checkHashes(ctx, local); err != nil {
-			return nil, err
-		}
+	e.fetched = append(e.fetched, files...)
+	if len(files) == 1 || bytes <= maxHashedHistory {
+		err = e.checkHashes(ctx, slices.DeleteFunc(files, func(f archive.File) bool { return e.sound[f.Path] }))
 	}
-	return local, nil
+	return local, err
 }
 
-func (e *Engine) checkHashes(ctx context.Context, files []localFile) error {
-	buffer := make([]byte, 128<<10)
+func (e *Engine) checkHashes(ctx context.Context, files []archive.File) error {
 	for _, file := range files {
-		if err := ctx.Err(); err != nil {
+		if err := e.archive.CheckFetched(ctx, file); err != nil {
 			return err
 		}
-		if problem := file.checkHash(buffer); problem != nil {
-			return &archive.DamageError{Ref: file.snapshot.Ref(), Path: file.Path, Problem: problem}
-		}
 		e.sound[file.Path] = true
-	}
-	return nil
-}
-
-func (f localFile) checkHash(buffer []byte) error {
-	file, err := os.Open(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return archive.ErrGone
-	} else if err != nil {
-		return err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer); err != nil {
-		return err
-	}
-	if hex.EncodeToString(hash.Sum(nil)) != f.SHA256 {
-		return errors.New("its SHA-256 is not the manifest's")
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func TestDamageStopsOnlyWhatNeedsIt(t *testing.T) {
 				t.Fatal(err)
 			}
 			e := s.open(Selection{})
-			wantError(t, e, "SELECT list(name) FROM history.pods", "1970-01-03T00:00:00Z is damaged", "kubesnap verify")
+			wantError(t, e, "SELECT list(name) FROM history.pods", "1970-01-03T00:00:00Z is damaged", "kubesnap verify", "--since")
 			wantError(t, e, "SELECT list(name) FROM baseline.pods", "1970-01-03T00:00:00Z is damaged")
 			wantRows(t, e, "SELECT max(name) FROM pods", "c")
 			wantRows(t, s.open(Selection{Since: "1970-01-04"}), "SELECT count(name) FROM history.pods", "3")

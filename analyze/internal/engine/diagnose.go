@@ -12,6 +12,7 @@ import (
 
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 	"kubesnap/sql"
@@ -21,6 +22,9 @@ import (
 func (r *run) diagnose(err error, script string) error {
 	if errors.Is(err, duck.ErrNotAllowed) {
 		return placed(script, r.statement.Start, "this statement is not allowed", onlyQueries)
+	}
+	if _, damaged := errors.AsType[*archive.DamageError](err); damaged {
+		return fmt.Errorf("%w\nThe other snapshots can still be read: choose them with --at, --since or --until.", err)
 	}
 	fault, ok := errors.AsType[*duck.Error](err)
 	if !ok {

@@ -37,7 +37,7 @@ type shared struct {
 	// said keeps a line from being said twice.
 	said map[string]bool
 	// fetched holds the files of the running statement, and sound the paths whose hash was right.
-	fetched []localFile
+	fetched []archive.File
 	sound   map[string]bool
 }
 

@@ -48,7 +48,7 @@ func (e *Engine) readObjects(ctx context.Context, m *archive.Manifest, kinds []s
 	if err := e.ready(); err != nil {
 		return err
 	}
-	defer func(outer []localFile) { e.fetched = outer }(e.fetched)
+	defer func(outer []archive.File) { e.fetched = outer }(e.fetched)
 	objects, err := e.stored(ctx, schema.TableNamed(objectsName), []*archive.Manifest{m})
 	if err != nil {
 		return err

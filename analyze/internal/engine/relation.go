@@ -117,7 +117,7 @@ func (e *Engine) stored(ctx context.Context, table *schema.Table, manifests []*a
 	}
 	var groups [][]localFile
 	for _, file := range files {
-		at := slices.IndexFunc(groups, func(group []localFile) bool { return slices.Equal(group[0].Columns, file.Columns) })
+		at := slices.IndexFunc(groups, func(group []localFile) bool { return slices.Equal(group[0].columns, file.columns) })
 		if at < 0 {
 			at, groups = len(groups), append(groups, nil)
 		}
@@ -125,19 +125,19 @@ func (e *Engine) stored(ctx context.Context, table *schema.Table, manifests []*a
 	}
 	selects := make([]string, len(groups))
 	for i, group := range groups {
-		selects[i] = e.selectFiles(table, group)
+		selects[i] = selectFiles(table, group)
 	}
 	return strings.Join(selects, " UNION ALL "), nil
 }
 
-func (e *Engine) selectFiles(table *schema.Table, files []localFile) string {
+func selectFiles(table *schema.Table, files []localFile) string {
 	paths := make([]string, len(files))
 	for i, file := range files {
-		paths[i] = e.PathFor(file.path)
+		paths[i] = file.path
 	}
 	return fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM read_parquet([%s],"+
 		" hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})",
-		projection(table.Columns, files[0].Columns), sqltext.QuoteAll(paths))
+		projection(table.Columns, files[0].columns), sqltext.QuoteAll(paths))
 }
 
 // projection lists the columns, with NULL for those that are not present.

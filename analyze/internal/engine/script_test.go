@@ -78,7 +78,7 @@ func TestQueriesCannotChangeAnything(t *testing.T) {
 func TestErrorsPointAtTheUsersText(t *testing.T) {
 	e := threeDays(t).open(Selection{})
 	for script, parts := range map[string][]string{
-		"SELECT 1;\nSELECT 'é',\tnmae\nFROM pods":    {"line 2, column 13: there is no column nmae; did you mean name?\n  SELECT 'é', nmae\n              ^\n'kubesnap schema pods'"},
+		"SELECT 1;\nSELECT 'é',\tnane\nFROM pods":    {"line 2, column 13: there is no column nane; did you mean name?\n  SELECT 'é', nane\n              ^\n'kubesnap schema pods'"},
 		"SELECT 'ééé' FROM pods WHERE AND":           {"line 1, column 30: syntax error at or near \"AND\""},
 		"SELECT count(* FROM pods":                   {"column 16"},
 		"SELECT 1 FROM pods WHERE":                   {"column 25: syntax error at end of input"},

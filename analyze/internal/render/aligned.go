@@ -1,7 +1,7 @@
 package render
 
 import (
-	"bufio"
+	"bytes"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -20,14 +20,14 @@ const (
 
 // aligned writes a table for people, or Markdown.
 type aligned struct {
-	out      *bufio.Writer
+	out      *bytes.Buffer
 	output   Output
 	markdown bool
 	header   []Cell
 	columns  []column
 	// sample holds the rows that wait for the columns to be sized.
 	sample  [][]Cell
-	bytes   int
+	sampled int
 	flowing bool
 }
 
@@ -39,7 +39,7 @@ type column struct {
 
 func (c column) right() bool { return c.asked || c.measures && !c.words }
 
-func newAligned(out *bufio.Writer, o Output, names []string) *aligned {
+func newAligned(out *bytes.Buffer, o Output, names []string) *aligned {
 	a := &aligned{out: out, output: o, markdown: o.Format == Markdown}
 	a.output.Color = o.Color && !a.markdown
 	if !o.NoHeader {
@@ -80,7 +80,7 @@ func (a *aligned) row(values []any) error {
 		return nil
 	}
 	for i, cell := range cells {
-		a.bytes += len(cell.Text)
+		a.sampled += len(cell.Text)
 		if values[i] == nil || cell.Text == "" || cell.Text == "-" || cell.Text == "?" {
 			continue
 		}
@@ -90,7 +90,7 @@ func (a *aligned) row(values []any) error {
 		column.measures = column.measures || isMeasure
 		column.words = column.words || !isMeasure
 	}
-	if a.sample = append(a.sample, cells); len(a.sample) >= sampleRows || a.bytes >= sampleBytes {
+	if a.sample = append(a.sample, cells); len(a.sample) >= sampleRows || a.sampled >= sampleBytes {
 		a.end()
 	}
 	return nil

@@ -1,7 +1,7 @@
 package render
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -11,14 +11,14 @@ import (
 
 // separated writes CSV or TSV.
 type separated struct {
-	out  *bufio.Writer
+	out  *bytes.Buffer
 	tabs bool
 	raw  bool
 	// terminal is set where CSV too must not carry escapes.
 	terminal bool
 }
 
-func newSeparated(out *bufio.Writer, o Output, columns []string) *separated {
+func newSeparated(out *bytes.Buffer, o Output, columns []string) *separated {
 	s := &separated{out: out, tabs: o.Format == TSV, raw: o.Raw, terminal: o.Width > 0}
 	if !o.NoHeader {
 		header := make([]any, len(columns))

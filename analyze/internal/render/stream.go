@@ -1,19 +1,23 @@
 package render
 
 import (
-	"bufio"
+	"bytes"
 	"fmt"
+	"io"
 	"slices"
 )
 
 // Stream writes rows as they come, in bounded memory.
 type Stream struct {
-	out     *bufio.Writer
+	writer  io.Writer
+	out     *bytes.Buffer
 	encoder encoder
 	values  []any
 }
 
-// encoder is one format. It need not report errors in writing: the buffer keeps the first.
+const flushBytes = 64 << 10
+
+// encoder writes one format into the stream's buffer.
 type encoder interface {
 	row(values []any) error
 	end()
@@ -21,7 +25,7 @@ type encoder interface {
 
 // Stream starts a result with the given columns. Nothing is whole before Close.
 func (o Output) Stream(columns []string) *Stream {
-	stream := &Stream{out: bufio.NewWriterSize(o.Writer, 64<<10)}
+	stream := &Stream{writer: o.Writer, out: &bytes.Buffer{}}
 	switch o.Format {
 	case CSV, TSV:
 		stream.encoder = newSeparated(stream.out, o, columns)
@@ -41,17 +45,18 @@ func (s *Stream) Row(values []any) error {
 	for _, value := range values {
 		s.values = append(s.values, plain(value))
 	}
-	if err := s.encoder.row(s.values); err != nil {
+	if err := s.encoder.row(s.values); err != nil || s.out.Len() < flushBytes {
 		return err
 	}
-	_, err := s.out.Write(nil)
+	_, err := s.out.WriteTo(s.writer)
 	return err
 }
 
 // Close ends the result.
 func (s *Stream) Close() error {
 	s.encoder.end()
-	return s.out.Flush()
+	_, err := s.out.WriteTo(s.writer)
+	return err
 }
 
 // distinct renames repeated columns name_1, name_2, so that no value of a join

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"regexp"
@@ -20,7 +19,7 @@ func keyed(keys []string, values []any) Object {
 
 // jsonRows writes an object on each line, inside an array unless lines is set.
 type jsonRows struct {
-	out     *bufio.Writer
+	out     *bytes.Buffer
 	keys    []string
 	lines   bool
 	started bool
@@ -57,7 +56,7 @@ func indented(compact []byte) []byte {
 }
 
 type yamlRows struct {
-	out     *bufio.Writer
+	out     *bytes.Buffer
 	keys    []string
 	started bool
 }
