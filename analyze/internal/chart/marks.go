@@ -1,0 +1,150 @@
+package chart
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/go-analyze/charts/chartdraw"
+	"github.com/go-analyze/charts/chartdraw/drawing"
+)
+
+const (
+	// The page stretches this canvas to fit. Its hatchings assume these proportions.
+	width, height = 1998, 999
+	// mostDots is the number of samples up to which each gets a dot.
+	mostDots = 16
+)
+
+type point struct{ time, low, high float64 }
+
+// band is a run of points, as the chart library reads them.
+type band []point
+
+func (b band) Len() int { return len(b) }
+
+func (b band) GetValues(i int) (x, y float64) { return b[i].time, b[i].high }
+
+func (b band) GetBoundedValues(i int) (x, high, low float64) { return b[i].time, b[i].high, b[i].low }
+
+// corners drops the points that lie in the middle of a level stretch.
+func (b band) corners() band {
+	level := func(p, q point) bool { return p.low == q.low && p.high == q.high }
+	var kept band
+	for i, p := range b {
+		if i == 0 || i == len(b)-1 || !level(b[i-1], p) || !level(p, b[i+1]) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// canvas draws with classes in place of colours. The library adds the class
+// "stroke" to a line and "fill" to an area.
+type canvas struct {
+	renderer chartdraw.Renderer
+	x, y     *chartdraw.ContinuousRange
+}
+
+var whole = chartdraw.Box{Right: width, Bottom: height}
+
+func (v canvas) line(class string, points ...point) {
+	style := chartdraw.Style{ClassName: class, StrokeColor: drawing.ColorBlack, StrokeWidth: 1}
+	chartdraw.Draw.LineSeries(v.renderer, whole, v.x, v.y, style, band(points))
+}
+
+func (v canvas) area(class string, points ...point) {
+	chartdraw.Draw.BoundedSeries(v.renderer, whole, v.x, v.y, chartdraw.Style{ClassName: class, FillColor: drawing.ColorBlack}, band(points))
+}
+
+// dot is a line of no length, whose round cap stays round however the canvas is stretched.
+func (v canvas) dot(class string, at point) { v.line(class+" dot", at, at) }
+
+func (v canvas) level(class string, from, to int64, value float64) {
+	v.line(class, point{time: float64(from), high: value}, point{time: float64(to), high: value})
+}
+
+func (v canvas) upright(class string, time int64) {
+	v.line(class, point{time: float64(time)}, point{time: float64(time), high: v.y.Max})
+}
+
+func (c *Chart) marks(levels []float64) string {
+	top := levels[len(levels)-1]
+	v := canvas{
+		chartdraw.SVG(width, height),
+		&chartdraw.ContinuousRange{Min: float64(c.Axis.From), Max: float64(c.Axis.To), Domain: width},
+		&chartdraw.ContinuousRange{Max: top, Domain: height},
+	}
+	for _, gap := range c.Axis.drawn {
+		v.area("gap", point{float64(gap.From), 0, top}, point{float64(gap.To), 0, top})
+	}
+	for _, level := range levels {
+		v.level("grid", c.Axis.From, c.Axis.To, level)
+	}
+	for _, draw := range []func(canvas, string, band){c.fill, c.outline} {
+		for _, layer := range c.Layers {
+			for _, run := range c.runs(layer) {
+				draw(v, layer.Class, run)
+			}
+		}
+	}
+	if c.Forecast != nil {
+		c.Forecast.draw(v)
+	}
+	for _, note := range c.Notes {
+		if math.IsNaN(note.Value) {
+			v.upright(note.Class, note.Time)
+		} else {
+			v.dot(note.Class, point{time: float64(note.Time), high: note.Value})
+		}
+	}
+	var svg strings.Builder
+	_ = v.renderer.Save(&svg) // A strings.Builder does not fail.
+	return strings.Replace(svg.String(), `xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"`,
+		`preserveAspectRatio="none" aria-hidden="true"`, 1)
+}
+
+// flat reports whether a layer that lies on another adds nothing to it.
+func (p point) flat() bool { return p.low == p.high && p.low > 0 }
+
+func (c *Chart) fill(v canvas, class string, run band) {
+	if !slices.ContainsFunc(run, func(p point) bool { return p.high > p.low }) {
+		return
+	}
+	if len(run) == 1 { // A lone sample becomes a thin column.
+		reach, p := float64(c.Axis.To-c.Axis.From)/200, run[0]
+		run = band{{p.time - reach, p.low, p.high}, {p.time + reach, p.low, p.high}}
+	}
+	v.area(class, run.corners()...)
+}
+
+// outline leaves out the stretches where the line would hide that of the layer below.
+func (c *Chart) outline(v canvas, class string, run band) {
+	start := 0
+	for i, p := range run {
+		if i == len(run)-1 || p.flat() && run[i+1].flat() {
+			if i > start {
+				v.line(class, run[start:i+1].corners()...)
+			}
+			start = i + 1
+		}
+	}
+	for _, p := range run {
+		if (len(run) == 1 || len(c.Axis.Times) <= mostDots) && !p.flat() {
+			v.dot(class, p)
+		}
+	}
+}
+
+func (f *Forecast) draw(v canvas) {
+	var likely, spread band
+	for i, time := range f.Times {
+		likely = append(likely, point{time: float64(time), high: f.Likely[i]})
+		spread = append(spread, point{float64(time), min(f.Low[i], v.y.Max), min(f.High[i], v.y.Max)})
+	}
+	v.area("forecast", spread...)
+	if f.Limit <= v.y.Max {
+		v.level("limit", f.Times[0], f.Times[len(f.Times)-1], f.Limit)
+	}
+	v.line("forecast", likely...)
+}

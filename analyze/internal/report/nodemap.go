@@ -1,0 +1,125 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/capacity"
+	"kubesnap/analyze/internal/measure"
+)
+
+const (
+	// mostNamed is the size of cluster up to which each node's tile has its name and bars.
+	mostNamed = 36
+	mostTiles = 7500
+)
+
+// shades are where each shade of the map begins, in percent.
+var shades = []int{0, 25, 50, 75, 90}
+
+type nodeMap struct {
+	Named bool
+	Pools []*mapPool
+	// Unknown is set if some node's fullness is, and Closed if some takes no pods.
+	Unknown, Closed bool
+	Hidden          int
+}
+
+type mapPool struct {
+	Name, Nodes string
+	Tiles       []tile
+}
+
+type tile struct {
+	Name, State string
+	// Classes give a shade for the fullest resource, for CPU and for memory.
+	Classes string
+	// Text is what hovering shows: a line for each fact, and a tab before its value.
+	Text    string
+	Bars    []bar
+	fullest measure.Amount
+}
+
+type bar struct {
+	Title, Share string
+	Meter        *meter
+}
+
+func (f *Figures) nodeMap() *nodeMap {
+	var tiles []tile
+	for _, row := range f.byNode.Rows {
+		if facts, found := f.nodes[row.Group]; found {
+			tiles = append(tiles, newTile(facts, row))
+		}
+	}
+	if len(tiles) == 0 {
+		return nil
+	}
+	slices.SortFunc(tiles, func(a, b tile) int { return cmp.Or(cmp.Compare(b.fullest, a.fullest), cmp.Compare(a.Name, b.Name)) })
+	m, byName := &nodeMap{Named: len(tiles) <= mostNamed}, map[string]*mapPool{}
+	tiles, m.Hidden = measure.Top(tiles, mostTiles)
+	for _, t := range tiles {
+		name := cmp.Or(f.nodes[t.Name].Pool, measure.NoGroup)
+		if byName[name] == nil {
+			byName[name] = &mapPool{Name: name}
+			m.Pools = append(m.Pools, byName[name])
+		}
+		byName[name].Tiles = append(byName[name].Tiles, t)
+		m.Unknown, m.Closed = m.Unknown || !t.fullest.Known(), m.Closed || t.State != ""
+	}
+	for _, p := range m.Pools {
+		p.Nodes = count(len(p.Tiles), "node")
+	}
+	slices.SortStableFunc(m.Pools, func(a, b *mapPool) int { return len(b.Tiles) - len(a.Tiles) })
+	return m
+}
+
+func newTile(facts nodeFacts, row capacity.Row) tile {
+	t := tile{Name: facts.Name, fullest: measure.Unknown}
+	switch {
+	case !facts.IsReady:
+		t.State = "not ready"
+	case facts.IsCordoned:
+		t.State = "cordoned"
+	}
+	about := []string{facts.InstanceType, facts.Zone, "", t.State}
+	if facts.IsSpot {
+		about[2] = "spot"
+	}
+	lines := []string{show(facts.Name)}
+	if about = slices.DeleteFunc(about, func(fact string) bool { return fact == "" }); len(about) > 0 {
+		lines = append(lines, show(strings.Join(about, ", ")))
+	}
+	for _, resource := range append(slices.Clone(charted), measure.Pods) {
+		of := row.Of[resource]
+		if !(of.Alloc > 0) {
+			continue
+		}
+		if cmp.Less(t.fullest, of.Fullness()) {
+			t.fullest = of.Fullness()
+		}
+		lines = append(lines, fmt.Sprintf("%s\t%s of %s\t%s", title(resource), resource.Format(of.Eff), resource.Format(of.Alloc), percentage(of.Fullness())))
+		if resource != measure.Pods {
+			t.Bars = append(t.Bars, bar{title(resource), percentage(of.Fullness()), newMeter(of.Fullness())})
+		}
+	}
+	t.Text = strings.Join(lines, "\n")
+	t.Classes = "f" + shade(t.fullest) + " c" + shade(row.Of[measure.CPU].Fullness()) + " m" + shade(row.Of[measure.Memory].Fullness())
+	if t.State != "" {
+		t.Classes += " closed"
+	}
+	return t
+}
+
+func shade(share measure.Amount) string {
+	if !share.Known() {
+		return "x"
+	}
+	at, exact := slices.BinarySearch(shades, measure.Percent(share))
+	if !exact {
+		at--
+	}
+	return fmt.Sprint(at)
+}

@@ -1,0 +1,14 @@
+package trend
+
+// Samples has one point for each of the report's Snapshots, whatever the step.
+func (s *Series) Samples() []Point {
+	points := make([]Point, len(s.report.Snapshots))
+	s.each(func(snapshot int, point Point) { points[snapshot] = point })
+	return points
+}
+
+// Peaks reports whether demand was ever higher than at both ends.
+func (s *Series) Peaks() bool { return s.peaks() }
+
+// Calm is what to say of series that have no Warnings.
+func Calm(series []*Series) string { return calm(series) }

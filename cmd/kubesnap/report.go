@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/internal/atomicfile"
+	"kubesnap/internal/human"
+)
+
+var _ = register(reportCommand)
+
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "report",
+		Category:  groupAnswer,
+		Usage:     "Write a capacity report as one HTML file, to look at and pass on",
+		UsageText: "kubesnap report [flags]",
+		Description: `The page opens with what runs out, what is pending and what changed, then charts the history
+up to --at. It needs no network and no server. A new file is readable only by you.
+
+Examples:
+  kubesnap report --out report.html --since 90d --baseline 7d
+  kubesnap report --out post-mortem.html --at 2026-03-03
+  kubesnap report --from nodes.json --from pods.json`,
+		Flags: slices.Concat(
+			[]cli.Flag{&cli.StringFlag{Name: "out", Value: "report.html", Usage: "write the page to `FILE`, or - for stdout"}},
+			snapshotFlags(sinceFlag(), atFlag(), baselineFlag(), namespaceFlag()),
+		),
+		Action: runReport,
+	}
+}
+
+func runReport(c *cli.Context) error {
+	path := c.String("out")
+	if c.NArg() > 0 {
+		return usagef("report takes no arguments\nName the file with --out, as in: kubesnap report --out report.html")
+	}
+	if err := checkReportPath(path); err != nil {
+		return err
+	}
+	return answer(c, func(session *analyze.Session, out analyze.Output) error {
+		page, err := session.Report(c.Context, analyze.ReportOptions{Version: version})
+		if err != nil {
+			return err
+		}
+		if path == "-" {
+			_, err = out.Writer.Write(page)
+			return err
+		}
+		if err := saveReport(path, page); err != nil {
+			if failed, ok := errors.AsType[*fs.PathError](err); ok {
+				err = failed.Err // Its path may be that of the temporary file.
+			}
+			return fmt.Errorf("cannot write %s: %w\nChoose another place with --out.", path, err)
+		}
+		notify(c, fmt.Sprintf("Wrote %s (%s).", path, human.Size(float64(len(page)))))
+		return nil
+	})
+}
+
+// checkReportPath finds the usual slips before the work is done.
+func checkReportPath(path string) error {
+	if path == "" {
+		return usagef("--out is empty\nGive a file, or - for stdout.")
+	}
+	if strings.Contains(path, "://") {
+		return usagef("--out takes a local file, not %s\nTo upload the page, pipe it: kubesnap report --out - | aws s3 cp - s3://BUCKET/report.html", path)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return usagef("--out %s is a folder\nName a file in it, such as %s.", path, filepath.Join(path, "report.html"))
+	}
+	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: there is no folder %s\nMake it, or choose another place with --out.", path, filepath.Dir(path))
+	}
+	return nil
+}
+
+// saveReport keeps the mode of a page that it replaces, so that one which a web
+// server publishes stays published.
+func saveReport(path string, page []byte) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return atomicfile.Write(path, page, 0o600)
+	}
+	if !info.Mode().IsRegular() { // Renaming would replace the pipe or the device itself.
+		return os.WriteFile(path, page, 0o600)
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(target, page, info.Mode().Perm())
+}
