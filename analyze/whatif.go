@@ -46,7 +46,7 @@ func (s *Session) WhatIf(ctx context.Context, options WhatIfOptions, out Output)
 		return false, err
 	}
 	if options.ShowSQL {
-		return false, scheduling.WriteWhatIfSQL(out.Writer, append(scenario.Workloads(), fit.Ref{})[0].Name)
+		return false, scheduling.ShowWhatIfSQL(ctx, s.engine, append(scenario.Workloads(), fit.Ref{})[0].Name, out)
 	}
 	simulation, err := scheduling.WhatIf(ctx, s.engine, scenario)
 	if err != nil {

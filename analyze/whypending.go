@@ -27,7 +27,7 @@ func (s *Session) WhyPending(ctx context.Context, options WhyPendingOptions, out
 		}
 	}
 	if options.ShowSQL {
-		return scheduling.WritePendingSQL(out.Writer, subject.Name)
+		return scheduling.ShowPendingSQL(ctx, s.engine, subject.Name, out)
 	}
 	report, err := scheduling.WhyPending(ctx, s.engine, subject)
 	if errors.Is(err, fit.ErrNotFound) {

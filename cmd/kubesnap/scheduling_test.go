@@ -127,7 +127,6 @@ func TestWhatIfOnTheIncident(t *testing.T) {
 	wantContains(t, u.ok("what-if", "--at", "2026-03-02", "--lose-each", "zone", "-o", "csv").stdout, "name,nodes,fits,placed,unplaced", "\nus-central1-a,3,false,4,4")
 	wantContains(t, u.exits(exitFailed, "what-if", "--check", "--lose", "zone=us-central-a").stderr, "did you mean us-central1-a?")
 	wantContains(t, u.exits(exitFailed, "what-if", "-n", "ml", "--max", "deploy/checkout").stderr, "did you mean -n shop?")
-	wantContains(t, u.exits(exitFailed, "what-if", "--max", "rs/checkout-7956dfd6b7").stderr, "deployment/checkout")
 	u.exits(exitUsage, "what-if")
 	u.exits(exitUsage, "what-if", "--check", "--show-sql", "--lose", "spot")
 }

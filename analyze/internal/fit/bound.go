@@ -50,13 +50,14 @@ func (p *probe) roomAtBest(wanted int) (room int) {
 		return 0
 	}
 	lasting := !p.pod.spec.gainsFromCompany()
-	for _, n := range p.nodes {
-		if n.lost || p.short(n) != 0 || p.rule.check(n).refused() || (lasting && p.filter(n).refused()) {
+	for _, position := range p.search {
+		n := p.cluster.nodes[position]
+		if !p.hasRoom(position) || p.rule.check(n).refused() || (lasting && p.filter(n).refused()) {
 			continue
 		}
 		slots := int64(math.MaxInt32)
 		for i, request := range p.pod.spec.requests {
-			slots = min(slots, n.free[p.columns[i]]/request.Value)
+			slots = min(slots, p.needs[i].free[n.position]/request.Value)
 		}
 		if room += int(slots); room >= wanted {
 			return wanted
@@ -85,7 +86,7 @@ func (c *Cluster) crowdedOut(contenders []contender, name corev1.ResourceName) (
 		slots := 0
 		for _, n := range c.nodes {
 			if open[n.position] {
-				slots += int(min(max(0, n.free[column])/size, int64(pods)))
+				slots += int(min(max(0, c.free[column][n.position])/size, int64(pods)))
 			}
 		}
 		most = max(most, pods-slots)

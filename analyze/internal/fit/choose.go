@@ -2,54 +2,60 @@ package fit
 
 import "slices"
 
-// nodesCompared is how many feasible nodes a search compares. The scheduler
-// also stops early on a large cluster, at no fewer than this.
-const nodesCompared = 100
+// Like the scheduler, a search compares every node of a small cluster, and a
+// sample of the feasible ones in a large one.
+const smallCluster, sampleSize = 100, 24
 
 // choose returns a node for the probe's pod, or nil. Like the default scheduler
 // it prefers the emptiest node; with pack, the fullest.
 func (p *probe) choose(pack bool) *node {
-	if p.blocked.refused() || len(p.nodes) == 0 {
+	c := p.cluster
+	if p.blocked.refused() || len(p.search) == 0 {
 		return nil
 	}
-	if n := p.cluster.byName[p.pod.nominated]; n != nil && slices.Contains(p.nodes, n) && p.admits(n) {
+	if n := c.byName[p.pod.nominated]; n != nil && slices.Contains(p.nodes, n) && p.admits(int32(n.position)) {
 		return n
+	}
+	wanted := sampleSize
+	if len(p.search) <= smallCluster {
+		wanted = len(p.search)
 	}
 	var best *node
 	var bestScore float64
-	at := p.cluster.cursor % len(p.nodes)
-	for asked, found := 0, 0; asked < len(p.nodes) && found < nodesCompared; asked++ {
-		n := p.nodes[at]
-		if at++; at == len(p.nodes) {
-			at = 0
-		}
-		if !p.admits(n) {
-			continue
-		}
-		found++
-		score := p.emptiness(n)
-		if pack {
-			score = -score
-		}
-		if best == nil || score > bestScore {
-			best, bestScore = n, score
+	start, asked := c.cursor%len(p.search), 0
+	for _, positions := range [...][]int32{p.search[start:], p.search[:start]} {
+		for i := 0; i < len(positions) && wanted > 0; i, asked = i+1, asked+1 {
+			if !p.hasRoom(positions[i]) || p.check(c.nodes[positions[i]]).refused() {
+				continue
+			}
+			wanted--
+			n := c.nodes[positions[i]]
+			score := p.emptiness(n)
+			if pack {
+				score = -score
+			}
+			if best == nil || score > bestScore {
+				best, bestScore = n, score
+			}
 		}
 	}
-	if !p.unnamed.refused() {
-		p.cluster.cursor = at
+	if asked < len(p.search) {
+		c.cursor += asked
 	}
 	return best
 }
 
-// The columns of CPU and memory, which follow commonResources.
-const cpuColumn, memoryColumn = 1, 2
+// The first columns follow commonResources.
+const podsColumn, cpuColumn, memoryColumn = 0, 1, 2
 
 // emptiness sums the shares of CPU and memory that the pod would leave free.
 func (p *probe) emptiness(n *node) (score float64) {
 	for column := cpuColumn; column <= memoryColumn; column++ {
-		left := n.free[column]
-		if i := slices.Index(p.columns, column); i >= 0 {
-			left -= p.pod.spec.requests[i].Value
+		left := p.cluster.free[column][n.position]
+		for i := range p.needs {
+			if p.needs[i].column == column {
+				left -= p.needs[i].amount
+			}
 		}
 		score += float64(left) / float64(max(1, n.allocatable[column]))
 	}

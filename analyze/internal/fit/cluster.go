@@ -16,13 +16,18 @@ type Cluster struct {
 	// pods holds the unfinished pods in the order of their names.
 	pods    []*Pod
 	columns map[corev1.ResourceName]int
-	index   podIndex
-	storage storage
+	// free is indexed by column and then by position, so that a search reads it in order.
+	free [][]int64
+	// positions lists that of every node.
+	positions []int32
+	index     podIndex
+	storage   storage
 
-	rules     map[string]*nodeRule
-	selectors map[string]*nodeSelector
-	domains   map[string]int
-	averages  map[corev1.ResourceName]float64
+	rules    map[string]*nodeRule
+	reaches  map[string]*reach
+	byLabel  map[label][]int32
+	domains  map[string]int
+	averages map[corev1.ResourceName]float64
 
 	// cursor is where the next search for a node starts.
 	cursor int
@@ -33,9 +38,9 @@ type Cluster struct {
 type node struct {
 	Node
 	position int
-	// allocatable and free are indexed by Cluster.columns.
-	allocatable, free []int64
-	pods              []*Pod
+	// allocatable is indexed by Cluster.columns.
+	allocatable []int64
+	pods        []*Pod
 	// nominees are pending pods for which the scheduler is making room here.
 	nominees []*Pod
 	// mounts counts the volumes of the node's pods, shared ones more than once.
@@ -87,8 +92,9 @@ func (c *Cluster) column(name corev1.ResourceName) int {
 	if !known {
 		column = len(c.columns)
 		c.columns[name] = column
+		c.free = append(c.free, make([]int64, len(c.nodes)))
 		for _, n := range c.nodes {
-			n.allocatable, n.free = append(n.allocatable, 0), append(n.free, 0)
+			n.allocatable = append(n.allocatable, 0)
 		}
 	}
 	return column
@@ -102,8 +108,10 @@ func (c *Cluster) addNode(object Node) *node {
 	for name, quantity := range object.Status.Allocatable {
 		n.allocatable[c.columns[name]] = amountOf(name, quantity).Value
 	}
-	n.free = slices.Clone(n.allocatable)
-	c.nodes = append(c.nodes, n)
+	for column, amount := range n.allocatable {
+		c.free[column] = append(c.free[column], amount)
+	}
+	c.nodes, c.positions = append(c.nodes, n), append(c.positions, int32(n.position))
 	c.byName[n.Name] = n
 	c.forgetNodes()
 	return n
@@ -111,8 +119,8 @@ func (c *Cluster) addNode(object Node) *node {
 
 // forgetNodes drops what was worked out from the nodes' labels and taints.
 func (c *Cluster) forgetNodes() {
-	c.rules, c.selectors, c.domains = map[string]*nodeRule{}, map[string]*nodeSelector{}, map[string]int{}
-	c.averages = map[corev1.ResourceName]float64{}
+	c.rules, c.reaches, c.domains = map[string]*nodeRule{}, map[string]*reach{}, map[string]int{}
+	c.averages, c.byLabel = map[corev1.ResourceName]float64{}, nil
 }
 
 // liveNodes returns the nodes that are not lost.
@@ -137,7 +145,7 @@ func (c *Cluster) detach(pod *Pod) {
 func (c *Cluster) account(pod *Pod, n *node, sign int) {
 	for _, amount := range pod.holds {
 		column := c.column(amount.Name)
-		n.free[column] -= int64(sign) * amount.Value
+		c.free[column][n.position] -= int64(sign) * amount.Value
 	}
 	n.mounts += sign * (len(pod.claims) + len(pod.freshClaims) + len(pod.spec.disks))
 	for _, name := range pod.claims {
@@ -169,10 +177,14 @@ func (c *Cluster) delete(pod *Pod) {
 	})
 }
 
-// setLost removes a node or brings it back.
-func (c *Cluster) setLost(n *node, lost bool) {
-	n.lost = lost
-	clear(c.domains)
+// remove loses an empty node, until a rollback. Without pod slots, no search stops at it.
+func (c *Cluster) remove(n *node) {
+	set := func(lost bool, slots int64) {
+		n.lost, c.free[podsColumn][n.position] = lost, slots
+		clear(c.domains)
+	}
+	set(true, 0)
+	c.undo = append(c.undo, func() { set(false, n.allocatable[podsColumn]) })
 }
 
 // checkpoint returns a function that takes back every change made after this call.

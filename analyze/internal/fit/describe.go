@@ -15,7 +15,7 @@ func (p *probe) describeShortfall(n *node, withHolders bool) string {
 	holders := ""
 	for _, lacking := range p.shortfall(n) {
 		column := p.cluster.columns[lacking.Name]
-		allocatable, free := Amount{lacking.Name, n.allocatable[column]}, Amount{lacking.Name, max(0, n.free[column])}
+		allocatable, free := Amount{lacking.Name, n.allocatable[column]}, Amount{lacking.Name, max(0, p.cluster.free[column][n.position])}
 		switch {
 		case allocatable.Value == 0:
 			none = append(none, resourceWord(lacking.Name))

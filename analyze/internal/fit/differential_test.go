@@ -176,9 +176,9 @@ func answersTo(c *Cluster, pod *Pod) (admitting []string, counts map[string]int)
 	if p.blocked.refused() {
 		return nil, p.explain([]*Pod{pod}).Reasons
 	}
-	for _, n := range p.nodes {
-		if p.admits(n) {
-			admitting = append(admitting, n.Name)
+	for _, position := range p.search {
+		if p.admits(position) {
+			admitting = append(admitting, c.nodes[position].Name)
 		}
 	}
 	groups, _ := p.poll(c.nodes)

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"kubesnap/internal/human"
@@ -19,6 +20,9 @@ type Explanation struct {
 	Obstacles []Obstacle
 	// Nearest is the node that lacks the least room, if any was refused for that.
 	Nearest Shortfall
+
+	// general is set if the pod's requests and node rule alone decided all of this.
+	general bool
 }
 
 // Obstacle is why some nodes refuse a pod.
@@ -58,6 +62,23 @@ type refusers struct {
 	nodes []*node
 }
 
+// explainer shares explanations among pods, for as long as the cluster stays as it is.
+type explainer map[string]Explanation
+
+func (known explainer) explain(p *probe, replicas []*Pod) Explanation {
+	if p.blocked.refused() || p.unnamed.refused() || len(p.pod.spec.ports) > 0 {
+		return p.explain(replicas)
+	}
+	key := fmt.Sprint(p.pod.spec.ruleKey, p.pod.spec.requests.Map())
+	e, found := known[key]
+	if !found {
+		if e = p.explain(replicas); e.general {
+			known[key] = e
+		}
+	}
+	return e
+}
+
 // explain asks every node about the probe's pod, of which there are replicas.
 func (p *probe) explain(replicas []*Pod) Explanation {
 	e := Explanation{Reasons: map[string]int{}}
@@ -76,6 +97,11 @@ func (p *probe) explain(replicas []*Pod) Explanation {
 		return e
 	}
 	e.Reasons = p.countReasons(groups)
+	e.general = !slices.ContainsFunc(groups, func(g *refusers) bool {
+		return g.reason > tooSmall || slices.ContainsFunc(g.nodes, func(n *node) bool {
+			return len(n.nominees) > 0 || (g.reason == cordoned && g.alone && p.short(n) == 0)
+		})
+	})
 	listed := nearestListed
 	if len(live) <= nodesListed {
 		listed = nodesListed
@@ -200,8 +226,8 @@ const outOfReach = 1e9
 // distance sums the shares of its requests that a pod lacks on a node.
 func (p *probe) distance(n *node) (distance float64) {
 	for i, request := range p.pod.spec.requests {
-		if column := p.columns[i]; request.Value > n.free[column] {
-			distance += float64(request.Value-n.free[column]) / float64(request.Value)
+		if column := p.needs[i].column; request.Value > p.cluster.free[column][n.position] {
+			distance += float64(request.Value-p.cluster.free[column][n.position]) / float64(request.Value)
 			if request.Value > n.allocatable[column] {
 				distance += outOfReach
 			}
@@ -213,7 +239,7 @@ func (p *probe) distance(n *node) (distance float64) {
 func (p *probe) shortfall(n *node) Amounts {
 	var short Amounts
 	for i, request := range p.pod.spec.requests {
-		if lacking := request.Value - n.free[p.columns[i]]; lacking > 0 {
+		if lacking := request.Value - p.needs[i].free[n.position]; lacking > 0 {
 			short = append(short, Amount{request.Name, lacking})
 		}
 	}

@@ -9,8 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
-
-	"kubesnap/schema"
 )
 
 func must[T any](value T, err error) T {
@@ -51,7 +49,7 @@ func (s *snapshot) add(kind string, object []byte) {
 		}
 		s.Pods = append(s.Pods, pod)
 	case kindNode:
-		node := must(schema.DecodeNode(object))
+		node := must(s.pods.Node(object))
 		s.Nodes = append(s.Nodes, Node{Node: node, Zone: node.Labels["zone"]})
 	case kindNamespace:
 		appendDecoded(&s.Namespaces, object)

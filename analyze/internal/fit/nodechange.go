@@ -148,8 +148,7 @@ func (c *Cluster) lose(nodes []*node) (displaced []*Pod) {
 			}
 			c.delete(pod)
 		}
-		c.setLost(n, true)
-		c.undo = append(c.undo, func() { c.setLost(n, false) })
+		c.remove(n)
 	}
 	return displaced
 }

@@ -78,11 +78,12 @@ func (p *Pending) AgreesInKind(pod *Pod) bool {
 // those that fit nowhere, and among them the largest groups.
 func (c *Cluster) WhyPending(ctx context.Context, keep func(*Pod) bool) ([]Pending, error) {
 	var all []Pending
+	explanations := explainer{}
 	for _, pods := range c.groupAlike(slices.DeleteFunc(c.pendingPods(), func(pod *Pod) bool { return !keep(pod) })) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		all = append(all, c.judge(pods))
+		all = append(all, c.judge(pods, explanations))
 	}
 	rank := [...]int{No: 0, Unknown: 1, Yes: 2}
 	slices.SortStableFunc(all, func(a, b Pending) int { return cmp.Or(rank[a.Fits]-rank[b.Fits], len(b.Pods)-len(a.Pods)) })
@@ -110,9 +111,9 @@ func (c *Cluster) pendingPods() []*Pod {
 	return pending
 }
 
-func (c *Cluster) judge(pods []*Pod) Pending {
+func (c *Cluster) judge(pods []*Pod, explanations explainer) Pending {
 	p := c.newProbe(pods[0])
-	result := Pending{Group: newGroup(pods, p.explain(pods)), Fits: No, Caveats: c.gaps()}
+	result := Pending{Group: newGroup(pods, explanations.explain(p, pods)), Fits: No, Caveats: c.gaps()}
 	if result.Feasible > 0 {
 		rollback := c.checkpoint()
 		result.RoomFor = p.placeAll(pods, false)

@@ -64,7 +64,7 @@ func pickiestFirst(c *Cluster, a, b *batch) int {
 
 // The first two spread pods as the scheduler does. The third, for when both
 // fail, shows whether the room is there at all.
-var strategies = [...]strategy{{order: largestFirst}, {order: smallestFirst}, {order: pickiestFirst, pack: true}}
+var strategies = [...]strategy{{order: smallestFirst}, {order: largestFirst}, {order: pickiestFirst, pack: true}}
 
 // attempt is the result of a strategy.
 type attempt struct {
@@ -75,23 +75,17 @@ type attempt struct {
 	Caveats
 }
 
-// place tries each strategy and leaves the cluster as the best one did.
+// place leaves the cluster as the best strategy did.
 func (c *Cluster) place(pods, rivals []*Pod, prove bool, caveats *Caveats) Placement {
 	batches := c.batches(pods, rivals)
-	var attempts []attempt
-	for _, s := range strategies {
-		if s.pack && slices.ContainsFunc(attempts, func(a attempt) bool { return a.unplaced == 0 }) {
-			break
-		}
-		rollback := c.checkpoint()
-		attempts = append(attempts, c.try(s, batches))
-		rollback()
+	var hopeless, least int
+	if prove {
+		hopeless, least = c.leastUnplaced(batches)
 	}
-	best := slices.MinFunc(attempts, func(a, b attempt) int { return a.unplaced - b.unplaced })
-	result := Placement{Placed: len(pods) - best.unplaced, Unplaced: best.unplaced, Onto: map[string]int{}, Rivals: len(rivals)}
-	if prove && best.unplaced > 0 {
-		hopeless, least := c.leastUnplaced(batches)
-		result.Contested, result.Proven = best.unplaced > hopeless && countAsked(batches) > 1, best.unplaced == least
+	best, attempts := c.tryAll(batches)
+	result := Placement{
+		Placed: len(pods) - best.unplaced, Unplaced: best.unplaced, Onto: map[string]int{}, Rivals: len(rivals),
+		Contested: prove && best.unplaced > hopeless && countAsked(batches) > 1, Proven: prove && best.unplaced == least,
 	}
 	instead := map[Workload]bool{}
 	for _, other := range attempts {
@@ -103,7 +97,7 @@ func (c *Cluster) place(pods, rivals []*Pod, prove bool, caveats *Caveats) Place
 		}
 	}
 	result.Instead = slices.SortedFunc(maps.Keys(instead), func(a, b Workload) int { return cmp.Compare(a.String(), b.String()) })
-	c.try(best.strategy, batches)
+	explanations := explainer{}
 	caveats.include(best.Caveats)
 	for _, b := range batches {
 		placed := best.placed[b]
@@ -115,11 +109,31 @@ func (c *Cluster) place(pods, rivals []*Pod, prove bool, caveats *Caveats) Place
 			result.Onto[pod.on.Name]++
 		}
 		if left := b.pods[placed:]; len(left) > 0 {
-			result.Left = append(result.Left, newGroup(left, c.newProbe(left[0]).explain(left)))
+			result.Left = append(result.Left, newGroup(left, explanations.explain(c.newProbe(left[0]), left)))
 		}
 	}
 	slices.SortStableFunc(result.Left, func(a, b Group) int { return len(b.Pods) - len(a.Pods) })
 	return result
+}
+
+// tryAll keeps the placement that leaves the fewest pods pending, and of equals the last.
+func (c *Cluster) tryAll(batches []*batch) (best attempt, all []attempt) {
+	rollback, bestIsLast := c.checkpoint(), false
+	for i, s := range strategies {
+		if s.pack && best.unplaced == 0 {
+			break
+		}
+		rollback()
+		all = append(all, c.try(s, batches))
+		if bestIsLast = i == 0 || all[i].unplaced <= best.unplaced; bestIsLast {
+			best = all[i]
+		}
+	}
+	if !bestIsLast {
+		rollback()
+		c.try(best.strategy, batches)
+	}
+	return best, all
 }
 
 func countAsked(batches []*batch) (count int) {

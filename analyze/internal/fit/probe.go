@@ -18,13 +18,21 @@ type probe struct {
 	// nodes are those to look at; the others answer with unnamed.
 	nodes   []*node
 	unnamed refusal
-	// columns says where nodes keep each of the pod's requests.
-	columns     []int
+	// search holds the positions of some of nodes, among them all that could admit the pod.
+	search []int32
+	// needs has an entry for each of the pod's requests.
+	needs       []need
 	mounts      []*mount
 	attachments []attachment
 	spreads     []*spread
 	neighbours  neighbours
 	Caveats
+}
+
+type need struct {
+	amount int64
+	column int
+	free   []int64
 }
 
 // Caveats qualify a result.
@@ -67,16 +75,17 @@ func (c *Cluster) gaps() Caveats {
 }
 
 func (c *Cluster) newProbe(pod *Pod) *probe {
-	p := &probe{cluster: c, pod: pod, rule: c.rule(pod.spec), nodes: c.nodes, attachments: c.storage.attachments(pod)}
+	p := &probe{cluster: c, pod: pod, rule: c.rule(pod.spec), nodes: c.nodes, search: c.positions, attachments: c.storage.attachments(pod)}
 	for _, request := range pod.spec.requests {
-		p.columns = append(p.columns, c.column(request.Name))
+		column := c.column(request.Name)
+		p.needs = append(p.needs, need{request.Value, column, c.free[column]})
 	}
 	if named := p.namedNodes(); named != nil {
-		p.nodes = nil
+		p.nodes, p.search = nil, nil
 		p.unnamed = refusal{reason: notNamed, detail: "the pod is only for " + strings.Join(named, ", ")}
 		for _, name := range named {
 			if n := c.byName[name]; n != nil {
-				p.nodes = append(p.nodes, n)
+				p.nodes, p.search = append(p.nodes, n), append(p.search, int32(n.position))
 			}
 		}
 	}
@@ -96,7 +105,7 @@ func (p *probe) namedNodes() []string {
 
 func (p *probe) prepareSpec() {
 	s := p.pod.spec
-	// Whatever gates new pods also lets them through, as it did their predecessors.
+	// Only a pod of the snapshot has a UID. Whatever gates a new one will also let it through.
 	if len(s.SchedulingGates) > 0 && p.pod.UID != "" {
 		p.block(gated, "held back by scheduling gate "+s.SchedulingGates[0].Name)
 	}
@@ -129,6 +138,9 @@ func (p *probe) check(n *node) refusal {
 // checkOccupied runs the filters that depend on other pods. Like the scheduler,
 // it requires a fit both with and without the pods nominated to the node.
 func (p *probe) checkOccupied(n *node) refusal {
+	if len(n.nominees) == 0 {
+		return p.filter(n)
+	}
 	var ahead []*Pod
 	for _, nominee := range n.nominees {
 		if nominee != p.pod && nominee.on == nil && !nominee.deleted && nominee.spec.priority >= p.pod.spec.priority {
@@ -176,17 +188,26 @@ func (p *probe) filter(n *node) refusal {
 }
 
 func (p *probe) short(n *node) (short uint64) {
-	for i, request := range p.pod.spec.requests {
-		if request.Value > n.free[p.columns[i]] {
+	for i := range p.needs {
+		if p.needs[i].amount > p.needs[i].free[n.position] {
 			short |= shortBit(i)
 		}
 	}
 	return short
 }
 
-// admits is check for callers that need no reason: it tries the cheapest filter first.
-func (p *probe) admits(n *node) bool {
-	return !n.lost && p.short(n) == 0 && !p.check(n).refused()
+// hasRoom is the quick first test of a search. No lost node passes it.
+func (p *probe) hasRoom(position int32) bool {
+	for i := range p.needs {
+		if p.needs[i].amount > p.needs[i].free[position] {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *probe) admits(position int32) bool {
+	return p.hasRoom(position) && !p.check(p.cluster.nodes[position]).refused()
 }
 
 // tally tells the probe that a pod came to a node, or left it.

@@ -38,6 +38,7 @@ func (c *Cluster) newGate(namespace string) *gate {
 			g.quotas = append(g.quotas, &ledger{quota, slices.Sorted(maps.Keys(quota.Spec.Hard)), map[corev1.ResourceName]int64{}})
 		}
 	}
+	slices.SortFunc(g.quotas, func(a, b *ledger) int { return strings.Compare(a.Name, b.Name) })
 	for _, pod := range c.index.namespace(namespace).pods {
 		g.charge(pod, 1)
 	}

@@ -50,6 +50,9 @@ func (s *simulation) chooseWorkloads() (all []*workload, grown *workload, err er
 	known := s.knownWorkloads()
 	find := func(ref Ref, counted bool) (*workload, error) {
 		name, err := resolve(ref, s.scenario.Namespaces, known)
+		if err == nil {
+			name, err = s.managerOf(name)
+		}
 		if err != nil {
 			return nil, err
 		}

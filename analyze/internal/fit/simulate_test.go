@@ -125,6 +125,29 @@ func TestAFitThatDependsOnOrderSaysSo(t *testing.T) {
 	}
 }
 
+func TestWorkloadsUnderAnOperator(t *testing.T) {
+	operated := func(pods ...string) *Cluster {
+		c := clusterOf(append(pods, nodeYAML("a1", "8"))...)
+		for _, pod := range c.pods {
+			pod.Workload = Workload{"Shop", "ns", "main"}
+		}
+		return c
+	}
+	web := strings.NewReplacer("kind: Deployment, name: web", "kind: ReplicaSet, name: web-abc", "labels: {", "labels: {pod-template-hash: abc, ").Replace(podYAML("web-1", "a1", "1"))
+	db := podYAML("db-0", "a1", "3")
+	for flags, want := range map[string]int{"--max deploy/web": 4, "--max sts/db": 1, "--max pod/db-0": 1} {
+		if got := simulate(t, operated(web, db), flags).Headroom.Count; got != want {
+			t.Errorf("%s: %d, want %d", flags, got, want)
+		}
+	}
+	if got := simulate(t, operated(web), "--max shop/main").Headroom.Count; got != 7 {
+		t.Errorf("the only workload under it has room for %d, want 7", got)
+	}
+	if _, err := operated(web, db).Simulate(t.Context(), must(scenarioOf("--max shop/main"))); err == nil || !strings.Contains(err.Error(), "statefulset/db, deployment/web") {
+		t.Errorf("with two workloads under it: %v", err)
+	}
+}
+
 // mostPlaced tries every assignment of pods to nodes.
 func mostPlaced(pods, free []int) int {
 	if len(pods) == 0 {

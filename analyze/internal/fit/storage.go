@@ -3,12 +3,10 @@ package fit
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
 // The volume helpers of component-helpers are not used, because importing them
@@ -137,96 +135,4 @@ func canProvision(class *storagev1.StorageClass, n *node) bool {
 			return !has || !slices.Contains(r.Values, value)
 		})
 	})
-}
-
-// nodeSelector is a volume's node affinity, with each node's answer.
-type nodeSelector struct {
-	selector      *nodeaffinity.LazyErrorNodeSelector
-	text          string
-	asked, passed []bool
-}
-
-// reach returns the nodes that a volume can be used on, or nil for all of them.
-func (c *Cluster) reach(v *volume) *nodeSelector {
-	if v.Spec.NodeAffinity == nil || v.Spec.NodeAffinity.Required == nil {
-		return nil
-	}
-	required := v.Spec.NodeAffinity.Required
-	migrated := v.Spec.CSI == nil && driverOf(v) != ""
-	if v.affinityKey == "" {
-		v.affinityKey = required.String()
-		if migrated {
-			v.affinityKey += " migrated"
-		}
-	}
-	s := c.selectors[v.affinityKey]
-	if s == nil {
-		s = &nodeSelector{text: describeNodes(required), asked: make([]bool, len(c.nodes)), passed: make([]bool, len(c.nodes))}
-		if migrated {
-			required = withCurrentLabels(required)
-		}
-		s.selector = nodeaffinity.NewLazyErrorNodeSelector(required)
-		c.selectors[v.affinityKey] = s
-	}
-	return s
-}
-
-// withCurrentLabels also accepts today's names for the zone and region labels,
-// as the scheduler does when it translates an in-tree volume to CSI.
-func withCurrentLabels(selector *corev1.NodeSelector) *corev1.NodeSelector {
-	both := selector.DeepCopy()
-	for _, term := range both.NodeSelectorTerms {
-		for i := range term.MatchExpressions {
-			term.MatchExpressions[i].Key = currentLabel(term.MatchExpressions[i].Key)
-		}
-	}
-	both.NodeSelectorTerms = append(both.NodeSelectorTerms, selector.NodeSelectorTerms...)
-	return both
-}
-
-func (s *nodeSelector) matches(n *node) bool {
-	if s == nil {
-		return true
-	}
-	if !s.asked[n.position] {
-		// The scheduler shows a volume's affinity the node's labels, and not its name.
-		var labelled corev1.Node
-		labelled.Labels = n.Labels
-		s.asked[n.position] = true
-		s.passed[n.position], _ = s.selector.Match(&labelled)
-	}
-	return s.passed[n.position]
-}
-
-var zoneLabels = [...]string{
-	corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
-}
-
-func currentLabel(key string) string {
-	switch key {
-	case corev1.LabelFailureDomainBetaZone:
-		return corev1.LabelTopologyZone
-	case corev1.LabelFailureDomainBetaRegion:
-		return corev1.LabelTopologyRegion
-	}
-	return key
-}
-
-// inZone checks the labels that told a volume's place before node affinity did.
-func (v *volume) inZone(n *node) bool {
-	if len(v.Labels) == 0 || !slices.ContainsFunc(zoneLabels[:], func(key string) bool { _, has := n.Labels[key]; return has }) {
-		return true
-	}
-	for _, key := range zoneLabels {
-		if allowed := v.Labels[key]; allowed != "" {
-			value, has := n.Labels[key]
-			if !has {
-				value = n.Labels[currentLabel(key)]
-			}
-			if !slices.Contains(strings.Split(allowed, "__"), value) {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -17,7 +17,7 @@ type mount struct {
 	candidates []*volume
 
 	// The rest is settled by locate, whenever the claim gets a volume.
-	reach                       *nodeSelector
+	reach                       *reach
 	elsewhere, outOfZone, inUse refusal
 	unserved                    refusal
 }
@@ -84,6 +84,9 @@ func (p *probe) addMount(m *mount) {
 		m.inUse = refusal{reason: claimInUse, detail: "another pod uses the ReadWriteOncePod claim " + m.Name}
 	}
 	p.locate(m)
+	if m.reach != nil && !p.unnamed.refused() && len(m.reach.positions) < len(p.search) {
+		p.search = m.reach.positions
+	}
 	p.mounts = append(p.mounts, m)
 }
 
@@ -92,7 +95,7 @@ func (p *probe) locate(m *mount) {
 		return
 	}
 	m.outOfZone = refusal{reason: wrongVolumeZone, detail: "the volume of claim " + m.Name + " is in another zone"}
-	if m.reach = p.cluster.reach(m.volume); m.reach != nil {
+	if m.reach = p.cluster.reachOf(m.volume); m.reach != nil {
 		m.elsewhere = refusal{reason: volumeElsewhere, detail: "the volume of claim " + m.Name + " needs " + m.reach.text}
 	}
 }
@@ -144,7 +147,7 @@ func (p *probe) chooseVolumes(n *node) ([]*volume, refusal) {
 			return nil, m.unserved
 		}
 		i := slices.IndexFunc(m.candidates, func(v *volume) bool {
-			return m.node == "" && !v.taken && p.cluster.reach(v).matches(n) && !slices.Contains(chosen, v)
+			return m.node == "" && !v.taken && p.cluster.reachOf(v).matches(n) && !slices.Contains(chosen, v)
 		})
 		switch {
 		case i >= 0:

@@ -2,9 +2,7 @@ package fit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubesnap/internal/human"
 	"kubesnap/schema"
 )
 
@@ -37,9 +33,8 @@ const kindReplicaSet = "ReplicaSet"
 // controllerObject has the fields of all of ControllerKinds.
 type controllerObject struct {
 	Metadata struct {
-		Labels      map[string]string       `json:"labels"`
-		Annotations map[string]string       `json:"annotations"`
-		Owners      []metav1.OwnerReference `json:"ownerReferences"`
+		Labels      map[string]string `json:"labels"`
+		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
 		Replicas    *int           `json:"replicas"`
@@ -68,92 +63,6 @@ func (c *Controller) decode() (*controllerObject, error) {
 	return &object, nil
 }
 
-// kindNamed returns the kind that a word such as deploy stands for.
-func kindNamed(word string, present []string) (string, bool) {
-	word, _, _ = strings.Cut(strings.ToLower(word), ".")
-	for _, r := range schema.Resources() {
-		if (r.Kind.Name == kindPod || slices.Contains(ControllerKinds, r.Kind)) &&
-			(word == strings.ToLower(r.Kind.Name) || word == r.Plural || slices.Contains(r.ShortNames, word)) {
-			return r.Kind.Name, true
-		}
-	}
-	for _, kind := range present {
-		if lower := strings.ToLower(kind); word == lower || word == lower+"s" {
-			return kind, true
-		}
-	}
-	return "", false
-}
-
-// ErrNotFound says that nothing in the snapshot has the name that a user gave.
-var ErrNotFound = errors.New("there is no")
-
-// Find returns a test for the pods that a user names: by their own name, their
-// owner's or their workload's.
-func (c *Cluster) Find(ref Ref, namespaces []string) (func(*Pod) bool, error) {
-	known := c.knownWorkloads()
-	for _, pod := range c.input.Pods {
-		known = append(known, Workload{kindPod, pod.Namespace, pod.Name})
-		if pod.owner != "" {
-			known = append(known, Workload{pod.controller, pod.Namespace, pod.owner})
-		}
-	}
-	w, err := resolve(ref, namespaces, known)
-	return func(pod *Pod) bool {
-		return w == pod.Workload || w == Workload{kindPod, pod.Namespace, pod.Name} || w == Workload{pod.controller, pod.Namespace, pod.owner}
-	}, err
-}
-
-// resolve finds the one workload that a user means, in some namespaces or in any.
-func resolve(ref Ref, namespaces []string, known []Workload) (Workload, error) {
-	present := map[string]bool{}
-	for _, w := range known {
-		present[w.Kind] = true
-	}
-	kinds := slices.Sorted(maps.Keys(present))
-	kind, found := kindNamed(ref.Kind, kinds)
-	if !found {
-		return Workload{}, fmt.Errorf("%s: %s is not a kind of workload in this snapshot%s\nWrite it like deploy/NAME, sts/NAME or job/NAME, and give its namespace with -n.",
-			ref, ref.Kind, strings.ToLower(human.DidYouMean(ref.Kind, append(kinds, "deploy"))))
-	}
-	var homes, elsewhere, names, namesakes []string
-	for _, w := range known {
-		here := len(namespaces) == 0 || slices.Contains(namespaces, w.Namespace)
-		switch {
-		case w.Kind == kind && w.Name == ref.Name && here:
-			homes = appendNew(homes, w.Namespace)
-		case w.Kind == kind && w.Name == ref.Name:
-			elsewhere = appendNew(elsewhere, w.Namespace)
-		case w.Name == ref.Name && here:
-			namesakes = append(namesakes, strings.ToLower(w.Kind)+"/"+w.Name)
-		case w.Kind == kind && here:
-			names = append(names, w.Name)
-		}
-	}
-	slices.Sort(homes)
-	slices.Sort(elsewhere)
-	slices.Sort(names)
-	switch {
-	case len(homes) == 1:
-		return Workload{kind, homes[0], ref.Name}, nil
-	case len(homes) > 1:
-		return Workload{}, usagef("%s is in several namespaces: %s\nChoose one with -n.", ref, some(homes))
-	case len(elsewhere) > 0:
-		return Workload{}, fmt.Errorf("there is no %s in namespace %s; did you mean -n %s?", ref, strings.Join(namespaces, ", "), elsewhere[0])
-	case len(namesakes) > 0:
-		return Workload{}, fmt.Errorf("there is no %s in this snapshot; did you mean %s?", ref, slices.Min(namesakes))
-	}
-	return Workload{}, fmt.Errorf("%w %s in this snapshot%s", ErrNotFound, ref, human.DidYouMean(ref.Name, slices.Compact(names)))
-}
-
-// some lists names, or the first few of many.
-func some(names []string) string {
-	if len(names) > nodesListed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:nodesListed], ", "), len(names)-nodesListed)
-	}
-	return strings.Join(names, ", ")
-}
-
 // workload is one that a scenario changes.
 type workload struct {
 	Workload
@@ -169,19 +78,6 @@ type workload struct {
 	resizes  []resize
 }
 
-func (c *Cluster) knownWorkloads() []Workload {
-	var known []Workload
-	for _, pod := range c.input.Pods {
-		if len(known) == 0 || known[len(known)-1] != pod.Workload {
-			known = append(known, pod.Workload)
-		}
-	}
-	for _, controller := range c.input.Controllers {
-		known = append(known, controller.Workload)
-	}
-	return known
-}
-
 func (c *Cluster) loadWorkload(name Workload, caveats *Caveats) (*workload, error) {
 	w := &workload{Workload: name, object: &controllerObject{}}
 	if i := slices.IndexFunc(c.input.Controllers, func(other *Controller) bool { return other.Workload == name }); i >= 0 {
@@ -191,13 +87,8 @@ func (c *Cluster) loadWorkload(name Workload, caveats *Caveats) (*workload, erro
 		}
 	}
 	for _, pod := range c.index.namespace(name.Namespace).pods {
-		if pod.Workload == name && !pod.terminating && !pod.deleted {
+		if pod.belongsTo(name) && !pod.terminating && !pod.deleted {
 			w.pods = append(w.pods, pod)
-		}
-	}
-	if owners := w.object.Metadata.Owners; len(w.pods) == 0 && len(owners) > 0 {
-		if top := (Workload{owners[0].Kind, name.Namespace, owners[0].Name}); slices.Contains(c.knownWorkloads(), top) {
-			return nil, fmt.Errorf("%s %s belongs to a %s\nName that instead: %s/%s", name.Kind, name, top.Kind, strings.ToLower(top.Kind), top.Name)
 		}
 	}
 	slices.SortStableFunc(w.pods, func(a, b *Pod) int {
@@ -226,7 +117,7 @@ func (c *Cluster) findModel(w *workload, caveats *Caveats) error {
 	}
 	var newest *Pod
 	for _, pod := range c.input.Pods {
-		if pod.Workload == w.Workload && (revision == label{} || pod.labels[revision.key] == revision.value) &&
+		if pod.belongsTo(w.Workload) && (revision == label{} || pod.labels[revision.key] == revision.value) &&
 			(newest == nil || cmp.Or(cmp.Compare(pod.created, newest.created), cmp.Compare(pod.Name, newest.Name)) > 0) {
 			newest = pod
 		}

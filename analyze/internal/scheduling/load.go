@@ -23,7 +23,7 @@ type loader struct {
 	engine *engine.Engine
 	// workloads are those that the question names.
 	workloads []fit.Ref
-	pods      fit.Decoder
+	decoder   fit.Decoder
 
 	lock  sync.Mutex
 	input fit.Input
@@ -138,18 +138,17 @@ func readInto[T any](l *loader, object engine.Object, list *[]*T) error {
 }
 
 func (l *loader) readPod(object engine.Object) error {
-	pod, err := l.pods.Pod(object.JSON)
+	pod, err := l.decoder.Pod(object.JSON)
 	if err == nil {
-		pod.UID = object.UID // A made-up one is only in the tables.
+		pod.UID = object.UID
 		keep(l, &l.input.Pods, pod)
 	}
 	return err
 }
 
 func (l *loader) readNode(object engine.Object) error {
-	node, err := schema.DecodeNode(object.JSON)
+	node, err := l.decoder.Node(object.JSON)
 	if err == nil {
-		node.Status.Images = nil
 		keep(l, &l.input.Nodes, fit.Node{Node: node})
 	}
 	return err

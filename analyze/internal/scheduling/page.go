@@ -8,59 +8,41 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/fit"
+	"kubesnap/analyze/internal/measure"
 	"kubesnap/analyze/internal/render"
-	"kubesnap/internal/human"
 )
 
-// page writes for people, and keeps the first error.
-type page struct {
-	out render.Output
-	err error
-}
+type page struct{ measure.Page }
 
-func (p *page) line(style render.Style, format string, args ...any) {
-	if p.err == nil {
-		p.err = p.out.Line(style, format, args...)
-	}
-}
+func newPage(out render.Output) *page { return &page{measure.Page{Out: out}} }
 
 func (p *page) table(header []string, rows [][]any) {
-	if p.err == nil && len(rows) > 0 {
-		p.err = p.out.Rows(header, rows)
+	if p.Err == nil && len(rows) > 0 {
+		p.Err = p.Out.Rows(header, rows)
 	}
 }
 
 // caveats writes what qualifies a result.
 func (p *page) caveats(indent string, caveats fit.Caveats) {
 	for _, what := range caveats.NotEvaluated {
-		p.line(render.Yellow, "%sNot evaluated: %s.", indent, what)
+		p.Line(render.Yellow, "%sNot evaluated: %s.", indent, what)
 	}
 	for _, note := range caveats.Notes {
-		p.line(render.Plain, "%s%s", indent, note)
+		p.Line(render.Plain, "%s%s", indent, note)
 	}
 }
 
-// more says that a list was cut short.
-func (p *page) more(hidden int, noun string) {
-	if hidden > 0 {
-		p.line(render.Dim, "... and %s; --top 0 shows all.", human.Count(hidden, "more "+noun))
+// list joins the first few names, or all of them for --top 0.
+func (p *page) list(names []string, most int) string {
+	if p.Out.Top == 0 {
+		most = len(names)
 	}
+	return measure.List(names, most)
 }
 
-// first returns the first top items of a list, or all for 0.
 func first[T any](list []T, top int) []T {
-	if top == 0 {
-		return list
-	}
-	return list[:min(len(list), top)]
-}
-
-// brief joins the first few names, and counts the rest.
-func brief(names []string, most int) string {
-	if shown := first(names, most); len(shown) < len(names) {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-len(shown))
-	}
-	return strings.Join(names, ", ")
+	shown, _ := measure.Top(list, top)
+	return shown
 }
 
 // folded is a group together with the others of its workload that are held up

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/fit"
+	"kubesnap/analyze/internal/measure"
 	"kubesnap/analyze/internal/render"
 	"kubesnap/internal/human"
 )
@@ -21,34 +22,34 @@ func (r *PendingReport) Write(out render.Output) error {
 	if !out.ForPeople() {
 		return out.Records(first(r.Pods(), out.Top))
 	}
-	p := &page{out: out}
-	p.line(render.Bold, "%s", r.Headline())
+	p := newPage(out)
+	p.Line(render.Bold, "%s", r.Headline())
 	all := fold(len(r.Groups), func(i int) (*fit.Group, fit.Answer) { return &r.Groups[i].Group, r.Groups[i].Fits })
 	shown := first(all, out.Top)
 	for i, f := range shown {
 		group := &r.Groups[f.first]
 		inFull := i < groupsInFull || out.Top == 0
 		if inFull || i == groupsInFull {
-			p.line(render.Plain, "")
+			p.Line(render.Plain, "")
 		}
 		if inFull {
 			writeGroup(p, group, f)
 		} else {
-			p.line(render.Plain, "%s: %s", f.title, Summary(group))
+			p.Line(render.Plain, "%s: %s", f.title, Summary(group))
 		}
 	}
-	p.more(len(all)-len(shown), "group")
+	p.More(len(all) - len(shown))
 	if len(shown) > groupsInFull && out.Top != 0 {
-		p.line(render.Dim, "For every node's answer: kubesnap why-pending KIND/NAME")
+		p.Line(render.Dim, "For every node's answer: kubesnap why-pending KIND/NAME")
 	}
 	if len(r.Unstarted) > 0 {
 		var pods []string
 		for _, pod := range r.Unstarted {
 			pods = append(pods, fmt.Sprintf("%s/%s (%s on %s)", pod.Namespace, pod.Name, pod.Status, pod.NodeName))
 		}
-		p.line(render.Plain, "Scheduled, but not started: %s", brief(pods, min(out.Top, 2)))
+		p.Line(render.Plain, "Scheduled, but not started: %s", p.list(pods, 2))
 	}
-	return p.err
+	return p.Err
 }
 
 // Headline is the report's conclusion, in a sentence.
@@ -80,7 +81,7 @@ func (r *PendingReport) Headline() string {
 	}
 	var parts []string
 	if len(causes) > 0 {
-		parts = append(parts, "held up by "+brief(causes.list("%s (%d)"), 4))
+		parts = append(parts, "held up by "+measure.List(causes.list("%s (%d)"), 4))
 	}
 	if fitting > 0 {
 		parts = append(parts, fmt.Sprintf("%d would fit if placed next", fitting))
@@ -111,24 +112,24 @@ func Summary(group *fit.Pending) string {
 }
 
 func writeGroup(p *page, group *fit.Pending, f *folded) {
-	p.line(render.Bold, "%s %s", f.title, Needs(&group.Group, f.pods))
+	p.Line(render.Bold, "%s %s", f.title, Needs(&group.Group, f.pods))
 	if f.alike < f.pods {
-		p.line(render.Dim, "  Its pods differ. This is for %s:", group.Pods[0].Name)
+		p.Line(render.Dim, "  Its pods differ. This is for %s:", group.Pods[0].Name)
 	}
 	if len(group.Obstacles) == 0 || group.Obstacles[0].Node == "" {
-		p.line(render.Plain, "  %s", Summary(group))
+		p.Line(render.Plain, "  %s", Summary(group))
 	} else {
 		writeObstacles(p, group.Obstacles)
 	}
 	p.caveats("  ", group.Caveats)
 	if said := SchedulerSaid(group); said != "" {
-		p.line(render.Dim, "  %s", said)
+		p.Line(render.Dim, "  %s", said)
 	}
 }
 
 func writeObstacles(p *page, obstacles []fit.Obstacle) {
 	shown := obstacles
-	if p.out.Top != 0 && len(obstacles) > obstaclesShown {
+	if p.Out.Top != 0 && len(obstacles) > obstaclesShown {
 		shown = obstacles[:obstaclesShown-1]
 	}
 	var rows [][]any

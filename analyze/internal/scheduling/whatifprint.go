@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/fit"
+	"kubesnap/analyze/internal/measure"
 	"kubesnap/analyze/internal/render"
 	"kubesnap/internal/human"
 )
@@ -23,30 +24,30 @@ func (s *Simulation) Write(out render.Output) error {
 		}
 		return out.Document(document)
 	}
-	p := &page{out: out}
-	p.line([...]render.Style{fit.Unknown: render.Yellow, fit.No: render.Red, fit.Yes: render.Green}[s.Fits], "%s", s.Headline())
+	p := newPage(out)
+	p.Line([...]render.Style{fit.Unknown: render.Yellow, fit.No: render.Red, fit.Yes: render.Green}[s.Fits], "%s", s.Headline())
 	s.writeLeft(p)
 	if s.Headroom != nil {
 		next := &s.Headroom.Next
-		p.line(render.Plain, "  A replica of %s %s.", next.Workload, Needs(next, 1))
-		p.line(render.Plain, "  Nearest for the next one, %s", nearest(next))
+		p.Line(render.Plain, "  A replica of %s %s.", next.Workload, Needs(next, 1))
+		p.Line(render.Plain, "  Nearest for the next one, %s", nearest(next))
 	}
 	s.writeLosses(p)
 	s.writeOrder(p)
 	if s.RivalsPlaced > 0 {
-		p.line(render.Plain, "Of %s already pending, %d would get a node too.", human.Count(s.Rivals, "pod"), s.RivalsPlaced)
+		p.Line(render.Plain, "Of %s already pending, %d would get a node too.", human.Count(s.Rivals, "pod"), s.RivalsPlaced)
 	} else if s.Rivals > 0 {
-		p.line(render.Plain, "Not counted: %s already pending, which would stay so.", human.Count(s.Rivals, "pod"))
+		p.Line(render.Plain, "Not counted: %s already pending, which would stay so.", human.Count(s.Rivals, "pod"))
 	}
 	if len(s.NotRecreated) > 0 {
-		p.line(render.Yellow, "Nothing recreates a bare pod, though room was sought for each: %s", brief(s.NotRecreated, min(out.Top, 3)))
+		p.Line(render.Yellow, "Nothing recreates a bare pod, though room was sought for each: %s", p.list(s.NotRecreated, 3))
 	}
 	p.caveats("", s.Caveats)
 	if len(s.Changes) > 0 {
-		p.line(render.Dim, "Tried: %s.", strings.Join(s.Changes, "; "))
+		p.Line(render.Dim, "Tried: %s.", strings.Join(s.Changes, "; "))
 	}
-	p.line(render.Dim, "%s", disclaimer)
-	return p.err
+	p.Line(render.Dim, "%s", disclaimer)
+	return p.Err
 }
 
 // Headline is the simulation's conclusion, in a sentence.
@@ -113,7 +114,7 @@ func (s *Simulation) headroom(atMost bool) string {
 	case 1:
 		return bound + "1 more fits, limited by " + room.Next.Cause + ": " + tally(room.Onto).list("%s %d")[0]
 	}
-	return fmt.Sprintf("%s%d more fit, limited by %s: %s", bound, room.Count, room.Next.Cause, brief(tally(room.Onto).list("%s %d"), namesShown))
+	return fmt.Sprintf("%s%d more fit, limited by %s: %s", bound, room.Count, room.Next.Cause, measure.List(tally(room.Onto).list("%s %d"), namesShown))
 }
 
 func (s *Simulation) resilience() string {
@@ -141,24 +142,24 @@ func foldLeft(groups []*fit.Group) []*folded {
 func (s *Simulation) writeLeft(p *page) {
 	groups := s.listed(&s.Placement)
 	all := foldLeft(groups)
-	shown, elsewhere := first(all, p.out.Top), s.Unplaced
+	shown, elsewhere := first(all, p.Out.Top), s.Unplaced
 	var rows [][]any
 	for _, f := range shown {
 		group := groups[f.first]
 		rows = append(rows, []any{"  " + f.title + " (" + group.Cause + ") ", nearest(group)})
 	}
 	p.table(nil, rows)
-	p.more(len(all)-len(shown), "group")
+	p.More(len(all) - len(shown))
 	for _, f := range all {
 		elsewhere -= f.pods
 	}
 	if elsewhere > 0 {
-		p.line(render.Dim, "  ... and %s in other namespaces", human.Count(elsewhere, "pod"))
+		p.Line(render.Dim, "  ... and %s in other namespaces", human.Count(elsewhere, "pod"))
 	}
 }
 
 func (s *Simulation) writeLosses(p *page) {
-	shown := first(s.Losses, p.out.Top)
+	shown := first(s.Losses, p.Out.Top)
 	var rows [][]any
 	for _, loss := range shown {
 		groups := s.listed(&loss.Placement)
@@ -170,13 +171,13 @@ func (s *Simulation) writeLosses(p *page) {
 		if loss.UnplacedWorst > loss.Unplaced {
 			pending += fmt.Sprintf("-%d", loss.UnplacedWorst)
 		}
-		rows = append(rows, []any{loss.Name, loss.Nodes, loss.Placed + loss.Unplaced, render.Cell{Text: pending, Right: true}, brief(left, min(p.out.Top, 2))})
+		rows = append(rows, []any{loss.Name, loss.Nodes, loss.Placed + loss.Unplaced, render.Cell{Text: pending, Right: true}, p.list(left, 2)})
 	}
 	p.table([]string{strings.ToUpper(s.LoseEach), "NODES", "DISPLACED", "PENDING", "LEFT PENDING"}, rows)
-	p.more(len(s.Losses)-len(shown), s.LoseEach)
+	p.More(len(s.Losses) - len(shown))
 	for _, loss := range shown {
 		if loss.OrderDependent() {
-			p.line(render.Plain, "Which pods are left, and how many, can depend on the order of placement.")
+			p.Line(render.Plain, "Which pods are left, and how many, can depend on the order of placement.")
 			break
 		}
 	}
@@ -189,11 +190,11 @@ func (s *Simulation) writeOrder(p *page) {
 	}
 	switch {
 	case s.UnplacedWorst > s.Unplaced:
-		p.line(render.Plain, "It depends on the order of placement: another order leaves %d pending, with %s.", s.UnplacedWorst, brief(instead, 3))
+		p.Line(render.Plain, "It depends on the order of placement: another order leaves %d pending, with %s.", s.UnplacedWorst, measure.List(instead, 3))
 	case s.OrderDependent():
-		p.line(render.Plain, "Which pods are left depends on the order of placement: it could be %s instead.", brief(instead, 3))
+		p.Line(render.Plain, "Which pods are left depends on the order of placement: it could be %s instead.", measure.List(instead, 3))
 	}
 	if s.Contested && !s.Proven {
-		p.line(render.Plain, "This is the best of the orders tried; a better one may exist.")
+		p.Line(render.Plain, "This is the best of the orders tried; a better one may exist.")
 	}
 }
