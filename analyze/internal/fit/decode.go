@@ -111,7 +111,7 @@ func decodeSpec(shared []byte) (*spec, error) {
 		return nil, err
 	}
 	schema.DefaultResources(&pod.Spec)
-	if reason := pod.Status.Resize; reason != "" { //nolint:staticcheck // The condition's place before Kubernetes 1.33.
+	if reason := pod.Status.Resize; reason != "" { // The condition's place before Kubernetes 1.33.
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodResizePending, Reason: string(reason)})
 	}
 	return newSpec(pod), nil
