@@ -198,6 +198,9 @@ func summarizePlan(plan *archive.Plan, dryRun bool) string {
 	if len(plan.Sweep) > 0 || len(plan.Decisions) == 0 {
 		sentences = append(sentences, verbs[2]+" "+leftoverTotal(plan.Sweep)+".")
 	}
+	if len(plan.Young) > 0 {
+		sentences = append(sentences, "Left "+leftoverTotal(plan.Young)+" less than a day old, which a write under way may need.")
+	}
 	if imports > 0 {
 		sentences = append(sentences, "Imported snapshots go only with --include-imports.")
 	}

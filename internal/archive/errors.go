@@ -23,8 +23,7 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("the snapshot of %s is damaged: %s: %v\n"+
-		"Run 'kubesnap verify' to list the damage. Restore the snapshot from a copy, or remove it with 'kubesnap prune --snapshot %s'.",
-		e.Ref, e.Path, e.Problem, utc(e.Ref.Time))
+		"Run 'kubesnap verify' to list the damage and see how to mend it.", e.Ref, e.Path, e.Problem)
 }
 
 func (e *DamageError) Unwrap() error { return e.Problem }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"kubesnap/internal/archive/internal/store"
@@ -13,8 +12,8 @@ import (
 // Plan is what a prune will do. A dry run shows it, and Prune carries it out.
 type Plan struct {
 	Decisions []Decision
-	// Sweep holds the leftovers that are due.
-	Sweep []Leftover
+	// Sweep holds the leftovers that are due, and Young those that are not yet.
+	Sweep, Young []Leftover
 }
 
 // PlanRetention applies a policy to one cluster, or with "" to each, and plans
@@ -27,7 +26,14 @@ func (a *Archive) PlanRetention(ctx context.Context, cluster string, policy Poli
 	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Sweep: slices.DeleteFunc(survey.Leftovers, func(l Leftover) bool { return !l.Due })}
+	plan := &Plan{}
+	for _, leftover := range survey.Leftovers {
+		if leftover.Due {
+			plan.Sweep = append(plan.Sweep, leftover)
+		} else {
+			plan.Young = append(plan.Young, leftover)
+		}
+	}
 	if !policy.Empty() {
 		plan.Decisions = policy.plan(survey.Snapshots, a.now().Unix())
 	}

@@ -52,7 +52,8 @@ func (p Policy) plan(snapshots []Inspection, now int64) []Decision {
 
 // planCluster runs the rules once for each scope that the snapshots have. In each
 // run only snapshots that cover that scope take part, so that none is ever
-// dropped in favour of one that holds less.
+// dropped in favour of one that holds less. The newest complete snapshot leads
+// its own run, so any rule keeps it.
 func (p Policy) planCluster(newestFirst []*Decision, now int64) {
 	var candidates []*Decision
 	var scopeOf []*scope
@@ -70,7 +71,7 @@ func (p Policy) planCluster(newestFirst []*Decision, now int64) {
 		candidates, scopeOf = append(candidates, d), append(scopeOf, scopes[key])
 	}
 	for _, own := range scopes {
-		covering := map[*scope]bool{own: true}
+		covering := map[*scope]bool{}
 		for _, other := range scopes {
 			covering[other] = other == own || other.covers(own)
 		}
@@ -88,9 +89,6 @@ func (p Policy) planCluster(newestFirst []*Decision, now int64) {
 		}
 	}
 	p.explainExtras(candidates)
-	if i := slices.IndexFunc(candidates, func(d *Decision) bool { return d.Complete() }); i >= 0 && !candidates[i].Keep() {
-		candidates[i].Reasons = []string{"newest complete"}
-	}
 }
 
 // explainExtras says why a snapshot stays that the rules alone would drop.

@@ -10,6 +10,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -181,6 +183,17 @@ func TestWrongSettingsAreExplained(t *testing.T) {
 	closed.Close()
 	t.Setenv("AWS_ENDPOINT_URL_S3", closed.URL)
 	wantSays(open(bucket.Name), "Check the network")
+	for _, name := range []string{
+		"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_WEB_IDENTITY_TOKEN_FILE",
+		"AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+	} {
+		t.Setenv(name, "")
+	}
+	// The one source left is a program that gives none.
+	profile := filepath.Join(t.TempDir(), "config")
+	wantError(t, "writing", os.WriteFile(profile, []byte("[default]\ncredential_process = false\n"), 0o600), nil)
+	t.Setenv("AWS_CONFIG_FILE", profile)
+	wantSays(open(bucket.Name), "no AWS credentials")
 }
 
 func TestListingRunsPastOnePage(t *testing.T) {

@@ -115,7 +115,7 @@ func (s *S3) explain(doing, path string, err error) error {
 		return nil
 	}
 	say := func(format string, args ...any) error {
-		return &s3Error{doing + " " + cmp.Or(path, "it") + ": " + fmt.Sprintf(format, args...), err}
+		return &s3Error{doing + " " + cmp.Or(path, "its files") + ": " + fmt.Sprintf(format, args...), err}
 	}
 	// The SDK gives this failure no type.
 	if _, why, found := strings.Cut(err.Error(), "get identity: "); found {
