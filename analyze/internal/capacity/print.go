@@ -25,16 +25,23 @@ func (r *Report) Headline() []string {
 		if waiting == 1 {
 			verb = " is"
 		}
-		sentences = append(sentences, human.Count(int64(waiting), "pod")+verb+" pending"+where+": "+r.phrase(r.Total, pending)+".")
+		asked := ": " + r.phrase(r.Total, pending)
+		if r.Resource == measure.Pods {
+			asked = ""
+		} else if r.Resource.Name != "" && r.Total.Of[r.Resource].Pending == 0 {
+			asked = ", asking for no " + r.Resource.Title()
+		}
+		sentences = append(sentences, human.Count(int64(waiting), "pod")+verb+" pending"+where+asked+".")
 	}
 	if lack := cmp.Or(measure.Lack(r.Snapshot, measure.PodKind), measure.Lack(r.Snapshot, measure.NodeKind)); lack != "" {
 		return append(sentences, "Free room is unknown in this snapshot: "+lack+".")
 	}
-	free := fmt.Sprintf("Free on %v of %s: %s", r.Total.Schedulable, human.Count(int64(r.Total.Nodes), "node"), r.phrase(r.Total, free))
-	if r.Total.Tainted > 0 {
-		free += "; without a toleration, " + r.phrase(r.Total, untainted)
+	whole := r.phrase(r.Total, free)
+	room := fmt.Sprintf("Free on %s of %s: %s", measure.Pods.Format(r.Total.Schedulable), human.Count(int64(r.Total.Nodes), "node"), whole)
+	if r.phrase(r.Total, untainted) != whole {
+		room += "; without a toleration, " + r.phrase(r.Total, untainted)
 	}
-	return append(sentences, free+".")
+	return append(sentences, room+".")
 }
 
 func (r *Report) where() string {

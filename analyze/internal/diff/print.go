@@ -49,7 +49,7 @@ func (r *Report) print(page *measure.Page) {
 	for _, section := range r.Sections() {
 		lines, hidden := measure.Top(section, page.Out.Top)
 		for _, line := range lines {
-			page.Line(styles[line.Type], "%s %s", line.Type.Mark(), line.Text)
+			page.Wrap(styles[line.Type], line.Type.Mark()+" ", line.Text)
 		}
 		page.More(hidden)
 	}

@@ -47,10 +47,24 @@ func (p *Page) Line(style render.Style, format string, args ...any) {
 	}
 }
 
+// Wrap writes text after an opening. On a terminal, what does not fit goes on
+// below, under the text's start.
+func (p *Page) Wrap(style render.Style, opening, text string) {
+	for room := p.Out.Width - len(opening); room >= 40 && len(text) > room; opening = strings.Repeat(" ", len(opening)) {
+		cut := strings.LastIndexByte(text[:room+1], ' ')
+		if cut <= 0 {
+			break
+		}
+		p.Line(style, "%s%s", opening, text[:cut])
+		text = text[cut+1:]
+	}
+	p.Line(style, "%s%s", opening, text)
+}
+
 // Lead writes a line around a table, unless -H asks for the rows alone.
 func (p *Page) Lead(style render.Style, text string) {
 	if !p.Out.NoHeader {
-		p.Line(style, "%s", text)
+		p.Wrap(style, "", text)
 	}
 }
 

@@ -1,15 +1,19 @@
 package timeline
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubesnap/analyze/internal/change"
 	"kubesnap/analyze/internal/measure"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/schema"
 )
 
 // follow walks the snapshots, and makes an entry wherever one differs from the last that could tell.
@@ -57,7 +61,9 @@ func (r *Report) observe(m *archive.Manifest, since int64, last, seen *sighting)
 		Metadata struct{ ManagedFields json.RawMessage }
 	}
 	if json.Unmarshal(seen.object, &parts) == nil {
-		seen.containers = change.Containers(parts.Spec)
+		seen.containers, seen.declared = change.Containers(parts.Spec), seen
+	} else if last != nil {
+		seen.declared = last.declared
 	}
 	if seen.pods == nil && last != nil && !measure.Whole(m, measure.PodKind) {
 		seen.pods = last.pods // Nothing is known to have changed.
@@ -76,12 +82,15 @@ func (r *Report) observe(m *archive.Manifest, since int64, last, seen *sighting)
 		facts = seen.describe()
 	} else {
 		facts = seen.changesSince(last)
-		if entry.summarised = len(facts) > 0; last.object != nil && seen.object != nil {
-			entry.Fields = change.Fields("", last.object, seen.object)
+		if entry.summarised = len(facts) > 0; last.declared != nil && seen.object != nil {
+			entry.Fields = change.Fields("", last.declared.object, seen.object)
 		}
 		if len(facts)+len(entry.Fields) == 0 {
 			return
 		}
+	}
+	if r.Kind == measure.PodKind {
+		r.addExits(seen)
 	}
 	for _, writer := range change.Writers(parts.Metadata.ManagedFields, since, m.Time) {
 		r.add(Entry{Time: writer.Time, Type: Written, UID: seen.uid, Text: "by " + writer.Manager})
@@ -95,6 +104,26 @@ func (r *Report) observe(m *archive.Manifest, since int64, last, seen *sighting)
 		entry.Text = "present"
 	}
 	r.add(entry)
+}
+
+// addExits tells when a pod's containers last failed, once for each failure.
+func (r *Report) addExits(seen *sighting) {
+	pod, err := schema.DecodePod(seen.object)
+	if err != nil {
+		return
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		for _, end := range []*corev1.ContainerStateTerminated{status.LastTerminationState.Terminated, status.State.Terminated} {
+			if end == nil || end.ExitCode == 0 || end.FinishedAt.IsZero() {
+				continue
+			}
+			exit := Entry{Time: end.FinishedAt.Unix(), Type: Exited, UID: seen.uid,
+				Text: fmt.Sprintf("container %s: %s, exit code %d", status.Name, cmp.Or(end.Reason, "Error"), end.ExitCode)}
+			if !slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Time == exit.Time && e.Text == exit.Text }) {
+				r.add(exit)
+			}
+		}
+	}
 }
 
 // usual facts go without saying, until they become true again.
@@ -126,6 +155,10 @@ func (s *sighting) describe() []string {
 func (s *sighting) changesSince(last *sighting) []string {
 	wasOpening, wasClosing := last.facts()
 	before := slices.Concat(wasOpening, wasClosing)
+	if last.declared != nil && last.object == nil {
+		opening, _ := last.declared.facts()
+		before = append(before, opening...)
+	}
 	if last.pods == nil {
 		before = append(before, "0 pending")
 	}

@@ -29,6 +29,8 @@ type sighting struct {
 	pods    *replicas
 	// containers are those of its newest pod, where there is no object.
 	containers []change.Container
+	// declared is the latest sighting, up to this one, that has the object.
+	declared *sighting
 }
 
 // Place opens the rows of the statements.

@@ -90,10 +90,10 @@ func (r *Report) print(page *measure.Page) {
 	}
 	for _, entry := range entries {
 		style := render.Plain
-		if entry.Type == Gone || entry.Event != nil && entry.Event.Warning {
+		if entry.Type == Gone || entry.Type == Exited || entry.Event != nil && entry.Event.Warning {
 			style = render.Yellow
 		}
-		page.Line(style, "%s  %-*s  %s", measure.Date(entry.Time, layout), width, entry.Type, entry.Text)
+		page.Wrap(style, fmt.Sprintf("%s  %-*s  ", measure.Date(entry.Time, layout), width, entry.Type), entry.Text)
 		fields, hidden := entry.Fields, 0
 		if page.Out.Top > 0 {
 			fields, hidden = measure.Top(entry.untold(), mostFields)
@@ -115,6 +115,6 @@ func (r *Report) print(page *measure.Page) {
 // untold returns the fields that the entry's text does not sum up.
 func (e Entry) untold() []change.Field {
 	return slices.DeleteFunc(slices.Clone(e.Fields), func(f change.Field) bool {
-		return e.summarised && (strings.HasPrefix(f.Path, "status.") || strings.HasSuffix(f.Path, "/revision"))
+		return e.summarised && (f.IsStep() || strings.HasPrefix(f.Path, "status.") || strings.HasSuffix(f.Path, "/revision"))
 	})
 }

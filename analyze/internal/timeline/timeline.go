@@ -22,6 +22,7 @@ type Type string
 const (
 	Created Type = "created"
 	Written Type = "written"
+	Exited  Type = "exited"
 	Event   Type = "event"
 	Seen    Type = "seen"
 	Gone    Type = "gone"

@@ -39,8 +39,7 @@ func (r *Report) print(page *measure.Page) {
 		opened = true
 	}
 	for _, resource := range r.Resources {
-		total := r.Total(resource)
-		if len(r.Resources) > 1 && resource == measure.GPU && !(total.Peak.Demand > 0 || total.Last.Alloc > 0) {
+		if len(r.Resources) > 1 && resource == measure.GPU && !slices.ContainsFunc(series[resource], func(s *Series) bool { return s.Peak.Demand > 0 }) {
 			continue
 		}
 		if opened {
