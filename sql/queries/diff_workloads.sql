@@ -15,7 +15,7 @@
     FROM {{table (print .Prefix "containers")}}
     WHERE pod_uid IN (
       SELECT arg_max(uid, (coalesce(creation_ts, 0), name)) FROM {{table (print .Prefix "pods")}}
-      WHERE holds_resources + awaits_node = 1 AND NOT list_contains([{{quoteAll .Kinds}}], workload_kind)
+      WHERE holds_resources + awaits_node = 1
       GROUP BY namespace, workload_kind, workload_name)
     GROUP BY ALL
   ) USING (newest)

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/resource"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -18,13 +19,17 @@ import (
 	"kubesnap/schema"
 )
 
-type amounts map[measure.Resource]measure.Amount
+type charge struct {
+	group    string
+	resource measure.Resource
+}
 
 // host is a node as it would be if it were empty, ready and not cordoned.
 type host struct {
 	group string
 	node  corev1.Node
-	alloc amounts
+	// resources names those that it has any of.
+	resources []string
 }
 
 // assignPending gives a pending pod to a group if all the nodes that it could
@@ -32,7 +37,7 @@ type host struct {
 func (r *Report) assignPending(ctx context.Context, e *engine.Engine) error {
 	waiting := r.Total.Of[measure.Pods].Pending
 	known := waiting.Known() && measure.Whole(r.Snapshot, measure.NodeKind)
-	sums := map[string]amounts{}
+	sums := map[charge]measure.Amount{}
 	if known && waiting > 0 {
 		hosts, err := r.hosts(ctx, e)
 		if err != nil {
@@ -45,82 +50,84 @@ func (r *Report) assignPending(ctx context.Context, e *engine.Engine) error {
 			if err != nil {
 				return // It stays unassigned.
 			}
-			needs := r.amountsIn(row)
-			shape := shapeOf(pod, r.Resources(), needs)
-			home, settled := homes[shape]
+			wants := constraintsOf(pod)
+			shape, _ := json.Marshal(wants)
+			home, settled := homes[string(shape)]
 			if !settled {
-				home = onlyHome(pod, needs, hosts)
-				homes[shape] = home
+				home = wants.onlyHome(hosts)
+				homes[string(shape)] = home
 			}
 			if home == nil {
 				return
 			}
 			r.Unassigned--
-			for resource := range needs {
-				needs[resource] += sums[home.group][resource]
+			for _, resource := range r.Resources() {
+				sums[charge{home.group, resource}] += row.Amount(resource.Key)
 			}
-			sums[home.group] = needs
 		})
 		if err != nil {
 			return err
 		}
 	}
 	for _, row := range r.Rows {
-		row.setPending(func(resource measure.Resource) measure.Amount { return sums[row.Group][resource].If(known) })
+		row.setPending(func(resource measure.Resource) measure.Amount { return sums[charge{row.Group, resource}].If(known) })
 	}
 	return nil
 }
 
-func (r *Report) amountsIn(row measure.Row) amounts {
-	found := amounts{}
-	for _, resource := range r.Resources() {
-		found[resource] = row.Amount(resource.Key)
-	}
-	return found
-}
-
 func (r *Report) hosts(ctx context.Context, e *engine.Engine) ([]host, error) {
-	var hosts []host
-	err := r.statement("capacity_hosts", r.By, r.Snapshot).Each(ctx, e, func(row measure.Row) {
-		node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: row.Text("name"), Labels: row.Map("labels")}}
-		for _, text := range row.Texts("taints") {
+	type row struct {
+		Group, Name       string
+		Labels            map[string]string
+		Taints, Resources []string
+	}
+	rows, err := measure.Select[row](ctx, e, r.statement("capacity_hosts", r.By, r.Snapshot))
+	hosts := make([]host, len(rows))
+	for i, row := range rows {
+		hosts[i] = host{row.Group, corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: row.Name, Labels: row.Labels}}, row.Resources}
+		for _, text := range row.Taints {
 			pair, effect, _ := strings.Cut(text, ":")
 			key, value, _ := strings.Cut(pair, "=")
-			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+			hosts[i].node.Spec.Taints = append(hosts[i].node.Spec.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 		}
-		hosts = append(hosts, host{row.Text("group"), node, r.amountsIn(row)})
-	})
+	}
 	return hosts, err
 }
 
-// shapeOf is the same for pods that can run on the same nodes.
-func shapeOf(pod *corev1.Pod, resources measure.Resources, needs amounts) string {
-	shape := struct {
-		Selector    map[string]string
-		Affinity    *corev1.NodeAffinity
-		Tolerations []corev1.Toleration
-		Wanted      []bool
-	}{pod.Spec.NodeSelector, cmp.Or(pod.Spec.Affinity, &corev1.Affinity{}).NodeAffinity, pod.Spec.Tolerations, nil}
-	for _, resource := range resources {
-		shape.Wanted = append(shape.Wanted, needs[resource] > 0)
-	}
-	text, _ := json.Marshal(shape)
-	return string(text)
+// constraints decide which nodes a pod could ever run on.
+type constraints struct {
+	Selector    map[string]string
+	Affinity    *corev1.NodeAffinity
+	Tolerations []corev1.Toleration
+	Resources   []string
 }
 
-// onlyHome returns a node of the one group that admits the pod, or nil.
-func onlyHome(pod *corev1.Pod, needs amounts, hosts []host) *host {
-	required := nodeaffinity.GetRequiredNodeAffinity(pod)
+func constraintsOf(pod *corev1.Pod) constraints {
+	c := constraints{Selector: pod.Spec.NodeSelector, Affinity: cmp.Or(pod.Spec.Affinity, &corev1.Affinity{}).NodeAffinity, Tolerations: pod.Spec.Tolerations}
+	schema.DefaultResources(&pod.Spec)
+	for name, quantity := range resource.PodRequests(pod, resource.PodResourcesOptions{}) {
+		if !quantity.IsZero() {
+			c.Resources = append(c.Resources, string(name))
+		}
+	}
+	slices.Sort(c.Resources)
+	return c
+}
+
+// onlyHome returns a node of the one group that meets the constraints, or nil.
+func (c constraints) onlyHome(hosts []host) *host {
+	required := nodeaffinity.NewRequiredNodeAffinity(c.Selector, &corev1.Affinity{NodeAffinity: c.Affinity})
 	var home *host
 	for i := range hosts {
 		h := &hosts[i]
-		if home != nil && home.group == h.group || !h.offers(needs) {
+		if home != nil && home.group == h.group {
 			continue
 		}
+		lacks := slices.ContainsFunc(c.Resources, func(name string) bool { return !slices.Contains(h.resources, name) })
 		barred := slices.ContainsFunc(h.node.Spec.Taints, func(taint corev1.Taint) bool {
-			return !scheduling.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, true)
+			return !scheduling.TolerationsTolerateTaint(klog.Logger{}, c.Tolerations, &taint, true)
 		})
-		if matches, _ := required.Match(&h.node); barred || !matches {
+		if matches, _ := required.Match(&h.node); lacks || barred || !matches {
 			continue
 		}
 		if home != nil {
@@ -129,13 +136,4 @@ func onlyHome(pod *corev1.Pod, needs amounts, hosts []host) *host {
 		home = h
 	}
 	return home
-}
-
-func (h *host) offers(needs amounts) bool {
-	for resource, need := range needs {
-		if need > 0 && h.alloc[resource] == 0 {
-			return false
-		}
-	}
-	return true
 }

@@ -148,14 +148,6 @@ func (p Plan) With(prefix string) Plan {
 	return p
 }
 
-// Kinds names those whose objects are compared. Of others, only the pods are.
-func (p Plan) Kinds() []string {
-	if p.Jobs {
-		return append(slices.Clone(p.Objects), jobKind.Name)
-	}
-	return p.Objects
-}
-
 // From is the time of the older snapshot.
 func (p Plan) From() int64 { return p.from.Time }
 

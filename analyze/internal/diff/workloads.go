@@ -29,7 +29,6 @@ func (r *Report) compareWorkloads(ctx context.Context, e *engine.Engine, p Plan)
 	if err != nil {
 		return err
 	}
-	declared := p.Kinds()
 	side := func(w *workload) (identity, string) { return identity{w.Kind, w.Namespace, w.Name}, w.Side }
 	pairs(rows, side, func(was, now *workload) {
 		either := cmp.Or(now, was)
@@ -38,7 +37,7 @@ func (r *Report) compareWorkloads(ctx context.Context, e *engine.Engine, p Plan)
 			Type: Changed, Kind: either.Kind, Namespace: either.Namespace, Name: either.Name,
 			CPU: measure.CPU.Exact(now.CPU - was.CPU).If(p.Pods), Memory: (now.Mem - was.Mem).If(p.Pods), GPU: (now.GPU - was.GPU).If(p.Pods),
 		}
-		isDeclared := slices.Contains(declared, c.Kind) && was.UID+now.UID != ""
+		isDeclared := was.UID+now.UID != ""
 		switch {
 		case isDeclared && c.Kind == jobKind.Name:
 			c.compareJob(was, now)
@@ -86,6 +85,9 @@ func (c *Change) compareDeclared(was, now *workload) {
 		return
 	case now.UID == "":
 		c.Type = Removed
+		if now.Pods > 0 {
+			c.say("but %s still there", human.Count(now.Pods, "pod"))
+		}
 		return
 	case was.UID != now.UID:
 		c.say("recreated")

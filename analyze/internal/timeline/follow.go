@@ -126,8 +126,8 @@ func (r *Report) addExits(seen *sighting) {
 	}
 }
 
-// usual facts go without saying, until they become true again.
-var usual = []string{"not cordoned", "0 restarts", "0 failed", "0 succeeded", "0 pending"}
+// usual facts go without saying, until they become true again. An empty one is unknown.
+var usual = []string{"", "not cordoned", "0 restarts", "0 failed", "0 succeeded", "0 pending"}
 
 // facts returns what is said before the containers, and what after.
 func (s *sighting) facts() (opening, closing []string) {
@@ -154,7 +154,7 @@ func (s *sighting) describe() []string {
 
 func (s *sighting) changesSince(last *sighting) []string {
 	wasOpening, wasClosing := last.facts()
-	before := slices.Concat(wasOpening, wasClosing)
+	before := slices.Concat(wasOpening, wasClosing, []string{""})
 	if last.declared != nil && last.object == nil {
 		opening, _ := last.declared.facts()
 		before = append(before, opening...)

@@ -88,7 +88,7 @@ func (f *findings) gatherStates(ctx context.Context, e *engine.Engine) error {
 		Facts []string
 	}](ctx, e, f.statement("states", f.snapshots))
 	for _, row := range rows {
-		f.at(row.Place).state = slices.DeleteFunc(row.Facts, func(fact string) bool { return fact == "" })
+		f.at(row.Place).state = row.Facts
 	}
 	return err
 }
