@@ -93,11 +93,12 @@ func (e *Engine) At(ref archive.Ref) *Engine {
 // coverage it judges: -n narrows nothing, nothing is said on stderr, and a table
 // is empty for a snapshot that lacks it.
 func (e *Engine) Over(snapshots map[Scope][]*archive.Manifest) *Engine {
-	given := &aim{archive: e.archive, selection: e.aim.selection, given: true, chosen: map[Scope]*chosen{}}
+	fixed := blankAim(e.archive, e.aim.selection)
+	fixed.given = true
 	for _, scope := range []Scope{Current, Baseline, History} {
-		given.chosen[scope] = &chosen{manifests: snapshots[scope]}
+		fixed.chosen[scope] = &chosen{manifests: snapshots[scope]}
 	}
-	return &Engine{shared: e.shared, aim: given, quiet: true}
+	return &Engine{shared: e.shared, aim: fixed, quiet: true}
 }
 
 // AllNamespaces returns an engine on the same snapshots that -n does not narrow.

@@ -18,7 +18,8 @@ func (a *aim) refresh(ctx context.Context) bool {
 		return a.rereadGiven(ctx)
 	}
 	before := a.chosen
-	a.lists, a.chosen = nil, map[Scope]*chosen{}
+	a.chosen = map[Scope]*chosen{}
+	clear(a.lists)
 	for _, scope := range []Scope{Current, Baseline} {
 		if !a.answered || before[scope] == nil {
 			continue

@@ -60,6 +60,6 @@ func (e *Engine) Manifests(ctx context.Context, scope Scope) ([]*archive.Manifes
 // Refs returns every snapshot of the selected clusters, by cluster and then oldest
 // first, whatever --since and --until say. It reads no manifest.
 func (e *Engine) Refs(ctx context.Context) ([]archive.Ref, error) {
-	lists, err := e.aim.selected(ctx)
+	lists, err := e.aim.selected(ctx, whole)
 	return slices.Concat(lists...), err
 }

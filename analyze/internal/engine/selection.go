@@ -31,7 +31,7 @@ type aim struct {
 	at, baseline, since, until archive.Moment
 
 	// lists holds each cluster's snapshots, oldest first.
-	lists  [][]archive.Ref
+	lists  map[extent][][]archive.Ref
 	chosen map[Scope]*chosen
 	// given is set when the caller chose the manifests.
 	given bool
@@ -39,17 +39,29 @@ type aim struct {
 	answered bool
 }
 
+// extent says how much of a cluster's list is needed. On S3 the end is quicker to get.
+type extent int
+
+const (
+	whole extent = iota
+	newestTwo
+)
+
 type chosen struct {
 	manifests []*archive.Manifest
 	// notes and warnings are said when the snapshots are used.
 	notes, warnings []string
 }
 
+func blankAim(a *archive.Archive, selection Selection) *aim {
+	return &aim{archive: a, selection: selection, lists: map[extent][][]archive.Ref{}, chosen: map[Scope]*chosen{}}
+}
+
 func newAim(a *archive.Archive, selection Selection) (*aim, error) {
 	if selection.AllClusters && selection.Cluster != "" {
 		return nil, usageError{errors.New("--cluster and --all-clusters cannot be combined")}
 	}
-	result, now := &aim{archive: a, selection: selection, chosen: map[Scope]*chosen{}}, time.Now()
+	result, now := blankAim(a, selection), time.Now()
 	for _, flag := range []struct {
 		name, text string
 		moment     *archive.Moment
@@ -70,21 +82,28 @@ func newAim(a *archive.Archive, selection Selection) (*aim, error) {
 }
 
 func (a *aim) movedTo(ref archive.Ref) *aim {
-	moved := &aim{archive: a.archive, selection: a.selection, at: archive.At(ref.Time), since: a.since, until: a.until, chosen: map[Scope]*chosen{}}
+	moved := blankAim(a.archive, a.selection)
+	moved.at, moved.since, moved.until = archive.At(ref.Time), a.since, a.until
 	moved.selection.Cluster, moved.selection.AllClusters = ref.Cluster, false
 	moved.selection.At, moved.selection.Baseline = human.UTC(ref.Time), ""
-	for _, refs := range a.lists {
+	for _, refs := range a.lists[whole] {
 		if refs[0].Cluster == ref.Cluster {
-			moved.lists = [][]archive.Ref{refs}
+			moved.lists[whole] = [][]archive.Ref{refs}
 		}
 	}
 	return moved
 }
 
 // list returns the snapshots of the cluster that was named, or else of all.
-func (a *aim) list(ctx context.Context) ([][]archive.Ref, error) {
-	if a.lists != nil {
-		return a.lists, nil
+func (a *aim) list(ctx context.Context, needed extent) ([][]archive.Ref, error) {
+	if known := a.lists[needed]; known != nil {
+		return known, nil
+	}
+	list := a.archive.List
+	if needed == newestTwo {
+		list = func(ctx context.Context, cluster string) ([]archive.Ref, error) {
+			return a.archive.Recent(ctx, cluster, 2)
+		}
 	}
 	clusters := []string{a.selection.Cluster}
 	if a.selection.Cluster == "" {
@@ -95,7 +114,7 @@ func (a *aim) list(ctx context.Context) ([][]archive.Ref, error) {
 	}
 	var lists [][]archive.Ref
 	for _, cluster := range clusters {
-		refs, err := a.archive.List(ctx, cluster)
+		refs, err := list(ctx, cluster)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +125,7 @@ func (a *aim) list(ctx context.Context) ([][]archive.Ref, error) {
 	if lists == nil {
 		return nil, a.nothingThere(ctx)
 	}
-	a.lists = lists
+	a.lists[needed] = lists
 	return lists, nil
 }
 
@@ -128,8 +147,8 @@ func (a *aim) nothingThere(ctx context.Context) error {
 }
 
 // selected is list, unless that would mix clusters that nobody asked to mix.
-func (a *aim) selected(ctx context.Context) ([][]archive.Ref, error) {
-	lists, err := a.list(ctx)
+func (a *aim) selected(ctx context.Context, needed extent) ([][]archive.Ref, error) {
+	lists, err := a.list(ctx, needed)
 	if err != nil || len(lists) == 1 || a.selection.AllClusters {
 		return lists, err
 	}
@@ -147,7 +166,7 @@ func (a *aim) choose(ctx context.Context, scope Scope) (*chosen, error) {
 	}
 	result, err := a.chooseAfresh(ctx, scope)
 	if errors.Is(err, archive.ErrGone) { // Pruned between the listing and the reading.
-		a.lists = nil
+		clear(a.lists)
 		result, err = a.chooseAfresh(ctx, scope)
 	}
 	if err != nil {
@@ -158,7 +177,11 @@ func (a *aim) choose(ctx context.Context, scope Scope) (*chosen, error) {
 }
 
 func (a *aim) chooseAfresh(ctx context.Context, scope Scope) (*chosen, error) {
-	lists, err := a.selected(ctx)
+	needed := newestTwo
+	if scope == History || a.at.Given() || a.baseline.Given() {
+		needed = whole
+	}
+	lists, err := a.selected(ctx, needed)
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func (e *Engine) snapshotsRelation(ctx context.Context, scope Scope) (string, er
 		manifests, err := e.Manifests(ctx, scope)
 		return describeSnapshots(manifests, nil), err
 	}
-	lists, err := e.aim.list(ctx)
+	lists, err := e.aim.list(ctx, whole)
 	if errors.Is(err, ErrEmpty) {
 		e.Note("%s", err)
 	} else if err != nil {
