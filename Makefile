@@ -21,6 +21,10 @@ test:
 test-race:
 	$(MAKE) test TESTFLAGS=-race
 
+# Needs python3, micromamba and 4 GB of disk. BENCHFLAGS=-only=import,query runs a part.
+bench: build
+	go run ./internal/bench $(BENCHFLAGS)
+
 # Rewrites the generated pages and the demo's copy of the incident.
 docs:
 	KUBESNAP_TEST_UPDATE=1 go test -count=1 ./... -run 'IsCurrent$$'

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// timing is one run of a whole process.
+type timing struct {
+	seconds, megabytes float64
+	stdout             string
+}
+
+func (t timing) String() string {
+	if t.seconds < 0.2 {
+		return fmt.Sprintf("%.0f ms, %.0f MB", 1000*t.seconds, t.megabytes)
+	}
+	return fmt.Sprintf("%.2f s, %.0f MB", t.seconds, t.megabytes)
+}
+
+// A child's peak memory starts from that of its parent. So commands are started
+// by a fresh copy of this program, which writes its reading to the file named here.
+const readingVariable = "KUBESNAP_BENCH_READING"
+
+func measureIfAsked() {
+	reading := os.Getenv(readingVariable)
+	if reading == "" {
+		return
+	}
+	cmd := exec.Command(os.Args[1], os.Args[2:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	start := time.Now()
+	check(cmd.Run())
+	elapsed := time.Since(start)
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS != "darwin" { // Only macOS counts bytes.
+		peak *= 1024
+	}
+	check(os.WriteFile(reading, fmt.Append(nil, elapsed.Seconds(), peak/1e6), 0o600))
+	os.Exit(0)
+}
+
+// once runs a command, away from the user's own settings.
+func (b *bench) once(command ...string) timing {
+	reading, output := filepath.Join(b.scratch, "reading"), must(os.Create(filepath.Join(b.scratch, "stdout")))
+	defer output.Close()
+	var stderr bytes.Buffer
+	cmd := exec.Command(must(os.Executable()), command...)
+	cmd.Env = []string{readingVariable + "=" + reading, "HOME=" + b.scratch, "TMPDIR=" + b.scratch, "PATH=" + os.Getenv("PATH")}
+	cmd.Stdout, cmd.Stderr = output, &stderr
+	if err := cmd.Run(); err != nil {
+		log.Fatalf("%q: %v\n%s", command, err, &stderr)
+	}
+	t := timing{stdout: string(must(os.ReadFile(output.Name())))}
+	must(fmt.Sscan(string(must(os.ReadFile(reading))), &t.seconds, &t.megabytes))
+	return t
+}
+
+// race runs the contestants in turn, so that a busy moment slows them all. It
+// returns the median run of each, with the highest peak of memory in any.
+func race(runs int, contestants ...func() timing) []timing {
+	all := make([][]timing, len(contestants))
+	for range runs {
+		for i, run := range contestants {
+			all[i] = append(all[i], run())
+		}
+	}
+	medians := make([]timing, len(all))
+	for i, timings := range all {
+		slices.SortFunc(timings, func(a, b timing) int { return cmp.Compare(a.seconds, b.seconds) })
+		medians[i] = timings[len(timings)/2]
+		for _, t := range timings {
+			medians[i].megabytes = max(medians[i].megabytes, t.megabytes)
+		}
+	}
+	return medians
+}
+
+// answering is a contestant that must print want.
+func (b *bench) answering(want string, command ...string) func() timing {
+	return func() timing {
+		t := b.once(command...)
+		wantAnswer(fmt.Sprintf("the answer of %q", command), t.stdout, want)
+		return t
+	}
+}
+
+func (b *bench) query(archive, sql string) []string {
+	return []string{b.kubesnap, "query", "--archive", archive, "-o", "csv", "-H", sql}
+}
+
+func (b *bench) duckdbShell(sql string) []string {
+	return []string{b.duckdb, "-init", os.DevNull, "-csv", "-noheader", "-c", sql}
+}
