@@ -58,7 +58,7 @@ func (b *bench) collect() {
 	check(cluster.Load(filepath.Join(d.dir, "nodes.json"), d.podsFile()))
 	kubectl := func(args ...string) func() timing {
 		return func() timing {
-			t := b.once(cluster.KubectlCommand(args...).Args...)
+			t := b.once(append(cluster.KubectlCommand(args...).Args, "--kubeconfig", cluster.Kubeconfig)...)
 			wantAnswer("kubectl's count of pods", fmt.Sprint(strings.Count(t.stdout, `"qosClass"`)), fmt.Sprint(d.Pods))
 			t.stdout = ""
 			return t
