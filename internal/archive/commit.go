@@ -94,12 +94,9 @@ func (s *Staging) newWrite(m *Manifest) (*write, error) {
 	if err := m.Ref().check(); err != nil {
 		return nil, err
 	}
-	final := *m
-	final.Format, final.Files = FormatVersion, slices.Clone(m.Files)
-	w := &write{Archive: s.archive, manifest: &final}
-	tag := make([]byte, tagLength/2)
-	_, _ = rand.Read(tag)
-	for i, file := range m.Files {
+	w := &write{Archive: s.archive, manifest: m.withNewPaths()}
+	w.manifest.Format = FormatVersion
+	for _, file := range m.Files {
 		staged := filepath.Join(s.dir, filepath.Base(file.Path))
 		info, err := os.Stat(staged)
 		if err != nil {
@@ -109,11 +106,30 @@ func (s *Staging) newWrite(m *Manifest) (*write, error) {
 			return nil, w.cannot("write to", fmt.Errorf("%s has %d bytes, not the %d written", staged, info.Size(), file.Bytes))
 		}
 		w.staged = append(w.staged, staged)
-		final.Files[i].Path = m.Ref().dataPath(file.Table, hex.EncodeToString(tag))
 	}
 	var err error
-	w.encoded, err = encodeManifest(&final)
+	w.encoded, err = encodeManifest(w.manifest)
 	return w, err
+}
+
+func (m *Manifest) withNewPaths() *Manifest {
+	tag := make([]byte, tagLength/2)
+	_, _ = rand.Read(tag)
+	renamed := *m
+	renamed.Files = slices.Clone(m.Files)
+	for i, file := range m.Files {
+		renamed.Files[i].Path = m.Ref().dataPath(file.Table, hex.EncodeToString(tag))
+	}
+	return &renamed
+}
+
+// startAgain gives up the files stored so far: a writer that replaced our
+// manifest may be removing them.
+func (w *write) startAgain(ctx context.Context) {
+	_ = w.removeFiles(ctx, w.manifest.Files)
+	renamed := w.manifest.withNewPaths()
+	w.encoded, _ = renameFiles(w.encoded, w.manifest, renamed)
+	w.manifest, w.began = renamed, time.Time{}
 }
 
 func (r Ref) check() error {
@@ -124,27 +140,29 @@ func (r Ref) check() error {
 }
 
 func (w *write) commit(ctx context.Context, replace bool) (CommitResult, error) {
-	own := w.manifest.Files
-	result, displaced, err := w.publish(ctx, replace)
+	result, met, err := w.publish(ctx, replace)
 	// What cannot be removed here is a leftover, which the sweep takes.
 	switch {
 	case errors.Is(err, store.ErrUnsure):
 		return "", fmt.Errorf("%w\nRun 'kubesnap snapshots' to see. Trying again is safe either way.", err)
 	case err != nil || result == Unchanged:
 		if !w.began.IsZero() {
-			_ = w.removeFiles(ctx, own)
+			_ = w.removeFiles(ctx, w.manifest.Files)
 		}
 	case w.overdue():
 		return "", w.cannot("write to", fmt.Errorf("%w\nRun 'kubesnap verify', and take the snapshot again if it is damaged.", errOverdue))
-	case displaced != nil:
-		_ = w.removeFiles(ctx, displaced.Files)
+	case met != nil:
+		_ = w.removeFiles(ctx, met.Files)
+	}
+	if result == Unchanged {
+		w.manifest = met
 	}
 	return result, err
 }
 
 // publish stores the files and then the manifest, and returns the manifest that
-// this displaced, if any. Whenever another writer gets in first, it decides anew.
-func (w *write) publish(ctx context.Context, replace bool) (result CommitResult, displaced *Manifest, err error) {
+// was there before, if any. Whenever another writer gets in first, it decides anew.
+func (w *write) publish(ctx context.Context, replace bool) (result CommitResult, met *Manifest, err error) {
 	ref := w.manifest.Ref()
 	for range maxRaces {
 		held, text, err := w.loadWithText(ctx, ref)
@@ -153,21 +171,23 @@ func (w *write) publish(ctx context.Context, replace bool) (result CommitResult,
 		}
 		// NFS can report a link as refused although it was made.
 		if bytes.Equal(text, w.encoded) && result != "" {
-			return result, displaced, nil
+			return result, met, nil
 		}
 		if result, err = w.judge(ctx, held, w.manifest, replace); err != nil {
 			return "", nil, err
 		}
 		if result == Unchanged {
-			w.manifest = held.manifest
-			return result, nil, nil
+			return result, held.manifest, nil
 		}
 		if err = w.putFiles(ctx); err == nil {
-			displaced, err = held.manifest, w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)
+			met, err = held.manifest, w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)
 		}
-		if err == nil {
-			return result, displaced, nil
-		} else if !errors.Is(err, store.ErrChanged) {
+		switch {
+		case err == nil:
+			return result, met, nil
+		case errors.Is(err, store.ErrOvertaken):
+			w.startAgain(ctx)
+		case !errors.Is(err, store.ErrChanged):
 			return "", nil, w.cannot("write to", err)
 		}
 	}

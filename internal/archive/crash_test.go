@@ -164,3 +164,22 @@ func TestStalledWriterIsNotAcknowledged(t *testing.T) {
 		want(t, "what the writer said to verify", f.damage(false), "0")
 	})
 }
+
+// The reply is lost, and before the writer can look, another has replaced its
+// snapshot and removed its files.
+func TestOvertakenWriterStoresItsFilesAgain(t *testing.T) {
+	f := onS3(t)
+	overtaken := false
+	m, result, err := f.hooked(func(op string, do func() error) error {
+		if err := do(); err != nil || op != "swap" || overtaken {
+			return err
+		}
+		overtaken = true
+		_, _, err := f.tryCommit(night(0), "theirs", true)
+		return errors.Join(err, store.ErrOvertaken)
+	}).tryCommit(night(0), "ours", true)
+	wantError(t, err, nil)
+	want(t, "result", result, Replaced)
+	want(t, "content", f.digests(), "ours")
+	f.wantOnly(m)
+}

@@ -43,7 +43,7 @@ func (l *Local) Names(_ context.Context, dir string, limit int) ([]string, error
 	}
 	defer folder.Close()
 	names, err := folder.Readdirnames(limit)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil, nil
 	}
 	return names, unlessMissing(err)

@@ -193,8 +193,12 @@ func (s *S3) Swap(ctx context.Context, path string, data []byte, old Version) er
 		return nil
 	case inDoubt:
 		// A retry after a lost reply is refused because of our own write.
-		if stored, _, readErr := s.Read(ctx, path); readErr == nil && bytes.Equal(stored, data) {
+		stored, current, readErr := s.Read(ctx, path)
+		if readErr == nil && bytes.Equal(stored, data) {
 			return nil
+		}
+		if readErr == nil && current != old {
+			return ErrOvertaken
 		}
 		return fmt.Errorf("%w: %w", ErrUnsure, err)
 	case code == http.StatusPreconditionFailed || code == http.StatusConflict || errors.Is(err, fs.ErrNotExist):

@@ -75,7 +75,7 @@ func TestLostReplyToAWriteThatHappened(t *testing.T) {
 	}
 }
 
-func TestLostReplyThenAnotherWriterIsUnsure(t *testing.T) {
+func TestLostReplyThenAnotherWriter(t *testing.T) {
 	var s *S3
 	s = behindProxy(t, http.MethodPut, 1, func(_ http.ResponseWriter, r *http.Request, minio http.Handler) {
 		minio.ServeHTTP(httptest.NewRecorder(), r)
@@ -83,8 +83,7 @@ func TestLostReplyThenAnotherWriterIsUnsure(t *testing.T) {
 		_ = s.Swap(t.Context(), "m", []byte("theirs"), version)
 		panic(http.ErrAbortHandler)
 	})
-	// ErrChanged would invite another try, with files that the other writer has removed.
-	wantError(t, "Swap", s.Swap(t.Context(), "m", []byte("ours"), Absent), ErrUnsure)
+	wantError(t, "Swap", s.Swap(t.Context(), "m", []byte("ours"), Absent), ErrOvertaken)
 }
 
 func TestRefusedWrites(t *testing.T) {

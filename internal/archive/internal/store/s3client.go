@@ -86,19 +86,17 @@ func (c impatientConn) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
-// response returns the reply that an error came from, or nil.
-func response(err error) *http.Response {
-	if failed, ok := errors.AsType[*awshttp.ResponseError](err); ok && failed.Response != nil {
-		return failed.Response.Response
+// reply returns the status and header of the response that an error came from, if any.
+func reply(err error) (status int, header http.Header) {
+	if failed, ok := errors.AsType[*awshttp.ResponseError](err); ok && failed.Response != nil && failed.Response.Response != nil {
+		return failed.Response.StatusCode, failed.Response.Header
 	}
-	return nil
+	return 0, nil
 }
 
 func status(err error) int {
-	if reply := response(err); reply != nil {
-		return reply.StatusCode
-	}
-	return 0
+	code, _ := reply(err)
+	return code
 }
 
 // s3Error says in a line or two what the SDK says in a paragraph.
@@ -128,10 +126,8 @@ func (s *S3) explain(doing, path string, err error) error {
 		}
 		return say("%v", err)
 	}
-	code, region := refusal.ErrorCode(), ""
-	if reply := response(err); reply != nil {
-		region = reply.Header.Get("X-Amz-Bucket-Region")
-	}
+	_, header := reply(err)
+	code, region := refusal.ErrorCode(), header.Get("X-Amz-Bucket-Region")
 	switch {
 	case code == "NoSuchKey" || code == "NotFound" && doing != "listing":
 		return marked{say("no such file"), fs.ErrNotExist}

@@ -49,7 +49,7 @@ func (s *S3) get(ctx context.Context, path string) (*download, error) {
 func (d *download) Read(p []byte) (int, error) {
 	n, err := d.ReadCloser.Read(p)
 	d.offset += int64(n)
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
 	}
 	if d.cuts++; d.cuts == maxAttempts {

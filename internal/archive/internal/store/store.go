@@ -57,6 +57,9 @@ const MaxRead = 16 << 20
 var (
 	// ErrChanged says that a file is not at the version given.
 	ErrChanged = errors.New("changed by another process")
+	// ErrOvertaken is ErrChanged for a write that may have happened, and then have
+	// been overwritten. Only a store whose Put leaves the local file gives it.
+	ErrOvertaken = fmt.Errorf("%w, perhaps after this write", ErrChanged)
 	// ErrUnreadable says that the store works, but one file cannot be read.
 	ErrUnreadable = errors.New("unreadable")
 	// ErrUnsure marks the failure of a write that may yet prove to have happened.
