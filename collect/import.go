@@ -157,7 +157,7 @@ func (r *importRun) read(ctx context.Context, files *dump.Dump) error {
 	if err := r.runPass(ctx, files, copies.Observe, nil); err != nil {
 		return err
 	}
-	warning, err := copies.OneMoment(r.pass.report)
+	warning, err := copies.OneMoment(r.pass.report, r.pass.seen)
 	if err != nil {
 		return err
 	}

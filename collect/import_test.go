@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	kubeyaml "sigs.k8s.io/yaml"
+
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 	"kubesnap/internal/testenv"
@@ -186,6 +188,7 @@ func TestAppendedNightsAreRefused(t *testing.T) {
 	p, q, gone, added := podAt("a/p", "01T00:00"), podAt("a/q", "01T00:00"), podAt("a/z", "02T01:00"), podAt("a/b", "03T01:00")
 	for name, content := range map[string]string{
 		"pods":              night("02", "pods") + night("03", "pods"),
+		"yaml":              string(must(kubeyaml.JSONToYAML([]byte(night("02", "pods"))))) + string(must(kubeyaml.JSONToYAML([]byte(night("03", "pods"))))),
 		"backwards":         night("04", "pods") + night("03", "pods"),
 		"nodes":             night("02", "nodes") + night("03", "nodes"),
 		"both":              night("02", "nodes") + night("02", "pods") + night("03", "nodes") + night("03", "pods"),

@@ -76,6 +76,7 @@ type reading struct {
 	add     func(pipeline.Item) error
 	report  Report
 	done    atomic.Int64
+	objects int
 	// text is the window on the file at hand, and converted that on its YAML as JSON.
 	text, converted *jsonscan.Input
 	expansion       expansion

@@ -84,6 +84,7 @@ func TestEveryFormGivesItsObjects(t *testing.T) {
 func TestRefusalsNameTheCauseAndThePlace(t *testing.T) {
 	p, q, yp := pod("p"), pod("q"), yamlPod("p")
 	list, yaml := kubectlList(p, q), yamlList(yp, yamlPod("q"))
+	oneLine := typedList("Pod", "", p, p, "{oops}")
 	for _, c := range []struct{ text, want string }{
 		{"", "standard input: is empty"},
 		{"\xff\xfe", "is empty"},
@@ -102,6 +103,8 @@ func TestRefusalsNameTheCauseAndThePlace(t *testing.T) {
 		{`{"pods":` + list + `}`, "inside a structure"},
 		{p + `{"pods":` + list + `}`, "inside a structure"},
 		{`{"type":"ADDED","object":` + p + "}\n" + `{"type":"DELETED","object":` + p + `}`, "line 2: this watch"},
+		{strings.Replace(p, "Pod", "pod", 1), "Kubernetes writes Pod, in object a/p"},
+		{oneLine, fmt.Sprintf("input, byte %d: the JSON is malformed", strings.Index(oneLine, "oops"))},
 		{kubectlList(), "only empty lists"},
 		{list[:strings.LastIndex(list, "CANARY")+6], "line 5: the JSON is truncated, in Pod a/q"},
 		{strings.Replace(list, `"uid-p"`, `CANARY`, 1), "line 4: the JSON is malformed, in Pod a/p"},

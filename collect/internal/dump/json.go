@@ -42,7 +42,7 @@ func (f *textFile) readJSON() error {
 		return f.recovery.missed(f, fault)
 	}
 	f.recovery = &recovery{}
-	return f.fail(faultDamage(fault, pipeline.Place{File: f.name, Line: fault.Line, Offset: fault.Offset}))
+	return f.fail(faultDamage(fault, f.placeAt(fault.Line, fault.Offset)))
 }
 
 func faultDamage(fault *jsonscan.Fault, place pipeline.Place) *Damage {
@@ -51,6 +51,9 @@ func faultDamage(fault *jsonscan.Fault, place pipeline.Place) *Damage {
 
 // readValue reads a document, or an element of the list parent.
 func (f *textFile) readValue(o origin, parent *list) error {
+	if err := f.countBarren(); err != nil {
+		return err
+	}
 	place := f.placeIn(o)
 	if parent != nil && parent.depth >= jsonscan.MaxDepth {
 		return &jsonscan.Fault{Problem: jsonscan.TooDeep, Line: place.Line, Offset: place.Offset}
@@ -89,17 +92,21 @@ func (f *textFile) readItems(o origin, l *list) error {
 }
 
 // recovery looks for whole objects after damage to JSON, at every brace, until
-// a whole list or a log shows that the damaged document has ended.
+// a whole list, YAML or a log shows that the damaged document has ended.
 type recovery struct {
 	// wasted counts the bytes scanned in vain, to keep the search linear.
 	wasted int64
 }
 
 func (f *textFile) recover(line []byte) error {
+	if bytes.HasPrefix(line, []byte("apiVersion: ")) || isDocumentMarker(line) {
+		f.recovery = nil
+		return nil
+	}
 	brace := bytes.IndexByte(line, '{')
 	if brace < 0 {
 		f.in.Skip(len(line))
-		return nil
+		return f.countBarren()
 	}
 	f.in.Skip(brace)
 	return f.readJSON()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kubesnap/collect/internal/pipeline"
@@ -13,12 +14,28 @@ import (
 // part is what one command saved, as far as can be told: a list, or a run of
 // objects up to the first repeat.
 type part struct {
-	place pipeline.Place
-	list  int
+	copies []objectCopy
+	list   int
 	// newestSoFar is the newest event in its file, up to its end.
 	newestSoFar, oldest int64
-	scopes              map[uint64]scopeSum
-	objects             int
+	sums                map[uint64]scopeSum
+}
+
+func (p *part) place() pipeline.Place { return p.copies[0].place }
+
+func (p *part) scopes() map[uint64]scopeSum {
+	if p.sums != nil {
+		return p.sums
+	}
+	sums := map[uint64]scopeSum{}
+	for _, c := range p.copies {
+		sums[c.scope] = scopeSum{max(sums[c.scope].newest, c.newest), sums[c.scope].objects + 1}
+	}
+	// A bundle with a file for each object has too many parts to keep a map for each.
+	if len(p.copies) > 8 {
+		p.sums = sums
+	}
+	return sums
 }
 
 // scopeSum sums up a part's objects of one kind and namespace.
@@ -39,10 +56,10 @@ type overlap struct {
 // OneMoment checks that the objects can all be from one moment. It refuses a
 // file to which several dumps were appended, and folders whose names say that
 // they are different dumps of the same objects; it warns of what is less sure.
-func (c *Copies) OneMoment(report *Report) (warning string, err error) {
-	parts, overlaps := c.split(report)
+func (c *Copies) OneMoment(report *Report, seen *pipeline.Seen) (warning string, err error) {
+	parts, overlaps := c.split(report, seen.Duplicates > 0)
 	for _, o := range overlaps {
-		a, b := o.a.place, o.b.place
+		a, b := o.a.place(), o.b.place()
 		if first, second := divergingStamps(a.File, b.File); first.apart(second) {
 			return "", &SeveralDumpsError{first.Name, second.Name}
 		}
@@ -50,8 +67,8 @@ func (c *Copies) OneMoment(report *Report) (warning string, err error) {
 		case gap <= SameMoment:
 		case a.File == b.File:
 			return "", &Damage{Place: b, Advice: "Split the file there, and import the pieces with --each.",
-				Reason: fmt.Sprintf("another dump seems to begin here: it repeats objects from line %d on, as they were at another time\n"+
-					"Merging dumps that were appended to one file would show a cluster that never existed.", a.Line)}
+				Reason: "another dump seems to begin here: it repeats earlier objects, as they were at another time\n" +
+					"Merging dumps that were appended to one file would show a cluster that never existed."}
 		case warning == "" && o.objects > 1:
 			warning = fmt.Sprintf("%s and %s seem to show the same objects at different times; if they are separate dumps, import them with --each", a.File, b.File)
 		}
@@ -59,13 +76,15 @@ func (c *Copies) OneMoment(report *Report) (warning string, err error) {
 	for i := 1; i < len(parts) && warning == ""; i++ {
 		if a, b := parts[i-1], parts[i]; b.succeeds(a) {
 			warning = fmt.Sprintf("%s: every object in this list is newer than all before it (%s); if it is a later dump, split the file there and import the pieces with --each",
-				b.place, human.UTC(a.newestSoFar))
+				b.place(), human.UTC(a.newestSoFar))
 		}
 	}
 	return warning, nil
 }
 
-func (c *Copies) split(report *Report) (parts []*part, overlaps []*overlap) {
+// split stops after more overlaps than any real dump needs to show its nights.
+func (c *Copies) split(report *Report, repeats bool) (parts []*part, overlaps []*overlap) {
+	const mostOverlaps = 200_000
 	files := map[string]*File{}
 	for _, file := range report.Files {
 		files[file.Name] = file
@@ -74,20 +93,24 @@ func (c *Copies) split(report *Report) (parts []*part, overlaps []*overlap) {
 		part   *part
 		newest int64
 	}
-	latest := make(map[uint64]sighting, len(c.all))
+	latest := map[uint64]sighting{}
 	pairs := map[[2]*part]*overlap{}
-	current := &part{}
-	for _, this := range c.all {
+	var current *part
+	for i := 0; i < len(c.all) && len(overlaps) < mostOverlaps; i++ {
+		this := c.all[i]
 		before, list := latest[this.object], files[this.place.File].listAt(this.place.Offset)
-		if sameFile := this.place.File == current.place.File; !sameFile || list != current.list || before.part == current {
-			next := &part{place: this.place, list: list, oldest: math.MaxInt64, scopes: map[uint64]scopeSum{}}
+		if sameFile := current != nil && this.place.File == current.place().File; !sameFile || list != current.list || before.part == current {
+			next := &part{copies: c.all[i:i], list: list, oldest: math.MaxInt64}
 			if sameFile {
 				next.newestSoFar = current.newestSoFar
 			}
 			current, parts = next, append(parts, next)
 		}
-		current.add(this)
-		latest[this.object] = sighting{current, this.newest}
+		current.copies = current.copies[:len(current.copies)+1]
+		current.newestSoFar, current.oldest = max(current.newestSoFar, this.newest), min(current.oldest, this.newest)
+		if repeats {
+			latest[this.object] = sighting{current, this.newest}
+		}
 		if before.part == nil {
 			continue
 		}
@@ -102,13 +125,6 @@ func (c *Copies) split(report *Report) (parts []*part, overlaps []*overlap) {
 	return parts, overlaps
 }
 
-func (p *part) add(c objectCopy) {
-	sum := p.scopes[c.scope]
-	p.scopes[c.scope] = scopeSum{max(sum.newest, c.newest), sum.objects + 1}
-	p.newestSoFar, p.oldest = max(p.newestSoFar, c.newest), min(p.oldest, c.newest)
-	p.objects++
-}
-
 // distance is 0 if either time is unknown.
 func distance(a, b int64) int64 {
 	if a == 0 || b == 0 {
@@ -120,17 +136,18 @@ func distance(a, b int64) int64 {
 // gap estimates how far apart in time the two parts were saved.
 func (o *overlap) gap() int64 {
 	var a, b scopeSum
-	few := o.a.scopes
-	if len(o.b.scopes) < len(few) {
-		few = o.b.scopes
+	scopesA, scopesB := o.a.scopes(), o.b.scopes()
+	few := scopesA
+	if len(scopesB) < len(few) {
+		few = scopesB
 	}
 	for scope := range few {
-		if inA, inB := o.a.scopes[scope], o.b.scopes[scope]; inA.objects > 0 && inB.objects > 0 {
+		if inA, inB := scopesA[scope], scopesB[scope]; inA.objects > 0 && inB.objects > 0 {
 			a = scopeSum{max(a.newest, inA.newest), a.objects + inA.objects}
 			b = scopeSum{max(b.newest, inB.newest), b.objects + inB.objects}
 		}
 	}
-	if o.a.place.File == o.b.place.File && o.a.list == o.b.list {
+	if o.a.place().File == o.b.place().File && o.a.list == o.b.list {
 		// With no list to mark the border, the later dump's first objects may have
 		// been counted with the earlier one. What they share is still telling.
 		if o.objects > 1 && 2*o.objects >= max(a.objects, b.objects) && a.objects+b.objects > 2*o.objects {
@@ -138,7 +155,7 @@ func (o *overlap) gap() int64 {
 		}
 		return o.drift
 	}
-	if o.drift == 0 && min(o.a.objects, o.b.objects) == 1 && min(o.a.list, o.b.list) < 0 {
+	if o.drift == 0 && min(len(o.a.copies), len(o.b.copies)) == 1 && min(o.a.list, o.b.list) < 0 {
 		return 0 // one object, saved on its own as well
 	}
 	if a.newest > 0 && b.newest > a.newest {
@@ -150,15 +167,11 @@ func (o *overlap) gap() int64 {
 
 // succeeds reports whether p looks like a later dump in which everything was replaced.
 func (p *part) succeeds(earlier *part) bool {
-	if p.place.File != earlier.place.File || p.list < 0 || earlier.list < 0 || earlier.newestSoFar == 0 || p.oldest <= earlier.newestSoFar+SameMoment {
+	if p.place().File != earlier.place().File || p.list < 0 || earlier.list < 0 || earlier.newestSoFar == 0 || p.oldest <= earlier.newestSoFar+SameMoment {
 		return false
 	}
-	for scope := range p.scopes {
-		if earlier.scopes[scope].objects > 0 {
-			return true
-		}
-	}
-	return false
+	scopes := earlier.scopes()
+	return slices.ContainsFunc(p.copies, func(c objectCopy) bool { return scopes[c.scope].objects > 0 })
 }
 
 // divergingStamps returns the times in two paths, from where they differ.

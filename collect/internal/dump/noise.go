@@ -66,7 +66,10 @@ func (f *textFile) skipNoise(body []byte) error {
 		err = errNotADump
 	}
 	f.in.SkipPast([]byte("\n"))
-	return err
+	if err != nil {
+		return err
+	}
+	return f.countBarren()
 }
 
 const logsStart = "==== START logs for "

@@ -104,8 +104,15 @@ func (f *textFile) watchEvent(event jsonscan.Value, parent *list, place pipeline
 	return f.examine(object, parent, place)
 }
 
+// maxObjects bounds the memory that telling objects apart takes.
+const maxObjects = 5_000_000
+
 // settle finds an object's kind: its own, its list's, or else a guess.
 func (f *textFile) settle(value jsonscan.Value, declared objectType, parent *list, place pipeline.Place) error {
+	if f.barren, f.objects = 0, f.objects+1; f.objects > maxObjects {
+		return &Damage{Place: place, Reason: fmt.Sprintf("the dump holds more than the limit of %d objects", maxObjects),
+			Advice: "Leave out the most numerous kinds, such as events."}
+	}
 	if parent != nil {
 		parent.count(value)
 	}
@@ -135,7 +142,13 @@ func (f *textFile) emit(value jsonscan.Value, t objectType, place pipeline.Place
 		if err := f.found(value); err != nil {
 			return err
 		}
-		f.kinds[t.kind()] = true
+		if !f.kinds[t.kind()] {
+			if meant := misspelled(t); meant != "" {
+				return f.fail(&Damage{Place: place, Reason: "a kind is misspelled; Kubernetes writes " + meant,
+					Object: objectName("", value.Text("metadata", "namespace"), value.Text("metadata", "name")), Advice: "Correct it, or pass --salvage to go on without it."})
+			}
+			f.kinds[t.kind()] = true
+		}
 	}
 	return f.add(pipeline.Item{JSON: f.inUTF8(value.JSON, place), APIVersion: t.apiVersion, Kind: t.name, Place: place})
 }

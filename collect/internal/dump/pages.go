@@ -3,7 +3,6 @@ package dump
 import (
 	"encoding/base64"
 	"encoding/json"
-	"slices"
 	"strconv"
 
 	"kubesnap/collect/internal/jsonscan"
@@ -35,15 +34,19 @@ func (f *textFile) notePage(l *list, envelope jsonscan.Value) {
 
 // missingPages finds the pages that promise another which is not in the dump.
 func missingPages(pages []page) []*Damage {
+	const enough = 100
 	var missing []*Damage
-	for i, p := range pages {
-		if p.token == "" {
+	// The search begins where the last one ended, which nearly always is the place.
+	at := 0
+	for _, p := range pages {
+		if p.token == "" || len(missing) == enough {
 			continue
 		}
-		pinned := pinsVersion(p.token)
-		follows := func(next page) bool { return p.isContinuedBy(next, pinned) }
-		// The next page is nearly always the next list.
-		if !slices.ContainsFunc(pages[i+1:], follows) && !slices.ContainsFunc(pages[:i], follows) {
+		pinned, tried := pinsVersion(p.token), 0
+		for ; tried < len(pages) && !p.isContinuedBy(pages[at], pinned); tried++ {
+			at = (at + 1) % len(pages)
+		}
+		if tried == len(pages) {
 			damage := &Damage{Place: p.place, Reason: "this is one page of a longer list, and the next page is missing",
 				Advice: "Import all the pages together, or pass --salvage to keep these as a partial snapshot."}
 			if p.kind.Name != "" {
@@ -64,7 +67,7 @@ func (p page) isContinuedBy(next page, pinned bool) bool {
 	case pinned && next.objects > 0 && next.firstKey <= p.lastKey:
 		return false
 	case p.remaining > 0:
-		return next.objects+next.remaining == p.remaining && (next.token == "") == (next.remaining == 0)
+		return next.place != p.place && next.objects+next.remaining == p.remaining && (next.token == "") == (next.remaining == 0)
 	}
 	return next.token == ""
 }

@@ -28,7 +28,7 @@ func TestSalvageKeepsEveryWholeObject(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"cut":              {list[:strings.Index(list, "uid-r")], "Pod/p Pod/q"},
 		"cut at the start": {list[strings.Index(list, "uid-p"):], "Pod/q Pod/r"},
-		"cut and appended": {list[:strings.Index(list, "uid-q")] + "\n" + yamlPod("y") + kubectlList(r), "Pod/p Pod/r"},
+		"cut and appended": {list[:strings.Index(list, "uid-q")] + "\n" + yamlPod("y") + kubectlList(r), "Pod/p Pod/y Pod/r"},
 		"lost quote":       {strings.Replace(list, `"uid-q"`, `"uid-q`, 1), "Pod/p Pod/r"},
 		"lost brace":       {kubectlList(p, q[:len(q)-1], r), "Pod/p Pod/r"},
 		"lost comma":       {strings.Replace(kubectlList(p, q, r), q+",", q, 1), "Pod/p Pod/q Pod/r"},
@@ -61,6 +61,10 @@ func TestLimits(t *testing.T) {
 	}
 	readStream(t, strings.Repeat("[", 1000), false).wantError(t, "nested")
 	readStream(t, strings.Repeat(`{"a":`, 1000), false).wantError(t, "nested deeper than the limit of 250")
+
+	for _, nothing := range []string{"\n", "{}"} {
+		readStream(t, strings.Repeat(nothing, 2*maxBarren), false).wantError(t, "in a row are not Kubernetes objects")
+	}
 
 	var frame bytes.Buffer
 	encoder, _ := zstd.NewWriter(&frame)

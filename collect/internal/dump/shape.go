@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"kubesnap/collect/internal/jsonscan"
 	"kubesnap/schema"
@@ -83,6 +86,23 @@ func knownType(name string) objectType {
 		}
 	}
 	return objectType{}
+}
+
+// misspelled returns the built-in kind that t differs from only in its case or
+// punctuation, if any. Stored as it is, it would be missing from its tables.
+func misspelled(t objectType) string {
+	letters := strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return r
+	}, norm.NFKC.String(t.name))
+	for _, s := range shapes {
+		if s.name != t.name && strings.EqualFold(s.name, letters) && (t.apiVersion == "" || (objectType{t.apiVersion, s.name}).kind() == s.kind()) {
+			return s.name
+		}
+	}
+	return ""
 }
 
 // guessType tells the type of an object that declares no kind, from its shape

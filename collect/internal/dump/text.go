@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -37,6 +38,8 @@ type textFile struct {
 	// watched is set once a watch has been refused, and emptyList by an empty
 	// list whose kind nothing tells.
 	watched, emptyList bool
+	// barren counts the lines and values since the last object.
+	barren int
 	// unterminated is set by YAML that may have been cut in mid-line.
 	unterminated bool
 	losses       []*Damage
@@ -138,21 +141,21 @@ func (f *textFile) read() error {
 func (f *textFile) readAt(line []byte) error {
 	if bytes.HasPrefix(line, []byte(byteOrderMark)) {
 		f.in.Skip(len(byteOrderMark))
-		return nil
+		return f.countBarren()
 	}
 	body := bytes.TrimLeft(line, blank)
 	indent := len(line) - len(body)
 	switch {
 	case len(body) == 0:
 		f.in.Skip(len(line))
-		return nil
+		return f.countBarren()
 	case bytes.HasPrefix(body, []byte(logsStart)):
 		return f.skipLogs(body)
 	case f.recovery != nil:
 		return f.recover(line)
 	case isDocumentMarker(line):
 		f.in.Skip(len("---"))
-		return nil
+		return f.countBarren()
 	case body[0] == '{' || body[0] == '[':
 		body = bytes.Clone(body) // Looking further moves the window.
 		ahead := f.in.Peek(indent + probeBytes)[indent:]
@@ -170,8 +173,15 @@ func (f *textFile) readAt(line []byte) error {
 	return f.skipNoise(body)
 }
 
-func (f *textFile) here() pipeline.Place {
-	return pipeline.Place{File: f.name, Line: f.in.Line(), Offset: f.in.Offset()}
+func (f *textFile) here() pipeline.Place { return f.placeAt(f.in.Line(), f.in.Offset()) }
+
+func (f *textFile) placeAt(line int, offset int64) pipeline.Place {
+	// The API's replies are all one line, in which only the offset is of use.
+	const screenWidth = 200
+	if line == 1 && offset > screenWidth {
+		line = 0
+	}
+	return pipeline.Place{File: f.name, Line: line, Offset: offset}
 }
 
 // found notes that the file is part of the dump. first is its first object, if any.
@@ -225,4 +235,16 @@ func (f *textFile) stray(place pipeline.Place, instead string) error {
 		return errNotADump
 	}
 	return nil
+}
+
+// maxBarren bounds the time spent on a file that has stopped yielding objects.
+const maxBarren = 1_000_000
+
+// countBarren notes a line or a value that may be no object.
+func (f *textFile) countBarren() error {
+	if f.barren++; f.barren <= maxBarren {
+		return nil
+	}
+	damage := &Damage{Place: f.here(), Reason: fmt.Sprintf("more than the limit of %d lines or values in a row are not Kubernetes objects", maxBarren)}
+	return cmp.Or(f.fail(damage), errNotADump)
 }

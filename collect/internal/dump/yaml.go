@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -79,12 +80,16 @@ func (f *textFile) beginPiece() {
 func (q *yamlQueue) write(text string) { q.filling.text = append(q.filling.text, text...) }
 
 // takeLine moves the line ahead into the current piece.
-func (f *textFile) takeLine(line []byte) {
+func (f *textFile) takeLine(line []byte) error {
 	q := &f.yaml
 	if q.current.tooLarge = q.current.tooLarge || len(q.filling.text)-q.current.text[0]+len(line) > jsonscan.MaxBytes; q.current.tooLarge {
 		f.dropPiece()
+		if !f.options.Salvage || !f.expected {
+			// The rest of the piece is of no use, and may never end.
+			return cmp.Or(f.endPiece(wholeDocument), errNotADump)
+		}
 		f.in.SkipPast([]byte("\n"))
-		return
+		return nil
 	}
 	q.unterminated = line[len(line)-1] != '\n'
 	end := len(line)
@@ -93,6 +98,7 @@ func (f *textFile) takeLine(line []byte) {
 	}
 	q.filling.text = append(append(q.filling.text, line[:end]...), '\n')
 	f.in.Skip(len(line))
+	return nil
 }
 
 func (f *textFile) dropPiece() {

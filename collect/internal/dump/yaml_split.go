@@ -52,7 +52,9 @@ func (f *textFile) splitYAML(root int) error {
 			}
 			line = f.in.PeekLine(jsonscan.MaxBytes + 1)
 		}
-		f.takeLine(line)
+		if err := f.takeLine(line); err != nil {
+			return err
+		}
 	}
 }
 
@@ -179,7 +181,7 @@ func (f *textFile) splitFlowYAML() error {
 		case slices.Contains([]string{"  }],", "  }]"}, text) && s.role == listItem:
 			err = s.nextInBraces(listTail)
 		default:
-			f.takeLine(line)
+			err = f.takeLine(line)
 		}
 		if err != nil {
 			return err
