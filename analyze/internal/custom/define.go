@@ -107,17 +107,7 @@ func sourceOf(table *schema.Table) (source, bool) {
 	switch {
 	case table == nil:
 	case table.HasColumn("uid"):
-		from := source{steps: []config.Step{{Path: "items"}}}
-		// A scrubbed dump may give many objects one uid.
-		for _, name := range []string{"uid", "namespace", "name"} {
-			if table.HasColumn(name) {
-				from.keys = append(from.keys, key(name, 0, "metadata."+name))
-			}
-		}
-		if table.HasColumn("kind") {
-			from.keys = append(from.keys, key("kind", 0, "kind"))
-		}
-		return from, true
+		return source{[]config.Step{{Path: "items"}}, []config.Column{key("uid", 0, "metadata.uid")}}, true
 	case strings.HasSuffix(table.Name, "_labels"):
 		return detail(config.Step{Path: "metadata.labels", Pairs: true}, "key")
 	case table.Name == "node_taints":

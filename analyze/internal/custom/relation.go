@@ -10,6 +10,7 @@ import (
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/kinds"
 	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
@@ -63,6 +64,10 @@ func covering(e *engine.Engine, table *config.Table, binding engine.Binding) ([]
 		}
 		if caveat != "" {
 			caveats = append(caveats, caveat)
+		}
+		// That is also what becomes of a misspelt resource.
+		if found.Status.Outcome == archive.NotServed && !binding.History {
+			e.Warn("%s is empty: the cluster served no %s", table.Name, table.Resource)
 		}
 		inputs = append(inputs, input{m, []schema.Kind{found.Kind}})
 	}

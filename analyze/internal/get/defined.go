@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 
 	"kubesnap/analyze/internal/engine"
-	"kubesnap/internal/archive"
 	"kubesnap/schema"
 )
 
@@ -32,21 +31,23 @@ type definedColumn struct {
 }
 
 // definedPrinter has the columns of the kind's definition, if the snapshot holds one that has any.
-func definedPrinter(ctx context.Context, e *engine.Engine, snapshot *archive.Manifest, kind schema.Kind, fallback printer) (printer, error) {
-	definitionKind := schema.Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}
+func (s *search) definedPrinter(ctx context.Context, kind schema.Kind, fallback printer) (printer, error) {
 	byVersion := map[string][]definedColumn{}
-	var stored string // Each version may have other columns.
-	err := e.Objects(ctx, snapshot, []schema.Kind{definitionKind, kind}, func(o engine.Object) error {
+	err := s.objects(ctx, schema.Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}, nil, "object", func(o engine.Object) error {
 		var d definition
-		if o.Kind == kind {
-			stored = o.APIVersion
-		}
-		if o.Kind == definitionKind && strings.HasSuffix(o.Name, "."+kind.Group) && json.Unmarshal(o.JSON, &d) == nil &&
-			d.Spec.Group == kind.Group && d.Spec.Names.Kind == kind.Name {
+		if strings.HasSuffix(o.Name, "."+kind.Group) && json.Unmarshal(o.JSON, &d) == nil && d.Spec.Group == kind.Group && d.Spec.Names.Kind == kind.Name {
 			for _, version := range d.Spec.Versions {
 				byVersion[kind.Group+"/"+version.Name] = version.AdditionalPrinterColumns
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		return fallback, err
+	}
+	var stored string
+	err = s.objects(ctx, kind, nil, "NULL", func(o engine.Object) error {
+		stored = o.APIVersion
 		return nil
 	})
 	columns := byVersion[stored]

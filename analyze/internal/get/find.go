@@ -38,10 +38,11 @@ type item struct {
 // search is a request at work on one snapshot.
 type search struct {
 	*Request
-	engine     *engine.Engine
-	snapshot   *archive.Manifest
-	namespaces []string
-	sections   []*section
+	// engine speaks to the user; tables is silent, since coverage is judged here.
+	engine, tables *engine.Engine
+	snapshot       *archive.Manifest
+	namespaces     []string
+	sections       []*section
 	// absences are reported after what was found has been shown.
 	absences []error
 }
@@ -53,6 +54,7 @@ func (r *Request) Run(ctx context.Context, e *engine.Engine, out io.Writer) erro
 		return err
 	}
 	s := &search{Request: r, engine: e, snapshot: current[0], namespaces: e.Selection().Namespaces}
+	s.tables = e.Over(map[engine.Scope][]*archive.Manifest{engine.Current: current[:1]})
 	for _, wanted := range r.targets {
 		if err := s.find(ctx, wanted); err != nil {
 			return err
@@ -114,16 +116,8 @@ func (s *search) find(ctx context.Context, wanted target) error {
 		return err
 	}
 	var items []item
-	var others []string
 	var parser fastjson.Parser
-	err = s.engine.Objects(ctx, s.snapshot, []schema.Kind{found.Kind}, func(o engine.Object) error {
-		if o.Namespace != "" && len(s.namespaces) > 0 && !slices.Contains(s.namespaces, o.Namespace) {
-			return nil
-		}
-		if len(wanted.names) > 0 && !slices.Contains(wanted.names, o.Name) {
-			others = append(others, o.Name)
-			return nil
-		}
+	err = s.objects(ctx, found.Kind, wanted.names, "object", func(o engine.Object) error {
 		has, matches, err := s.matches(&parser, o.JSON)
 		if matches {
 			items = append(items, s.itemOf(o, has, into.printer))
@@ -136,14 +130,41 @@ func (s *search) find(ctx context.Context, wanted target) error {
 	// The API server lists by etcd key, and kubectl keeps named objects as they were asked for.
 	slices.SortFunc(items, func(a, b item) int { return strings.Compare(a.namespace+"/"+a.name, b.namespace+"/"+b.name) })
 	slices.SortStableFunc(items, func(a, b item) int { return slices.Index(wanted.names, a.name) - slices.Index(wanted.names, b.name) })
-	for _, name := range wanted.names {
-		if !slices.ContainsFunc(items, func(i item) bool { return i.name == name }) {
-			s.absences = append(s.absences, fmt.Errorf("%s %q not found%s in %s%s",
-				found, name, s.where(), kinds.Snapshot(s.snapshot), human.DidYouMean(name, others)))
-		}
-	}
 	into.items = append(into.items, items...)
-	return nil
+	return s.noteAbsent(ctx, found, slices.DeleteFunc(slices.Clone(wanted.names), func(name string) bool {
+		return slices.ContainsFunc(items, func(i item) bool { return i.name == name })
+	}))
+}
+
+func (s *search) noteAbsent(ctx context.Context, found kinds.Found, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	var others []string
+	err := s.objects(ctx, found.Kind, nil, "NULL", func(o engine.Object) error {
+		others = append(others, o.Name)
+		return nil
+	})
+	for _, name := range names {
+		s.absences = append(s.absences, fmt.Errorf("%s %q not found%s in %s%s",
+			found, name, s.where(), kinds.Snapshot(s.snapshot), human.DidYouMean(name, others)))
+	}
+	return err
+}
+
+// narrowing keeps the rows of the namespaces asked for, and of $names. DuckDB then
+// leaves most of a large snapshot unread.
+const narrowing = `(len($names) = 0 OR name IN $names) AND (len($namespaces) = 0 OR namespace IS NULL OR namespace IN $namespaces)`
+
+// objects visits the objects of a kind that have one of the names, if any is given. json is the SQL for their JSON.
+func (s *search) objects(ctx context.Context, kind schema.Kind, names []string, json string, visit func(engine.Object) error) error {
+	query := "SELECT api_version, namespace, name, " + json + " AS json FROM objects WHERE kind = $kind AND " + narrowing
+	return engine.Each(ctx, s.tables, query, engine.Params{"kind": kind.Name, "names": names, "namespaces": s.namespaces}, func(o engine.Object) error {
+		if o.Kind = schema.KindOf(o.APIVersion, kind.Name); o.Kind != kind {
+			return nil
+		}
+		return visit(o)
+	})
 }
 
 func (s *search) sectionFor(ctx context.Context, kind schema.Kind) (added *section, err error) {
@@ -156,9 +177,9 @@ func (s *search) sectionFor(ctx context.Context, kind schema.Kind) (added *secti
 	switch added.printer, builtIn = builtInPrinter(kind); {
 	case !s.tabular():
 	case kind == schema.Kind{Name: "Pod"}:
-		added.printer, err = podPrinter(ctx, s.engine, s.snapshot)
+		added.printer, err = s.podPrinter(ctx)
 	case !builtIn:
-		added.printer, err = definedPrinter(ctx, s.engine, s.snapshot, kind, added.printer)
+		added.printer, err = s.definedPrinter(ctx, kind, added.printer)
 	}
 	return added, err
 }

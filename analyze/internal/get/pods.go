@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubesnap/analyze/internal/engine"
-	"kubesnap/internal/archive"
 	"kubesnap/schema"
 )
 
@@ -41,11 +40,15 @@ type podCondition struct {
 	Status any // Hand-written YAML makes True a flag.
 }
 
-func podPrinter(ctx context.Context, e *engine.Engine, snapshot *archive.Manifest) (printer, error) {
+func (s *search) podPrinter(ctx context.Context) (printer, error) {
 	summaries := map[[2]string]podSummary{}
-	e = e.Over(map[engine.Scope][]*archive.Manifest{engine.Current: {snapshot}})
-	err := engine.Each(ctx, e, "SELECT namespace, name, ready, status, restarts FROM pods", nil, func(s podSummary) error {
-		summaries[[2]string{s.Namespace, s.Name}] = s
+	var names []string
+	for _, wanted := range s.targets {
+		names = append(names, wanted.names...)
+	}
+	query := "SELECT namespace, name, ready, status, restarts FROM pods WHERE " + narrowing
+	err := engine.Each(ctx, s.tables, query, engine.Params{"names": names, "namespaces": s.namespaces}, func(pod podSummary) error {
+		summaries[[2]string{pod.Namespace, pod.Name}] = pod
 		return nil
 	})
 	titles := strings.Split("NAME,READY,STATUS,RESTARTS,AGE,+IP,+NODE,+NOMINATED NODE,+READINESS GATES", ",")

@@ -71,6 +71,10 @@ func Find(m *archive.Manifest, name string) (Found, error) {
 		return builtIn[at], nil
 	}
 	others = slices.DeleteFunc(others, func(f Found) bool { return !f.answersTo(name) })
+	_, group, _ := strings.Cut(name, ".")
+	if at := slices.IndexFunc(others, func(f Found) bool { return group != "" && f.Kind.Group == group }); at >= 0 {
+		return others[at], nil
+	}
 	if len(others) == 1 {
 		return others[0], nil
 	}
@@ -104,7 +108,7 @@ func (f Found) answersTo(name string) bool {
 		return false
 	}
 	in := func(group string) bool { return schema.KindOf(group+"/v", f.Kind.Name) == f.Kind }
-	if !qualified || in(group) {
+	if !qualified || in(group) || strings.HasPrefix(f.Kind.Group, group+".") { // kubectl takes sc.storage too.
 		return true
 	}
 	version, group, _ := strings.Cut(group, ".")

@@ -26,6 +26,7 @@ func TestFind(t *testing.T) {
 		"deploy": "Deployment.apps", "deployments.v1.apps": "Deployment.apps", "deployments.extensions": "Deployment.apps",
 		"jobs": "Job.batch", "vcjob": "Job.batch.volcano.sh", "jobs.batch.volcano.sh": "Job.batch.volcano.sh",
 		"podmetrics": "PodMetrics.metrics.k8s.io", "pods.metrics.k8s.io": "PodMetrics.metrics.k8s.io",
+		"sc.storage": "storageclasses.storage.k8s.io: not collected in snapshot 1970-01-01T00:00:00Z of c", "policy.kyverno": "Policy.kyverno.io",
 		"cc": "ComputeClass.cloud.google.com", "policies": "Policy.kyverno.io", "gateways.b.example": "Gateway.b.example",
 
 		"gateways":  "gateways names several kinds",
