@@ -3,7 +3,6 @@ package analyze
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"reflect"
 	"slices"
@@ -104,6 +103,7 @@ func (c *conversation) aim(ctx context.Context, selection Selection) error {
 	if err != nil {
 		return err
 	}
+	moved.Forget() // Going back to a snapshot must name it again.
 	current, err := moved.Manifests(ctx, engine.Current)
 	if err == nil && selection.Baseline != "" {
 		_, err = moved.Manifests(ctx, engine.Baseline)
@@ -132,14 +132,13 @@ func (c *conversation) query(ctx context.Context, text string) error {
 	if at < 0 {
 		return c.Query(ctx, text, c.out)
 	}
-	if c.expand == nil {
-		return errors.New("this shell cannot run shortcuts")
-	}
 	selection, out, e := c.engine.Selection(), c.out, c.engine
 	script, err := c.expand(c.shortcuts[at], &selection, &out)
 	// Choosing again could move "latest" away from the snapshot in the prompt.
 	if err == nil && !reflect.DeepEqual(selection, e.Selection()) {
 		e, err = e.With(selection)
+		c.engine.Forget()
+		defer c.engine.Forget()
 	}
 	if err != nil {
 		return err

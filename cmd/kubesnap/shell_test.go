@@ -155,6 +155,9 @@ func TestShellOnAPipe(t *testing.T) {
 	if want := "7,1\n{\"n\":6}\n7\n9\n"; got.stdout != want || got.code != exitOK {
 		t.Errorf("got %+v, want %q", got, want)
 	}
+	if notes := run(".at first\n.at\n.at first\n").stderr; strings.Count(notes, "2026-03-02T02:00:00Z") != 2 {
+		t.Errorf("each move must name its snapshot:\n%s", notes)
+	}
 	got = run("SELECT 1;\n.at 1999-01-01\nSELECT 2;\n")
 	if got.stdout != "1\n" || got.code != exitFailed || !strings.Contains(got.stderr, "line 2") {
 		t.Errorf("after a failed .at: %+v", got)

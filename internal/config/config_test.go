@@ -157,7 +157,7 @@ func TestMistakes(t *testing.T) {
 		column + "{name: a, path: b, type: intger}":                `:4: unknown type "intger"; did you mean integer?`,
 		column + "{name: a, path: labels.a-b}":                     `:4: labels.a-b is not valid JMESPath`,
 		column + "{name: a, path: \"a\\x80\"}":                     `is not valid JMESPath`,
-		column + "{name: a, path: lenght(b)}":                      `unknown function: lenght`,
+		column + "{name: a, path: size(b)}":                        `unknown function: size`,
 		column + `{name: "", path: b}`:                             `:4: name must be a name`,
 		column + "{name: a, path: b}\n  - {name: A, path: b}":      `:5: column pods.A is already defined at`,
 		"create:\n- {table: t, resource: r, row_source: ['a; k']}": `:2: a; k is not valid JMESPath`,

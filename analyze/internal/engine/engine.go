@@ -138,6 +138,9 @@ func (e *Engine) Note(format string, args ...any) {
 	e.options.Notify(line)
 }
 
+// Forget lets every line be said again.
+func (e *Engine) Forget() { clear(e.said) }
+
 // Warn says a warning on stderr, once.
 func (e *Engine) Warn(format string, args ...any) { e.Note(warningPrefix+format, args...) }
 

@@ -1,10 +1,10 @@
 package get
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -15,14 +15,14 @@ import (
 	"kubesnap/internal/human"
 )
 
-// write leaves the errors of out to its Flush.
-func (s *search) write(out *bufio.Writer) error {
+// write expects a buffer that remembers its errors.
+func (s *search) write(out io.Writer) error {
 	var objects [][]byte
 	tables := 0
 	for _, found := range s.sections {
 		if s.tabular() && len(found.items) > 0 {
 			if tables++; tables > 1 && !s.options.NoHeader {
-				out.WriteByte('\n')
+				fmt.Fprintln(out)
 			}
 			if err := s.writeTable(out, found); err != nil {
 				return err
@@ -48,7 +48,7 @@ func (s *section) prefix() string { return strings.ToLower(s.kind.String()) + "/
 
 func isNameTitle(title string) bool { return title == "NAME" || title == "+NAME" }
 
-func (s *search) writeTable(out *bufio.Writer, found *section) error {
+func (s *search) writeTable(out io.Writer, found *section) error {
 	table := tabwriter.NewWriter(out, 6, 4, 3, ' ', 0) // kubectl's own measures
 	withNamespace := len(s.namespaces) != 1 && slices.ContainsFunc(found.items, func(i item) bool { return i.namespace != "" })
 	titles := found.printer.titles
@@ -102,10 +102,10 @@ func asShown(stored []byte) (map[string]any, error) {
 
 // writeJSON and writeYAML spell the list around the items themselves, so that
 // only one item at a time is decoded.
-func writeJSON(out *bufio.Writer, objects [][]byte, bare bool) error {
+func writeJSON(out io.Writer, objects [][]byte, bare bool) error {
 	margin, separator, end := "", "", "\n"
 	if !bare {
-		out.WriteString("{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
+		fmt.Fprint(out, "{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
 		margin, separator = "        ", "\n"
 		end = "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
 		if len(objects) > 0 {
@@ -121,21 +121,21 @@ func writeJSON(out *bufio.Writer, objects [][]byte, bare bool) error {
 		if err != nil {
 			return err
 		}
-		if _, err := out.WriteString(separator + margin + string(text)); err != nil {
+		if _, err := fmt.Fprint(out, separator, margin, string(text)); err != nil {
 			return err
 		}
 		separator = ",\n"
 	}
-	out.WriteString(end)
+	fmt.Fprint(out, end)
 	return nil
 }
 
-func writeYAML(out *bufio.Writer, objects [][]byte, bare bool) error {
+func writeYAML(out io.Writer, objects [][]byte, bare bool) error {
 	switch {
 	case len(objects) == 0:
-		out.WriteString("apiVersion: v1\nitems: []\n")
+		fmt.Fprint(out, "apiVersion: v1\nitems: []\n")
 	case !bare:
-		out.WriteString("apiVersion: v1\nitems:\n")
+		fmt.Fprint(out, "apiVersion: v1\nitems:\n")
 	}
 	for _, stored := range objects {
 		object, err := asShown(stored)
@@ -155,7 +155,7 @@ func writeYAML(out *bufio.Writer, objects [][]byte, bare bool) error {
 		}
 	}
 	if !bare {
-		out.WriteString("kind: List\nmetadata:\n  resourceVersion: \"\"\n")
+		fmt.Fprint(out, "kind: List\nmetadata:\n  resourceVersion: \"\"\n")
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ func (s *Shell) Script(ctx context.Context, input io.Reader) error {
 		case errors.Is(err, errQuit), err == nil && readErr != nil:
 			return nil
 		case err != nil:
-			return fmt.Errorf("line %d: %w", number, err)
+			return fmt.Errorf("%w\nThe script stopped at its line %d.", err, number)
 		}
 	}
 }

@@ -41,8 +41,8 @@ func TestWhereStatementsEnd(t *testing.T) {
 		"select 1 +\n.5;":                     "select 1 +\n.5",
 		"oom-killed\noom-killed;\n":           "oom-killed|oom-killed",
 		"a;\nexit\nb;":                        "a",
-		"a;\nfail;\nb;":                       "a|fail|line 2: failed",
-		".shema\nb;":                          "line 1: unknown command .shema; did you mean .schema?\nType .help for the list.",
+		"a;\nfail;\nb;":                       "a|fail|failed\nThe script stopped at its line 2.",
+		".shema\nb;":                          "unknown command .shema; did you mean .schema?\nType .help for the list.\nThe script stopped at its line 1.",
 		"":                                    "",
 	} {
 		var ran []string
