@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -51,11 +52,23 @@ func newApp(name string) *cli.App {
 	for _, build := range commands {
 		command := build()
 		command.HideHelp = true
+		if command.Category == groupCapture {
+			command.Before = limitHeap
+		}
 		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usagef("%v", err) }
 		app.Commands = append(app.Commands, command)
 	}
 	app.Commands = append(app.Commands, helpCommand())
 	return app
+}
+
+// limitHeap keeps garbage from doubling the memory of a capture, which often runs
+// in a small pod. The limit is soft: past it, the collector only works harder.
+func limitHeap(*cli.Context) error {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(280 << 20)
+	}
+	return nil
 }
 
 func run(ctx context.Context, app *cli.App, args []string) error {

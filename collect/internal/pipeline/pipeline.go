@@ -68,7 +68,7 @@ type Observation struct {
 const chunkBytes = 256 << 10
 
 // maxWorkers is where more workers would only wait for the reader.
-const maxWorkers = 16
+const maxWorkers = 8
 
 // Pipeline writes one snapshot.
 type Pipeline struct {
