@@ -148,11 +148,7 @@ func (c *Cluster) account(pod *Pod, n *node, sign int) {
 		c.free[column][n.position] -= int64(sign) * amount.Value
 	}
 	n.mounts += sign * (len(pod.claims) + len(pod.freshClaims) + len(pod.spec.disks))
-	for _, name := range pod.claims {
-		if claim := c.storage.claims[claimKey{pod.Namespace, name}]; claim != nil {
-			claim.users += sign
-		}
-	}
+	c.storage.use(pod, sign)
 }
 
 // bind puts a pod on a node, until a rollback.

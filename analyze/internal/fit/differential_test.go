@@ -126,7 +126,7 @@ extenders: [{urlPrefix: %q, filterVerb: filter, nodeCacheCapable: true, httpTime
 }
 
 func TestFiltersMatchTheRealScheduler(t *testing.T) {
-	const podsPerCluster = 150
+	const podsPerCluster, nominees = 150, 3
 	l := &lab{t, testenv.NewControlPlane(t)}
 	l.create("/apis/scheduling.k8s.io/v1/priorityclasses", `{metadata: {name: high}, value: 10}`)
 	seen, fitting := map[string]int{}, 0
@@ -134,7 +134,11 @@ func TestFiltersMatchTheRealScheduler(t *testing.T) {
 		w := &world{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), lab: l, id: fmt.Sprint("seed", seed)}
 		w.build()
 		for i := range podsPerCluster {
-			w.addPod(w.pick(w.namespaces...), fmt.Sprint("wait-", i), "schedulerName: "+w.id, 3)
+			namespace, name := w.pick(w.namespaces...), fmt.Sprint("wait-", i)
+			w.addPod(namespace, name, "schedulerName: "+w.id, 3)
+			if i < nominees {
+				l.do("PATCH", "/api/v1/namespaces/"+namespace+"/pods/"+name+"/status", `{"status": {"nominatedNodeName": "`+w.pick(w.nodes...)+`"}}`)
+			}
 		}
 		scheduler := l.startObservedScheduler(w.id)
 		cluster := New(l.await("the scheduler's messages", func(s *snapshot) bool {

@@ -21,7 +21,7 @@ type Explanation struct {
 	// Nearest is the node that lacks the least room, if any was refused for that.
 	Nearest Shortfall
 
-	// general is set if the pod's requests and node rule alone decided all of this.
+	// general is set if the pod's requests, node rule and volumes' places alone decided all of this.
 	general bool
 }
 
@@ -66,10 +66,14 @@ type refusers struct {
 type explainer map[string]Explanation
 
 func (known explainer) explain(p *probe, replicas []*Pod) Explanation {
-	if p.blocked.refused() || p.unnamed.refused() || len(p.pod.spec.ports) > 0 {
+	near := &p.neighbours
+	if p.blocked.refused() || p.unnamed.refused() || len(p.pod.spec.ports)+len(p.spreads)+len(near.wants)+len(near.avoids)+len(near.objections) > 0 {
 		return p.explain(replicas)
 	}
 	key := fmt.Sprint(p.pod.spec.ruleKey, p.pod.spec.requests.Map())
+	for _, m := range p.mounts {
+		key += fmt.Sprintf(" %p", m.reach)
+	}
 	e, found := known[key]
 	if !found {
 		if e = p.explain(replicas); e.general {
@@ -111,7 +115,7 @@ func (p *probe) explain(replicas []*Pod) Explanation {
 		e.Nearest = Shortfall{nearest[0].Name, p.shortfall(nearest[0])}
 	}
 	ahead := p.putAheadOfShortages(groups, nearest)
-	e.Cause = p.cause(groups[0], nearest)
+	e.Cause = p.cause(groups[0], nearest, ahead)
 	for i, group := range groups {
 		if i == ahead {
 			for rank, n := range nearest {
@@ -124,13 +128,16 @@ func (p *probe) explain(replicas []*Pod) Explanation {
 }
 
 // putAheadOfShortages returns how many groups are nearer than the nodes that
-// lack room. If those are too small even when empty, it first moves up a cordon
-// or a taint that hides the room: a cordoned GPU node is the cause, and not the
-// nodes without a GPU.
+// lack room: none, if room is all that one of those lacks. Otherwise it first
+// moves up a cordon or a taint that hides the room: a cordoned GPU node is the
+// cause, and not the nodes without a GPU.
 func (p *probe) putAheadOfShortages(groups []*refusers, nearest []*node) int {
 	ahead := slices.IndexFunc(groups, func(g *refusers) bool { return g.reason == tooSmall })
-	if len(nearest) == 0 || p.distance(nearest[0]) < outOfReach {
+	if len(nearest) == 0 {
 		return ahead
+	}
+	if p.distance(nearest[0]) < outOfReach && !p.besidesRoom(nearest[0]).refused() {
+		return 0
 	}
 	i := slices.IndexFunc(groups, func(g *refusers) bool {
 		return g.alone && slices.ContainsFunc(g.nodes, func(n *node) bool { return p.short(n) == 0 })
@@ -192,73 +199,4 @@ func (r refusal) nearness() int {
 		return step*int(wrongNode) + 1
 	}
 	return step * int(r.reason)
-}
-
-// nearestNodes returns the nodes that lack only room, and the least of it.
-func (p *probe) nearestNodes(groups []*refusers, most int) []*node {
-	var nearest []*node
-	var distances []float64
-	for _, group := range groups {
-		if group.reason != tooSmall || group.detail != "" {
-			continue
-		}
-		for _, n := range group.nodes {
-			distance := p.distance(n)
-			if len(nearest) == most && distance >= distances[most-1] {
-				continue
-			}
-			i := len(distances)
-			for i > 0 && distances[i-1] > distance {
-				i--
-			}
-			nearest, distances = slices.Insert(nearest, i, n), slices.Insert(distances, i, distance)
-			if len(nearest) > most {
-				nearest, distances = nearest[:most], distances[:most]
-			}
-		}
-	}
-	return nearest
-}
-
-// outOfReach is added to the distance of a node that would be too small even if empty.
-const outOfReach = 1e9
-
-// distance sums the shares of its requests that a pod lacks on a node.
-func (p *probe) distance(n *node) (distance float64) {
-	for i, request := range p.pod.spec.requests {
-		if column := p.needs[i].column; request.Value > p.cluster.free[column][n.position] {
-			distance += float64(request.Value-p.cluster.free[column][n.position]) / float64(request.Value)
-			if request.Value > n.allocatable[column] {
-				distance += outOfReach
-			}
-		}
-	}
-	return distance
-}
-
-func (p *probe) shortfall(n *node) Amounts {
-	var short Amounts
-	for i, request := range p.pod.spec.requests {
-		if lacking := request.Value - p.needs[i].free[n.position]; lacking > 0 {
-			short = append(short, Amount{request.Name, lacking})
-		}
-	}
-	return short
-}
-
-func (p *probe) cause(first *refusers, nearest []*node) string {
-	switch {
-	case first.reason != tooSmall:
-		return reasons[first.reason].word
-	case len(nearest) == 0:
-		return "nominated pods"
-	}
-	var words []string
-	for _, lacking := range p.shortfall(nearest[0]) {
-		if !isCommon(lacking.Name) {
-			return resourceWord(lacking.Name)
-		}
-		words = append(words, resourceWord(lacking.Name))
-	}
-	return And(words)
 }

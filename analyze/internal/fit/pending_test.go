@@ -42,11 +42,16 @@ func TestWhyPending(t *testing.T) {
 		"an infeasible resize holds nothing more": {
 			[]string{nodeYAML("a1", "5"), strings.Replace(resizing("resize: Infeasible"), `"1"`, `"9"`, 1)}, "", Yes, "",
 		},
-		"a node that is too small":       {[]string{full}, "", No, "short of CPU by 1 (only 1 in all)"},
-		"a nominated pod holds room":     {[]string{roomy, nominee("0")}, "", No, "held for nominated pod ns/first-1"},
-		"but not against a higher one":   {[]string{roomy, nominee("-1")}, "", Yes, ""},
-		"a nominee does not attract":     {[]string{nodeYAML("a1", "9"), nominee("0")}, podTerms("podAffinity", "first", "zone"), No, "affinity: no pod with app=first"},
-		"a nominee repels":               {[]string{nodeYAML("a1", "9"), nominee("0")}, podTerms("podAntiAffinity", "first", "zone"), No, "anti-affinity"},
+		"a node that is too small":            {[]string{full}, "", No, "short of CPU by 1 (only 1 in all)"},
+		"a nominated pod holds room":          {[]string{roomy, nominee("0")}, "", No, "held for nominated pod ns/first-1"},
+		"but not against a higher one":        {[]string{roomy, nominee("-1")}, "", Yes, ""},
+		"a nominee does not attract":          {[]string{nodeYAML("a1", "9"), nominee("0")}, podTerms("podAffinity", "first", "zone"), No, "affinity: no pod with app=first"},
+		"a nominee repels":                    {[]string{nodeYAML("a1", "9"), nominee("0")}, podTerms("podAntiAffinity", "first", "zone"), No, "anti-affinity"},
+		"a nominee's own aversion is skipped": {[]string{nodeYAML("a1", "9"), strings.Replace(nominee("0"), "priority: 0", podTerms("podAntiAffinity", "web", "zone"), 1)}, "", Yes, ""},
+		"an unbound claim is found before a missing volume": {
+			[]string{roomy, boundClaim, strings.Replace(unboundClaim, "data-db-0", "second", 1)},
+			strings.Replace(claimed, "}]", "}, {name: more, persistentVolumeClaim: {claimName: second}}]", 1), No, "second is unbound",
+		},
 		"a gate":                         {[]string{roomy}, "schedulingGates: [{name: kueue}]", No, "scheduling gate kueue"},
 		"another scheduler":              {[]string{roomy}, "schedulerName: volcano", Yes, "scheduler volcano"},
 		"resource claims":                {[]string{roomy}, "resourceClaims: [{name: gpu}]", Unknown, "dynamic resource allocation"},
@@ -122,10 +127,13 @@ func TestTheCauseIsWhatWouldHelpToChange(t *testing.T) {
 	const taint, cordon, inB = "taints: [{key: team, effect: NoSchedule}]", "unschedulable: true", "nodeSelector: {zone: b}"
 	pod := func(spec ...string) string { return podYAML("web-1", "", "4", spec...) }
 	for want, objects := range map[string][]string{
-		"taint b1":         {pod(inB), nodeYAML("a1", "8"), nodeYAML("b1", "8", taint)},
-		"node affinity c1": {pod(inB), nodeYAML("a1", "8", cordon), nodeYAML("a2", "8", taint), nodeYAML("c1", "8")},
-		"cordon b1":        {pod(), nodeYAML("a1", "2"), nodeYAML("b1", "8", cordon)},
-		"CPU a1":           {pod(), nodeYAML("a1", "4"), podYAML("old-1", "a1", "1"), nodeYAML("b1", "8", cordon)},
+		"taint b1":                     {pod(inB), nodeYAML("a1", "8"), nodeYAML("b1", "8", taint)},
+		"node affinity c1":             {pod(inB), nodeYAML("a1", "8", cordon), nodeYAML("a2", "8", taint), nodeYAML("c1", "8")},
+		"cordon b1":                    {pod(), nodeYAML("a1", "2"), nodeYAML("b1", "8", cordon)},
+		"CPU and volume's location a1": {pod(claimed), boundClaim, volumeInA, nodeYAML("a1", "4"), podYAML("old-1", "a1", "3"), nodeYAML("b1", "4"), podYAML("old-2", "b1", "1"), nodeYAML("c1", "8")},
+		"CPU and volume's location b1": {pod(claimed), boundClaim, volumeInA, nodeYAML("b1", "4"), podYAML("old-2", "b1", "1")},
+		"volume's location c1":         {pod(claimed), boundClaim, volumeInA, nodeYAML("b1", "4"), podYAML("old-2", "b1", "1"), nodeYAML("c1", "8")},
+		"CPU a1":                       {pod(), nodeYAML("a1", "4"), podYAML("old-1", "a1", "1"), nodeYAML("b1", "8", cordon)},
 	} {
 		group := must(clusterOf(objects...).WhyPending(t.Context(), everyPod))[0]
 		if got := group.Cause + " " + group.Obstacles[0].Node; got != want {

@@ -135,38 +135,6 @@ func (p *probe) check(n *node) refusal {
 	return p.checkOccupied(n)
 }
 
-// checkOccupied runs the filters that depend on other pods. Like the scheduler,
-// it requires a fit both with and without the pods nominated to the node.
-func (p *probe) checkOccupied(n *node) refusal {
-	if len(n.nominees) == 0 {
-		return p.filter(n)
-	}
-	var ahead []*Pod
-	for _, nominee := range n.nominees {
-		if nominee != p.pod && nominee.on == nil && !nominee.deleted && nominee.spec.priority >= p.pod.spec.priority {
-			ahead = append(ahead, nominee)
-		}
-	}
-	if len(ahead) > 0 {
-		for _, nominee := range ahead {
-			p.cluster.attach(nominee, n, nominee.spec.requests)
-			p.tally(nominee, n, 1)
-		}
-		r := p.filter(n)
-		for _, nominee := range ahead {
-			p.tally(nominee, n, -1)
-			p.cluster.detach(nominee)
-		}
-		if r.reason == tooSmall && p.short(n) != r.short {
-			r.detail = "its room is held for nominated pod " + ahead[0].Namespace + "/" + ahead[0].Name
-		}
-		if r.refused() {
-			return r
-		}
-	}
-	return p.filter(n)
-}
-
 func (p *probe) filter(n *node) refusal {
 	if r := checkPorts(p.pod.spec.ports, n); r.refused() {
 		return r
@@ -179,6 +147,10 @@ func (p *probe) filter(n *node) refusal {
 			return r
 		}
 	}
+	return p.checkTopology(n)
+}
+
+func (p *probe) checkTopology(n *node) refusal {
 	for _, s := range p.spreads {
 		if r := s.check(n); r.refused() {
 			return r
@@ -210,12 +182,6 @@ func (p *probe) admits(position int32) bool {
 	return p.hasRoom(position) && !p.check(p.cluster.nodes[position]).refused()
 }
 
-// tally tells the probe that a pod came to a node, or left it.
-func (p *probe) tally(other *Pod, n *node, delta int) {
-	p.tallySpread(other, n, delta)
-	p.tallyNeighbour(other, n, delta)
-}
-
 const limitsUnknown = "how many volumes a node takes: the snapshot lacks " + kindCSINode + " objects"
 
 // place binds one of the probe's pods to a node that admits it, until a rollback.
@@ -225,5 +191,6 @@ func (p *probe) place(pod *Pod, n *node) {
 	}
 	p.takeVolumes(n)
 	p.cluster.bind(pod, n)
-	p.tally(pod, n, 1)
+	p.tallySpread(pod, n, 1)
+	p.tallyNeighbour(pod, n, 1)
 }

@@ -18,6 +18,7 @@ const (
 	gated
 	claimUnusable
 	claimUnbound
+	volumeGone
 	// These are the filters.
 	notNamed
 	cordoned
@@ -51,6 +52,7 @@ var reasons = [...]struct{ key, word string }{
 	gated:                      {"scheduling_gated", "scheduling gate"},
 	claimUnusable:              {"claim_unusable", "volume claim"},
 	claimUnbound:               {"claim_unbound", "unbound volume claim"},
+	volumeGone:                 {"claim_unusable", "volume claim"},
 	notNamed:                   {"node_affinity", "node affinity"},
 	cordoned:                   {"unschedulable", "cordon"},
 	tainted:                    {"taint", "taint"},

@@ -108,7 +108,9 @@ func (p *probe) countsForSpread(s *spread, n *node) bool {
 
 func (p *probe) tallySpread(other *Pod, n *node, delta int) {
 	for _, s := range p.spreads {
-		if other.Namespace == p.pod.Namespace && !s.selector.Empty() && s.selector.Matches(labels.Set(other.labels)) && p.countsForSpread(s, n) {
+		// An empty selector does count a nominated pod, which is not bound yet.
+		counted := !s.selector.Empty() || slices.Contains(n.nominees, other)
+		if other.Namespace == p.pod.Namespace && counted && s.selector.Matches(labels.Set(other.labels)) && p.countsForSpread(s, n) {
 			s.add(n, delta)
 		}
 	}

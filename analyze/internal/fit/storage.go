@@ -76,6 +76,15 @@ func newStorage(input Input) storage {
 	return s
 }
 
+// use counts a pod among the users of its claims, or no longer.
+func (s *storage) use(pod *Pod, delta int) {
+	for _, name := range pod.claims {
+		if claim := s.claims[claimKey{pod.Namespace, name}]; claim != nil {
+			claim.users += delta
+		}
+	}
+}
+
 func classOf(c *corev1.PersistentVolumeClaim, otherwise string) string {
 	if class, has := c.Annotations[corev1.BetaStorageClassAnnotation]; has {
 		return class

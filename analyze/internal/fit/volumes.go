@@ -33,8 +33,10 @@ func (p *probe) prepareVolumes() {
 			p.block(claimUnusable, "volume claim "+name+" does not exist")
 		case c.DeletionTimestamp != nil:
 			p.block(claimUnusable, "volume claim "+name+" is being deleted")
-		case c.Status.Phase == corev1.ClaimLost, c.bound() && c.volume == nil && !missing[kindVolume]:
-			p.block(claimUnusable, "volume claim "+name+" is bound to volume "+c.Spec.VolumeName+", which does not exist")
+		case c.Status.Phase == corev1.ClaimLost:
+			p.block(claimUnusable, "volume claim "+name+" has lost its volume")
+		case c.bound() && c.volume == nil && !missing[kindVolume]:
+			p.block(volumeGone, "volume claim "+name+" is bound to volume "+c.Spec.VolumeName+", which does not exist")
 		case c.bound():
 			if c.volume == nil {
 				p.doubt("where volumes are: " + absent(kindVolume))

@@ -106,7 +106,7 @@ func Needs(group *fit.Group, pods int) string {
 // nearest words the first of a group's obstacles.
 func nearest(group *fit.Group) string {
 	if len(group.Obstacles) == 0 {
-		return "there are no nodes"
+		return "there is no node to try"
 	}
 	obstacle := group.Obstacles[0]
 	return strings.TrimPrefix(obstacle.Where()+": ", "every node: ") + obstacle.Text

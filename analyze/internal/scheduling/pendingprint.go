@@ -99,8 +99,6 @@ func (r *PendingReport) Headline() string {
 // Summary says in a few words what the nodes answer to a group.
 func Summary(group *fit.Pending) string {
 	switch {
-	case group.Feasible == 0 && group.Fits == fit.Unknown:
-		return "no node that the snapshot shows would take it"
 	case group.Feasible == 0:
 		return nearest(&group.Group)
 	case group.Fits == fit.Unknown:
