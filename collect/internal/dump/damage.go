@@ -11,10 +11,9 @@ import (
 
 // The next steps that errors share.
 const (
-	saveAgain    = "Save the dump again if you can."
-	useSalvage   = "Save the dump again if you can, or pass --salvage to keep its whole objects as a partial snapshot."
-	howToDump    = "Save one with: kubectl get pods,nodes -A -o json > dump.json"
-	importItOnly = "If it is part of the dump, name it on the command line to see why."
+	saveAgain  = "Save the dump again if you can."
+	useSalvage = "Save the dump again if you can, or pass --salvage to keep its whole objects as a partial snapshot."
+	howToDump  = "Save one with: kubectl get pods,nodes -A -o json > dump.json"
 )
 
 // Damage is a place where objects were, or may have been, lost.

@@ -168,3 +168,10 @@ func (r result) listed() string {
 	slices.Sort(names)
 	return strings.Join(names, " ")
 }
+
+func before(text, marker string) string {
+	start, _, _ := strings.Cut(text, marker)
+	return start
+}
+
+func from(text, marker string) string { return text[len(before(text, marker)):] }

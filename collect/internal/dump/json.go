@@ -122,6 +122,9 @@ func (r *recovery) missed(f *textFile, fault *jsonscan.Fault) error {
 
 // isWhole tells an object that was an item from a template inside one.
 func (f *textFile) isWhole(value jsonscan.Value) bool {
+	if !isNamed(value) {
+		return false
+	}
 	kind := declaredType(value).kind()
 	return value.Text("metadata", "uid") != "" || f.kinds[kind] && kind.Name != "PersistentVolumeClaim"
 }

@@ -19,7 +19,7 @@ func isListKind(kind string) bool { return strings.HasSuffix(kind, "List") }
 func (f *textFile) examine(value jsonscan.Value, parent *list, place pipeline.Place) error {
 	declared := declaredType(value)
 	switch {
-	case f.recovery != nil && parent == nil && !(isNamed(value) && f.isWhole(value)):
+	case f.recovery != nil && parent == nil && !f.isWhole(value):
 		return nil
 	case value.Raw("api_version") != nil:
 		return f.fail(&Damage{Place: place, Reason: "this was saved by a client's to_dict(), which renames every field",

@@ -26,9 +26,9 @@ func TestSalvageKeepsEveryWholeObject(t *testing.T) {
 		`{"metadata":{"name":"t"},"spec":{"containers":[],"volumes":[{"configMap":{"items":[{"key":"k"}]}},{"secret":{"items":[]}}]}},` +
 		`"volumeClaimTemplates":[{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":"data"}}]}}`
 	for name, c := range map[string]struct{ text, want string }{
-		"cut":              {list[:strings.Index(list, "uid-r")], "Pod/p Pod/q"},
-		"cut at the start": {list[strings.Index(list, "uid-p"):], "Pod/q Pod/r"},
-		"cut and appended": {list[:strings.Index(list, "uid-q")] + "\n" + yamlPod("y") + kubectlList(r), "Pod/p Pod/y Pod/r"},
+		"cut":              {before(list, "uid-r"), "Pod/p Pod/q"},
+		"cut at the start": {from(list, "uid-p"), "Pod/q Pod/r"},
+		"cut and appended": {before(list, "uid-q") + "\n" + yamlPod("y") + kubectlList(r), "Pod/p Pod/y Pod/r"},
 		"lost quote":       {strings.Replace(list, `"uid-q"`, `"uid-q`, 1), "Pod/p Pod/r"},
 		"lost brace":       {kubectlList(p, q[:len(q)-1], r), "Pod/p Pod/r"},
 		"lost comma":       {strings.Replace(kubectlList(p, q, r), q+",", q, 1), "Pod/p Pod/q Pod/r"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -183,7 +184,7 @@ func (g *General) write(node *yaml.Node, f *field, depth int) error {
 		g.out = append(g.out, ']')
 	default:
 		tagged := node.Style&yaml.TaggedStyle != 0
-		if node.Style == 0 || tagged && strings.Contains("!!int !!float !!bool !!null ", node.Tag+" ") {
+		if node.Style == 0 || tagged && slices.Contains([]string{"!!int", "!!float", "!!bool", "!!null"}, node.Tag) {
 			g.out = appendPlain(g.out, []byte(node.Value), f)
 		} else {
 			g.out = appendText(g.out, []byte(node.Value))
