@@ -44,6 +44,10 @@ type ImportOptions struct {
 // different times. First and Second are two of those names.
 type SeveralDumpsError = dump.SeveralDumpsError
 
+// EachDump sorts paths into dumps: one for each path, except that files named
+// after different kinds and the same time make one together.
+func EachDump(paths []string) [][]string { return dump.Group(paths) }
+
 // Import adds a saved dump to the archive as one snapshot. If it fails, the
 // archive is as it was.
 func Import(ctx context.Context, a *archive.Archive, options ImportOptions) (*Summary, error) {

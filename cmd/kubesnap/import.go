@@ -105,10 +105,9 @@ func importOne(c *cli.Context, a *archive.Archive, options collect.ImportOptions
 // importEach goes on past a bad dump, so that one run reports them all.
 // Running it again repeats nothing that has been saved.
 func importEach(c *cli.Context, a *archive.Archive, options collect.ImportOptions) error {
-	paths, failed := options.Paths, 0
+	dumps, failed := collect.EachDump(options.Paths), 0
 	var partial error
-	for _, path := range paths {
-		options.Paths = []string{path}
+	for _, options.Paths = range dumps {
 		summary, err := importOne(c, a, options)
 		if _, usage := errors.AsType[usageFault](err); usage || err != nil && c.Context.Err() != nil {
 			return err
@@ -120,7 +119,7 @@ func importEach(c *cli.Context, a *archive.Archive, options collect.ImportOption
 		options.Cluster, partial = summary.Manifest.Cluster, cmp.Or(partial, partialExit(summary))
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of the %d dumps could not be imported, and left no trace in the archive", failed, len(paths))
+		return fmt.Errorf("%d of the %d dumps could not be imported, and left no trace in the archive", failed, len(dumps))
 	}
 	return partial
 }
@@ -152,7 +151,7 @@ func eachAdvice(c *cli.Context, several *collect.SeveralDumpsError) string {
 			words = append(words, shellWord(path))
 		}
 	}
-	return lead + "\n  " + strings.Join(words, " ") + "\nFiles that belong to one dump must share a folder, or be imported together without --each."
+	return lead + "\n  " + strings.Join(words, " ")
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -1,6 +1,8 @@
 package dump
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"kubesnap/internal/human"
@@ -69,6 +71,26 @@ func TestNamesFromDifferentTimesAreNotMerged(t *testing.T) {
 	for _, paths := range [][]string{{"a"}, {"b"}, {"c.tgz"}, {"b/2026-03-02", "b/2026-03-03"}, {"b/2026-03-02/x.json", "b/2026-03-03/x.json"}} {
 		if _, refused := readTree(t, files, Options{Salvage: true}, paths...).err.(*SeveralDumpsError); !refused { //nolint:errorlint // It is never wrapped.
 			t.Errorf("%v was not refused", paths)
+		}
+	}
+}
+
+func TestOnlyHalvesOfOneDumpAreGrouped(t *testing.T) {
+	for _, want := range []string{
+		"nodes-20260302.json pods-20260302.json | nodes-20260303.json pods-20260303.json.gz",
+		"nodes-20260303-020000.json pods-20260303-020004.json | nodes-20260303-020500.json pods-20260303-020503.json",
+		"a-20260303.json | b-20260303.json | nodes.json | pods.json",
+		"a/nodes-20260303.json | b/pods-20260303.json",
+		"nodes-20260303-0200.json | pods-20260303-0211.json",
+	} {
+		paths := strings.Fields(strings.ReplaceAll(want, "|", ""))
+		slices.Sort(paths)
+		var got []string
+		for _, group := range Group(paths) {
+			got = append(got, strings.Join(group, " "))
+		}
+		if strings.Join(got, " | ") != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

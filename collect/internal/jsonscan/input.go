@@ -128,15 +128,14 @@ func (in *Input) SkipPast(marker []byte) bool {
 // SkipSpace passes whitespace and returns the byte after it, if there is one.
 func (in *Input) SkipSpace() (byte, bool) {
 	for len(in.Peek(1)) > 0 {
-		for ; in.pos < in.end; in.pos++ {
-			switch c := in.window[in.pos]; c {
-			case '\n':
-				in.line++
-			case ' ', '\t', '\r':
-			default:
+		ahead := in.window[in.pos:in.end]
+		for i, c := range ahead {
+			if c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+				in.Skip(i)
 				return c, true
 			}
 		}
+		in.Skip(len(ahead))
 	}
 	return 0, false
 }
