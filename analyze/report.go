@@ -15,7 +15,12 @@ type ReportOptions struct {
 // Report returns an HTML page that needs no other file: the capacity of one
 // cluster, its history up to the current snapshot, and what changed since the baseline.
 func (s *Session) Report(ctx context.Context, options ReportOptions) ([]byte, error) {
-	figures, err := report.Gather(ctx, s.engine)
+	second, err := Open(ctx, s.engine.Archive(), s.engine.Selection(), Options{Config: s.options.Config, NoCache: s.options.NoCache})
+	if err != nil {
+		return nil, err
+	}
+	defer second.Close()
+	figures, err := report.Gather(ctx, s.engine, second.engine)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func NewAxis(times []int64, until int64) *Axis {
 	}
 	for i, interval := range intervals {
 		usual := max(lowMedian(intervals[max(0, i-neighbours):i]), lowMedian(intervals[i+1:min(len(intervals), i+1+neighbours)]))
-		if usual > 0 && float64(interval) > lateBy*float64(usual) {
+		if usual > 0 && float64(interval) > lateBy*float64(usual) && !inRhythm(intervals, i) {
 			gap := Span{times[i], times[i+1]}
 			if a.Gaps = append(a.Gaps, gap); interval*finest >= a.To-a.From {
 				a.drawn = append(a.drawn, gap)
@@ -49,6 +49,16 @@ func NewAxis(times []int64, until int64) *Axis {
 		a.run[i+1] = len(a.drawn)
 	}
 	return a
+}
+
+// inRhythm reports whether an interval is one of three alike in a row, which is a schedule.
+func inRhythm(intervals []int64, i int) bool {
+	for first := max(0, i-2); first <= i && first+3 <= len(intervals); first++ {
+		if three := intervals[first : first+3]; 4*slices.Max(three) <= 5*slices.Min(three) {
+			return true
+		}
+	}
+	return false
 }
 
 func lowMedian(values []int64) int64 {

@@ -26,7 +26,7 @@ type Layer struct {
 	Class string
 	// Low is zero if it is nil.
 	Low, High []float64
-	// Name, if set, is written where the layer is thickest, if it fits there.
+	// Name, if set, is written on the layer, if it fits.
 	Name string
 }
 
@@ -113,6 +113,9 @@ func (c *Chart) highest() (highest float64) {
 	if c.Forecast != nil {
 		all = append(all, c.Forecast.Likely...)
 	}
+	for _, note := range c.Notes {
+		all = append(all, note.Value*1.12) // Its text stands above it.
+	}
 	for _, value := range all {
 		if value > highest {
 			highest = value
@@ -130,14 +133,14 @@ func (l Layer) low(i int) float64 {
 	return l.Low[i]
 }
 
-// name finds where a layer is thickest, and favours the middle of the chart.
+// name puts a layer's name at its end or, if it is too thin there, where it is thickest.
 func (c *Chart) name(layer Layer, top float64) (label Label, fits bool) {
 	const lineHeight = 8
 	best := 0.0
 	for i, high := range layer.High {
-		x, thickness := c.Axis.percent(c.time(i)), percent(high-layer.low(i), top)
-		if score := thickness * (70 - math.Abs(x-50)); layer.Name != "" && thickness >= lineHeight && score > best {
-			best, label = score, Label{X: x, Y: percent((high+layer.low(i))/2, top), Class: "name", Text: layer.Name}
+		thickness := percent(high-layer.low(i), top)
+		if layer.Name != "" && thickness >= lineHeight && (thickness >= best || i == len(layer.High)-1) {
+			best, label = thickness, Label{X: c.Axis.percent(c.time(i)), Y: percent((high+layer.low(i))/2, top), Class: "name", Text: layer.Name}
 		}
 	}
 	return label, best > 0

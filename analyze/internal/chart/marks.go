@@ -2,7 +2,6 @@ package chart
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/go-analyze/charts/chartdraw"
@@ -39,8 +38,7 @@ func (b band) corners() band {
 	return kept
 }
 
-// canvas draws with classes in place of colours. The library adds the class
-// "stroke" to a line and "fill" to an area.
+// canvas draws with classes in place of colours.
 type canvas struct {
 	renderer chartdraw.Renderer
 	x, y     *chartdraw.ContinuousRange
@@ -49,12 +47,12 @@ type canvas struct {
 var whole = chartdraw.Box{Right: width, Bottom: height}
 
 func (v canvas) line(class string, points ...point) {
-	style := chartdraw.Style{ClassName: class, StrokeColor: drawing.ColorBlack, StrokeWidth: 1}
+	style := chartdraw.Style{ClassName: class + " line", StrokeColor: drawing.ColorBlack, StrokeWidth: 1}
 	chartdraw.Draw.LineSeries(v.renderer, whole, v.x, v.y, style, band(points))
 }
 
 func (v canvas) area(class string, points ...point) {
-	chartdraw.Draw.BoundedSeries(v.renderer, whole, v.x, v.y, chartdraw.Style{ClassName: class, FillColor: drawing.ColorBlack}, band(points))
+	chartdraw.Draw.BoundedSeries(v.renderer, whole, v.x, v.y, chartdraw.Style{ClassName: class + " area"}, band(points))
 }
 
 // dot is a line of no length, whose round cap stays round however the canvas is stretched.
@@ -81,10 +79,12 @@ func (c *Chart) marks(levels []float64) string {
 	for _, level := range levels {
 		v.level("grid", c.Axis.From, c.Axis.To, level)
 	}
-	for _, draw := range []func(canvas, string, band){c.fill, c.outline} {
+	for _, draw := range []func(canvas, Layer, band){c.fill, c.outline} {
 		for _, layer := range c.Layers {
 			for _, run := range c.runs(layer) {
-				draw(v, layer.Class, run)
+				for _, stretch := range layer.showing(run) {
+					draw(v, layer, stretch)
+				}
 			}
 		}
 	}
@@ -104,34 +104,42 @@ func (c *Chart) marks(levels []float64) string {
 		`preserveAspectRatio="none" aria-hidden="true"`, 1)
 }
 
-// flat reports whether a layer that lies on another adds nothing to it.
-func (p point) flat() bool { return p.low == p.high && p.low > 0 }
-
-func (c *Chart) fill(v canvas, class string, run band) {
-	if !slices.ContainsFunc(run, func(p point) bool { return p.high > p.low }) {
-		return
+// showing returns the stretches of a run that have something to show. Where a
+// layer adds nothing to the one it lies on, its line would hide that one's.
+func (l Layer) showing(run band) []band {
+	if l.Low == nil {
+		return []band{run}
 	}
-	if len(run) == 1 { // A lone sample becomes a thin column.
-		reach, p := float64(c.Axis.To-c.Axis.From)/200, run[0]
-		run = band{{p.time - reach, p.low, p.high}, {p.time + reach, p.low, p.high}}
-	}
-	v.area(class, run.corners()...)
-}
-
-// outline leaves out the stretches where the line would hide that of the layer below.
-func (c *Chart) outline(v canvas, class string, run band) {
+	var stretches []band
 	start := 0
 	for i, p := range run {
-		if i == len(run)-1 || p.flat() && run[i+1].flat() {
-			if i > start {
-				v.line(class, run[start:i+1].corners()...)
+		if i == len(run)-1 || p.empty() && run[i+1].empty() {
+			if i > start || !p.empty() {
+				stretches = append(stretches, run[start:i+1])
 			}
 			start = i + 1
 		}
 	}
+	return stretches
+}
+
+func (p point) empty() bool { return p.low == p.high }
+
+func (c *Chart) fill(v canvas, layer Layer, run band) {
+	if len(run) == 1 { // A lone sample becomes a thin column.
+		reach, p := float64(c.Axis.To-c.Axis.From)/200, run[0]
+		run = band{{p.time - reach, p.low, p.high}, {p.time + reach, p.low, p.high}}
+	}
+	v.area(layer.Class, run.corners()...)
+}
+
+func (c *Chart) outline(v canvas, layer Layer, run band) {
+	if len(run) > 1 {
+		v.line(layer.Class, run.corners()...)
+	}
 	for _, p := range run {
-		if (len(run) == 1 || len(c.Axis.Times) <= mostDots) && !p.flat() {
-			v.dot(class, p)
+		if (len(run) == 1 || len(c.Axis.Times) <= mostDots) && (layer.Low == nil || !p.empty()) {
+			v.dot(layer.Class, p)
 		}
 	}
 }

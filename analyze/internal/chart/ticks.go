@@ -22,7 +22,7 @@ func (u Unit) levels(highest float64) []float64 {
 		return []float64{0, 1}
 	}
 	rough, unit := highest/mostSteps, 1.0
-	for u.Bytes && rough/unit > 500 {
+	for u.Bytes && rough/unit > 200 {
 		unit *= 1024
 	}
 	decade := math.Pow(10, math.Floor(math.Log10(rough/unit))) * unit
@@ -32,8 +32,8 @@ func (u Unit) levels(highest float64) []float64 {
 			step = factor * decade
 		}
 	}
-	if u.Bytes && step < unit && unit > 1 {
-		step = unit
+	if unit > 1 && rough < unit { // Quarters of 1Ti are round, and steps of 300Gi soon are not.
+		step = math.Exp2(math.Ceil(math.Log2(rough)))
 	}
 	if u.Whole {
 		step = math.Ceil(step)

@@ -95,7 +95,7 @@ func capacityChart(series *trend.Series, axis *chart.Axis, detail int) *chart.Ch
 func addForecast(c *chart.Chart, series *trend.Series, steps int) {
 	forecast := series.Forecast()
 	line := forecast.Line
-	if forecast.Outlook == trend.TooFew || c.Axis.To <= line.Time || series.Last.Demand == 0 && !(series.Last.Alloc > 0) {
+	if forecast.Outlook == trend.TooFew || c.Axis.To <= line.Time || series.Last.Demand == 0 && line.Level <= 0 {
 		return
 	}
 	c.Forecast = &chart.Forecast{Limit: float64(forecast.Limit)}

@@ -51,7 +51,7 @@ func (f *Figures) clusterGauges(axis *chart.Axis) []gauge {
 	for _, resource := range f.resources() {
 		total := f.history.Total(resource)
 		c := capacityChart(total, axis, fullDetail)
-		if c != nil && total.Peaks() {
+		if c != nil && standsOut(total) {
 			c.Notes = append(c.Notes, chart.Note{
 				Time: total.Peak.Time, Value: float64(total.Peak.Demand), Class: "peak", Text: "peak " + amount(resource, total.Peak.Demand),
 			})
@@ -61,13 +61,22 @@ func (f *Figures) clusterGauges(axis *chart.Axis) []gauge {
 		}
 		g := newGauge(total, "the cluster", c)
 		if axis != nil && total.First.Time < total.Last.Time {
-			g.Sentences = append([]string{f.history.Summary(resource)}, f.history.Causes(resource)...)
+			causes := f.history.Causes(resource)
+			if !standsOut(total) {
+				causes, _ = measure.Top(causes, 1)
+			}
+			g.Sentences = append([]string{f.history.Summary(resource)}, causes...)
 		} else if now := f.byPool.Total.Of[resource]; now.Free.Known() {
 			g.Sentences = []string{amount(resource, now.Free) + " free on ready, uncordoned nodes; " + amount(resource, now.FreeUntainted) + " without a toleration."}
 		}
 		gauges = append(gauges, g)
 	}
 	return gauges
+}
+
+// standsOut reports whether the peak of demand is high enough above both ends to see.
+func standsOut(series *trend.Series) bool {
+	return series.Peak.Demand > 1.03*max(series.First.Demand, series.Last.Demand)
 }
 
 // gapNote says what the blank stretches of the charts are, or is "".

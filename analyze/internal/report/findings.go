@@ -67,13 +67,16 @@ func (f *Figures) incidentFinding() finding {
 		found.Headline += " None is pending now."
 	}
 	found.add(reasons(f.incident.pending, 1)...)
-	if f.incident.cause != nil {
-		found.Details = append(found.Details, weightiest(f.incident.cause)...)
+	if f.incident.onset != nil {
+		found.Details = append(found.Details, weightiest(f.incident.onset)...)
 	}
 	return found
 }
 
 func (f *Figures) incidentHeadline() string {
+	if len(f.incident.pending.Groups) == 0 {
+		return "On " + moment(f.worst.Time) + ", " + count(f.worst.Pending, "pod") + " had no node."
+	}
 	past := strings.NewReplacer(" are pending", " were pending", " is pending", " was pending")
 	return "On " + moment(f.worst.Time) + ", " + past.Replace(f.incident.pending.Headline())
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"kubesnap/analyze/internal/capacity"
 	"kubesnap/analyze/internal/diff"
 	"kubesnap/analyze/internal/engine"
@@ -47,12 +49,14 @@ type nodeFacts struct {
 
 type incident struct {
 	pending *scheduling.PendingReport
-	// cause is what changed since the snapshot before; nil if the history starts there.
-	cause *diff.Report
+	// onset is what changed since the last good snapshot; nil if the history has none.
+	onset *diff.Report
 }
 
-// Gather reads the engine's current snapshot, its baseline, and the history that leads up to it.
-func Gather(ctx context.Context, e *engine.Engine) (*Figures, error) {
+// Gather reads the current snapshot of e, its baseline, and the history that leads
+// up to it. Second is an engine on the same archive with a database of its own. The
+// history is one long scan and the rest is many short statements, so the two run at once.
+func Gather(ctx context.Context, e, second *engine.Engine) (*Figures, error) {
 	currents, err := e.Manifests(ctx, engine.Current)
 	if err != nil {
 		return nil, err
@@ -61,44 +65,82 @@ func Gather(ctx context.Context, e *engine.Engine) (*Figures, error) {
 		return nil, measure.Usagef("a report is of one cluster, and %d are selected\nChoose one with --cluster NAME.", len(currents))
 	}
 	f := &Figures{current: currents[0], namespaces: e.Selection().Namespaces}
-	for _, step := range []func(context.Context, *engine.Engine) error{f.readChanges, f.readPending, f.readHistory, f.readCapacity, f.readIncident} {
-		if err := step(ctx, e); err != nil {
-			return nil, err
-		}
+	baseline, err := f.chooseBaseline(ctx, e)
+	if err != nil {
+		return nil, err
 	}
-	f.pools = poolsOf(f.history)
-	return f, nil
+	snapshots, err := f.chooseHistory(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	both, running := errgroup.WithContext(ctx)
+	both.Go(func() error { return f.readHistory(running, second, snapshots) })
+	both.Go(func() error { return f.readCurrent(running, e, baseline) })
+	if err := both.Wait(); err != nil {
+		return nil, err
+	}
+	return f, f.readIncident(ctx, e)
 }
 
-func (f *Figures) readHistory(ctx context.Context, e *engine.Engine) error {
+// chooseBaseline returns nil if there is nothing to compare with.
+func (f *Figures) chooseBaseline(ctx context.Context, e *engine.Engine) (*archive.Manifest, error) {
+	baselines, err := e.Manifests(ctx, engine.Baseline)
+	switch {
+	case errors.Is(err, archive.ErrNoSnapshot) && e.Selection().Baseline == "":
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case baselines[0].Time > f.current.Time:
+		return nil, measure.Usagef("the baseline (%s) is after the report's snapshot (%s)\nGive --baseline an earlier time.",
+			human.UTC(baselines[0].Time), human.UTC(f.current.Time))
+	case baselines[0].Time == f.current.Time:
+		e.Warn("the baseline is the report's own snapshot, so nothing is compared")
+		return nil, nil
+	}
+	return baselines[0], nil
+}
+
+func (f *Figures) chooseHistory(ctx context.Context, e *engine.Engine) ([]*archive.Manifest, error) {
 	selection := e.Selection()
 	selection.Cluster, selection.AllClusters, selection.Until = f.current.Cluster, false, human.UTC(f.current.Time)
-	var snapshots []*archive.Manifest
 	// The session has checked each TIME already, so only their order can be wrong.
-	upToNow, outOfOrder := e.With(selection)
-	err := archive.ErrNoSnapshot
-	if outOfOrder == nil {
-		snapshots, err = upToNow.Manifests(ctx, engine.History)
+	if upToNow, err := e.With(selection); err == nil {
+		if snapshots, err := upToNow.Manifests(ctx, engine.History); !errors.Is(err, archive.ErrNoSnapshot) {
+			return snapshots, err
+		}
 	}
-	if errors.Is(err, archive.ErrNoSnapshot) {
-		return measure.Usagef("--since %s is after the report's snapshot, that of %s\nGive an earlier time, or leave --since out for the whole history.",
-			selection.Since, selection.Until)
-	}
-	if err != nil {
-		return err
-	}
+	return nil, measure.Usagef("--since %s is after the report's snapshot, that of %s\nGive an earlier time, or leave --since out for the whole history.",
+		selection.Since, selection.Until)
+}
+
+func (f *Figures) readHistory(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest) (err error) {
 	f.history, err = trend.Compute(ctx, e, snapshots, trend.Options{
 		By:        []measure.Grouping{measure.ByPool, measure.ByClassAndSpot, measure.ByNamespace},
 		Resources: append(slices.Clone(charted), measure.Pods), Step: trend.Day, Namespaces: f.namespaces,
 	})
+	if err == nil {
+		f.pools = poolsOf(f.history)
+	}
 	return err
 }
 
-func (f *Figures) readCapacity(ctx context.Context, e *engine.Engine) (err error) {
+func (f *Figures) readCurrent(ctx context.Context, e *engine.Engine, baseline *archive.Manifest) (err error) {
+	f.pending, err = scheduling.WhyPending(ctx, e, fit.Ref{})
+	if _, uncollected := errors.AsType[*engine.NotCollectedError](err); err != nil && !uncollected {
+		return err
+	}
+	if baseline != nil {
+		if f.changes, err = diff.Compute(ctx, e, diff.NewPlan(baseline, f.current, f.namespaces)); err != nil {
+			return err
+		}
+	}
+	if f.byPool, err = capacity.Compute(ctx, e, f.current, capacity.Options{By: measure.ByPool, Namespaces: f.namespaces}); err != nil {
+		return err
+	}
 	for by, report := range map[measure.Grouping]**capacity.Report{
-		measure.ByPool: &f.byPool, measure.ByNode: &f.byNode, measure.ByNamespace: &f.byNamespace, measure.ByWorkload: &f.byWorkload,
+		measure.ByNode: &f.byNode, measure.ByNamespace: &f.byNamespace, measure.ByWorkload: &f.byWorkload,
 	} {
-		if *report, err = capacity.Compute(ctx, e, f.current, capacity.Options{By: by, Namespaces: f.namespaces}); err != nil {
+		if *report, err = f.byPool.Regroup(ctx, e, by); err != nil {
 			return err
 		}
 	}
@@ -110,52 +152,33 @@ func (f *Figures) readCapacity(ctx context.Context, e *engine.Engine) (err error
 	return err
 }
 
-func (f *Figures) readChanges(ctx context.Context, e *engine.Engine) error {
-	baselines, err := e.Manifests(ctx, engine.Baseline)
-	switch {
-	case errors.Is(err, archive.ErrNoSnapshot) && e.Selection().Baseline == "":
-		return nil
-	case err != nil:
-		return err
-	case baselines[0].Time > f.current.Time:
-		return measure.Usagef("the baseline (%s) is after the report's snapshot (%s)\nGive --baseline an earlier time.",
-			human.UTC(baselines[0].Time), human.UTC(f.current.Time))
-	case baselines[0].Time == f.current.Time:
-		e.Warn("the baseline is the report's own snapshot, so nothing is compared")
-		return nil
-	}
-	f.changes, err = diff.Compute(ctx, e, diff.NewPlan(baselines[0], f.current, f.namespaces))
-	return err
-}
-
-func (f *Figures) readPending(ctx context.Context, e *engine.Engine) (err error) {
-	f.pending, err = scheduling.WhyPending(ctx, e, fit.Ref{})
-	if _, uncollected := errors.AsType[*engine.NotCollectedError](err); uncollected {
-		return nil
-	}
-	return err
-}
-
 // readIncident explains the worst snapshot if the current one would hide it. A
 // large cluster always has some pods pending, so fewer than half as many is a recovery.
 func (f *Figures) readIncident(ctx context.Context, e *engine.Engine) (err error) {
+	var points []trend.Point
+	if all := f.history.Series(measure.AllPods, measure.Pods); len(all) > 0 {
+		points = all[0].Samples()
+	}
 	at := 0
-	for _, series := range f.history.Series(measure.AllPods, measure.Pods) {
-		for i, point := range series.Samples() {
-			if point.Pending > 0 && point.Pending >= f.worst.Pending {
-				at, f.worst = i, point
-			}
+	for i, point := range points {
+		if point.Pending > 0 && point.Pending >= f.worst.Pending {
+			at, f.worst = i, point
 		}
 	}
-	if f.worst.Time == 0 || f.worst.Pending <= 2*f.byPool.Total.Of[measure.Pods].Pending {
+	if f.worst.Time == 0 || 2*f.byPool.Total.Of[measure.Pods].Pending >= f.worst.Pending {
 		return nil
 	}
 	f.incident = &incident{}
 	snapshots := f.history.Snapshots
-	if f.incident.pending, err = scheduling.WhyPending(ctx, e.At(snapshots[at].Ref()).Quiet(), fit.Ref{}); err != nil || at == 0 {
+	if f.incident.pending, err = scheduling.WhyPending(ctx, e.At(snapshots[at].Ref()).Quiet(), fit.Ref{}); err != nil {
 		return err
 	}
-	f.incident.cause, err = diff.Compute(ctx, e, diff.NewPlan(snapshots[at-1], snapshots[at], f.namespaces))
+	for before := at - 1; before >= 0; before-- {
+		if 2*points[before].Pending < f.worst.Pending {
+			f.incident.onset, err = diff.Compute(ctx, e, diff.NewPlan(snapshots[before], snapshots[at], f.namespaces))
+			break
+		}
+	}
 	return err
 }
 

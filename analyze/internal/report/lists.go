@@ -128,7 +128,10 @@ func explain(w scheduling.Waiting) waiting {
 	for _, pod := range w.Pods {
 		names = append(names, pod.Name)
 	}
-	one := waiting{Title: w.Title, Needs: scheduling.Needs(&w.Group, w.Count), Cause: w.Cause, Pods: measure.List(names, 3)}
+	one := waiting{Title: w.Title, Needs: scheduling.Needs(&w.Group, w.Count), Pods: measure.List(names, 3)}
+	if w.Fits == fit.No {
+		one.Cause = w.Cause
+	}
 	if w.Alike < w.Count {
 		one.Remarks = append(one.Remarks, "Its pods differ. This is for "+names[0]+".")
 	}

@@ -13,6 +13,8 @@ import (
 const (
 	// mostNamed is the size of cluster up to which each node's tile has its name and bars.
 	mostNamed = 36
+	// mostLarge is the size up to which the tiles are large enough to tap.
+	mostLarge = 1500
 	mostTiles = 7500
 )
 
@@ -20,8 +22,8 @@ const (
 var shades = []int{0, 25, 50, 75, 90}
 
 type nodeMap struct {
-	Named bool
-	Pools []*mapPool
+	Named, Vast bool
+	Pools       []*mapPool
 	// Unknown is set if some node's fullness is, and Closed if some takes no pods.
 	Unknown, Closed bool
 	Hidden          int
@@ -58,7 +60,7 @@ func (f *Figures) nodeMap() *nodeMap {
 		return nil
 	}
 	slices.SortFunc(tiles, func(a, b tile) int { return cmp.Or(cmp.Compare(b.fullest, a.fullest), cmp.Compare(a.Name, b.Name)) })
-	m, byName := &nodeMap{Named: len(tiles) <= mostNamed}, map[string]*mapPool{}
+	m, byName := &nodeMap{Named: len(tiles) <= mostNamed, Vast: len(tiles) > mostLarge}, map[string]*mapPool{}
 	tiles, m.Hidden = measure.Top(tiles, mostTiles)
 	for _, t := range tiles {
 		name := cmp.Or(f.nodes[t.Name].Pool, measure.NoGroup)
@@ -101,8 +103,12 @@ func newTile(facts nodeFacts, row capacity.Row) tile {
 			t.fullest = of.Fullness()
 		}
 		lines = append(lines, fmt.Sprintf("%s\t%s of %s\t%s", title(resource), resource.Format(of.Eff), resource.Format(of.Alloc), percentage(of.Fullness())))
-		if resource != measure.Pods {
+		switch {
+		case resource == measure.Pods:
+		case of.Eff.Known():
 			t.Bars = append(t.Bars, bar{title(resource), percentage(of.Fullness()), newMeter(of.Fullness())})
+		default:
+			t.Bars = append(t.Bars, bar{Title: title(resource), Share: "? of " + resource.Format(of.Alloc)})
 		}
 	}
 	t.Text = strings.Join(lines, "\n")

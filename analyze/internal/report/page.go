@@ -42,9 +42,9 @@ type page struct {
 	HiddenClasses int
 	Map           *nodeMap
 
-	Changes, IncidentCause *changeList
-	Pending, Incident      *pendingList
-	Workloads              *table
+	Changes, Onset    *changeList
+	Pending, Incident *pendingList
+	Workloads         *table
 
 	Style      template.CSS
 	Script     template.JS
@@ -111,7 +111,7 @@ func (f *Figures) page(version string) *page {
 		p.PoolNote = f.byPool.UnassignedNote()
 	}
 	if f.incident != nil {
-		p.Incident, p.IncidentCause = newPendingList(f.incidentHeadline(), f.worst.Time, f.incident.pending), f.changeList(f.incident.cause)
+		p.Incident, p.Onset = newPendingList(f.incidentHeadline(), f.worst.Time, f.incident.pending), f.changeList(f.incident.onset)
 	}
 	return p
 }

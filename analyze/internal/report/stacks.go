@@ -117,11 +117,11 @@ func heaviest(all map[measure.Resource][]*trend.Series) []string {
 			sum *= 3
 		}
 		for _, series := range all[resource] {
+			weight := weights[series.Group]
 			if series.Peak.Demand > 0 {
-				weights[series.Group] += series.Peak.Demand / sum
-			} else {
-				weights[series.Group] += 0
+				weight += series.Peak.Demand / sum
 			}
+			weights[series.Group] = weight
 		}
 	}
 	return slices.SortedFunc(maps.Keys(weights), func(a, b string) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) })
@@ -136,7 +136,7 @@ type computeClass struct {
 
 // spotGauges has one for each compute class, the largest first, and counts those left out.
 func (f *Figures) spotGauges(axis *chart.Axis) (gauges []gauge, hidden int) {
-	byName, anySpot := map[string]*computeClass{}, false
+	byName, anyChoice := map[string]*computeClass{}, false
 	for _, series := range f.history.Series(measure.ByClassAndSpot, measure.CPU) {
 		at := strings.LastIndexByte(series.Group, '/')
 		if at < 0 {
@@ -144,15 +144,16 @@ func (f *Figures) spotGauges(axis *chart.Axis) (gauges []gauge, hidden int) {
 		}
 		name, market, side := series.Group[:at], series.Group[at+1:], 0
 		if market == "spot" {
-			side, anySpot = 1, true
+			side = 1
 		}
+		anyChoice = anyChoice || side == 1 || name != measure.NoGroup
 		class := cmp.Or(byName[name], &computeClass{name: name})
 		byName[name], class.cpu[side].key = class, key{"layer " + market, market}
 		class.cpu[side].add(series, allocatable)
 		class.nodes[side].add(series, func(p trend.Point) measure.Amount { return p.Nodes })
 		class.mostOffered += slices.MaxFunc(append(slices.Clone(class.cpu[side].values), 0), cmp.Compare)
 	}
-	if !anySpot {
+	if !anyChoice {
 		return nil, 0
 	}
 	classes, hidden := measure.Top(slices.SortedFunc(maps.Values(byName), func(a, b *computeClass) int {

@@ -57,6 +57,9 @@ func percentage(share measure.Amount) string {
 	if !share.Known() {
 		return "?"
 	}
+	if share > 0 && share < 0.1 { // In a large cluster, every workload is a sliver.
+		return strings.Replace(fmt.Sprintf("%.1f%%", float64(measure.Percent(share*10))/10), "0.0", "<0.1", 1)
+	}
 	return fmt.Sprintf("%d%%", measure.Percent(share))
 }
 

@@ -7,8 +7,5 @@ func (s *Series) Samples() []Point {
 	return points
 }
 
-// Peaks reports whether demand was ever higher than at both ends.
-func (s *Series) Peaks() bool { return s.peaks() }
-
 // Calm is what to say of series that have no Warnings.
 func Calm(series []*Series) string { return calm(series) }

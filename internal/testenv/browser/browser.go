@@ -1,0 +1,156 @@
+// Package browser opens local files in a real, headless Chromium.
+package browser
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"kubesnap/internal/testenv"
+)
+
+// Tab is the one tab of a browser that ends with the test.
+type Tab struct {
+	t   testing.TB
+	ctx context.Context
+
+	lock     sync.Mutex
+	page     string
+	mischief []string
+}
+
+// Start gives a tab of 1280 by 900. The test fails if, at its end, Mischief has anything to tell.
+func Start(t testing.TB) *Tab {
+	t.Helper()
+	profile, err := os.MkdirTemp("", "chromium-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(profile) }) // Unlike t.TempDir, it forgives a child process that still writes there.
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program(t)), chromedp.UserDataDir(profile), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Getuid() == 0))
+	ctx, giveUp := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	tab := &Tab{t: t, ctx: ctx}
+	t.Cleanup(func() {
+		closeTab()
+		stop()
+		giveUp()
+		for _, what := range tab.Mischief() {
+			t.Error(what)
+		}
+	})
+	tab.check(chromedp.Listen(ctx, tab.watch))
+	tab.Do(chromedp.EmulateViewport(1280, 900))
+	return tab
+}
+
+func program(t testing.TB) string {
+	if testing.Short() {
+		t.Skip("needs Chromium, and -short was given")
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	testenv.Unavailable(t, "needs chromium on PATH")
+	return ""
+}
+
+func (b *Tab) watch(event any) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		if e.Request.URL != b.page && !strings.HasPrefix(e.Request.URL, "data:") {
+			b.mischief = append(b.mischief, "request for "+e.Request.URL)
+		}
+	case *runtime.EventExceptionThrown:
+		b.mischief = append(b.mischief, "exception: "+e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
+	case *runtime.EventConsoleAPICalled:
+		b.mischief = append(b.mischief, "call of console."+string(e.Type))
+	case *log.EventEntryAdded:
+		if e.Entry.Level == log.EntryLevelError || e.Entry.Level == log.EntryLevelWarning {
+			b.mischief = append(b.mischief, "console: "+e.Entry.Text)
+		}
+	}
+}
+
+// Mischief returns, and forgets, each console message and each request for anything but the page.
+func (b *Tab) Mischief() []string {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	seen := b.mischief
+	b.mischief = nil
+	return seen
+}
+
+func (b *Tab) check(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// Do runs actions, and ends the test if one fails.
+func (b *Tab) Do(actions ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	b.check(chromedp.Do(b.ctx, actions...))
+}
+
+// Open loads a file.
+func (b *Tab) Open(path string) {
+	b.t.Helper()
+	page := (&url.URL{Scheme: "file", Path: path}).String()
+	b.lock.Lock()
+	b.page = page
+	b.lock.Unlock()
+	b.Do(chromedp.Navigate(page))
+}
+
+// Eval returns a JavaScript expression's value as text, once any promise is settled.
+func (b *Tab) Eval(expression string) string {
+	b.t.Helper()
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
+	b.check(err)
+	return text
+}
+
+// Text returns what shows of each element that a CSS selector matches, parted by " | ".
+func (b *Tab) Text(selector string) string {
+	b.t.Helper()
+	return b.Eval("[...document.querySelectorAll(`" + selector + "`)].filter(e => e.checkVisibility())" +
+		`.map(e => e.innerText.replace(/\s+/g, " ").trim()).join(" | ")`)
+}
+
+// Point scrolls to an element, and returns the place that is a share of its width from its left.
+func (b *Tab) Point(selector string, share float64) (x, y float64) {
+	b.t.Helper()
+	box, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]float64]("(e => { e.scrollIntoView({block: 'center'}); const b = e.getBoundingClientRect(); "+
+		"return [b.left, b.width, b.top + b.height / 2] })(document.querySelector(`"+selector+"`))"))
+	b.check(err)
+	return box[0] + share*box[1], box[2]
+}
+
+// Emulate sets the medium (screen or print) and the colour scheme (light or dark).
+func (b *Tab) Emulate(medium, scheme string) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Media: medium, Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	})
+	b.check(err)
+}
