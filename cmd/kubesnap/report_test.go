@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -66,4 +67,22 @@ func TestReportFile(t *testing.T) {
 		wantContains(t, u.exits(slip.code, append([]string{"report"}, strings.Fields(slip.flags)...)...).stderr, slip.say)
 	}
 	wantFile(first, 0o644)
+}
+
+func TestReportTracesAnIncidentToTheLastGoodSnapshot(t *testing.T) {
+	u, args := newUser(t), []string{"import", "--each"}
+	for day, waiting := range []int{0, 1, 4, 5, 3, 1} {
+		objects := []string{sketchNode("n", "p"), sketchPod("a/web", "n", "cpu: 9")}
+		for i := range waiting {
+			objects = append(objects, sketchPod(fmt.Sprint("a/late-h1-", i), "", "cpu: 2"))
+		}
+		args = append(args, u.sketch(fmt.Sprintf("2026-03-0%dT0200Z", day+1), objects...))
+	}
+	u.ok(args...)
+	u.says("report --out -", "1 pod is pending", "On 2026-03-04 02:00 UTC, 5 pods were pending", "2026-03-02 02:00 UTC to 2026-03-04 02:00 UTC")
+
+	// Three of five is no recovery, so the page is about the present.
+	ongoing := u.says("report --out - --at 2026-03-05", "3 pods are pending", "The most at one time was 5 pods, on 2026-03-04 02:00 UTC.")
+	wantSilentOn(t, ongoing.stdout, "were pending")
+	wantSilentOn(t, u.says("report --out - --since 2026-03-06", "1 pod is pending").stdout, "were pending", "The most at one time")
 }

@@ -150,7 +150,7 @@ func (f *Figures) roomFinding() finding {
 		if left <= 1-nearlyFull {
 			found.Tone = watch
 		}
-		found.add(free[len(free)-1] + " " + tooFew)
+		found.add(free[len(free)-1], tooFew)
 	}
 	return found
 }
