@@ -170,12 +170,11 @@ func TestReportDrawsGapsAndForecasts(t *testing.T) {
 	r.sees("#cluster", "1 gap, from 2026-03-05 02:00 UTC to 2026-03-11 02:00 UTC", "missing from 1 snapshot")
 
 	// The axis has 20 days behind it and 12 ahead. Day 14 has its nodes, but no pods.
-	const pool = ".pool figure:first-child .plot"
-	const first = "#pools > .pool:nth-of-type(3) figure:first-child .plot"
-	r.spans(first+" .gap", "13-31")
-	r.spans(first+" .allocatable.area", "0-13,31-63")
-	r.spans(first+" .requested.area", "0-13,31-38,44-63")
-	r.spans(first+" .forecast.line, "+first+" .full.dot", "63-100,94-94")
+	const pool = ".table + .pool figure:first-child .plot"
+	r.spans(pool+" .gap", "13-31")
+	r.spans(pool+" .allocatable.area", "0-13,31-63")
+	r.spans(pool+" .requested.area", "0-13,31-38,44-63")
+	r.spans(pool+" .forecast.line, "+pool+" .full.dot", "63-100,94-94")
 	r.spans("#namespaces .layer.area", "0-20,50-60,70-100")
 	r.hover(pool, 0.22, "No snapshots")
 	r.hover(pool, 13.0/32, "2026-03-14", "Allocatable 10", "Requested unknown")
@@ -222,6 +221,8 @@ func TestReportShowsMarkupAsText(t *testing.T) {
 	r.finds(`(document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})), window.ran)`, "undefined")
 	r.Eval("new Promise(requestAnimationFrame)")
 	wantContains(t, strings.Join(r.Mischief(), "\n"), "Content Security Policy")
+	r.Open(u.write("asks.html", `<link rel=icon href=data:,><link rel=stylesheet href="file://`+u.write("beside.css", "")+`">`))
+	wantContains(t, strings.Join(r.Mischief(), "\n"), "request for file://")
 }
 
 // repeatForAYear fills the 365 days up to the newest snapshot with copies of those in the archive.
