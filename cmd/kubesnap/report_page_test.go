@@ -275,4 +275,10 @@ func TestReportOfAYearOfTheLargestCluster(t *testing.T) {
 	r.finds("document.querySelectorAll('.pool').length > 200 && "+fitsWidth, "true")
 	r.sees("#workloads", "The largest 500 of 800 workloads")
 	r.hover(".dense i", 0.5, "gke-production-europe-west4-pool-", "Pods 1 of 110")
+
+	// That node is 68% full by CPU, and 85% by memory.
+	const shade = "(shaded => shaded('.dense i') == shaded('.shades .%s'))(all => getComputedStyle(document.querySelector(all)).backgroundColor)"
+	r.finds(fmt.Sprintf(shade, "f3"), "true")
+	r.Do(chromedp.Click(chromedp.CSS("#shade-cpu")))
+	r.finds(fmt.Sprintf(shade, "f2"), "true")
 }

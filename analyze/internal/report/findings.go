@@ -182,7 +182,7 @@ func (f *Figures) tightest() (sentence string, left measure.Amount) {
 
 func (f *Figures) room(pool string, resource measure.Resource, of capacity.Figures) string {
 	subject, verb := measure.ByPool.Subject(pool), "has the least room, with"
-	if len(f.byPool.Rows) == 1 {
+	if len(f.pools) == 0 {
 		subject, verb = "The cluster", "has"
 	}
 	if of.Free == 0 {

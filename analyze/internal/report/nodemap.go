@@ -23,7 +23,7 @@ var shades = []int{0, 25, 50, 75, 90}
 
 type nodeMap struct {
 	Named, Vast bool
-	Pools       []*mapPool
+	Pools       folding[*mapPool]
 	// Unknown is set if some node's fullness is, and Closed if some takes no pods.
 	Unknown, Closed bool
 	Hidden          int
@@ -62,19 +62,21 @@ func (f *Figures) nodeMap() *nodeMap {
 	slices.SortFunc(tiles, func(a, b tile) int { return cmp.Or(cmp.Compare(b.fullest, a.fullest), cmp.Compare(a.Name, b.Name)) })
 	m, byName := &nodeMap{Named: len(tiles) <= mostNamed, Vast: len(tiles) > mostLarge}, map[string]*mapPool{}
 	tiles, m.Hidden = measure.Top(tiles, mostTiles)
+	var pools []*mapPool
 	for _, t := range tiles {
 		name := cmp.Or(f.nodes[t.Name].Pool, measure.NoGroup)
 		if byName[name] == nil {
 			byName[name] = &mapPool{Name: name}
-			m.Pools = append(m.Pools, byName[name])
+			pools = append(pools, byName[name])
 		}
 		byName[name].Tiles = append(byName[name].Tiles, t)
 		m.Unknown, m.Closed = m.Unknown || !t.fullest.Known(), m.Closed || t.State != ""
 	}
-	for _, p := range m.Pools {
+	for _, p := range pools {
 		p.Nodes = count(len(p.Tiles), "node")
 	}
-	slices.SortStableFunc(m.Pools, func(a, b *mapPool) int { return len(b.Tiles) - len(a.Tiles) })
+	slices.SortStableFunc(pools, func(a, b *mapPool) int { return len(b.Tiles) - len(a.Tiles) })
+	m.Pools = fold(pools, mostNamed, 0)
 	return m
 }
 
