@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,27 +76,51 @@ func TestLimits(t *testing.T) {
 	readStream(t, strings.Repeat(frame.String(), 1000), true).wantError(t, "unpacks to more than the limit")
 }
 
-// FuzzRead checks that no input crashes or hangs the reader, that salvage keeps
-// what a plain import would, and that whatever it passes over is reported.
 func FuzzRead(f *testing.F) {
 	for _, text := range forms() {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		plain, salvaged := readStream(t, text, false), readStream(t, text, true)
-		switch {
-		case plain.err == nil && (salvaged.err != nil || salvaged.String() != plain.String() || len(salvaged.Losses) > 0):
-			t.Fatalf("plain gave %q, and salvage %q (error %v)", plain, salvaged, salvaged.err)
-		case plain.err != nil && salvaged.err == nil && len(salvaged.Losses) == 0:
-			t.Fatalf("salvage reported nothing of: %v", plain.err)
+	f.Add(pod("p") + "\n\t- '\n{") // an array whose head is malformed
+	f.Fuzz(checkSalvage)
+}
+
+func TestSplicedFormsAreReadOrRefused(t *testing.T) {
+	all := forms()
+	names := slices.Sorted(maps.Keys(all))
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		var text string
+		for range 1 + random.IntN(3) {
+			form := all[names[random.IntN(len(names))]]
+			parts := strings.SplitAfter(form, []string{"\n", "\n", "", ":"}[random.IntN(4)])
+			start := random.IntN(len(parts))
+			text += strings.Join(slices.Delete(parts, start, min(start+1<<random.IntN(6), len(parts))), "")
 		}
-		places := map[string]bool{}
-		for _, item := range salvaged.items {
-			place, _ := json.Marshal(item.Place)
-			if len(item.JSON) == 0 || places[string(place)] && item.Kind != "" {
-				t.Fatalf("the item at %s is not whole, or shares its place", place)
-			}
-			places[string(place)] = true
+		checkSalvage(t, text)
+	}
+}
+
+// checkSalvage checks that no input crashes or hangs the reader, that salvage
+// keeps what a plain import would, and that whatever it passes over is reported.
+func checkSalvage(t *testing.T, text string) {
+	defer func() {
+		if crash := recover(); crash != nil || t.Failed() {
+			t.Errorf("input %q; panic %v", text, crash)
 		}
-	})
+	}()
+	plain, salvaged := readStream(t, text, false), readStream(t, text, true)
+	switch {
+	case plain.err == nil && (salvaged.err != nil || salvaged.String() != plain.String() || len(salvaged.Losses) > 0):
+		t.Fatalf("plain gave %q, and salvage %q (error %v)", plain, salvaged, salvaged.err)
+	case plain.err != nil && salvaged.err == nil && len(salvaged.Losses) == 0:
+		t.Fatalf("salvage reported nothing of: %v", plain.err)
+	}
+	places := map[string]bool{}
+	for _, item := range salvaged.items {
+		place, _ := json.Marshal(item.Place)
+		if len(item.JSON) == 0 || places[string(place)] && item.Kind != "" {
+			t.Fatalf("the item at %s is not whole, or shares its place", place)
+		}
+		places[string(place)] = true
+	}
 }

@@ -172,7 +172,7 @@ func (f *textFile) deliver(p piece, text, json []byte) error {
 		return err
 	}
 	switch q := &f.yaml; {
-	case p.role == listHead:
+	case p.role == listHead, p.role == arrayHead:
 		q.list = f.beginList(jsonscan.Value{}, nil, p.place)
 	case p.role != listItem && q.list != nil:
 		l := q.list

@@ -48,7 +48,7 @@ func (f *textFile) splitYAML(root int) error {
 				return err
 			}
 			if !goesOn && started {
-				return s.end(isArray)
+				return s.end()
 			}
 			line = f.in.PeekLine(jsonscan.MaxBytes + 1)
 		}
@@ -138,7 +138,7 @@ func (s *yamlSplitter) next(r role) error {
 	return err
 }
 
-func (s *yamlSplitter) end(isArray bool) error {
+func (s *yamlSplitter) end() error {
 	f := s.f
 	_, hasVersion := s.declared["apiVersion"]
 	_, hasKind := s.declared["kind"]
@@ -152,7 +152,7 @@ func (s *yamlSplitter) end(isArray bool) error {
 	if atEnd && f.yaml.unterminated && s.role != listTail {
 		f.unterminated = true
 	}
-	if s.role == listItem || isArray {
+	if s.role != wholeDocument && s.role != listTail {
 		if err := s.next(listTail); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -151,4 +152,33 @@ func FuzzKubectlText(f *testing.F) {
 			t.Fatalf("%q became %s, want %s (error %v)", text, converted, original, err)
 		}
 	})
+}
+
+// Mutating bytes seldom builds nested YAML, so this builds it from parts.
+func TestBlockAgreesWithYAMLv3OnRandomDocuments(t *testing.T) {
+	starts := []string{"a: ", "b: ", "c:", "d:", "- ", "- ", "-", "- e: ", "- - ", "kind: ", "apiVersion: ", "items:", "metadata:", "name: ", `"q": `, "'kind': ", "", "", "# c"}
+	words := []string{
+		"", "", "x", "x", "1", "v1", "Pod", "007", "no", " ", "|", "|-", "|+", "|1", "|2-", "'", "''", `"`, `\`, `\n`, `\x41`,
+		" #", "#", ":", "-", "{}", "[]", "é", "~", "?", ",", "&", "*", "!", "%", "---", "<<",
+	}
+	random, accepted := rand.New(rand.NewPCG(1, 2)), 0
+	for range 40_000 {
+		var text strings.Builder
+		indent := random.IntN(2)
+		for range 1 + random.IntN(5) {
+			text.WriteString(strings.Repeat(" ", indent) + starts[random.IntN(len(starts))])
+			for range random.IntN(3) {
+				text.WriteString(words[random.IntN(len(words))])
+			}
+			text.WriteByte('\n')
+			indent = max(indent+[]int{0, 0, 0, 2, 2, -2, 1, -1}[random.IntN(8)], 0)
+		}
+		if _, fast := new(Block).Append(nil, []byte(text.String())); fast {
+			accepted++
+			_, _, _ = convert(t, text.String())
+		}
+	}
+	if accepted < 4000 {
+		t.Errorf("Block read only %d documents, which tests too little", accepted)
+	}
 }
