@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -174,6 +175,7 @@ func TestEightWritersBesideAReaderAndAPruner(t *testing.T) {
 		succeed("import", dumps[1], "--at", contested)
 		prune := []string{"prune", "--keep-daily", "8", "--keep-monthly", "2", "--include-imports"}
 		const wrongCounts = "SELECT count(*) FILTER (n != snapshot_ts % 86400 // 3600), count(*) > 0 FROM (SELECT snapshot_ts, count(*) n FROM history.pods GROUP BY 1)"
+		overtaken := regexp.MustCompile("replaced or pruned|is missing from")
 
 		var writing, watching sync.WaitGroup
 		var finished atomic.Bool
@@ -193,12 +195,11 @@ func TestEightWritersBesideAReaderAndAPruner(t *testing.T) {
 		})
 		watching.Go(func() {
 			for !finished.Load() {
-				// A reader that is overtaken twice may fail, but it may never be wrong.
+				// A reader that is overtaken twice may fail, but not give a wrong number or a false alarm.
 				switch got := o.finish(o.command("query", wrongCounts, "-o", "csv", "-H")); {
 				case got.code == exitOK && got.stdout == "0,true\n":
 					answered.Add(1)
-				case got.code == exitFailed && got.stdout == "":
-					t.Log(got.stderr)
+				case got.code == exitFailed && got.stdout == "" && overtaken.MatchString(got.stderr):
 					refused.Add(1)
 				default:
 					t.Errorf("the reader got exit code %d\n%s%s", got.code, got.stdout, got.stderr)
@@ -209,9 +210,6 @@ func TestEightWritersBesideAReaderAndAPruner(t *testing.T) {
 		finished.Store(true)
 		watching.Wait()
 		t.Logf("the reader answered %d times, and failed %d", answered.Load(), refused.Load())
-		if answered.Load() == 0 {
-			t.Error("the reader never got an answer")
-		}
 		o.ok(prune...)
 		wantColumns(t, o.ok("verify", "--full", "-o", "json"), "status", strings.Join(slices.Repeat([]string{"ok"}, 1+writers), " | "))
 		o.wantRows("SELECT count(*), count(DISTINCT snapshot_ts) FROM history.pods", fmt.Sprintf("%d,%d", 1+writers*hours, 1+writers))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 )
 
 // FetchRoot returns the folder that every path from Fetch is under. It may not
@@ -21,7 +22,8 @@ func (a *Archive) FetchRoot() string {
 
 // Fetch returns a local path for each file, in the archive's own layout, good
 // until Close. A file of the wrong size, or from S3 the wrong hash, gives a
-// DamageError, and a missing one a DamageError that is ErrGone.
+// DamageError. A missing one gives ErrGone, which is also a DamageError if its
+// manifest still lists it.
 func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 	if a.remote() {
 		defer a.cache.Trim()
@@ -39,9 +41,24 @@ func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, a.unlessOvertaken(ctx, err)
 	}
 	return paths, nil
+}
+
+// unlessOvertaken keeps a file that a prune or a replacement took from being
+// reported as damage.
+func (a *Archive) unlessOvertaken(ctx context.Context, err error) error {
+	damage, ok := errors.AsType[*DamageError](err)
+	if !ok || !errors.Is(err, ErrGone) {
+		return err
+	}
+	held, _ := a.load(ctx, damage.Ref)
+	isThatFile := func(file File) bool { return file.Path == damage.Path }
+	if errors.Is(held.fault, ErrGone) || held.manifest != nil && !slices.ContainsFunc(held.manifest.Files, isThatFile) {
+		return fmt.Errorf("the snapshot of %s was replaced or pruned while it was being read, so a file is %w\nRun the command again.", damage.Ref, ErrGone)
+	}
+	return err
 }
 
 // CheckFetched hashes a file that Fetch returned, unless Fetch has done so.
@@ -49,7 +66,7 @@ func (a *Archive) CheckFetched(ctx context.Context, file File) error {
 	if err := ctx.Err(); err != nil || a.remote() {
 		return err
 	}
-	return a.download(ctx, file, io.Discard)
+	return a.unlessOvertaken(ctx, a.download(ctx, file, io.Discard))
 }
 
 func (a *Archive) checkSize(ctx context.Context, file File) error {

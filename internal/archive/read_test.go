@@ -130,11 +130,18 @@ func TestFetchNamesWhatIsWrong(t *testing.T) {
 		f.remove(m.Files[0].Path)
 		_, err := f.Fetch(t.Context(), m.Files[:1])
 		wantError(t, err, ErrGone)
+		want(t, "a file that is listed and missing is damage", IsDamage(err), true)
 		f.plant(m.Files[1].Path, []byte("PAR1"))
 		_, err = f.Fetch(t.Context(), m.Files[1:])
 		wantMessage(t, err, "prod at 2026-03-03T02:00:00Z is damaged: "+m.Files[1].Path+": it has 4 bytes")
 		_, err = f.Manifest(t.Context(), night(1))
 		wantError(t, err, ErrGone)
+
+		_, _, err = f.tryCommit(night(0), "b", true)
+		wantError(t, err, nil)
+		_, err = f.Fetch(t.Context(), m.Files)
+		wantError(t, err, ErrGone)
+		want(t, "a file that was replaced is damage", IsDamage(err), false)
 	})
 }
 
