@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
 
 	"kubesnap/internal/archive"
+	"kubesnap/internal/atomicfile"
 )
 
 // Run is one run of collect.
@@ -32,7 +32,8 @@ func Write(path string, run Run) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return replace(path, render(run, string(previous)))
+	// The exporter runs as another user, and must never see half a file.
+	return atomicfile.Write(path, []byte(render(run, string(previous))), 0o644)
 }
 
 var clusterLabel = regexp.MustCompile(`cluster="(?:[^"\\]|\\.)*"`)
@@ -125,19 +126,4 @@ var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 func label(name, value string) string {
 	return name + `="` + labelEscapes.Replace(value) + `"`
-}
-
-// replace never lets the exporter see half a file. It reads only *.prom, and
-// runs as another user.
-func replace(path, text string) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.WriteString(text)
-	if err := cmp.Or(err, temp.Chmod(0o644), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
 }
