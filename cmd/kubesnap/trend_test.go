@@ -1,10 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"kubesnap/internal/testenv"
 )
 
 func TestTrendOfTheIncident(t *testing.T) {
@@ -101,4 +106,36 @@ func TestTrendShowsEachDaysPeak(t *testing.T) {
 	u.ok("import", "--cluster", "other", u.sketch("2026-03-02T2200Z", sketchNode("n1", "p"), sketchPod("a/x", "n1", "cpu: 4")))
 	u.wantFigures("trend --resource cpu --all-clusters", "cluster demand", "default,8 | default,3 | other,4")
 	wantContains(t, u.runShownSQL("trend --resource cpu --all-clusters"), "default,1772488800,false,p,1,10,8,2", "other,1772488800,false,p,1,10,4,6")
+}
+
+// A resource without columns of its own sends trend through its SQL.
+func TestTrendReadsTheSameSumsAsItsSQL(t *testing.T) {
+	t.Parallel()
+	u := newIncidentUser(t)
+	u.ok("import", "--cluster", "shop", "--at", "2026-03-05", testenv.Fixture("zoo/dump"))
+	u.ok("import", "--cluster", "shop", u.sketch("2026-03-06T0200Z", sketchNode("n1", "p"), sketchPod("shop/orphan", "vanished", "cpu: 1")))
+	for _, by := range []string{"cluster", "pool", "zone", "instance-type", "compute-class", "spot", "node", "namespace", "namespace -n shop"} {
+		command := strings.Fields("trend -o csv --by " + by + " --resource")
+		direct := u.ok(append(command, "cpu,memory,gpu,pods")...).stdout
+		if bySQL := u.ok(append(command, "cpu,memory,gpu,pods,ephemeral-storage")...).stdout; !strings.HasPrefix(bySQL, direct) || strings.Count(direct, "\n") < 15 {
+			t.Errorf("by %s:\n%s\nbut its SQL gives:\n%s", by, direct, bySQL)
+		}
+	}
+
+	u.configure("extend:\n  - table: nodes\n    columns:\n      - {name: pool, label: kubernetes.io/os}\n")
+	u.wantFigures("trend --resource cpu --until 2026-03-02", "group demand", "linux,37.575")
+}
+
+func TestHistoryNamesADamagedFile(t *testing.T) {
+	t.Parallel()
+	u := newIncidentUser(t)
+	for table, command := range map[string][]string{"nodes": {"trend"}, "objects": {"timeline", "deploy/checkout"}} {
+		paths, _ := filepath.Glob(filepath.Join(u.archive, table, "*", "*", "*.parquet"))
+		data := []byte(readFile(t, paths[1]))
+		clear(data[4 : len(data)/2])
+		if err := errors.Join(os.Remove(paths[1]), os.WriteFile(paths[1], data, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		wantContains(t, u.exits(exitFailed, command...).stderr, filepath.Base(paths[1]))
+	}
 }

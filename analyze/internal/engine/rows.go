@@ -2,9 +2,12 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/schema"
 )
 
 // EachRow is Each for a trusted query whose columns are not known in advance.
@@ -23,4 +26,13 @@ func (e *Engine) EachRow(ctx context.Context, query string, visit func(columns m
 		})
 	})
 	return r.diagnose(err, query)
+}
+
+// Redefines reports whether the user's configuration replaces a stored column of
+// the table, so that its files alone do not tell what a query would see.
+func (e *Engine) Redefines(table string) bool {
+	extension := e.options.Extension
+	return extension != nil && slices.ContainsFunc(extension.Columns(table), func(c schema.Column) bool {
+		return schema.TableNamed(table).HasColumn(strings.ToLower(c.Name))
+	})
 }

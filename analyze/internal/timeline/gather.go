@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kubesnap/analyze/internal/change"
+	"kubesnap/analyze/internal/columnar"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/measure"
 	"kubesnap/internal/archive"
@@ -101,12 +102,11 @@ func (f *findings) gatherObjects(ctx context.Context, e *engine.Engine) error {
 		_, summedUp := m.File(f.Table())
 		return status.Objects > 0 && (!summedUp || f.sightings[m.Time] != nil)
 	})
-	rows, err := measure.Select[struct {
-		Place
-		APIVersion, UID string
-		CreationTS      *int64
-		Object          []byte
-	}](ctx, e, f.statement("objects", holding))
+	rows, err := f.readObjects(ctx, e, holding)
+	if err != nil {
+		// The engine says what is wrong with a file, and finds one that was replaced.
+		rows, err = measure.Select[objectRow](ctx, e, f.statement("objects", holding))
+	}
 	for _, row := range rows {
 		if row.APIVersion == "" || schema.KindOf(row.APIVersion, f.Kind.Name) == f.Kind {
 			seen := f.at(row.Place)
@@ -114,6 +114,34 @@ func (f *findings) gatherObjects(ctx context.Context, e *engine.Engine) error {
 		}
 	}
 	return err
+}
+
+type objectRow struct {
+	Place
+	APIVersion, UID string
+	CreationTS      *int64
+	Object          []byte
+}
+
+// readObjects gives the rows of timeline_objects.sql from one page of each file,
+// where DuckDB would decompress and validate a row group.
+func (f *findings) readObjects(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest) ([]objectRow, error) {
+	found := make([][]objectRow, len(snapshots))
+	err := columnar.Each(ctx, e.Archive(), snapshots, []string{"objects"}, func(i int, tables []*columnar.Table) {
+		objects := tables[0]
+		for _, row := range objects.Find("name", f.Name) {
+			text := func(column string) string { return string(objects.Value(column, row).ByteArray()) }
+			if text("kind") != f.Kind.Name {
+				continue
+			}
+			place := Place{snapshots[i].Cluster, text("namespace"), snapshots[i].Time}
+			if len(f.Namespaces) == 0 || slices.Contains(f.Namespaces, place.Namespace) {
+				created := measure.Set(objects.Value("creation_ts", row).Int64())
+				found[i] = append(found[i], objectRow{place, text("api_version"), text("uid"), created, objects.Value("object", row).ByteArray()})
+			}
+		}
+	})
+	return slices.Concat(found...), err
 }
 
 func (f *findings) gatherPods(ctx context.Context, e *engine.Engine) error {

@@ -106,6 +106,9 @@ func (r *Report) scan(ctx context.Context, e *engine.Engine) error {
 		index[m.Time] = i
 	}
 	groupings := slices.DeleteFunc(r.groupings(r.whole.OfPods), func(by measure.Grouping) bool { return by == r.whole })
+	if r.readDirectly(ctx, e, groupings) {
+		return nil
+	}
 	groupColumns := make([]string, len(groupings))
 	for i := range groupings {
 		groupColumns[i] = "group_" + strconv.Itoa(i)
@@ -148,10 +151,13 @@ func (r *Report) add(by measure.Grouping, name string, read cell) {
 	if len(g.cells) == 0 || g.cells[len(g.cells)-1].snapshot != read.snapshot {
 		g.cells = append(g.cells, cell{snapshot: read.snapshot, of: make([]sums, len(read.of))})
 	}
-	last := &g.cells[len(g.cells)-1]
-	last.nodes += read.nodes
-	for i, more := range read.of {
-		sum := &last.of[i]
+	g.cells[len(g.cells)-1].add(read)
+}
+
+func (c *cell) add(other cell) {
+	c.nodes += other.nodes
+	for i, more := range other.of {
+		sum := &c.of[i]
 		*sum = sums{sum.alloc + more.alloc, sum.eff + more.eff, sum.pending + more.pending, sum.free + more.free}
 	}
 }
