@@ -26,7 +26,7 @@ func (s *Session) Diff(ctx context.Context, asked DiffOptions, out Output) error
 	}
 	if asked.ShowSQL {
 		if len(plans) > 1 {
-			return measure.Usagef("the SQL of diff is for one cluster\nChoose one with --cluster NAME.")
+			return human.Usagef("the SQL of diff is for one cluster\nChoose one with --cluster NAME.")
 		}
 		return measure.Show(out, plans[0].Statements()...)
 	}
@@ -64,16 +64,16 @@ func (s *Session) diffPlans(ctx context.Context) ([]diff.Plan, error) {
 		case from.Time < currents[at].Time:
 			plans = append(plans, diff.NewPlan(from, currents[at], s.engine.Selection().Namespaces))
 		case from.Time > currents[at].Time:
-			return nil, measure.Usagef("FROM (%s) is after TO (%s)\nGive the earlier time first.", human.UTC(from.Time), human.UTC(currents[at].Time))
+			return nil, human.Usagef("FROM (%s) is after TO (%s)\nGive the earlier time first.", human.UTC(from.Time), human.UTC(currents[at].Time))
 		default:
 			if len(baselines) > 1 {
 				s.engine.Warn("FROM and TO are the same snapshot of %s, so it is left out", from.Cluster)
 			}
-			fault = measure.Usagef("FROM and TO are the same snapshot, that of %s\nA date means the end of that day. 'kubesnap snapshots' lists what there is.", human.UTC(from.Time))
+			fault = human.Usagef("FROM and TO are the same snapshot, that of %s\nA date means the end of that day. 'kubesnap snapshots' lists what there is.", human.UTC(from.Time))
 		}
 	}
 	if len(plans) == 0 {
-		return nil, cmp.Or(fault, measure.Usagef("no cluster has a snapshot at both FROM and TO\n'kubesnap snapshots' lists what there is."))
+		return nil, cmp.Or(fault, human.Usagef("no cluster has a snapshot at both FROM and TO\n'kubesnap snapshots' lists what there is."))
 	}
 	return plans, nil
 }

@@ -69,7 +69,7 @@ func (s *Session) trendResources(ctx context.Context, names []string, snapshots 
 			continue
 		}
 		if resource.Other() && resources.OtherName() != "" {
-			return nil, measure.Usagef("--resource takes only one name besides cpu, memory, gpu and pods\nRun trend again for %s.", name)
+			return nil, human.Usagef("--resource takes only one name besides cpu, memory, gpu and pods\nRun trend again for %s.", name)
 		}
 		if err := resource.Check(ctx, s.engine, snapshots); err != nil {
 			return nil, err

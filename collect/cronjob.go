@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"kubesnap/internal/human"
+
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -52,7 +54,7 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 		run.Cluster = cmp.Or(run.Cluster, target.Name)
 	}
 	if run.Cluster == "" {
-		return nil, usagef("the cluster has no name, and there is no current context to take one from\nGive --cluster NAME.")
+		return nil, human.Usagef("the cluster has no name, and there is no current context to take one from\nGive --cluster NAME.")
 	}
 	if err := archive.CheckCluster(run.Cluster); err != nil {
 		return nil, err
@@ -66,7 +68,7 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 	}
 	resources, warnings, err := selection.Resources(ctx, client)
 	if err != nil {
-		return warnings, cmp.Or(ctx.Err(), usagef("%v", err))
+		return warnings, cmp.Or(ctx.Err(), human.Usagef("%v", err))
 	}
 	include, exclude := selection.Names()
 	return warnings, cronjob.Write(out, cronjob.Spec{
@@ -81,16 +83,16 @@ func (o *CronJobOptions) check() error {
 	// The controller adds 11 characters to make a Job's name, which is a label's value.
 	const longestName = validation.DNS1123LabelMaxLength - 11
 	if len(validation.IsDNS1123Label(o.Name)) > 0 || len(o.Name) > longestName {
-		return usagef("%q cannot name a CronJob\nUse up to %d lower-case letters, digits and dashes.", o.Name, longestName)
+		return human.Usagef("%q cannot name a CronJob\nUse up to %d lower-case letters, digits and dashes.", o.Name, longestName)
 	}
 	if words := len(strings.Fields(o.Schedule)); words != 5 && !strings.HasPrefix(o.Schedule, "@") {
-		return usagef("%q is not a cron schedule\nGive five fields, in UTC, such as '0 2 * * *'.", o.Schedule)
+		return human.Usagef("%q is not a cron schedule\nGive five fields, in UTC, such as '0 2 * * *'.", o.Schedule)
 	}
 	if size, err := resource.ParseQuantity(o.VolumeSize); o.Bucket == "" && (err != nil || size.Sign() <= 0) {
-		return usagef("%q is not a size for the volume\nGive one such as 20Gi.", o.VolumeSize)
+		return human.Usagef("%q is not a size for the volume\nGive one such as 20Gi.", o.VolumeSize)
 	}
 	if strings.TrimSpace(o.Image) == "" {
-		return usagef("the image is empty\nBuild one from the Dockerfile, and give its name with --image.")
+		return human.Usagef("the image is empty\nBuild one from the Dockerfile, and give its name with --image.")
 	}
 	return checkNamespace(o.Namespace)
 }

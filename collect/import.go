@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"kubesnap/internal/human"
+
 	"kubesnap/collect/internal/dump"
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/internal/archive"
@@ -103,10 +105,10 @@ func (r *importRun) warn(format string, args ...any) {
 // settle checks the options before any work, and fills in their defaults.
 func (r *importRun) settle(ctx context.Context) (err error) {
 	if len(r.Paths) == 0 || slices.Contains(r.Paths, "") {
-		return usagef("no dump was given\nName a file or a folder, or - for standard input.")
+		return human.Usagef("no dump was given\nName a file or a folder, or - for standard input.")
 	}
 	if _, _, fixed := r.At.Span(); r.At.Given() && !fixed {
-		return usagef("--at must say when the dump was saved\nGive a time such as 2026-03-03T02:00:00Z.")
+		return human.Usagef("--at must say when the dump was saved\nGive a time such as 2026-03-03T02:00:00Z.")
 	}
 	r.Namespaces = slices.Compact(slices.Sorted(slices.Values(r.Namespaces)))
 	for _, namespace := range r.Namespaces {
@@ -130,7 +132,7 @@ func defaultCluster(ctx context.Context, a *archive.Archive) (string, error) {
 		return "default", err
 	}
 	if len(clusters) > 1 {
-		return "", usagef("the archive holds several clusters: %s\nSay whose dump this is with --cluster NAME.", strings.Join(clusters, ", "))
+		return "", human.Usagef("the archive holds several clusters: %s\nSay whose dump this is with --cluster NAME.", strings.Join(clusters, ", "))
 	}
 	refs, err := a.List(ctx, clusters[0])
 	if err != nil {
@@ -141,7 +143,7 @@ func defaultCluster(ctx context.Context, a *archive.Archive) (string, error) {
 		return "", err
 	}
 	if slices.ContainsFunc(manifests, func(m *archive.Manifest) bool { return m != nil && m.Source != archive.SourceImport }) {
-		return "", usagef("the archive holds the live cluster %s, and this dump may be from another\nSay whose dump it is with --cluster NAME.", clusters[0])
+		return "", human.Usagef("the archive holds the live cluster %s, and this dump may be from another\nSay whose dump it is with --cluster NAME.", clusters[0])
 	}
 	return clusters[0], nil
 }

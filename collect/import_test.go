@@ -264,11 +264,11 @@ func TestTheDefaultCluster(t *testing.T) {
 	if err == nil {
 		_, err = staging.Commit(t.Context(), &archive.Manifest{Cluster: "shop", Time: s.Manifest.Time - 1, Source: archive.SourceCollect, Digest: "x"}, false)
 	}
-	if _, refusal := save(""); err != nil || !errors.As(refusal, new(usageError)) {
+	if _, refusal := save(""); err != nil || !human.IsUsage(refusal) {
 		t.Errorf("beside a live cluster: errors %v, %v", err, refusal)
 	}
 	_, err = save("other")
-	if _, refusal := save(""); err != nil || !errors.As(refusal, new(usageError)) || !strings.Contains(refusal.Error(), "other, shop") {
+	if _, refusal := save(""); err != nil || !human.IsUsage(refusal) || !strings.Contains(refusal.Error(), "other, shop") {
 		t.Errorf("beside two clusters: errors %v, %v", err, refusal)
 	}
 }

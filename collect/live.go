@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"kubesnap/internal/human"
+
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -46,7 +48,7 @@ type LiveOptions struct {
 // settle checks the options and fills in their defaults.
 func (o *LiveOptions) settle() error {
 	if o.Timeout <= 0 {
-		return usagef("the timeout must be more than zero\nGive one such as --timeout 15m.")
+		return human.Usagef("the timeout must be more than zero\nGive one such as --timeout 15m.")
 	}
 	o.Config = cmp.Or(o.Config, &config.Config{})
 	o.Cluster = cmp.Or(o.Cluster, o.Config.Cluster)
@@ -61,7 +63,7 @@ func (o *LiveOptions) settle() error {
 
 func checkNamespace(name string) error {
 	if len(validation.IsDNS1123Label(name)) > 0 {
-		return usagef("%q cannot be the name of a namespace\nUse lower-case letters, digits and dashes; give -n once for each namespace.", name)
+		return human.Usagef("%q cannot be the name of a namespace\nUse lower-case letters, digits and dashes; give -n once for each namespace.", name)
 	}
 	return nil
 }
@@ -136,7 +138,7 @@ func (r *liveRun) connect() error {
 		return err
 	}
 	if r.Cluster = cmp.Or(r.Cluster, target.Name); r.Cluster == "" {
-		return usagef("in a pod there is no context to name the cluster\nGive --cluster NAME.")
+		return human.Usagef("in a pod there is no context to name the cluster\nGive --cluster NAME.")
 	}
 	if err := archive.CheckCluster(r.Cluster); err != nil {
 		return err
@@ -223,5 +225,5 @@ func (r *liveRun) checkListed(kinds []archive.KindStatus) error {
 	case archive.Failed:
 		return fmt.Errorf("%s: %s\nNo snapshot was written. Check the API server, and run this again.", cause, first.Detail)
 	}
-	return usagef("%s: every kind that it serves is excluded\nCheck --exclude, and kinds.exclude in the config file.", cause)
+	return human.Usagef("%s: every kind that it serves is excluded\nCheck --exclude, and kinds.exclude in the config file.", cause)
 }

@@ -3,8 +3,6 @@
 package collect
 
 import (
-	"fmt"
-
 	"kubesnap/internal/archive"
 )
 
@@ -19,13 +17,4 @@ type Summary struct {
 	// LeftOut describes what was read and not stored, a phrase for each sort.
 	LeftOut  []string
 	Warnings []string
-}
-
-// usageError is the command line's fault.
-type usageError struct{ error }
-
-func (usageError) BadUsage() {}
-
-func usagef(format string, args ...any) error {
-	return usageError{fmt.Errorf(format, args...)}
 }

@@ -30,15 +30,7 @@ type exitError struct {
 
 func (e *exitError) Error() string { return e.message }
 
-func usagef(format string, args ...any) error {
-	return &exitError{code: exitUsage, message: fmt.Sprintf(format, args...)}
-}
-
-// usageFault is implemented by errors from below that are the command line's fault.
-type usageFault interface {
-	error
-	BadUsage()
-}
+var usagef = human.Usagef
 
 // reportFailure prints err, once, and returns the exit code for it. An error's
 // first line is the cause; any further lines say what to do next.
@@ -49,7 +41,7 @@ func reportFailure(ctx context.Context, app *cli.App, err error) int {
 	code, message := exitFailed, err.Error()
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		code = exit.code
-	} else if _, ok := errors.AsType[usageFault](err); ok {
+	} else if human.IsUsage(err) {
 		code = exitUsage
 	} else if ctx.Err() != nil {
 		code, message = exitInterrupted, "interrupted"

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"kubesnap/collect"
+	"kubesnap/internal/human"
 	"kubesnap/internal/archive"
 )
 
@@ -109,7 +110,7 @@ func importEach(c *cli.Context, a *archive.Archive, options collect.ImportOption
 	var partial error
 	for _, options.Paths = range dumps {
 		summary, err := importOne(c, a, options)
-		if _, usage := errors.AsType[usageFault](err); usage || err != nil && c.Context.Err() != nil {
+		if usage := human.IsUsage(err); usage || err != nil && c.Context.Err() != nil {
 			return err
 		} else if err != nil {
 			failed++

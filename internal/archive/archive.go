@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"kubesnap/internal/human"
+
 	"golang.org/x/sync/errgroup"
 
 	"kubesnap/internal/archive/internal/cache"
@@ -65,14 +67,14 @@ func Open(ctx context.Context, location string, options Options) (*Archive, erro
 	}
 	const forms = "Give a folder, or s3://BUCKET/PREFIX."
 	if location == "" || strings.Contains(location, "://") || strings.HasPrefix(location, "s3:") {
-		return nil, usagef("%q cannot be an archive\n%s", location, forms)
+		return nil, human.Usagef("%q cannot be an archive\n%s", location, forms)
 	}
 	root, err := filepath.Abs(location)
 	if err != nil {
 		return nil, a.cannot("open", err)
 	}
 	if info, err := os.Stat(root); err == nil && !info.IsDir() {
-		return nil, usagef("the archive %s is not a folder\n%s", location, forms)
+		return nil, human.Usagef("the archive %s is not a folder\n%s", location, forms)
 	}
 	a.local = store.NewLocal(root, cmp.Or(options.FileMode, defaultFileMode), cmp.Or(options.DirMode, defaultDirMode))
 	a.store, a.width = a.local, folderWidth

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"kubesnap/internal/human"
+
 	"kubesnap/internal/archive/internal/store"
 )
 
@@ -44,7 +46,7 @@ const copyWidth = 4
 // are those of the snapshots that were finished.
 func (a *Archive) Copy(ctx context.Context, to *Archive, refs []Ref, options CopyOptions) ([]Copied, error) {
 	if a.samePlace(to) {
-		return nil, usagef("%s is the archive itself\nGive another place to copy to; --archive names the one to copy from.", to.location)
+		return nil, human.Usagef("%s is the archive itself\nGive another place to copy to; --archive names the one to copy from.", to.location)
 	}
 	for _, own := range ByCluster(refs) {
 		if options.NewIdentity {

@@ -51,10 +51,3 @@ func (e *FutureError) Error() string {
 	return fmt.Sprintf("the snapshot of %s has archive format %d, and this kubesnap reads up to %d\nUpgrade kubesnap.",
 		e.Ref, e.Format, FormatVersion)
 }
-
-// usageError is the command line's fault.
-type usageError struct{ error }
-
-func (usageError) BadUsage() {}
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"kubesnap/internal/human"
 )
 
 const (
@@ -55,11 +57,11 @@ func (r Ref) dataPath(table, tag string) string { return table + r.dataStem() + 
 func CheckCluster(name string) error {
 	switch {
 	case strings.TrimSpace(name) == "":
-		return usagef("the cluster name is empty\nGive one with --cluster.")
+		return human.Usagef("the cluster name is empty\nGive one with --cluster.")
 	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
-		return usagef("the cluster name %q is not printable text\nGive another with --cluster.", name)
+		return human.Usagef("the cluster name %q is not printable text\nGive another with --cluster.", name)
 	case len(clusterFolder(name)) > maxFolderName:
-		return usagef("the cluster name %q is too long to name a folder\nGive a shorter one with --cluster.", name)
+		return human.Usagef("the cluster name %q is too long to name a folder\nGive a shorter one with --cluster.", name)
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"kubesnap/internal/human"
 )
 
 const (
@@ -52,7 +54,7 @@ func ParseMoment(text string, now time.Time) (Moment, error) {
 	}
 	if seconds, err := strconv.ParseUint(word, 10, 64); err == nil {
 		if seconds > maxTime {
-			return Moment{}, usagef("%s is too large for epoch seconds\nIf it is in milliseconds, drop the last three digits.", word)
+			return Moment{}, human.Usagef("%s is too large for epoch seconds\nIf it is in milliseconds, drop the last three digits.", word)
 		}
 		return At(int64(seconds)), nil
 	}
@@ -62,7 +64,7 @@ func ParseMoment(text string, now time.Time) (Moment, error) {
 	if at, ok := parseClock(word); ok {
 		return At(at.Unix()), nil
 	}
-	return Moment{}, usagef("%q is not a time\n"+
+	return Moment{}, human.Usagef("%q is not a time\n"+
 		"Write 2026-03-03T02:00:00Z, '2026-03-03 02:00', 2026-03-03, epoch seconds, an age such as 7d or 4h30m, latest or first.", text)
 }
 
@@ -93,7 +95,7 @@ func ParseAge(text string) (int64, error) {
 		}
 	}
 	if rest != "" || text == "" || total > maxTime {
-		return 0, usagef("%q is not an age\nWrite whole numbers with y, w, d, h, m (minutes) or s, such as 30d or 4h30m.", text)
+		return 0, human.Usagef("%q is not an age\nWrite whole numbers with y, w, d, h, m (minutes) or s, such as 30d or 4h30m.", text)
 	}
 	return total, nil
 }

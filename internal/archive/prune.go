@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"kubesnap/internal/human"
+
 	"kubesnap/internal/archive/internal/store"
 )
 
@@ -82,14 +84,14 @@ func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, er
 		for _, own := range clusters {
 			names = append(names, own[0].Cluster)
 		}
-		return Ref{}, usagef("the archive has several clusters: %s\nName one with --cluster.", strings.Join(names, ", "))
+		return Ref{}, human.Usagef("the archive has several clusters: %s\nName one with --cluster.", strings.Join(names, ", "))
 	}
 	start, end := at.settle(refs)
 	switch matches := Between(refs, at, at); {
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(matches) > 1:
-		return Ref{}, usagef("cluster %s has %d snapshots on that day, from %s to %s\nGive the exact time of one.",
+		return Ref{}, human.Usagef("cluster %s has %d snapshots on that day, from %s to %s\nGive the exact time of one.",
 			refs[0].Cluster, len(matches), utc(matches[0].Time), utc(matches[len(matches)-1].Time))
 	}
 	nearest := refs[0]

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"kubesnap/internal/human"
+
 	"kubesnap/internal/archive/internal/store"
 )
 
@@ -42,7 +44,7 @@ func TestAnyClusterNameRoundTrips(t *testing.T) {
 
 func wantUsageError(t *testing.T, what string, err error) {
 	t.Helper()
-	if _, ok := errors.AsType[usageError](err); !ok {
+	if !human.IsUsage(err) {
 		t.Errorf("%q gave %v, want a usage error", what, err)
 	}
 }

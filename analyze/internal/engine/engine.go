@@ -145,7 +145,3 @@ func (e *Engine) Forget() { clear(e.said) }
 func (e *Engine) Warn(format string, args ...any) { e.Note(warningPrefix+format, args...) }
 
 const warningPrefix = "warning: "
-
-type usageError struct{ error }
-
-func (usageError) BadUsage() {}

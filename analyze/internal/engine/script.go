@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kubesnap/internal/human"
+
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/render"
 	"kubesnap/analyze/internal/sqltext"
@@ -21,7 +23,7 @@ func (e *Engine) Script(ctx context.Context, script string, out render.Output) e
 	}
 	statements := sqltext.Statements(script)
 	if len(statements) == 0 {
-		return usageError{errors.New("the SQL is empty")}
+		return human.Usagef("the SQL is empty")
 	}
 	for _, statement := range statements {
 		if err := checkReadOnly(script, statement.Tokens); err != nil {

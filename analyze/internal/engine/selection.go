@@ -59,7 +59,7 @@ func blankAim(a *archive.Archive, selection Selection) *aim {
 
 func newAim(a *archive.Archive, selection Selection) (*aim, error) {
 	if selection.AllClusters && selection.Cluster != "" {
-		return nil, usageError{errors.New("--cluster and --all-clusters cannot be combined")}
+		return nil, human.Usagef("--cluster and --all-clusters cannot be combined")
 	}
 	result, now := blankAim(a, selection), time.Now()
 	for _, flag := range []struct {
@@ -76,7 +76,7 @@ func newAim(a *archive.Archive, selection Selection) (*aim, error) {
 	}
 	start, _, hasStart := result.since.Span()
 	if _, end, hasEnd := result.until.Span(); hasStart && hasEnd && start > end {
-		return nil, usageError{fmt.Errorf("--since %s is after --until %s", selection.Since, selection.Until)}
+		return nil, human.Usagef("--since %s is after --until %s", selection.Since, selection.Until)
 	}
 	return result, nil
 }
@@ -156,8 +156,8 @@ func (a *aim) selected(ctx context.Context, needed extent) ([][]archive.Ref, err
 	for _, refs := range lists {
 		clusters = append(clusters, refs[0].Cluster)
 	}
-	return nil, usageError{fmt.Errorf("the archive holds %d clusters: %s\nChoose one with --cluster NAME, or all with --all-clusters.",
-		len(clusters), strings.Join(clusters, ", "))}
+	return nil, human.Usagef("the archive holds %d clusters: %s\nChoose one with --cluster NAME, or all with --all-clusters.",
+		len(clusters), strings.Join(clusters, ", "))
 }
 
 func (a *aim) choose(ctx context.Context, scope Scope) (*chosen, error) {

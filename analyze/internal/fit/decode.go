@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"kubesnap/analyze/internal/jsontext"
+
 	"github.com/valyala/fastjson"
 	corev1 "k8s.io/api/core/v1"
 
@@ -98,7 +100,7 @@ func (d *Decoder) Pod(object []byte) (*Pod, error) {
 		s.text = labels.MarshalTo(s.text[:0])
 		pod.labels, err = d.labels.get(s.text, func([]byte) (map[string]string, error) {
 			byKey := map[string]string{}
-			labels.GetObject().Visit(func(key []byte, value *fastjson.Value) { byKey[string(key)] = textOf(value) })
+			labels.GetObject().Visit(func(key []byte, value *fastjson.Value) { byKey[string(key)] = jsontext.Of(value) })
 			return byKey, nil
 		})
 	}
@@ -117,50 +119,39 @@ func decodeSpec(shared []byte) (*spec, error) {
 	return newSpec(pod), nil
 }
 
-// textOf takes a value that YAML left unquoted as text too, as the tables do.
-func textOf(value *fastjson.Value) string {
-	switch {
-	case value == nil || value.Type() == fastjson.TypeNull:
-		return ""
-	case value.Type() == fastjson.TypeString:
-		return string(value.GetStringBytes())
-	}
-	return value.String()
-}
-
 // identityOf returns a pod with the fields that set it apart from its replicas.
 func identityOf(root *fastjson.Value) *Pod {
 	meta, status := root.Get("metadata"), root.Get("status")
 	phase := corev1.PodPhase(status.GetStringBytes("phase"))
 	pod := &Pod{
-		Namespace: textOf(meta.Get("namespace")), Name: textOf(meta.Get("name")),
-		nodeName: textOf(root.Get("spec", "nodeName")), nominated: textOf(status.Get("nominatedNodeName")),
+		Namespace: jsontext.Of(meta.Get("namespace")), Name: jsontext.Of(meta.Get("name")),
+		nodeName: jsontext.Of(root.Get("spec", "nodeName")), nominated: jsontext.Of(status.Get("nominatedNodeName")),
 		terminating: len(meta.GetStringBytes("deletionTimestamp")) > 0,
 		finished:    phase == corev1.PodSucceeded || phase == corev1.PodFailed,
 	}
 	pod.Workload = Workload{kindPod, pod.Namespace, pod.Name}
-	if created, err := time.Parse(time.RFC3339, textOf(meta.Get("creationTimestamp"))); err == nil {
+	if created, err := time.Parse(time.RFC3339, jsontext.Of(meta.Get("creationTimestamp"))); err == nil {
 		pod.created = created.Unix()
 	}
 	for _, owner := range meta.GetArray("ownerReferences") {
 		if owner.GetBool("controller") || pod.controller == "" {
-			pod.controller, pod.owner = textOf(owner.Get("kind")), textOf(owner.Get("name"))
+			pod.controller, pod.owner = jsontext.Of(owner.Get("kind")), jsontext.Of(owner.Get("name"))
 		}
 	}
-	source := textOf(meta.Get("annotations", "kubernetes.io/config.source"))
+	source := jsontext.Of(meta.Get("annotations", "kubernetes.io/config.source"))
 	if source == "file" || source == "http" || meta.Exists("annotations", corev1.MirrorPodAnnotationKey) {
 		pod.controller = kindNode
 	}
 	for _, condition := range status.GetArray("conditions") {
 		if pod.nodeName == "" && string(condition.GetStringBytes("type")) == string(corev1.PodScheduled) {
-			pod.Message = textOf(condition.Get("message"))
+			pod.Message = jsontext.Of(condition.Get("message"))
 		}
 	}
 	for _, volume := range root.GetArray("spec", "volumes") {
-		if name := textOf(volume.Get("persistentVolumeClaim", "claimName")); name != "" {
+		if name := jsontext.Of(volume.Get("persistentVolumeClaim", "claimName")); name != "" {
 			pod.claims = append(pod.claims, name)
 		} else if volume.GetObject("ephemeral") != nil {
-			pod.claims = append(pod.claims, ephemeralClaimName(pod.Name, textOf(volume.Get("name"))))
+			pod.claims = append(pod.claims, ephemeralClaimName(pod.Name, jsontext.Of(volume.Get("name"))))
 		}
 	}
 	return pod

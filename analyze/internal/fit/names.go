@@ -86,7 +86,7 @@ func (c *Cluster) managerOf(w Workload) (Workload, error) {
 		}
 	}
 	if len(names) > 1 {
-		return w, usagef("%s %s runs pods of several workloads\nName one of them: %s", w.Kind, w, some(names))
+		return w, human.Usagef("%s %s runs pods of several workloads\nName one of them: %s", w.Kind, w, some(names))
 	}
 	return found, nil
 }
@@ -124,7 +124,7 @@ func resolve(ref Ref, namespaces []string, known []Workload) (Workload, error) {
 	case len(homes) == 1:
 		return Workload{kind, homes[0], ref.Name}, nil
 	case len(homes) > 1:
-		return Workload{}, usagef("%s is in several namespaces: %s\nChoose one with -n.", ref, some(homes))
+		return Workload{}, human.Usagef("%s is in several namespaces: %s\nChoose one with -n.", ref, some(homes))
 	case len(elsewhere) > 0:
 		return Workload{}, fmt.Errorf("there is no %s in namespace %s; did you mean -n %s?", ref, strings.Join(namespaces, ", "), elsewhere[0])
 	case len(namesakes) > 0:

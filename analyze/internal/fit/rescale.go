@@ -57,7 +57,7 @@ func (s *simulation) chooseWorkloads() (all []*workload, grown *workload, err er
 			return nil, err
 		}
 		if counted && name.Kind == kindDaemonSet {
-			return nil, usagef("%s is a DaemonSet: it has one pod on each node\nTry --add-node-like, or --set.", ref)
+			return nil, human.Usagef("%s is a DaemonSet: it has one pod on each node\nTry --add-node-like, or --set.", ref)
 		}
 		if i := slices.IndexFunc(all, func(w *workload) bool { return w.Workload == name }); i >= 0 {
 			return all[i], nil

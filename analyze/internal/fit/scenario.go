@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -69,12 +68,6 @@ const (
 	mostAddedNodes = 10_000
 )
 
-type usageError struct{ error }
-
-func (usageError) BadUsage() {}
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
 // ParseRef reads KIND/NAME, or a bare NAME as a pod's.
 func ParseRef(text string) (Ref, error) {
 	kind, name, found := strings.Cut(text, "/")
@@ -82,7 +75,7 @@ func ParseRef(text string) (Ref, error) {
 		kind, name = "pod", text
 	}
 	if kind == "" || name == "" || strings.Contains(name, "/") {
-		return Ref{}, usagef("%q is not POD or KIND/NAME\nWrite it like deploy/checkout, and give its namespace with -n.", text)
+		return Ref{}, human.Usagef("%q is not POD or KIND/NAME\nWrite it like deploy/checkout, and give its namespace with -n.", text)
 	}
 	return Ref{kind, name}, nil
 }
@@ -96,7 +89,7 @@ func parseWorkload(text string) (Ref, bool) {
 func (s *Scenario) Lose(text string) error {
 	by, names, _ := strings.Cut(text, "=")
 	if text != bySpot && (names == "" || (by != byNode && by != byZone && by != byPool)) {
-		return usagef("--lose %s: not something that can be lost\nUse node=NAME, zone=ZONE, pool=POOL or spot.", text)
+		return human.Usagef("--lose %s: not something that can be lost\nUse node=NAME, zone=ZONE, pool=POOL or spot.", text)
 	}
 	for name := range strings.SplitSeq(names, ",") {
 		s.losses = append(s.losses, loss{by, name})
@@ -107,10 +100,10 @@ func (s *Scenario) Lose(text string) error {
 // LoseEach asks to lose every zone, pool or node in turn.
 func (s *Scenario) LoseEach(by string) error {
 	if by != byNode && by != byZone && by != byPool {
-		return usagef("--lose-each %s: use zone, pool or node", by)
+		return human.Usagef("--lose-each %s: use zone, pool or node", by)
 	}
 	if s.loseEach != "" {
-		return usagef("--lose-each takes one of zone, pool and node at a time")
+		return human.Usagef("--lose-each takes one of zone, pool and node at a time")
 	}
 	s.loseEach = by
 	return nil
@@ -123,7 +116,7 @@ func (s *Scenario) Scale(text string) error {
 	// A sign would read as a change, and this is the total.
 	replicas, err := strconv.ParseUint(count, 10, 31)
 	if !named || err != nil || replicas > mostReplicas {
-		return usagef("--scale %s: not KIND/NAME=N with N from 0 to %d\nFor example: --scale deploy/checkout=10", text, mostReplicas)
+		return human.Usagef("--scale %s: not KIND/NAME=N with N from 0 to %d\nFor example: --scale deploy/checkout=10", text, mostReplicas)
 	}
 	s.scales = append(s.scales, scale{ref, int(replicas)})
 	return nil
@@ -134,7 +127,7 @@ func (s *Scenario) Set(text string) error {
 	parts := strings.SplitN(text, ":", 3)
 	ref, named := parseWorkload(parts[0])
 	if !named || len(parts) < 3 || parts[1] == "" {
-		return usagef("--set %s: not KIND/NAME:CONTAINER:RESOURCE=QUANTITY\nFor example: --set deploy/checkout:app:memory=12Gi", text)
+		return human.Usagef("--set %s: not KIND/NAME:CONTAINER:RESOURCE=QUANTITY\nFor example: --set deploy/checkout:app:memory=12Gi", text)
 	}
 	requests := corev1.ResourceList{}
 	for assignment := range strings.SplitSeq(parts[2], ",") {
@@ -143,12 +136,12 @@ func (s *Scenario) Set(text string) error {
 			name = string(resourceGPU)
 		}
 		if known := []string{"cpu", "memory", "gpu", "ephemeral-storage"}; !isContainerResource(corev1.ResourceName(name)) {
-			return usagef("--set %s: %q is not a resource%s\nUse %s, or a full name such as example.com/fpga.",
+			return human.Usagef("--set %s: %q is not a resource%s\nUse %s, or a full name such as example.com/fpga.",
 				text, name, human.DidYouMean(name, known), strings.Join(known, ", "))
 		}
 		quantity, ok := parseQuantity(value)
 		if !ok {
-			return usagef("--set %s: %q is not a quantity\nWrite it as Kubernetes does: 500m, 2, 512Mi, 12Gi.", text, value)
+			return human.Usagef("--set %s: %q is not a quantity\nWrite it as Kubernetes does: 500m, 2, 512Mi, 12Gi.", text, value)
 		}
 		requests[corev1.ResourceName(name)] = quantity
 	}
@@ -186,7 +179,7 @@ func (s *Scenario) AddNodeLike(text string) error {
 		count, err = 1, nil
 	}
 	if err != nil || count < 1 || count > mostAddedNodes {
-		return usagef("--add-node-like %s: not NODE, or NODE=N with N from 1 to %d", text, mostAddedNodes)
+		return human.Usagef("--add-node-like %s: not NODE, or NODE=N with N from 1 to %d", text, mostAddedNodes)
 	}
 	s.additions = append(s.additions, addition{name, count})
 	return nil
@@ -196,10 +189,10 @@ func (s *Scenario) AddNodeLike(text string) error {
 func (s *Scenario) Max(text string) error {
 	ref, named := parseWorkload(text)
 	if !named {
-		return usagef("--max %s: not KIND/NAME\nFor example: --max deploy/checkout", text)
+		return human.Usagef("--max %s: not KIND/NAME\nFor example: --max deploy/checkout", text)
 	}
 	if s.max != nil {
-		return usagef("--max takes one workload at a time")
+		return human.Usagef("--max takes one workload at a time")
 	}
 	s.max = &ref
 	return nil
@@ -229,9 +222,9 @@ func (s *Scenario) losesNodes() bool { return len(s.losses) > 0 || s.loseEach !=
 func (s *Scenario) Check() error {
 	switch {
 	case !s.namesWorkloads() && !s.losesNodes() && len(s.uncordons)+len(s.additions) == 0:
-		return usagef("what-if needs a change to try\nGive --lose, --lose-each, --scale, --set, --max, --uncordon or --add-node-like.")
+		return human.Usagef("what-if needs a change to try\nGive --lose, --lose-each, --scale, --set, --max, --uncordon or --add-node-like.")
 	case s.max != nil && s.loseEach != "":
-		return usagef("--max and --lose-each cannot be combined\nUse --max with --lose, or --scale with --lose-each.")
+		return human.Usagef("--max and --lose-each cannot be combined\nUse --max with --lose, or --scale with --lose-each.")
 	}
 	return nil
 }

@@ -1,12 +1,13 @@
 package fit
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+
+	"kubesnap/internal/human"
 )
 
 func deploymentYAML(name string, replicas int, spec string) string {
@@ -249,7 +250,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		if err == nil {
 			_, err = c.Simulate(t.Context(), scenario)
 		}
-		if _, usage := errors.AsType[usageError](err); err == nil || !strings.Contains(err.Error(), test.says) || usage != test.usage {
+		if usage := human.IsUsage(err); err == nil || !strings.Contains(err.Error(), test.says) || usage != test.usage {
 			t.Errorf("%s: %v\nwant %q, bad usage: %t", test.flags, err, test.says, test.usage)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"kubesnap/analyze/internal/jsontext"
+
 	"github.com/valyala/fastjson"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -42,7 +44,7 @@ func (r *Request) matches(parser *fastjson.Parser, json []byte) (labels.Set, boo
 		return nil, false, err
 	}
 	has := labels.Set{}
-	object.GetObject("metadata", "labels").Visit(func(key []byte, value *fastjson.Value) { has[string(key)] = textOf(value) })
+	object.GetObject("metadata", "labels").Visit(func(key []byte, value *fastjson.Value) { has[string(key)] = jsontext.Of(value) })
 	values := fields.Set{}
 	for _, requirement := range r.fields.Requirements() {
 		values[requirement.Field] = fieldOf(object, requirement.Field)
@@ -56,17 +58,7 @@ func fieldOf(object *fastjson.Value, field string) string {
 		path[0] = "regarding"
 	}
 	if field == "spec.unschedulable" {
-		return cmp.Or(textOf(object.Get(path...)), "false")
+		return cmp.Or(jsontext.Of(object.Get(path...)), "false")
 	}
-	return textOf(object.Get(path...))
-}
-
-func textOf(value *fastjson.Value) string {
-	switch {
-	case value == nil || value.Type() == fastjson.TypeNull:
-		return ""
-	case value.Type() == fastjson.TypeString:
-		return string(value.GetStringBytes())
-	}
-	return value.String()
+	return jsontext.Of(object.Get(path...))
 }

@@ -78,7 +78,7 @@ func ParseGrouping(ctx context.Context, e *engine.Engine, text string, snapshots
 		names = append(names, known.Name)
 	}
 	names = append(names, "label:KEY", "node-label:KEY", "pod-label:KEY")
-	return by, "", Usagef("cannot group by %q%s\n--by takes %s.", text, human.DidYouMean(text, names), strings.Join(names, ", "))
+	return by, "", human.Usagef("cannot group by %q%s\n--by takes %s.", text, human.DidYouMean(text, names), strings.Join(names, ", "))
 }
 
 func settleLabel(ctx context.Context, e *engine.Engine, key string, snapshots []*archive.Manifest) (Grouping, string, error) {
@@ -101,7 +101,7 @@ func settleLabel(ctx context.Context, e *engine.Engine, key string, snapshots []
 		}
 		seen = slices.Concat(seen, keys["node"], keys["pod"])
 	}
-	return Grouping{}, "", Usagef("no node or pod has the label %q%s\nTo list the labels: kubesnap query 'SELECT key FROM node_labels UNION SELECT key FROM pod_labels'",
+	return Grouping{}, "", human.Usagef("no node or pod has the label %q%s\nTo list the labels: kubesnap query 'SELECT key FROM node_labels UNION SELECT key FROM pod_labels'",
 		key, human.DidYouMean(key, seen))
 }
 

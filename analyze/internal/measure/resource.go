@@ -62,7 +62,7 @@ func (r Resource) Check(ctx context.Context, e *engine.Engine, snapshots []*arch
 		names = append(names, found...)
 	}
 	slices.Sort(names)
-	return Usagef("no node offers and no pod requests %q%s\nThe resources are %s.",
+	return human.Usagef("no node offers and no pod requests %q%s\nThe resources are %s.",
 		r.Name, human.DidYouMean(r.Name, names), strings.Join(slices.Compact(names), ", "))
 }
 

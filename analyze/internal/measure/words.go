@@ -6,15 +6,6 @@ import (
 	"time"
 )
 
-type usageError string
-
-func (e usageError) Error() string { return string(e) }
-
-func (usageError) BadUsage() {}
-
-// Usagef returns an error that is the command line's fault.
-func Usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
-
 // List joins the first few names: "a, b and 3 more".
 func List(names []string, most int) string {
 	if len(names) <= most {

@@ -30,19 +30,11 @@ const (
 
 var formatNames = []string{"table", "csv", "tsv", "json", "jsonl", "yaml", "markdown"}
 
-type formatError string
-
-func (e formatError) Error() string {
-	return fmt.Sprintf("unknown output format %q%s\nThe formats are %s.",
-		string(e), human.DidYouMean(string(e), formatNames), strings.Join(formatNames, ", "))
-}
-
-func (formatError) BadUsage() {}
-
 // ParseFormat checks the name of a format.
 func ParseFormat(name string) (Format, error) {
 	if !slices.Contains(formatNames, name) {
-		return "", formatError(name)
+		return "", human.Usagef("unknown output format %q%s\nThe formats are %s.",
+			name, human.DidYouMean(name, formatNames), strings.Join(formatNames, ", "))
 	}
 	return Format(name), nil
 }

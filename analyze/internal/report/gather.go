@@ -62,7 +62,7 @@ func Gather(ctx context.Context, e, second *engine.Engine) (*Figures, error) {
 		return nil, err
 	}
 	if len(currents) != 1 {
-		return nil, measure.Usagef("a report is of one cluster, and %d are selected\nChoose one with --cluster NAME.", len(currents))
+		return nil, human.Usagef("a report is of one cluster, and %d are selected\nChoose one with --cluster NAME.", len(currents))
 	}
 	f := &Figures{current: currents[0], namespaces: e.Selection().Namespaces}
 	baseline, err := f.chooseBaseline(ctx, e)
@@ -91,7 +91,7 @@ func (f *Figures) chooseBaseline(ctx context.Context, e *engine.Engine) (*archiv
 	case err != nil:
 		return nil, err
 	case baselines[0].Time > f.current.Time:
-		return nil, measure.Usagef("the baseline (%s) is after the report's snapshot (%s)\nGive --baseline an earlier time.",
+		return nil, human.Usagef("the baseline (%s) is after the report's snapshot (%s)\nGive --baseline an earlier time.",
 			human.UTC(baselines[0].Time), human.UTC(f.current.Time))
 	case baselines[0].Time == f.current.Time:
 		e.Warn("the baseline is the report's own snapshot, so nothing is compared")
@@ -109,7 +109,7 @@ func (f *Figures) chooseHistory(ctx context.Context, e *engine.Engine) ([]*archi
 			return snapshots, err
 		}
 	}
-	return nil, measure.Usagef("--since %s is after the report's snapshot, that of %s\nGive an earlier time, or leave --since out for the whole history.",
+	return nil, human.Usagef("--since %s is after the report's snapshot, that of %s\nGive an earlier time, or leave --since out for the whole history.",
 		selection.Since, selection.Until)
 }
 

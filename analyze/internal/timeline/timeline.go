@@ -7,6 +7,8 @@ import (
 	"context"
 	"slices"
 
+	"kubesnap/internal/human"
+
 	"kubesnap/analyze/internal/change"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/measure"
@@ -109,7 +111,7 @@ func Compute(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifes
 	}
 	slices.Sort(found.namespaces)
 	if len(found.namespaces) > 1 {
-		return nil, measure.Usagef("%s is in several namespaces: %s\nChoose one with -n.", subject.Name, measure.List(found.namespaces, 8))
+		return nil, human.Usagef("%s is in several namespaces: %s\nChoose one with -n.", subject.Name, measure.List(found.namespaces, 8))
 	}
 	r := &Report{Subject: subject, Cluster: snapshots[0].Cluster, Namespace: cmp.Or(found.namespaces...), Snapshots: len(snapshots)}
 	r.follow(found)

@@ -28,7 +28,7 @@ func ParseStep(text string) (Step, error) {
 		return Day, nil
 	}
 	if !slices.Contains(names, text) {
-		return "", measure.Usagef("unknown step %q%s\n--step takes %s.", text, human.DidYouMean(text, names), strings.Join(names, ", "))
+		return "", human.Usagef("unknown step %q%s\n--step takes %s.", text, human.DidYouMean(text, names), strings.Join(names, ", "))
 	}
 	return Step(text), nil
 }
