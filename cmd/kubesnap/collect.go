@@ -33,7 +33,7 @@ Examples:
 		Flags: slices.Concat(liveFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one last filed under this name", DisableDefaultText: true},
 			&cli.StringFlag{Name: "metrics-file", Usage: "report the run in `FILE`, for Prometheus' textfile collector"},
-			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print nothing on success", DisableDefaultText: true},
+			quietFlag(),
 		}, archiveFlags()),
 		Action: runCollect,
 	}

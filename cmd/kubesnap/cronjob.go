@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -52,7 +50,7 @@ func runCronjob(c *cli.Context) error {
 		Schedule: c.String("schedule"), Image: c.String("image"),
 		VolumeSize: c.String("volume-size"), StorageClass: c.String("storage-class"),
 	}
-	if location := cmp.Or(c.String("archive"), os.Getenv("KUBESNAP_ARCHIVE"), run.Config.Archive); strings.HasPrefix(location, "s3://") {
+	if location := namedArchive(c, run.Config); strings.HasPrefix(location, "s3://") {
 		options.Bucket = location
 	} else if c.IsSet("archive") {
 		return usagef("a CronJob cannot reach the folder %q\nGive --archive s3://BUCKET/PREFIX, or leave it out to keep the archive on a volume.", location)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -73,6 +74,9 @@ func importFrom(c *cli.Context, into *archive.Archive, settings *config.Config) 
 	}
 	if isSeveralDumps(err) {
 		return fmt.Errorf("%w\nGive each dump a --from of its own, or keep them all with 'kubesnap import --each'.", err)
+	}
+	if err != nil && strings.Contains(err.Error(), "--salvage") {
+		return fmt.Errorf("%w\nFor that, load it with 'kubesnap import --salvage' in place of --from.", err)
 	}
 	return err
 }

@@ -17,7 +17,7 @@ import (
 func keepFlags(own ...cli.Flag) []cli.Flag {
 	return slices.Concat(own, []cli.Flag{
 		clusterFlag(), allClustersFlag(),
-		&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print nothing on success", DisableDefaultText: true},
+		quietFlag(),
 	}, outputFlags(), archiveFlags())
 }
 

@@ -22,6 +22,10 @@ func outputFlags() []cli.Flag {
 	}
 }
 
+func quietFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print nothing on success", DisableDefaultText: true}
+}
+
 func topFlag(rows int) cli.Flag {
 	return &cli.IntFlag{Name: "top", Value: rows, Usage: "show the first `N` of a long list; 0 for all"}
 }

@@ -48,7 +48,7 @@ func openArchive(c *cli.Context) (*archive.Archive, *config.Config, error) {
 	if c.IsSet("archive") && c.String("archive") == "" {
 		return nil, nil, usagef("--archive is empty\nGive a folder, or s3://BUCKET/PREFIX.")
 	}
-	location := cmp.Or(c.String("archive"), os.Getenv("KUBESNAP_ARCHIVE"), settings.Archive)
+	location := namedArchive(c, settings)
 	if location == "" {
 		if location, err = defaultArchive(); err != nil {
 			return nil, nil, err
@@ -56,6 +56,11 @@ func openArchive(c *cli.Context) (*archive.Archive, *config.Config, error) {
 	}
 	opened, err := openArchiveAt(c, location, settings)
 	return opened, settings, err
+}
+
+// namedArchive is empty if nothing names one.
+func namedArchive(c *cli.Context, settings *config.Config) string {
+	return cmp.Or(c.String("archive"), os.Getenv("KUBESNAP_ARCHIVE"), settings.Archive)
 }
 
 func openArchiveAt(c *cli.Context, location string, settings *config.Config) (*archive.Archive, error) {

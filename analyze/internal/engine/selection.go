@@ -156,7 +156,7 @@ func (a *aim) selected(ctx context.Context, needed extent) ([][]archive.Ref, err
 	for _, refs := range lists {
 		clusters = append(clusters, refs[0].Cluster)
 	}
-	return nil, human.Usagef("the archive holds %d clusters: %s\nChoose one with --cluster NAME, or all with --all-clusters.",
+	return nil, human.Usagef("the archive holds %d clusters: %s\nChoose one with --cluster NAME, or all with --all-clusters where the command has it.",
 		len(clusters), strings.Join(clusters, ", "))
 }
 

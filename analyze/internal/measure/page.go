@@ -24,7 +24,7 @@ func Fullness(share Amount) render.Cell {
 		return render.Cell{}
 	}
 	filled := min(width, max(0, int(math.Round(float64(share)*width))))
-	cell := render.Cell{Text: fmt.Sprintf("%s%s %3d%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), int(share*100+1e-9))}
+	cell := render.Cell{Text: fmt.Sprintf("%s%s %3d%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), Percent(share))}
 	switch {
 	case share >= 0.9:
 		cell.Style = render.Red

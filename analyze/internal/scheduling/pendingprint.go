@@ -86,7 +86,9 @@ func (r *PendingReport) Headline() string {
 	if fitting > 0 {
 		parts = append(parts, fmt.Sprintf("%d would fit if placed next", fitting))
 	}
-	if unknown > 0 {
+	if unknown == total {
+		parts = append(parts, "the snapshot cannot tell why")
+	} else if unknown > 0 {
 		parts = append(parts, fmt.Sprintf("for %d the snapshot cannot tell", unknown))
 	}
 	verb := " are"

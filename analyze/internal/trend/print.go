@@ -35,7 +35,7 @@ func (r *Report) print(page *measure.Page) {
 	}
 	opened := len(warnings) > 0
 	if !opened && !by.OfPods && len(all) > 0 && r.TooFewNote() == "" {
-		page.Lead(render.Bold, calm(all))
+		page.Lead(render.Bold, Calm(all))
 		opened = true
 	}
 	for _, resource := range r.Resources {
@@ -72,7 +72,8 @@ func Warnings(series []*Series) []string {
 	return sentences
 }
 
-func calm(series []*Series) string {
+// Calm is what to say of series that have no Warnings.
+func Calm(series []*Series) string {
 	if slices.ContainsFunc(series, func(s *Series) bool { return s.Last.Alloc > 0 && s.Forecast().Outlook == TooFew }) {
 		return "Nothing with enough history for a forecast runs out within two years at the present rate."
 	}

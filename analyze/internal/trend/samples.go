@@ -6,6 +6,3 @@ func (s *Series) Samples() []Point {
 	s.each(func(snapshot int, point Point) { points[snapshot] = point })
 	return points
 }
-
-// Calm is what to say of series that have no Warnings.
-func Calm(series []*Series) string { return calm(series) }
