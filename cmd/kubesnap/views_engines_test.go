@@ -21,8 +21,8 @@ type otherEngine struct {
 	use string
 }
 
-// runShell gives an engine's own shell a script, as the last argument.
-func runShell(u *user, env []string, program string, args ...string) func(string) (string, error) {
+// scriptRunner gives an engine's own shell a script, as the last argument.
+func scriptRunner(u *user, env []string, program string, args ...string) func(string) (string, error) {
 	return func(script string) (string, error) {
 		cmd := exec.Command(program, append(args, u.write("script.sql", script))...)
 		cmd.Dir, cmd.Env = u.home, append(isolatedEnv(u.home), env...)
@@ -35,7 +35,7 @@ func runShell(u *user, env []string, program string, args ...string) func(string
 }
 
 func newDuckDB(t *testing.T) otherEngine {
-	return otherEngine{name: "duckdb", run: runShell(newUser(t), nil, testenv.DuckDB.Program(t, "duckdb"), "views.duckdb",
+	return otherEngine{name: "duckdb", run: scriptRunner(newUser(t), nil, testenv.DuckDB.Program(t, "duckdb"), "views.duckdb",
 		"-bail", "-list", "-noheader", "-separator", "\t", "-cmd", "SET autoinstall_known_extensions = false", "-f")}
 }
 
@@ -50,7 +50,7 @@ func newSpark(t *testing.T) otherEngine {
 	shell := testenv.Toolset{Name: "spark", Packages: []string{"pyspark=4.1", "openjdk=17"}}.Program(t, "spark-sql")
 	u := newUser(t)
 	env := []string{"PATH=" + filepath.Dir(shell) + ":/usr/bin:/bin", "LANG=C.UTF-8", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_DIRS=" + u.home}
-	return otherEngine{name: "spark", use: "USE kubesnap;\n", run: runShell(u, env, shell, "--silent", "--master", "local[2]",
+	return otherEngine{name: "spark", use: "USE kubesnap;\n", run: scriptRunner(u, env, shell, "--silent", "--master", "local[2]",
 		"--driver-memory", "2g", "--driver-java-options", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256M -Djava.io.tmpdir="+u.home,
 		"--conf", "spark.ui.enabled=false", "--conf", "spark.driver.host=127.0.0.1", "--conf", "spark.sql.shuffle.partitions=2", "-f")}
 }

@@ -83,7 +83,7 @@ func (u *user) dropPodColumn(column string) func(*archive.Manifest) {
 		file := &m.Files[slices.IndexFunc(m.Files, func(f archive.File) bool { return f.Table == "pods" })]
 		path := filepath.Join(u.archive, file.Path)
 		rewrite := exec.Command(testenv.DuckDB.Program(u.t, "duckdb"), "-init", os.DevNull, "-c",
-			fmt.Sprintf("COPY (SELECT * EXCLUDE (%s) FROM '%s') TO 'older'", column, filepath.Base(path)))
+			fmt.Sprintf("COPY (SELECT * EXCLUDE (%s) FROM '%s') TO 'older' (FORMAT parquet)", column, filepath.Base(path)))
 		rewrite.Dir = filepath.Dir(path)
 		u.check(rewrite.Run())
 		u.check(os.Rename(filepath.Join(rewrite.Dir, "older"), path))
