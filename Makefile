@@ -25,6 +25,10 @@ test-race:
 bench: build
 	go run ./internal/bench $(BENCHFLAGS)
 
+# The views in Spark and Trino, which need Java and take minutes.
+test-engines:
+	KUBESNAP_TEST_ENGINES=1 go test -count=1 -timeout 60m $(TESTFLAGS) ./cmd/kubesnap -run '^TestViews'
+
 # Rewrites the generated pages and the demo's copy of the incident.
 docs:
 	KUBESNAP_TEST_UPDATE=1 go test -count=1 ./... -run 'IsCurrent$$'

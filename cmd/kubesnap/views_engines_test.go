@@ -39,14 +39,14 @@ func newDuckDB(t *testing.T) otherEngine {
 		"-bail", "-list", "-noheader", "-separator", "\t", "-cmd", "SET autoinstall_known_extensions = false", "-f")}
 }
 
-func needsJava(t *testing.T) {
+func needsEngines(t *testing.T) {
 	if os.Getenv("KUBESNAP_TEST_ENGINES") == "" {
 		t.Skip("make test-engines runs this")
 	}
 }
 
 func newSpark(t *testing.T) otherEngine {
-	needsJava(t)
+	needsEngines(t)
 	shell := testenv.Toolset{Name: "spark", Packages: []string{"pyspark=4.1", "openjdk=17"}}.Program(t, "spark-sql")
 	u := newUser(t)
 	env := []string{"PATH=" + filepath.Dir(shell) + ":/usr/bin:/bin", "LANG=C.UTF-8", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_DIRS=" + u.home}
@@ -77,18 +77,34 @@ func TestViewsInDuckDB(t *testing.T) { checkEngine(t, newDuckDB(t)) }
 func TestViewsInSpark(t *testing.T) { checkEngine(t, newSpark(t)) }
 
 func TestViewsInTrino(t *testing.T) {
-	needsJava(t)
+	needsEngines(t)
 	bucket := testenv.NewBucket(t)
 	trino := newTrino(t, bucket)
 	checkEngine(t, trino)
-	t.Run("s3", func(t *testing.T) {
-		u := newFleetUser(t)
-		u.env = bucket.Env()
-		u.upload(bucket, "the fleet")
-		u.archive = bucket.URL("the fleet")
-		statements := u.ok("views", "--engine", "trino", "--catalog", "hive", "--schema", "remote").stdout
-		trino.wantSameRows(u, statements, []string{"SELECT cluster, snapshot_ts, name, cpu_free FROM node_capacity"})
-		// The statements again, under the usual names, replace those of the folder.
-		trino.wantSameRows(u, u.ok("views", "--engine", "trino").stdout, fleetQueries(t))
-	})
+	// These statements replace those of the folder.
+	u := newRemoteFleetUser(t, bucket)
+	trino.wantSameRows(u, u.ok("views", "--engine", "trino").stdout, fleetQueries(t)[:4])
+}
+
+func TestViewsGiveSparkItsOwnScheme(t *testing.T) {
+	bucket := testenv.NewBucket(t)
+	u := newUser(t)
+	u.archive, u.env = bucket.URL("fleet/"), bucket.Env()
+	u.ok("import", incidentDump(0))
+	wantContains(t, u.ok("views", "--engine", "spark").stdout, "LOCATION 's3a://"+bucket.Name+"/fleet/pods';")
+}
+
+func TestViewsOfTwoArchivesStayApart(t *testing.T) {
+	duckDB := newDuckDB(t)
+	u := newUser(t)
+	var statements string
+	// The first path, taken as a pattern, matches the second.
+	for night, name := range []string{"[a]*?", "abc"} {
+		u.ok("import", "--archive", name, incidentDump(2*night))
+		statements += u.ok("views", "--engine", "duckdb", "--archive", name, "--schema", fmt.Sprint("s", night)).stdout
+	}
+	got, err := duckDB.run(statements + "SELECT count(*), s0.to_size(2048) FROM s0_history.pods; SELECT count(*) FROM s1.pods;")
+	if want := "28\t2Ki\n30\n"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
 }

@@ -94,9 +94,12 @@ func (u *user) dropPodColumn(column string) func(*archive.Manifest) {
 	}
 }
 
-// upload puts the archive's folder into a bucket, leftovers and all.
-func (u *user) upload(bucket *testenv.Bucket, prefix string) {
+// newRemoteFleetUser has the same archive in a bucket, leftovers and all.
+func newRemoteFleetUser(t *testing.T, bucket *testenv.Bucket) *user {
+	const prefix = "the fleet"
+	u := newFleetUser(t)
 	folder := os.DirFS(u.archive)
+	u.archive, u.env = bucket.URL(prefix), bucket.Env()
 	u.check(fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -108,4 +111,5 @@ func (u *user) upload(bucket *testenv.Bucket, prefix string) {
 		})
 		return err
 	}))
+	return u
 }

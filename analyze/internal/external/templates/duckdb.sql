@@ -19,23 +19,24 @@ SELECT
 FROM read_text({{quote (print .Root "snapshots/cluster=*/????????T??????Z.json")}});
 {{- end}}
 
-{{define "each_file"}}CROSS JOIN unnest(m.files) AS each_file(f){{end}}
+{{define "each_file"}}(SELECT *, unnest(m.files) AS f FROM {{.Files}}.committed){{end}}
+{{define "first_file"}}m.files[1]{{end}}
 {{define "any_kind"}}len(list_filter(m.kinds, lambda k: {{.}})) > 0{{end}}
 {{define "rows_of"}}list_filter(m.files, lambda f: f."table" = '{{.}}')[1]."rows"{{end}}
 {{define "bytes"}}CAST(list_sum(list_transform(m.files, lambda f: f.bytes)) AS BIGINT){{end}}
 
-{{/* A declared schema, unlike union_by_name, opens no file to plan a query. It rules out hive_partitioning. */}}
+{{/* A declared schema, unlike union_by_name, opens no file to plan a query. It rules out
+hive_partitioning, and leaves the planner to be told that the table is the large side of a join. */}}
 {{define "table" -}}
 CREATE OR REPLACE VIEW {{.Files}}.{{.Name}} AS
 SELECT *, url_decode(parse_path(filename)[-3][9:]) AS cluster, TRY_CAST(parse_path(filename)[-2][13:] AS BIGINT) AS snapshot_ts
 FROM read_parquet({{quote (print .Root .Name "/cluster=*/snapshot_ts=*/????????T??????Z-????????.parquet")}},
-  filename = true, hive_partitioning = false, schema = MAP {
+  filename = true, hive_partitioning = false, explicit_cardinality = 1000000000, schema = MAP {
   {{- range $i, $column := .Columns}}{{if $i}},{{end}}
     '{{.Name}}': {name: '{{.Name}}', type: '{{type .Type}}', default_value: NULL}
   {{- end}}});
 {{- end}}
 
 {{define "join" -}}
-{{.Files}}.listed l JOIN {{.Files}}.{{.Name}} t
-  ON t.filename = regexp_replace(l.manifest, 'snapshots/[^/]*/[^/]*$', '') || l.path AND t.cluster = l.cluster
+{{.Files}}.listed l JOIN {{.Files}}.{{.Name}} t ON t.filename = regexp_replace(l.manifest, 'snapshots/[^/]*/[^/]*$', '') || l.path
 {{- end}}

@@ -9,17 +9,21 @@ CREATE SCHEMA IF NOT EXISTS {{.Files}};
 CREATE OR REPLACE VIEW {{.Files}}.committed{{template "security"}} AS
 SELECT *, snapshot_ts = max(snapshot_ts) OVER (PARTITION BY cluster) AS is_newest
 FROM {{.Files}}.manifests
+{{- /* This names neither cluster nor snapshot_ts: Trino would put a query's constant in their place. */}}
 WHERE CASE
+  WHEN manifest NOT LIKE '%Z.json' THEN false
   WHEN m.format_version > {{format}}
     THEN {{fail "manifest || ' is in a later format: upgrade kubesnap, and print the views again'"}}
-  WHEN m.format_version = {{format}} AND m.cluster = cluster AND m.snapshot_ts = snapshot_ts AND m.files IS NOT NULL THEN true
+  WHEN m.format_version = {{format}} AND m.cluster = url_decode(regexp_extract(manifest, 'cluster=([^/]*)/[^/]*$', 1))
+    AND {{template "first_file"}}.path LIKE '%=' || CAST(m.snapshot_ts AS {{string}}) || '/' || regexp_extract(manifest, '([^/]*)[.]json$', 1) || '%'
+    THEN true
   ELSE {{fail "manifest || ' is damaged: run kubesnap verify'"}}
 END;
 
 CREATE OR REPLACE VIEW {{.Files}}.listed{{template "security"}} AS
 SELECT cluster, snapshot_ts, is_newest, manifest, folder, f.{{name "table"}} AS table_name, f.path AS path,
   regexp_extract(f.path, '[^/]*$', 0) AS file_name
-FROM {{.Files}}.committed {{template "each_file"}};
+FROM {{template "each_file" .}};
 
 CREATE OR REPLACE VIEW {{.History}}.snapshots{{template "security"}} AS
 SELECT
@@ -61,7 +65,7 @@ USE {{.Newest}};
 {{- define "rows"}}
 {{- if .HasFiles -}}
 SELECT {{template "hint"}}{{range .Columns}}t.{{name .Name}}, {{end}}l.cluster, l.snapshot_ts
-FROM {{template "join" .}} AND t.snapshot_ts = l.snapshot_ts
+FROM {{template "join" .}}
 WHERE l.table_name = '{{.Name}}'
 {{- else -}}
 SELECT {{range .Columns}}CAST(NULL AS {{type .Type}}) AS {{name .Name}}, {{end}}l.cluster, l.snapshot_ts

@@ -8,7 +8,8 @@ USING text OPTIONS (wholetext 'true', pathGlobFilter '????????T??????Z.json') LO
 -- Spark decodes each byte of a folder's name as one character.
 CREATE OR REPLACE VIEW {{.Files}}.manifests AS
 SELECT
-  _metadata.file_path AS manifest, decode(encode(cluster, 'ISO-8859-1'), 'UTF-8') AS cluster, cluster AS folder,
+  url_decode(replace(_metadata.file_path, '+', '%2B')) AS manifest,
+  decode(encode(cluster, 'ISO-8859-1'), 'UTF-8') AS cluster, cluster AS folder,
   unix_seconds(to_timestamp(_metadata.file_name, 'yyyyMMdd\'T\'HHmmssX\'.json\'')) AS snapshot_ts,
   from_json(value, '
     format_version INTEGER, kubesnap_version STRING, cluster STRING, cluster_uid STRING,
@@ -19,7 +20,8 @@ SELECT
 FROM {{.Files}}.snapshots;
 {{- end}}
 
-{{define "each_file"}}LATERAL VIEW explode(m.files) each_file AS f{{end}}
+{{define "each_file"}}{{.Files}}.committed LATERAL VIEW explode(m.files) each_file AS f{{end}}
+{{define "first_file"}}get(m.files, 0){{end}}
 {{define "any_kind"}}size(filter(m.kinds, k -> {{.}})) > 0{{end}}
 {{define "rows_of"}}get(filter(m.files, f -> f.`table` = '{{.}}'), 0).`rows`{{end}}
 {{define "bytes"}}aggregate(m.files, 0L, (total, f) -> total + f.bytes){{end}}
@@ -35,5 +37,6 @@ USING parquet OPTIONS (pathGlobFilter '*.parquet') LOCATION {{quote (print .Root
 
 {{/* The manifests are listed first, so that the table's listing has all their files. */}}
 {{define "join" -}}
-{{.Files}}.listed l JOIN {{.Files}}.{{.Name}} t ON t._metadata.file_name = l.file_name AND t.cluster = l.folder
+{{.Files}}.listed l JOIN {{.Files}}.{{.Name}} t
+  ON t.cluster = l.folder AND t.snapshot_ts = l.snapshot_ts AND t._metadata.file_name = l.file_name
 {{- end}}

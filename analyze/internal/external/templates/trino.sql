@@ -16,8 +16,8 @@ WITH (format = 'PARQUET', partitioned_by = ARRAY['cluster', 'snapshot_ts'], exte
 CREATE OR REPLACE VIEW {{.Files}}.manifests SECURITY INVOKER AS
 SELECT * FROM (SELECT
   "$path" AS manifest,
-  from_utf8(from_hex(array_join(transform(regexp_extract_all(cluster, '(?s).'),
-    c -> lpad(to_base(codepoint(CAST(c AS VARCHAR(1))), 16), 2, '0')), ''))) AS cluster,
+  url_decode(replace(replace(replace(replace(replace(url_encode(cluster),
+    '%C3%B', '%F'), '%C3%A', '%E'), '%C3%9', '%D'), '%C3%8', '%C'), '%C2%', '%')) AS cluster,
   cluster AS folder,
   CAST(to_unixtime(try(parse_datetime(regexp_extract("$path", '[^/]*$'), 'yyyyMMdd''T''HHmmssZ''.json'''))) AS BIGINT) AS snapshot_ts,
   try(CAST(json_parse(value) AS ROW(
@@ -32,7 +32,8 @@ WHERE (folder, snapshot_ts) IN (
   SELECT * FROM {{.Files}}."synced_first$partitions" INTERSECT SELECT * FROM {{.Files}}."synced_last$partitions");
 {{- end}}
 
-{{define "each_file"}}CROSS JOIN UNNEST(m.files) AS f("table", path, "rows", bytes){{end}}
+{{define "first_file"}}element_at(m.files, 1){{end}}
+{{define "each_file"}}{{.Files}}.committed CROSS JOIN UNNEST(m.files) AS f("table", path, "rows", bytes){{end}}
 {{define "any_kind"}}any_match(m.kinds, k -> {{.}}){{end}}
 {{define "rows_of"}}element_at(filter(m.files, f -> f."table" = '{{.}}'), 1)."rows"{{end}}
 {{define "bytes"}}reduce(m.files, BIGINT '0', (total, f) -> total + f.bytes, total -> total){{end}}
@@ -45,7 +46,8 @@ WITH (format = 'PARQUET', partitioned_by = ARRAY['cluster', 'snapshot_ts'], exte
 
 {{/* Trino holds a join's right side in memory. */}}
 {{define "join" -}}
-{{.Files}}.{{.Name}} t JOIN {{.Files}}.listed l ON regexp_extract(t."$path", '[^/]*$') = l.file_name AND t.cluster = l.folder
+{{.Files}}.{{.Name}} t JOIN {{.Files}}.listed l
+  ON t.cluster = l.folder AND t.snapshot_ts = l.snapshot_ts AND regexp_extract(t."$path", '[^/]*$') = l.file_name
 {{- end}}
 
 {{/* The mode FULL fails on a known partition that Trino would have encoded otherwise, such as %50rod. */}}
