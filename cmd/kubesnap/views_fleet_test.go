@@ -35,7 +35,7 @@ func (u *user) check(err error) {
 // newFleetUser has an archive, at an awkward path, with all that could mislead an engine.
 func newFleetUser(t *testing.T) *user {
 	u := newUser(t)
-	u.archive = filepath.Join(u.home, "it's 100% é", "cluster=a#b")
+	u.archive = filepath.Join(u.home, "it's 100% é", "cluster=a#b+c:d")
 	u.ok("import", "--each", "--cluster", "Prod", incidentDump(0), incidentDump(1), incidentDump(2))
 	u.ok("import", "--cluster", "prod", incidentDump(1))
 	u.ok("import", "--cluster", fleetARN, incidentDump(0))

@@ -46,6 +46,9 @@ func checkEngine(t *testing.T, e otherEngine) {
 	e.wantFailure(t, e.use+queries[0]+";\n", "20260305T020000Z.json is damaged")
 	u.check(os.Truncate(filepath.Join(u.archive, "snapshots/cluster=prod/20260305T020000Z.json"), 900))
 	e.wantFailure(t, e.use+queries[0]+";\n", "20260305T020000Z.json is damaged")
+	if got, err := e.run(e.use + "SELECT count(*) FROM pods WHERE cluster = 'Prod';\n"); err != nil || got != "30\n" {
+		t.Errorf("beside another cluster's damage, Prod has %q pods: %v", got, err)
+	}
 }
 
 // fleetQueries start with the capacity-over-time query, as the demo has it.

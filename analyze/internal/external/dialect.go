@@ -40,9 +40,8 @@ var dialects = []dialect{
 	{
 		name: "spark", schema: "kubesnap", fail: "raise_error",
 		types: typeNames("STRING", "STRING", "ARRAY<STRING>", "MAP<STRING, STRING>"),
-		// Spark would put a variable's value in the place of ${name}.
 		quote: func(text string) string {
-			return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`, "${", `$\{`).Replace(text) + "'"
+			return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"
 		},
 		identifier: func(name string) string { return "`" + name + "`" },
 		locate:     hadoopPath("s3a://"), refused: `\*?[]{}`,
