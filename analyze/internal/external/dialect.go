@@ -6,7 +6,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"kubesnap/analyze/internal/measure"
 	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
@@ -83,9 +82,9 @@ func findDialect(engine string) (dialect, error) {
 	}
 	next := "Give --engine " + strings.Join(names, ", ") + "."
 	if engine == "" {
-		return dialect{}, measure.Usagef("views needs an engine\n%s", next)
+		return dialect{}, human.Usagef("views needs an engine\n%s", next)
 	}
-	return dialect{}, measure.Usagef("there is no engine %q%s\n%s", engine, human.DidYouMean(engine, names), next)
+	return dialect{}, human.Usagef("there is no engine %q%s\n%s", engine, human.DidYouMean(engine, names), next)
 }
 
 func (d dialect) root(location string) (string, error) {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"text/template"
 
-	"kubesnap/analyze/internal/measure"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )
@@ -41,10 +41,10 @@ func NewScript(engine, catalog, name string) (*Script, error) {
 		return nil, err
 	}
 	if catalog != "" && d.catalog == "" {
-		return nil, measure.Usagef("--catalog is for Trino\nIn %s the statements use the current catalog.", d.name)
+		return nil, human.Usagef("--catalog is for Trino\nIn %s the statements use the current catalog.", d.name)
 	}
 	if !regexp.MustCompile(`^([a-z][a-z0-9_]*)?$`).MatchString(name) {
-		return nil, measure.Usagef("--schema %q is not a name that every engine takes\nUse a-z, 0-9 and _, and start with a letter.", name)
+		return nil, human.Usagef("--schema %q is not a name that every engine takes\nUse a-z, 0-9 and _, and start with a letter.", name)
 	}
 	newest, history, files := d.schema, "history", "kubesnap_files"
 	if name != "" {

@@ -4,19 +4,21 @@ USE {{.Newest}};
 {{.Definition}}
 {{end}}{{end}}{{end}}
 
-{{/* Filters on what is made from the file's name alone skip files unopened. */}}
+{{/* Filters on what is made from the file's name alone skip files unopened.
+A damaged manifest reads as NULL, which committed then reports. */}}
 {{define "manifests" -}}
 CREATE OR REPLACE VIEW {{.Files}}.manifests AS
 SELECT
   filename AS manifest, url_decode(parse_path(filename)[-2][9:]) AS cluster, parse_path(filename)[-2] AS folder,
   epoch_ms(strptime(parse_filename(filename), '%Y%m%dT%H%M%SZ.json')) // 1000 AS snapshot_ts,
-  from_json(CASE WHEN json_valid(content) THEN content END, '{
+  from_json(json, '{
     "format_version": "INTEGER", "kubesnap_version": "VARCHAR", "cluster": "VARCHAR", "cluster_uid": "VARCHAR",
     "snapshot_ts": "BIGINT", "time_source": "VARCHAR", "source": "VARCHAR", "origin": "VARCHAR",
     "server_version": "VARCHAR", "namespaces": ["VARCHAR"], "digest": "VARCHAR",
     "kinds": [{"group": "VARCHAR", "kind": "VARCHAR", "outcome": "VARCHAR", "optional": "BOOLEAN"}],
     "files": [{"table": "VARCHAR", "path": "VARCHAR", "rows": "BIGINT", "bytes": "BIGINT"}]}') AS m
-FROM read_text({{quote (print .Root "snapshots/cluster=*/????????T??????Z.json")}});
+FROM read_ndjson_objects({{quote (print .Root "snapshots/cluster=*/????????T??????Z.json")}},
+  filename = true, hive_partitioning = false, ignore_errors = true);
 {{- end}}
 
 {{define "each_file"}}(SELECT *, unnest(m.files) AS f FROM {{.Files}}.committed){{end}}
