@@ -54,7 +54,7 @@ func readPaths(t testing.TB, options Options, paths ...string) (r result) {
 	}
 	r.Report, r.err = d.Read(t.Context(), func(item pipeline.Item) error {
 		value, _ := jsonscan.Parse(item.JSON)
-		item.JSON = value.JSON
+		item.JSON = bytes.Clone(item.JSON)
 		r.items = append(r.items, item)
 		r.objects = append(r.objects, objectType{item.APIVersion, item.Kind}.kind().String()+"/"+value.Text("metadata", "name"))
 		return nil

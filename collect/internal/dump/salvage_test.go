@@ -118,7 +118,7 @@ func checkSalvage(t *testing.T, text string) {
 	places := map[string]bool{}
 	for _, item := range salvaged.items {
 		place, _ := json.Marshal(item.Place)
-		if len(item.JSON) == 0 || places[string(place)] && item.Kind != "" {
+		if !bytes.HasPrefix(item.JSON, []byte("{")) || !bytes.HasSuffix(item.JSON, []byte("}")) || places[string(place)] && item.Kind != "" {
 			t.Fatalf("the item at %s is not whole, or shares its place", place)
 		}
 		places[string(place)] = true
