@@ -54,13 +54,24 @@ func NewTrino(t testing.TB, bucket *Bucket) *Trino {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.stop)
-	if err := s.await(func() error {
-		_, err := trino.Query("SELECT count(*) FROM system.runtime.nodes")
-		return err
-	}); err != nil {
-		t.Fatal(err)
+	// On a busy machine it takes longer to start than one wait allows.
+	for range 3 {
+		if err = s.await(trino.started); err == nil {
+			return trino
+		}
 	}
-	return trino
+	t.Fatal(err)
+	return nil
+}
+
+func (t *Trino) started() error {
+	info, err := t.page(http.MethodGet, t.url+"/v1/info", "")
+	if err == nil && info.Starting {
+		return errors.New("it is starting")
+	} else if err == nil {
+		_, err = t.Query("SELECT count(*) FROM system.runtime.nodes")
+	}
+	return err
 }
 
 // Query runs one statement, and returns its rows with a tab between the cells.
@@ -89,9 +100,10 @@ func (t *Trino) Query(statement string) ([]string, error) {
 }
 
 type trinoPage struct {
-	NextURI string
-	Data    [][]any
-	Error   *struct{ Message string }
+	Starting bool
+	NextURI  string
+	Data     [][]any
+	Error    *struct{ Message string }
 }
 
 func (t *Trino) page(method, url, body string) (page trinoPage, err error) {
