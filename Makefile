@@ -6,7 +6,7 @@ SHA256 = $(shell command -v sha256sum || echo shasum -a 256)
 .PHONY: build demo test test-race test-engines bench docs install dist clean
 
 build:
-	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/kubesnap ./cmd/kubesnap
+	go build $(BUILDFLAGS) -ldflags '$(LDFLAGS)' -o bin/kubesnap ./cmd/kubesnap
 
 demo: build
 	rm -rf bin/demo
@@ -47,7 +47,7 @@ RELEASE = kubesnap-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 dist:
 	rm -rf dist
-	$(MAKE) install DESTDIR= PREFIX=dist/$(RELEASE)
+	$(MAKE) install DESTDIR= PREFIX=dist/$(RELEASE) BUILDFLAGS=-trimpath
 	mkdir -p dist/$(RELEASE)/share/doc/kubesnap
 	cp -R README.md docs dist/$(RELEASE)/share/doc/kubesnap
 	go run ./internal/notices ./cmd/kubesnap > dist/$(RELEASE)/share/doc/kubesnap/THIRD-PARTY-NOTICES.txt
