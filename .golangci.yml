@@ -34,7 +34,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/*.go", "**/internal/config/*.go", "**/internal/human/*.go"]
+          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/config/*.go", "**/internal/human/*.go", "**/internal/atomicfile/*.go"]
           allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }

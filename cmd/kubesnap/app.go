@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"kubesnap/internal/human"
 )
 
 // The headings that commands stand under in the help.
@@ -18,11 +20,15 @@ const (
 	groupKeep    = "Keep"
 )
 
-var commands []func() *cli.Command
-
-func register(command func() *cli.Command) bool {
-	commands = append(commands, command)
-	return true
+// commands returns every command, in the order of the help.
+func commands() []*cli.Command {
+	return []*cli.Command{
+		collectCommand(), importCommand(),
+		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(),
+		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), reportCommand(),
+		pruneCommand(), verifyCommand(), copyCommand(), viewsCommand(), cronjobCommand(),
+		demoCommand(), completionCommand(), manCommand(), versionCommand(), helpCommand(),
+	}
 }
 
 // programName is what the user types: kubectl runs kubectl-snap for `kubectl snap`.
@@ -49,16 +55,14 @@ func newApp(name string) *cli.App {
 		HideHelp:                  true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
-	for _, build := range commands {
-		command := build()
+	for _, command := range commands() {
 		command.HideHelp = true
 		if command.Category == groupCapture {
 			command.Before = limitHeap
 		}
-		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usagef("%v", err) }
+		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return human.Usagef("%v", err) }
 		app.Commands = append(app.Commands, command)
 	}
-	app.Commands = append(app.Commands, helpCommand())
 	return app
 }
 

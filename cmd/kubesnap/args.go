@@ -37,14 +37,14 @@ func withoutCommand(app *cli.App, flags []string) ([]string, error) {
 	case slices.Contains(flags, "--version"):
 		return []string{"version"}, nil
 	}
-	return nil, usagef("no command was given\nRun '%s help' for the list.", app.Name)
+	return nil, human.Usagef("no command was given\nRun '%s help' for the list.", app.Name)
 }
 
 func findCommand(app *cli.App, name string) (*cli.Command, error) {
 	if command := app.Command(name); command != nil {
 		return command, nil
 	}
-	return nil, usagef("unknown command %q%s\nRun '%s help' for the list.", name, human.DidYouMean(name, commandNames(app)), app.Name)
+	return nil, human.Usagef("unknown command %q%s\nRun '%s help' for the list.", name, human.DidYouMean(name, commandNames(app)), app.Name)
 }
 
 func commandNames(app *cli.App) []string {
@@ -90,12 +90,12 @@ func splitFlags(app *cli.App, command *cli.Command, args []string) (flags, opera
 		}
 		if flag == nil {
 			typed, _, _ := strings.Cut(word, "=")
-			return nil, nil, usagef("%s has no flag %s%s\nRun '%s %s --help' for its flags.",
+			return nil, nil, human.Usagef("%s has no flag %s%s\nRun '%s %s --help' for its flags.",
 				command.Name, typed, human.DidYouMean("--"+name, longFlags(command)), app.Name, command.Name)
 		}
 		if takesValue(flag) && !hasValue {
 			if i++; i == len(args) {
-				return nil, nil, usagef("%s needs a value", word)
+				return nil, nil, human.Usagef("%s needs a value", word)
 			}
 			value, hasValue = args[i], true
 		}

@@ -6,9 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(capacityCommand)
 
 func capacityCommand() *cli.Command {
 	return &cli.Command{
@@ -33,7 +32,7 @@ Examples:
 		),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 0 {
-				return usagef("capacity takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
+				return human.Usagef("capacity takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
 			}
 			return answer(c, func(session *analyze.Session, out analyze.Output) error {
 				return session.Capacity(c.Context, analyze.CapacityOptions{By: c.String("by"), Resource: c.String("resource"), ShowSQL: c.Bool("show-sql")}, out)

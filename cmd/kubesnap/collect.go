@@ -14,8 +14,6 @@ import (
 	"kubesnap/internal/human"
 )
 
-var _ = register(collectCommand)
-
 func collectCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "collect",
@@ -59,13 +57,13 @@ func liveOptions(c *cli.Context) (collect.LiveOptions, error) {
 		Timeout: c.Duration("timeout"), Version: version,
 	}
 	if c.Args().Present() {
-		return options, usagef("%s takes no arguments, but was given %q\nChoose the cluster with --context, and kinds with --include and --exclude.",
+		return options, human.Usagef("%s takes no arguments, but was given %q\nChoose the cluster with --context, and kinds with --include and --exclude.",
 			c.Command.Name, c.Args().First())
 	}
 	// An unset shell variable must not select whichever cluster is current.
 	for _, flag := range []string{"kubeconfig", "context", "cluster"} {
 		if c.IsSet(flag) && c.String(flag) == "" {
-			return options, usagef("--%s is empty", flag)
+			return options, human.Usagef("--%s is empty", flag)
 		}
 	}
 	return options, nil

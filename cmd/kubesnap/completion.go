@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-)
 
-var _ = register(completionCommand)
+	"kubesnap/internal/human"
+)
 
 func completionCommand() *cli.Command {
 	return &cli.Command{
@@ -21,7 +21,7 @@ func completionCommand() *cli.Command {
 		Action: func(c *cli.Context) error {
 			write, known := completionWriters[c.Args().First()]
 			if !known || c.NArg() != 1 {
-				return usagef("name one shell: bash, zsh or fish")
+				return human.Usagef("name one shell: bash, zsh or fish")
 			}
 			var script strings.Builder
 			write(&script, c.App)

@@ -11,8 +11,6 @@ import (
 	"kubesnap/internal/human"
 )
 
-var _ = register(copyCommand)
-
 func copyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "copy",
@@ -39,7 +37,7 @@ Examples:
 
 func copySnapshots(k keeper) error {
 	if k.NArg() != 1 {
-		return usagef("copy takes one argument, the archive to copy to\nName the one to copy from with --archive.")
+		return human.Usagef("copy takes one argument, the archive to copy to\nName the one to copy from with --archive.")
 	}
 	refs, err := chooseCopies(k)
 	if err != nil {
@@ -85,7 +83,7 @@ func chooseCopies(k keeper) ([]archive.Ref, error) {
 		return nil, err
 	}
 	if at.Given() && (since.Given() || until.Given()) {
-		return nil, usagef("--at cannot be combined with --since or --until")
+		return nil, human.Usagef("--at cannot be combined with --since or --until")
 	}
 	all, err := k.archive.ListAll(k.Context.Context, k.cluster)
 	if err != nil {

@@ -11,8 +11,6 @@ import (
 	"kubesnap/internal/human"
 )
 
-var _ = register(cronjobCommand)
-
 func cronjobCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "cronjob",
@@ -53,7 +51,7 @@ func runCronjob(c *cli.Context) error {
 	if location := namedArchive(c, run.Config); strings.HasPrefix(location, "s3://") {
 		options.Bucket = location
 	} else if c.IsSet("archive") {
-		return usagef("a CronJob cannot reach the folder %q\nGive --archive s3://BUCKET/PREFIX, or leave it out to keep the archive on a volume.", location)
+		return human.Usagef("a CronJob cannot reach the folder %q\nGive --archive s3://BUCKET/PREFIX, or leave it out to keep the archive on a volume.", location)
 	}
 	warnings, err := collect.WriteCronJob(c.Context, c.App.Writer, options)
 	for _, warning := range warnings {

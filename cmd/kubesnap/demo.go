@@ -16,14 +16,13 @@ import (
 	"kubesnap/collect"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/internal/human"
 )
 
 // demoNights is testdata/incident/dumps, a file for each night. `make docs` packs it.
 //
 //go:embed demo/*.json.zst
 var demoNights embed.FS
-
-var _ = register(demoCommand)
 
 func demoCommand() *cli.Command {
 	return &cli.Command{
@@ -38,7 +37,7 @@ Examples:
 		Flags: []cli.Flag{&cli.StringFlag{Name: "archive", Usage: "the `DIR` to fill (default: one in your cache folder)"}},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return usagef("demo takes no arguments\nTo choose the folder, give --archive.")
+				return human.Usagef("demo takes no arguments\nTo choose the folder, give --archive.")
 			}
 			location, err := demoLocation(c)
 			if err != nil {

@@ -8,9 +8,8 @@ import (
 
 	"kubesnap/analyze"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
 )
-
-var _ = register(diffCommand)
 
 func diffCommand() *cli.Command {
 	return &cli.Command{
@@ -35,18 +34,18 @@ Examples:
 
 func runDiff(c *cli.Context) error {
 	if c.NArg() > 2 {
-		return usagef("diff takes at most two times, not %d\nQuote a time that has a space in it: '2026-03-03 02:00'.", c.NArg())
+		return human.Usagef("diff takes at most two times, not %d\nQuote a time that has a space in it: '2026-03-03 02:00'.", c.NArg())
 	}
 	for i, text := range c.Args().Slice() {
 		name, flag := []string{"FROM", "TO"}[i], []string{"baseline", "at"}[i]
 		moment, err := archive.ParseMoment(text, time.Now())
 		switch {
 		case err != nil:
-			return usagef("%s: %v", name, err)
+			return human.Usagef("%s: %v", name, err)
 		case !moment.Given():
-			return usagef("%s is empty\nGive a time, such as 2026-03-03 or 7d.", name)
+			return human.Usagef("%s is empty\nGive a time, such as 2026-03-03 or 7d.", name)
 		case c.IsSet(flag):
-			return usagef("%s is given twice: as an argument and with --%s", name, flag)
+			return human.Usagef("%s is given twice: as an argument and with --%s", name, flag)
 		}
 		if err := c.Set(flag, text); err != nil {
 			return err

@@ -30,8 +30,6 @@ type exitError struct {
 
 func (e *exitError) Error() string { return e.message }
 
-var usagef = human.Usagef
-
 // reportFailure prints err, once, and returns the exit code for it. An error's
 // first line is the cause; any further lines say what to do next.
 func reportFailure(ctx context.Context, app *cli.App, err error) int {

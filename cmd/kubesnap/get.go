@@ -8,9 +8,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(getCommand)
 
 func getCommand() *cli.Command {
 	return &cli.Command{
@@ -42,7 +41,7 @@ func runGet(c *cli.Context) error {
 		Labels: c.String("selector"), Fields: c.String("field-selector"),
 	})
 	if err != nil {
-		return usagef("%v", err)
+		return human.Usagef("%v", err)
 	}
 	session, done, err := openSession(c)
 	if err != nil {

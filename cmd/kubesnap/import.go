@@ -14,11 +14,9 @@ import (
 	"golang.org/x/term"
 
 	"kubesnap/collect"
-	"kubesnap/internal/human"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
 )
-
-var _ = register(importCommand)
 
 func importCommand() *cli.Command {
 	return &cli.Command{
@@ -80,9 +78,9 @@ func importOptions(c *cli.Context) (options collect.ImportOptions, err error) {
 	stdin, isFile := c.App.Reader.(*os.File)
 	switch {
 	case c.IsSet("cluster") && options.Cluster == "":
-		err = usagef("--cluster is empty")
+		err = human.Usagef("--cluster is empty")
 	case c.Bool("each") && len(options.Paths) > 1 && options.At.Given():
-		err = usagef("--at would give every dump of --each the same time\nImport them one at a time, or put each one's time in its name.")
+		err = human.Usagef("--at would give every dump of --each the same time\nImport them one at a time, or put each one's time in its name.")
 	case slices.Contains(options.Paths, "-") && isFile && term.IsTerminal(int(stdin.Fd())):
 		fmt.Fprintln(c.App.ErrWriter, "Paste the dump, then press Ctrl-D.")
 	}

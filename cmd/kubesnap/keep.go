@@ -40,7 +40,7 @@ func keep(run func(keeper) error) cli.ActionFunc {
 		}
 		if c.IsSet("cluster") {
 			if c.Bool("all-clusters") {
-				return usagef("--cluster and --all-clusters cannot be combined")
+				return human.Usagef("--cluster and --all-clusters cannot be combined")
 			}
 			// An unset shell variable must not widen a prune to every cluster.
 			if err := archive.CheckCluster(c.String("cluster")); err != nil {

@@ -8,8 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-var _ = register(manCommand)
-
 func manCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "man",

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
 
 func outputFlags() []cli.Flag {
@@ -34,7 +35,7 @@ func topFlag(rows int) cli.Flag {
 func readOutput(c *cli.Context) (out analyze.Output, err error) {
 	out = analyze.Output{Writer: c.App.Writer, NoHeader: c.Bool("no-headers"), Raw: c.Bool("raw"), Top: c.Int("top")}
 	if out.Top < 0 {
-		return out, usagef("--top cannot be negative\nGive a number of rows, or 0 for all.")
+		return out, human.Usagef("--top cannot be negative\nGive a number of rows, or 0 for all.")
 	}
 	if c.IsSet("output") {
 		if out.Format, err = analyze.ParseFormat(c.String("output")); err != nil {

@@ -13,8 +13,6 @@ import (
 	"kubesnap/internal/human"
 )
 
-var _ = register(pruneCommand)
-
 func pruneCommand() *cli.Command {
 	flags := []cli.Flag{&cli.StringFlag{Name: "keep-last", Usage: "keep the newest `N` snapshots; any N may be unlimited"}}
 	for _, rule := range [][2]string{{"hourly", "hours"}, {"daily", "days"}, {"weekly", "weeks"}, {"monthly", "months"}, {"yearly", "years"}} {
@@ -44,7 +42,7 @@ Examples:
 
 func prune(k keeper) error {
 	if k.NArg() > 0 {
-		return usagef("prune takes no arguments\nTo remove one snapshot, give --snapshot TIME.")
+		return human.Usagef("prune takes no arguments\nTo remove one snapshot, give --snapshot TIME.")
 	}
 	plan, err := planPrune(k)
 	if err != nil {
@@ -70,9 +68,9 @@ func planPrune(k keeper) (*archive.Plan, error) {
 	hasRules := slices.ContainsFunc(k.LocalFlagNames(), func(name string) bool { return strings.HasPrefix(name, "keep-") })
 	switch times := k.StringSlice("snapshot"); {
 	case len(times) > 1:
-		return nil, usagef("--snapshot was given %d times\nRemove one snapshot at a time.", len(times))
+		return nil, human.Usagef("--snapshot was given %d times\nRemove one snapshot at a time.", len(times))
 	case len(times) == 1 && hasRules:
-		return nil, usagef("--snapshot cannot be combined with --keep rules")
+		return nil, human.Usagef("--snapshot cannot be combined with --keep rules")
 	case len(times) == 1:
 		at, err := readMoment("snapshot", times[0])
 		if err != nil {
@@ -96,7 +94,7 @@ func planPrune(k keeper) (*archive.Plan, error) {
 		return nil, err
 	}
 	if policy.Empty() {
-		return nil, usagef("no rule says what to keep, so nothing was removed\n" +
+		return nil, human.Usagef("no rule says what to keep, so nothing was removed\n" +
 			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only what crashes left, give --sweep.")
 	}
 	return k.archive.PlanRetention(ctx, k.cluster, policy)
@@ -107,7 +105,7 @@ func planPrune(k keeper) (*archive.Plan, error) {
 func readRules(c *cli.Context) (config.Retention, error) {
 	rules := config.Retention{Within: c.String("keep-within")}
 	if c.IsSet("keep-within") && rules.Within == "" {
-		return rules, usagef("--keep-within is empty\nGive an age, such as 30d.")
+		return rules, human.Usagef("--keep-within is empty\nGive an age, such as 30d.")
 	}
 	for name, count := range map[string]*int{
 		"keep-last": &rules.Last, "keep-hourly": &rules.Hourly, "keep-daily": &rules.Daily,
@@ -118,7 +116,7 @@ func readRules(c *cli.Context) (config.Retention, error) {
 		case text == "unlimited":
 			*count = archive.Unlimited
 		case err != nil && c.IsSet(name):
-			return rules, usagef("--%s must be a count or unlimited, not %q", name, text)
+			return rules, human.Usagef("--%s must be a count or unlimited, not %q", name, text)
 		default:
 			*count = int(n)
 		}
@@ -133,7 +131,7 @@ func parseWithin(text string) (int64, error) {
 		return 0, nil
 	}
 	if before, _, hasM := strings.Cut(text, "m"); hasM && !strings.Contains(before, "h") {
-		return 0, usagef("the m in keep-within %s could mean months or minutes\nWrite days or hours, such as 180d or 0h30m.", text)
+		return 0, human.Usagef("the m in keep-within %s could mean months or minutes\nWrite days or hours, such as 180d or 0h30m.", text)
 	}
 	return archive.ParseAge(text)
 }

@@ -10,9 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(queryCommand)
 
 func queryCommand() *cli.Command {
 	return &cli.Command{
@@ -55,9 +54,9 @@ func readScript(c *cli.Context) (string, error) {
 	argument, file := c.Args().First(), c.String("file")
 	switch {
 	case c.NArg() > 1:
-		return "", usagef("query takes one argument, not %d\nPut the SQL in quotes: kubesnap query \"SELECT name FROM pods\"", c.NArg())
+		return "", human.Usagef("query takes one argument, not %d\nPut the SQL in quotes: kubesnap query \"SELECT name FROM pods\"", c.NArg())
 	case c.NArg() == 1 && c.IsSet("file"):
-		return "", usagef("the SQL is given twice: as an argument and with -f")
+		return "", human.Usagef("the SQL is given twice: as an argument and with -f")
 	case c.NArg() == 1 && argument != "-":
 		return argument, nil
 	case c.IsSet("file") && file != "-":
@@ -67,10 +66,10 @@ func readScript(c *cli.Context) (string, error) {
 		}
 		return string(text), nil
 	case slices.Contains(c.StringSlice("from"), "-"):
-		return "", usagef("the SQL and the dump cannot both come on stdin\nGive the SQL as an argument, or with -f.")
+		return "", human.Usagef("the SQL and the dump cannot both come on stdin\nGive the SQL as an argument, or with -f.")
 	}
 	if stdin, ok := c.App.Reader.(*os.File); ok && argument == "" && file == "" && term.IsTerminal(int(stdin.Fd())) {
-		return "", usagef("query needs SQL\nTry kubesnap query \"SELECT name, status FROM pods\", or 'kubesnap shell'.")
+		return "", human.Usagef("query needs SQL\nTry kubesnap query \"SELECT name, status FROM pods\", or 'kubesnap shell'.")
 	}
 	text, err := untilInterrupted(c.Context, func() ([]byte, error) { return io.ReadAll(c.App.Reader) })
 	return string(text), err

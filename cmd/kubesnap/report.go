@@ -16,8 +16,6 @@ import (
 	"kubesnap/internal/human"
 )
 
-var _ = register(reportCommand)
-
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "report",
@@ -42,7 +40,7 @@ Examples:
 func runReport(c *cli.Context) error {
 	path := c.String("out")
 	if c.NArg() > 0 {
-		return usagef("report takes no arguments\nName the file with --out, as in: kubesnap report --out report.html")
+		return human.Usagef("report takes no arguments\nName the file with --out, as in: kubesnap report --out report.html")
 	}
 	if err := checkReportPath(path); err != nil {
 		return err
@@ -70,13 +68,13 @@ func runReport(c *cli.Context) error {
 // checkReportPath finds the usual slips before the work is done.
 func checkReportPath(path string) error {
 	if path == "" {
-		return usagef("--out is empty\nGive a file, or - for stdout.")
+		return human.Usagef("--out is empty\nGive a file, or - for stdout.")
 	}
 	if strings.Contains(path, "://") {
-		return usagef("--out takes a local file, not %s\nTo upload the page, pipe it: kubesnap report --out - | aws s3 cp - s3://BUCKET/report.html", path)
+		return human.Usagef("--out takes a local file, not %s\nTo upload the page, pipe it: kubesnap report --out - | aws s3 cp - s3://BUCKET/report.html", path)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return usagef("--out %s is a folder\nName a file in it, such as %s.", path, filepath.Join(path, "report.html"))
+		return human.Usagef("--out %s is a folder\nName a file in it, such as %s.", path, filepath.Join(path, "report.html"))
 	}
 	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot write %s: there is no folder %s\nMake it, or choose another place with --out.", path, filepath.Dir(path))

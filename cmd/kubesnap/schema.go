@@ -6,9 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(schemaCommand)
 
 func schemaCommand() *cli.Command {
 	return &cli.Command{
@@ -26,7 +25,7 @@ Examples:
 		Flags: slices.Concat(outputFlags(), archiveFlags()),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 1 {
-				return usagef("schema takes one table, not %d", c.NArg())
+				return human.Usagef("schema takes one table, not %d", c.NArg())
 			}
 			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Schema(c.Args().First(), out) })
 		},

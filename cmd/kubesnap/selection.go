@@ -61,10 +61,10 @@ func readSelection(c *cli.Context) (analyze.Selection, error) {
 		selection.Namespaces = append(selection.Namespaces, strings.Split(list, ",")...)
 	}
 	if slices.Contains(selection.Namespaces, "") {
-		return selection, usagef("-n is empty\nGive a namespace, or leave -n out for all of them.")
+		return selection, human.Usagef("-n is empty\nGive a namespace, or leave -n out for all of them.")
 	}
 	if c.Bool("all-namespaces") && len(selection.Namespaces) > 0 {
-		return selection, usagef("-n and -A cannot be combined")
+		return selection, human.Usagef("-n and -A cannot be combined")
 	}
 	return selection, nil
 }

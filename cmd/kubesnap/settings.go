@@ -12,6 +12,7 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/internal/human"
 )
 
 func archiveFlags() []cli.Flag {
@@ -46,7 +47,7 @@ func openArchive(c *cli.Context) (*archive.Archive, *config.Config, error) {
 	}
 	// An unset shell variable must not send a command to the default archive.
 	if c.IsSet("archive") && c.String("archive") == "" {
-		return nil, nil, usagef("--archive is empty\nGive a folder, or s3://BUCKET/PREFIX.")
+		return nil, nil, human.Usagef("--archive is empty\nGive a folder, or s3://BUCKET/PREFIX.")
 	}
 	location := namedArchive(c, settings)
 	if location == "" {
@@ -83,7 +84,7 @@ func defaultArchive() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", usagef("there is no default archive: %v\nGive --archive, or set KUBESNAP_ARCHIVE.", err)
+		return "", human.Usagef("there is no default archive: %v\nGive --archive, or set KUBESNAP_ARCHIVE.", err)
 	}
 	return filepath.Join(home, ".local", "share", "kubesnap"), nil
 }
@@ -99,10 +100,10 @@ func momentFlag(c *cli.Context, name string) (archive.Moment, error) {
 func readMoment(flag, text string) (archive.Moment, error) {
 	moment, err := archive.ParseMoment(text, time.Now())
 	if err != nil {
-		return moment, usagef("--%s: %v", flag, err)
+		return moment, human.Usagef("--%s: %v", flag, err)
 	}
 	if !moment.Given() {
-		return moment, usagef("--%s is empty\nGive a time, such as 2026-03-03 or 7d.", flag)
+		return moment, human.Usagef("--%s is empty\nGive a time, such as 2026-03-03 or 7d.", flag)
 	}
 	return moment, nil
 }

@@ -10,9 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(shellCommand)
 
 func shellCommand() *cli.Command {
 	return &cli.Command{
@@ -34,10 +33,10 @@ Examples:
 
 func runShell(c *cli.Context) error {
 	if c.NArg() > 0 {
-		return usagef("shell takes no argument\nTo run one statement, use 'kubesnap query'.")
+		return human.Usagef("shell takes no argument\nTo run one statement, use 'kubesnap query'.")
 	}
 	if slices.Contains(c.StringSlice("from"), "-") {
-		return usagef("the shell reads stdin, so the dump cannot come on it\nSave the dump to a file, and give that to --from.")
+		return human.Usagef("the shell reads stdin, so the dump cannot come on it\nSave the dump to a file, and give that to --from.")
 	}
 	options := analyze.ShellOptions{Expand: func(shortcut analyze.Shortcut, selection *analyze.Selection, out *analyze.Output) (string, error) {
 		return expandInShell(c.App, shortcut, selection, out)

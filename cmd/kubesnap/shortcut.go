@@ -39,7 +39,7 @@ func runShortcut(c *cli.Context) error {
 	}
 	at := slices.Index(names, name)
 	if at < 0 {
-		return usagef("%s is neither SQL nor a shortcut%s\n'kubesnap query --list' lists the shortcuts, and -f reads SQL from a file.", name, human.DidYouMean(name, names))
+		return human.Usagef("%s is neither SQL nor a shortcut%s\n'kubesnap query --list' lists the shortcuts, and -f reads SQL from a file.", name, human.DidYouMean(name, names))
 	}
 	script, err := applyShortcut(c, shortcuts[at])
 	if err != nil {
@@ -55,7 +55,7 @@ func runShortcut(c *cli.Context) error {
 
 func listShortcuts(c *cli.Context, shortcuts []analyze.Shortcut) error {
 	if c.NArg() > 0 {
-		return usagef("--list takes no argument")
+		return human.Usagef("--list takes no argument")
 	}
 	out, err := readOutput(c)
 	if err != nil {

@@ -6,9 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(snapshotsCommand)
 
 func snapshotsCommand() *cli.Command {
 	return &cli.Command{
@@ -25,7 +24,7 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{sinceFlag(), untilFlag(), clusterFlag(), allClustersFlag()}, outputFlags(), archiveFlags()),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 0 {
-				return usagef("snapshots takes no arguments\nTo list one cluster's, give --cluster NAME.")
+				return human.Usagef("snapshots takes no arguments\nTo list one cluster's, give --cluster NAME.")
 			}
 			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Snapshots(c.Context, out) })
 		},

@@ -7,9 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(timelineCommand)
 
 func timelineCommand() *cli.Command {
 	return &cli.Command{
@@ -30,7 +29,7 @@ Examples:
 		Action: func(c *cli.Context) error {
 			kind, name, _ := strings.Cut(strings.Join(c.Args().Slice(), "/"), "/")
 			if kind == "" || name == "" || strings.Contains(name, "/") {
-				return usagef("timeline takes one KIND/NAME\nWrite it as for kubectl: kubesnap timeline deploy/checkout -n shop")
+				return human.Usagef("timeline takes one KIND/NAME\nWrite it as for kubectl: kubesnap timeline deploy/checkout -n shop")
 			}
 			return answer(c, func(session *analyze.Session, out analyze.Output) error {
 				return session.Timeline(c.Context, analyze.TimelineOptions{Kind: kind, Name: name, ShowSQL: c.Bool("show-sql")}, out)

@@ -7,9 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(trendCommand)
 
 func trendCommand() *cli.Command {
 	return &cli.Command{
@@ -34,7 +33,7 @@ Examples:
 		),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 0 {
-				return usagef("trend takes no arguments\nChoose the rows with --by, and the resource with --resource.")
+				return human.Usagef("trend takes no arguments\nChoose the rows with --by, and the resource with --resource.")
 			}
 			return answer(c, func(session *analyze.Session, out analyze.Output) error {
 				return session.Trend(c.Context, analyze.TrendOptions{

@@ -14,8 +14,6 @@ import (
 	"kubesnap/internal/human"
 )
 
-var _ = register(verifyCommand)
-
 func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
@@ -55,12 +53,12 @@ type verifyRow struct {
 
 func verify(k keeper) (err error) {
 	if k.NArg() > 0 {
-		return usagef("verify takes no arguments\nName the archive with --archive.")
+		return human.Usagef("verify takes no arguments\nName the archive with --archive.")
 	}
 	var maxAge int64
 	if k.IsSet("max-age") {
 		if maxAge, err = archive.ParseAge(k.String("max-age")); err != nil {
-			return usagef("--max-age: %v", err)
+			return human.Usagef("--max-age: %v", err)
 		}
 	}
 	progress, stop := k.progress()

@@ -12,8 +12,6 @@ import (
 // version is set by the Makefile.
 var version = "0.1.0-dev"
 
-var _ = register(versionCommand)
-
 func versionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "version",

@@ -4,9 +4,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(viewsCommand)
 
 func viewsCommand() *cli.Command {
 	return &cli.Command{
@@ -30,7 +29,7 @@ Examples:
 		}, archiveFlags()...),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 0 {
-				return usagef("views takes no arguments, and %q is one\nName the engine with --engine.", c.Args().First())
+				return human.Usagef("views takes no arguments, and %q is one\nName the engine with --engine.", c.Args().First())
 			}
 			opened, _, err := openArchive(c)
 			if err != nil {

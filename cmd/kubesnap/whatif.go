@@ -6,9 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(whatIfCommand)
 
 func whatIfCommand() *cli.Command {
 	return &cli.Command{
@@ -44,9 +43,9 @@ func runWhatIf(c *cli.Context) error {
 	}
 	switch {
 	case c.NArg() > 0:
-		return usagef("what-if takes no argument, but got %q\nGive each change with its flag, such as --scale deploy/checkout=10.", c.Args().First())
+		return human.Usagef("what-if takes no argument, but got %q\nGive each change with its flag, such as --scale deploy/checkout=10.", c.Args().First())
 	case options.ShowSQL && c.Bool("check"):
-		return usagef("--check and --show-sql cannot be combined: printing SQL checks nothing")
+		return human.Usagef("--check and --show-sql cannot be combined: printing SQL checks nothing")
 	}
 	fits := false
 	err := answer(c, func(session *analyze.Session, out analyze.Output) (err error) {

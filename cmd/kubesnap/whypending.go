@@ -6,9 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/internal/human"
 )
-
-var _ = register(whyPendingCommand)
 
 func whyPendingCommand() *cli.Command {
 	return &cli.Command{
@@ -26,7 +25,7 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{topFlag(10), showSQLFlag()}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
 		Action: func(c *cli.Context) error {
 			if c.NArg() > 1 {
-				return usagef("why-pending takes one POD or KIND/NAME, not %d arguments\nFor example: kubesnap why-pending deploy/checkout -n shop", c.NArg())
+				return human.Usagef("why-pending takes one POD or KIND/NAME, not %d arguments\nFor example: kubesnap why-pending deploy/checkout -n shop", c.NArg())
 			}
 			return answer(c, func(session *analyze.Session, out analyze.Output) error {
 				return session.WhyPending(c.Context, analyze.WhyPendingOptions{Subject: c.Args().First(), ShowSQL: c.Bool("show-sql")}, out)
