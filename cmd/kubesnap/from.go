@@ -66,8 +66,8 @@ func importFrom(c *cli.Context, into *archive.Archive, settings *config.Config) 
 	paths := c.StringSlice("from")
 	err := load(paths...)
 	if isSeveralDumps(err) && len(paths) > 1 {
-		for _, path := range paths {
-			if err = load(path); err != nil {
+		for _, dump := range collect.EachDump(paths) {
+			if err = load(dump...); err != nil {
 				break
 			}
 		}

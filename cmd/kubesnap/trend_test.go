@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,7 +56,7 @@ func TestTrendForecastsThroughSpikesAndGaps(t *testing.T) {
 			millicores = 9500
 		}
 		nodes := []string{sketchNode("p1", "p"), sketchNode("p2", "p", "unschedulable: true"), sketchNode("q1", "q")}
-		objects := append(nodes[:3:3], sketchPod("a/web-h1-a", "p1", fmt.Sprintf("cpu: %dm", millicores)), sketchPod("b/db", "q1", "cpu: 5"))
+		objects := append(slices.Clone(nodes[:3]), sketchPod("a/web-h1-a", "p1", fmt.Sprintf("cpu: %dm", millicores)), sketchPod("b/db", "q1", "cpu: 5"))
 		switch name := start.AddDate(0, 0, day).Format("2006-01-02T1504Z"); day {
 		case 3:
 		case 4:

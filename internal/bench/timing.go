@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,7 +57,7 @@ func (b *bench) once(command ...string) timing {
 	cmd.Env = []string{readingVariable + "=" + reading, "HOME=" + b.scratch, "TMPDIR=" + b.scratch, "PATH=" + os.Getenv("PATH")}
 	cmd.Stdout, cmd.Stderr = output, &stderr
 	if err := cmd.Run(); err != nil {
-		log.Fatalf("%q: %v\n%s", command, err, &stderr)
+		check(fmt.Errorf("%q: %w\n%s", command, err, &stderr))
 	}
 	t := timing{stdout: string(must(os.ReadFile(output.Name())))}
 	must(fmt.Sscan(string(must(os.ReadFile(reading))), &t.seconds, &t.megabytes))

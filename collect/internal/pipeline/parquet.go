@@ -21,7 +21,7 @@ type parquetFile struct {
 	table  *schema.Table
 	file   *os.File
 	hash   hash.Hash
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	// leaves gathers a block's values for each Parquet column; a map has two.
 	leaves      [][]parquet.Value
 	rowsInGroup int
@@ -37,7 +37,7 @@ func createParquet(dir string, table *schema.Table) (*parquetFile, error) {
 	if f.file, err = os.OpenFile(filepath.Join(dir, f.entry.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return nil, err
 	}
-	f.writer = parquet.NewWriter(io.MultiWriter(f.file, f.hash), writerOptions(table)...)
+	f.writer = parquet.NewGenericWriter[any](io.MultiWriter(f.file, f.hash), writerOptions(table)...)
 	f.leaves = make([][]parquet.Value, len(f.writer.ColumnWriters()))
 	return f, nil
 }
