@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -64,15 +63,6 @@ func newApp(name string) *cli.App {
 		app.Commands = append(app.Commands, command)
 	}
 	return app
-}
-
-// limitHeap keeps garbage from doubling the memory of a capture, which often runs
-// in a small pod. The limit is soft: past it, the collector only works harder.
-func limitHeap(*cli.Context) error {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(280 << 20)
-	}
-	return nil
 }
 
 func run(ctx context.Context, app *cli.App, args []string) error {

@@ -10,6 +10,7 @@ import (
 )
 
 func main() {
+	delayFirstCollection()
 	// Commands clean up after the first signal; a second one ends the process at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)

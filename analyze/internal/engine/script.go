@@ -32,6 +32,7 @@ func (e *Engine) Script(ctx context.Context, script string, out render.Output) e
 	}
 	// In a shell, each query gets its own warnings.
 	maps.DeleteFunc(e.said, func(line string, _ bool) bool { return strings.HasPrefix(line, warningPrefix) })
+	e.chooseHistoryEarly(ctx, statements[0].Tokens)
 	results := 0
 	for _, statement := range statements {
 		r := run{Engine: e, statement: statement}
@@ -52,6 +53,17 @@ func (e *Engine) Script(ctx context.Context, script string, out render.Output) e
 	}
 	e.noteIdleFlags()
 	return nil
+}
+
+// chooseHistoryEarly reads a history's manifests while DuckDB is still starting,
+// not after. Any error comes again when the table is bound.
+func (e *Engine) chooseHistoryEarly(ctx context.Context, tokens []sqltext.Token) {
+	for i := 2; i < len(tokens); i++ {
+		if tokens[i-2].Is("FROM") && tokens[i-1].Is("history") && tokens[i].Is(".") {
+			_, _ = e.aim.choose(ctx, History)
+			return
+		}
+	}
 }
 
 // noteIdleFlags keeps the answer for one snapshot from passing for that of a
