@@ -93,6 +93,7 @@ func TestWorkloadIsFoundInAnyOrder(t *testing.T) {
 	for _, c := range []struct{ want, pod, other string }{
 		{"Deployment/real", pod(replicaSet, ""), object("apps/v1", "ReplicaSet", "web-abc", ref("apps/v1", "Deployment", "real"))},
 		{"Deployment/web", pod(replicaSet, "pod-template-hash: abc"), ""},
+		{"Deployment/kube-dns", pod(ref("extensions/v1beta1", "ReplicaSet", "kube-dns-545bc4bfd4"), `pod-template-hash: "1016706980"`), ""},
 		{"Rollout/web", pod(replicaSet, "rollouts-pod-template-hash: abc"), ""},
 		{"ReplicaSet/web-abc", pod(replicaSet, "pod-template-hash: xyz"), ""},
 		{"ReplicaSet/web-abc", pod(replicaSet, "pod-template-hash: abc"), object("apps/v1", "ReplicaSet", "web-abc", "")},

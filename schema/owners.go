@@ -3,6 +3,8 @@ package schema
 import (
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/rand"
 )
 
 // owner names an object within a namespace. The zero value is no owner.
@@ -66,7 +68,8 @@ func inferOwner(direct owner, podLabels []string, podCreated int64) owner {
 	stem, suffix := direct.name[:at], direct.name[at+1:]
 	switch direct.kind {
 	case replicaSetKind:
-		if hash, ok := lookup(podLabels, "pod-template-hash"); ok && hash == suffix {
+		// From 1.8 to 1.11 the name held the hash in another spelling than the label.
+		if hash, ok := lookup(podLabels, "pod-template-hash"); ok && (hash == suffix || rand.SafeEncodeString(hash) == suffix) {
 			return owner{deploymentKind, stem}
 		}
 		if hash, ok := lookup(podLabels, "rollouts-pod-template-hash"); ok && hash == suffix {
