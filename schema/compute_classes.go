@@ -40,7 +40,9 @@ func eachPriority(class *object, yield func(priority)) {
 	index := 0
 	for rules := range class.at("spec", "priorities").items() {
 		p := priority{field: rules, index: index}
-		if onlyPools := rules.at("nodepools").present() && rules.json.GetObject().Len() == 1; !onlyPools {
+		onlyPools := rules.at("nodepools").present()
+		rules.eachEntry(func(key string, _ field) { onlyPools = onlyPools && key == "nodepools" })
+		if !onlyPools {
 			p.defaults = class.at("spec", "priorityDefaults")
 		}
 		yield(p)

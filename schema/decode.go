@@ -5,60 +5,69 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/valyala/fastjson"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // DecodePod decodes a stored pod as today's API would serve it: what older
 // clusters kept in annotations is in its fields.
 func DecodePod(stored []byte) (*corev1.Pod, error) {
 	var pod corev1.Pod
-	return &pod, decode(stored, &pod, func(o *object) {
-		o.set("spec", "tolerations", o.tolerations())
-		o.set("spec", "affinity", o.at("spec", "affinity").orAnnotation(o.metadata, affinityAnnotation))
-		o.set("spec", "initContainers", initContainers(o.field))
-		o.set("status", "initContainerStatuses", initStatuses(o.field))
-	})
+	o, err := decode(stored, &pod, &pod.ObjectMeta)
+	if err != nil {
+		return nil, err
+	}
+	pod.Spec.NodeSelector = o.at("spec", "nodeSelector").stringMap()
+	return &pod, errors.Join(
+		decodeEmbedded(o.tolerations(), &pod.Spec.Tolerations),
+		decodeEmbedded(o.at("spec", "affinity").orAnnotation(o.metadata, affinityAnnotation), &pod.Spec.Affinity),
+		decodeEmbedded(initContainers(o.field), &pod.Spec.InitContainers),
+		decodeEmbedded(initStatuses(o.field), &pod.Status.InitContainerStatuses),
+		o.fault)
 }
 
 // DecodeNode decodes a stored node as today's API would serve it.
 func DecodeNode(stored []byte) (*corev1.Node, error) {
 	var node corev1.Node
-	return &node, decode(stored, &node, func(o *object) {
-		o.set("spec", "taints", o.taints())
-		o.set("status", "capacity", o.capacity())
-		o.set("status", "allocatable", o.allocatable())
-	})
+	o, err := decode(stored, &node, &node.ObjectMeta)
+	if err != nil {
+		return nil, err
+	}
+	node.Status.Capacity, node.Status.Allocatable = o.capacity().resourceList(), o.allocatable().resourceList()
+	return &node, errors.Join(decodeEmbedded(o.taints(), &node.Spec.Taints), o.fault)
 }
 
-func decode[T corev1.Pod | corev1.Node](stored []byte, into *T, modernize func(*object)) error {
-	o, err := new(Extractor).open(stored)
+func decode[T corev1.Pod | corev1.Node](stored []byte, into *T, metadata *metav1.ObjectMeta) (*object, error) {
+	o, err := openObject(parseDocument(stored))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	modernize(o)
-	// The tables take an unquoted label value as text, so this must too.
-	var arena fastjson.Arena
-	for _, texts := range []field{o.metadata.at("labels"), o.metadata.at("annotations"), o.at("spec", "nodeSelector")} {
-		texts.eachEntry(func(key string, value field) { texts.json.Set(key, arena.NewString(value.string())) })
+	err = json.Unmarshal(stored, into)
+	// The tables take an unquoted value as text in these places, so this must too.
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		for _, place := range []string{"metadata.labels", "metadata.annotations", "spec.nodeSelector", ".args"} {
+			if strings.Contains(mistyped.Field, place) {
+				err = nil
+			}
+		}
 	}
-	if o.fault != nil {
-		return o.fault
-	}
-	err = json.Unmarshal(appendJSON(nil, o.json), into)
-	// A number among a container's args does not change where it can run.
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasSuffix(mistyped.Field, "args") {
+	metadata.Labels, metadata.Annotations = o.metadata.at("labels").stringMap(), o.metadata.at("annotations").stringMap()
+	return o, err
+}
+
+// decodeEmbedded decodes a field only if it came from an annotation.
+func decodeEmbedded[T any](f field, into *T) error {
+	if !f.present() || f.document == f.in.document {
 		return nil
 	}
-	return err
+	return json.Unmarshal(f.json(), into)
 }
 
-func (o *object) set(section, key string, value field) {
-	if !value.present() {
-		return
+func (f field) stringMap() map[string]string {
+	if !f.present() {
+		return nil
 	}
-	if !o.at(section).present() {
-		o.json.Set(section, new(fastjson.Arena).NewObject())
-	}
-	o.json.Get(section).Set(key, value.json)
+	texts := map[string]string{}
+	f.eachEntry(func(key string, value field) { texts[key] = value.string() })
+	return texts
 }

@@ -90,7 +90,7 @@ func appendDemandKey(key []byte, pod field) []byte {
 	add := func(f field, names ...string) {
 		for _, name := range names {
 			if member := f.at(name); member.present() {
-				key = member.json.MarshalTo(key)
+				key = append(key, member.json()...)
 			}
 			key = append(key, ',')
 		}

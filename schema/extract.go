@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
-	"github.com/valyala/fastjson"
 )
 
 // Object is what is known of an object apart from its rows.
@@ -31,8 +30,8 @@ var ErrUnnamed = errors.New("metadata.name is missing")
 
 // Extractor turns objects into rows. The zero value is ready for one goroutine.
 type Extractor struct {
-	parser fastjson.Parser
-	row    Row
+	document document
+	row      Row
 	// demands remembers the arithmetic for pods that ask alike, as replicas do.
 	demands map[string]*demand
 	scratch []byte
@@ -43,7 +42,6 @@ type object struct {
 	Object
 	field
 	extractor *Extractor
-	source    []byte
 	metadata  field
 	created   Value
 	fault     error
@@ -62,7 +60,7 @@ var tablesByKind = func() map[Kind][]*Table {
 	return byKind
 }()
 
-// Extract emits the rows of one object, given as valid and redacted JSON that
+// Extract emits the rows of one object, given as compact, valid and redacted JSON that
 // declares its kind. After an error, the rows emitted must be dropped.
 func (e *Extractor) Extract(json []byte, emit Emit) (Object, error) {
 	return e.extract(json, false, emit)
@@ -75,10 +73,15 @@ func (e *Extractor) ExtractWithNewUID(json []byte, emit Emit) (Object, error) {
 }
 
 func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error) {
-	o, err := e.open(json)
+	indexed := &e.document
+	if !indexed.index(json) {
+		indexed = nil
+	}
+	o, err := openObject(indexed)
 	if err != nil {
 		return Object{}, err
 	}
+	o.extractor = e
 	derived := tablesByKind[o.Kind]
 	switch {
 	case o.Name == "" && len(derived) == 0:
@@ -99,14 +102,12 @@ func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error)
 	return o.Object, o.fault
 }
 
-func (e *Extractor) open(json []byte) (*object, error) {
-	root, err := e.parser.ParseBytes(json)
-	if err != nil {
-		// The parser's message quotes its input at length.
+func openObject(d *document) (*object, error) {
+	if d == nil {
 		return nil, errors.New("it is not valid JSON")
 	}
-	o := &object{extractor: e, source: json}
-	o.field = field{json: root, in: o}
+	o := &object{}
+	o.field = field{d, root, o}
 	o.APIVersion = o.at("apiVersion").string()
 	o.Kind = KindOf(o.APIVersion, o.at("kind").string())
 	o.metadata = o.at("metadata")

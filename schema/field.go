@@ -1,41 +1,44 @@
 package schema
 
 import (
+	"cmp"
+	"fmt"
 	"iter"
 	"math"
 	"strconv"
+	"strings"
 	"time"
-
-	"github.com/valyala/fastjson"
 )
 
 // field is a place in an object's JSON. Reading an absent or null field gives
 // the zero value or NULL. Reading one of the wrong type records a fault, which
 // fails the object: a wrong number is worse than none.
 type field struct {
-	json *fastjson.Value
-	// key is the last name on the way here.
-	key string
-	in  *object
+	document *document
+	// node is 0 for a field that is absent.
+	node int32
+	in   *object
 }
 
 func (f field) self() field { return f }
 
-func (f field) present() bool { return f.json != nil }
+func (f field) present() bool { return f.node != 0 }
 
-func (f field) child(json *fastjson.Value, key string) field {
-	if json != nil && json.Type() == fastjson.TypeNull {
-		json = nil
+func (f field) json() []byte { return f.document.value(f.node) }
+
+func (f field) child(node int32) field {
+	if node != 0 && f.document.opener(node) == 'n' {
+		node = 0
 	}
-	return field{json, key, f.in}
+	return field{f.document, node, f.in}
 }
 
 func (f field) at(keys ...string) field {
 	for _, key := range keys {
-		if !f.is(fastjson.TypeObject, "an object") {
+		if !f.is('{', "an object") {
 			return field{in: f.in}
 		}
-		f = f.child(f.json.GetObject().Get(key), key)
+		f = f.child(f.document.member(f.node, key))
 	}
 	return f
 }
@@ -48,25 +51,45 @@ func (f field) or(other field) field {
 	return other
 }
 
-func (f field) is(want fastjson.Type, described string) bool {
-	if f.present() && f.json.Type() != want {
+func (f field) is(opener byte, described string) bool {
+	if f.present() && f.document.opener(f.node) != opener {
 		f.reject(described)
 		return false
 	}
 	return f.present()
 }
 
+// reject records that the field is not what it should be. The first fault stands.
+func (f field) reject(want string) {
+	if f.in.fault != nil {
+		return
+	}
+	where := strings.TrimPrefix(f.document.pathTo(f.node), ".")
+	if f.document != f.in.document {
+		where = "the JSON of an annotation " + where
+	}
+	got := map[byte]string{'{': "an object", '[': "a list"}[f.document.opener(f.node)]
+	f.in.fault = fmt.Errorf("%s is %.60s, not %s", strings.TrimSpace(where), cmp.Or(got, string(f.json())), want)
+}
+
 func (f field) items() iter.Seq[field] {
 	return func(yield func(field) bool) {
-		if !f.is(fastjson.TypeArray, "a list") {
+		if !f.is('[', "a list") {
 			return
 		}
-		for _, item := range f.json.GetArray() {
-			if !yield(f.child(item, f.key)) {
+		for item := range f.document.children(f.node) {
+			if !yield(f.child(item)) {
 				return
 			}
 		}
 	}
+}
+
+func (f field) length() (n int) {
+	for range f.items() {
+		n++
+	}
+	return n
 }
 
 // find returns the first item of a list whose key has that value.
@@ -80,11 +103,10 @@ func (f field) find(key, value string) field {
 }
 
 func (f field) eachEntry(visit func(key string, value field)) {
-	if f.is(fastjson.TypeObject, "an object") {
-		f.json.GetObject().Visit(func(key []byte, value *fastjson.Value) {
-			name := string(key)
-			visit(name, f.child(value, name))
-		})
+	if f.is('{', "an object") {
+		for member := range f.document.children(f.node) {
+			visit(string(unescape(f.document.key(member))), f.child(member))
+		}
 	}
 }
 
@@ -94,14 +116,14 @@ func (f field) bytes() []byte {
 	if !f.present() {
 		return nil
 	}
-	switch f.json.Type() {
-	case fastjson.TypeString:
-		return f.json.GetStringBytes()
-	case fastjson.TypeObject, fastjson.TypeArray:
+	switch written := f.json(); written[0] {
+	case '"':
+		return unescape(written[1 : len(written)-1])
+	case '{', '[':
 		f.reject("text")
 		return nil
 	default:
-		return f.json.MarshalTo(nil)
+		return written
 	}
 }
 
@@ -119,10 +141,7 @@ func (f field) strings() []string {
 
 // pairs returns a map's keys and values in turn.
 func (f field) pairs() []string {
-	if !f.is(fastjson.TypeObject, "an object") {
-		return []string{}
-	}
-	pairs := make([]string, 0, 2*f.json.GetObject().Len())
+	pairs := make([]string, 0, 16)
 	f.eachEntry(func(key string, value field) { pairs = append(pairs, key, value.string()) })
 	return pairs
 }
@@ -208,12 +227,5 @@ func (f field) raw() Value {
 	if !f.present() {
 		return null
 	}
-	return Value{Type: JSON, Text: string(appendJSON(nil, f.json))}
-}
-
-func (f field) length() int {
-	if !f.is(fastjson.TypeArray, "a list") {
-		return 0
-	}
-	return len(f.json.GetArray())
+	return Value{Type: JSON, Text: string(f.json())}
 }

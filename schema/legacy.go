@@ -1,9 +1,5 @@
 package schema
 
-import (
-	"github.com/valyala/fastjson"
-)
-
 // Until Kubernetes 1.6, these fields were JSON in annotations.
 const (
 	taintsAnnotation       = "scheduler.alpha.kubernetes.io/taints"
@@ -23,12 +19,12 @@ func (f field) orAnnotation(metadata field, key string) field {
 	if annotation.string() == "" {
 		return f
 	}
-	embedded, err := fastjson.Parse(annotation.string())
-	if err != nil || fastjson.Validate(annotation.string()) != nil {
+	embedded := parseDocument(annotation.bytes())
+	if embedded == nil {
 		annotation.reject("JSON")
 		return f
 	}
-	return annotation.child(embedded, key)
+	return field{document: embedded, in: annotation.in}.child(root)
 }
 
 func (o *object) taints() field {

@@ -14,6 +14,6 @@ var objectsTable = declare(Table{Name: "objects", Doc: "One row per object of an
 		c.creationTime()
 		c.add("object", JSON, "The object, as in object->>'$.spec.schedulerName'", func(o *object) Value {
 			// A copy would double what an import allocates, and a row lives only for one call.
-			return Value{Type: JSON, Text: unsafe.String(unsafe.SliceData(o.source), len(o.source))}
+			return Value{Type: JSON, Text: unsafe.String(unsafe.SliceData(o.json()), len(o.json()))}
 		})
 	})

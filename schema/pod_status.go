@@ -24,7 +24,7 @@ func (r *restarts) add(status field) {
 // LastRestart returns the time behind kubectl's "3 (5m ago)" for a stored pod,
 // in epoch seconds, or 0 if there is none.
 func LastRestart(stored []byte) (int64, error) {
-	pod, err := new(Extractor).open(stored)
+	pod, err := openObject(parseDocument(stored))
 	if err != nil {
 		return 0, err
 	}

@@ -1,10 +1,6 @@
 package schema
 
-import (
-	"slices"
-
-	"github.com/valyala/fastjson"
-)
+import "slices"
 
 const secondsPerDay = 24 * 60 * 60
 
@@ -12,32 +8,33 @@ const secondsPerDay = 24 * 60 * 60
 // to the object. Deadlines, such as deletionTimestamp or anything in spec, lie
 // in the future and would misdate a dump.
 func pastEvents(o *object) []int64 {
-	var times []int64
-	var search func(*fastjson.Value)
-	visit := func(key []byte, value *fastjson.Value) {
-		switch string(key) {
+	if len(tablesByKind[o.Kind]) > 0 {
+		return appendPastEvents(nil, o.document, root)
+	}
+	// In a kind that we do not know, a status.startTime may be a plan.
+	return appendPastEvents(nil, o.document, o.metadata.node)
+}
+
+func appendPastEvents(times []int64, d *document, under int32) []int64 {
+	for at := range d.children(under) {
+		if d.opener(under) == '[' {
+			times = appendPastEvents(times, d, at)
+			continue
+		}
+		switch string(d.key(at)) {
 		case "creationTimestamp", "lastHeartbeatTime", "lastTransitionTime", "lastUpdateTime", "lastProbeTime",
 			"startTime", "completionTime", "startedAt", "finishedAt", "lastScheduleTime", "lastScaleTime",
 			"firstTimestamp", "lastTimestamp", "deprecatedLastTimestamp", "eventTime", "lastObservedTime", "time", "timestamp":
-			if moment, ok := parseTime(value.GetStringBytes()); ok && moment.Unix() > 0 {
+			if d.opener(at) != '"' {
+				continue
+			}
+			if moment, ok := parseTime(field{document: d, node: at}.bytes()); ok && moment.Unix() > 0 {
 				times = keepNewestOfDay(times, moment.Unix())
 			}
 		case "metadata", "managedFields", "status", "conditions", "series",
 			"containerStatuses", "initContainerStatuses", "state", "running", "terminated":
-			search(value)
+			times = appendPastEvents(times, d, at)
 		}
-	}
-	search = func(value *fastjson.Value) {
-		value.GetObject().Visit(visit)
-		for _, item := range value.GetArray() {
-			item.GetObject().Visit(visit)
-		}
-	}
-	if len(tablesByKind[o.Kind]) > 0 {
-		search(o.json)
-	} else {
-		// In a kind that we do not know, a status.startTime may be a plan.
-		search(o.json.Get("metadata"))
 	}
 	return times
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // blockBytes of a table's rows go to its writer at a time.
-const blockBytes = 256 << 10
+const blockBytes = 64 << 10
 
 // tableSet routes rows to their tables. Each table is encoded and compressed in
 // a goroutine of its own.
