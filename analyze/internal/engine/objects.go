@@ -26,7 +26,8 @@ type Object struct {
 
 // Objects streams a snapshot's objects of the given kinds, or of all if none is
 // given, in their stored order. -n does not narrow them, and a kind that was
-// not collected gives none: ask KindGap. Visit may run other statements.
+// not collected gives none: ask KindGap. Visit may run other statements. If it
+// does not, several snapshots may be streamed at once.
 func (e *Engine) Objects(ctx context.Context, m *archive.Manifest, kinds []schema.Kind, visit func(Object) error) error {
 	started := false
 	counted := func(object Object) error {
@@ -48,7 +49,7 @@ func (e *Engine) readObjects(ctx context.Context, m *archive.Manifest, kinds []s
 	if err := e.ready(); err != nil {
 		return err
 	}
-	defer func(outer []archive.File) { e.fetched = outer }(e.fetched)
+	e = e.withOwnFiles()
 	objects, err := e.stored(ctx, schema.TableNamed(objectsName), []*archive.Manifest{m})
 	if err != nil {
 		return err
@@ -81,6 +82,14 @@ func (e *Engine) readObjects(ctx context.Context, m *archive.Manifest, kinds []s
 		return e.blameFiles(ctx, err)
 	}
 	return err
+}
+
+// withOwnFiles returns an engine that keeps its own record of the files fetched.
+func (e *Engine) withOwnFiles() *Engine {
+	derived, own := *e, *e.shared
+	own.fetched, own.sound = nil, map[string]bool{}
+	derived.shared = &own
+	return &derived
 }
 
 // warnOfNamedKinds keeps `WHERE kind = 'Service'` from passing for none, in a
