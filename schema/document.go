@@ -23,7 +23,8 @@ const root = 1
 
 // index reports whether the brackets and quotes pair up. It checks nothing else.
 func (d *document) index(compact []byte) bool {
-	nodes, open := append(d.nodes[:0], node{}), d.open[:0]
+	nodes, open := d.nodes[:0], d.open[:0]
+	nodes = append(nodes, node{})
 	var keyStart, keyEnd int32
 	for i := 0; i < len(compact); {
 		start := i
