@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"sort"
+
+	"kubesnap/internal/human"
 )
 
 // ErrNoSnapshot says that no snapshot matches a time.
@@ -28,7 +30,7 @@ func Choose(refs []Ref, at Moment) (Choice, error) {
 	i := firstAfter(refs, end) - 1
 	if i < 0 {
 		return Choice{}, fmt.Errorf("cluster %s has %w at or before %s\nIts first is at %s.",
-			refs[0].Cluster, ErrNoSnapshot, utc(end), utc(refs[0].Time))
+			refs[0].Cluster, ErrNoSnapshot, human.UTC(end), human.UTC(refs[0].Time))
 	}
 	choice := Choice{Ref: refs[i], Index: i}
 	// A snapshot within the day asked for is as near as can be.

@@ -136,7 +136,7 @@ func (w *write) startAgain(ctx context.Context) {
 
 func (r Ref) check() error {
 	if r.Time < 0 || r.Time > maxTime {
-		return human.Usagef("a snapshot cannot be dated %s\nGive a time from 1970 to 9999 with --at.", utc(r.Time))
+		return human.Usagef("a snapshot cannot be dated %s\nGive a time from 1970 to 9999 with --at.", human.UTC(r.Time))
 	}
 	return CheckCluster(r.Cluster)
 }

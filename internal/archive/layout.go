@@ -33,12 +33,10 @@ type Ref struct {
 }
 
 // String returns the name as messages give it: "prod at 2026-03-03T02:00:00Z".
-func (r Ref) String() string { return r.Cluster + " at " + utc(r.Time) }
+func (r Ref) String() string { return r.Cluster + " at " + human.UTC(r.Time) }
 
 // Ref returns the snapshot's name.
 func (m *Manifest) Ref() Ref { return Ref{m.Cluster, m.Time} }
-
-func utc(seconds int64) string { return time.Unix(seconds, 0).UTC().Format(time.RFC3339) }
 
 func (r Ref) stamp() string { return time.Unix(r.Time, 0).UTC().Format(stampLayout) }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"kubesnap/internal/human"
 )
 
 // noon is 2026-03-10T12:00:00Z, on a clock that is not in UTC.
@@ -25,12 +27,12 @@ func TestParseMoment(t *testing.T) {
 	} {
 		for _, text := range texts {
 			start, end, _ := moment(text).Span()
-			want(t, text, utc(start)+" "+utc(end), wanted+" "+wanted)
+			want(t, text, human.UTC(start)+" "+human.UTC(end), wanted+" "+wanted)
 		}
 	}
 	for _, text := range []string{"2026-03-03", "20260303"} {
 		start, end, _ := moment(text).Span()
-		want(t, text, utc(start)+" "+utc(end), "2026-03-03T00:00:00Z 2026-03-03T23:59:59Z")
+		want(t, text, human.UTC(start)+" "+human.UTC(end), "2026-03-03T00:00:00Z 2026-03-03T23:59:59Z")
 	}
 	for _, text := range []string{
 		"yesterday", "2026-02-30", "2026-03-03 25:00", "03/03/2026", "2026-03-03 02:00 CET", "1772503200000", "-7d", "d", "7d7d",

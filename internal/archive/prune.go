@@ -92,7 +92,7 @@ func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, er
 		return matches[0], nil
 	case len(matches) > 1:
 		return Ref{}, human.Usagef("cluster %s has %d snapshots on that day, from %s to %s\nGive the exact time of one.",
-			refs[0].Cluster, len(matches), utc(matches[0].Time), utc(matches[len(matches)-1].Time))
+			refs[0].Cluster, len(matches), human.UTC(matches[0].Time), human.UTC(matches[len(matches)-1].Time))
 	}
 	nearest := refs[0]
 	if choice, err := Choose(refs, at); choice.Nearer != nil {
@@ -100,11 +100,11 @@ func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, er
 	} else if err == nil {
 		nearest = choice.Ref
 	}
-	asked := "at " + utc(start)
+	asked := "at " + human.UTC(start)
 	if start != end {
-		asked = "on " + utc(start)[:len("2006-01-02")]
+		asked = "on " + human.UTC(start)[:len("2006-01-02")]
 	}
-	return Ref{}, fmt.Errorf("cluster %s has %w %s\nGive its exact time. The nearest is %s.", nearest.Cluster, ErrNoSnapshot, asked, utc(nearest.Time))
+	return Ref{}, fmt.Errorf("cluster %s has %w %s\nGive its exact time. The nearest is %s.", nearest.Cluster, ErrNoSnapshot, asked, human.UTC(nearest.Time))
 }
 
 // Prune carries out a plan, oldest snapshot first. One that was replaced since
