@@ -25,7 +25,6 @@ func declare[S subject](table Table, subjects func(*object, func(S)), describe f
 	for _, c := range declared {
 		table.Columns = append(table.Columns, c.Column)
 	}
-	table.from = table.Needs
 	table.rows = func(o *object, emit Emit) {
 		subjects(o, func(s S) {
 			row := o.extractor.row[:0]

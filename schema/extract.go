@@ -53,7 +53,10 @@ type object struct {
 var tablesByKind = func() map[Kind][]*Table {
 	byKind := map[Kind][]*Table{}
 	for _, table := range tables {
-		for _, kind := range table.from {
+		if table.rows == nil {
+			continue
+		}
+		for _, kind := range table.Needs {
 			byKind[kind] = append(byKind[kind], table)
 		}
 	}

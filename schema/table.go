@@ -40,8 +40,8 @@ type Table struct {
 	// Parent is set for a table that details the rows of another.
 	Parent *Parent
 
-	// rows emits the table's rows for an object of one of the kinds in from.
-	from []Kind
+	// rows emits the table's rows for an object of a kind in Needs. It is nil
+	// for a table that the finishing pass fills.
 	rows func(*object, Emit)
 }
 
