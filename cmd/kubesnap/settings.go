@@ -75,6 +75,7 @@ func openArchiveAt(c *cli.Context, location string, settings *config.Config) (*a
 	}
 	return archive.Open(c.Context, location, archive.Options{
 		FileMode: settings.FileMode, DirMode: settings.DirMode, CacheBytes: settings.CacheBytes,
+		S3: archive.S3Options(settings.S3),
 	})
 }
 

@@ -28,7 +28,11 @@ type Options struct {
 	FileMode, DirMode fs.FileMode
 	// CacheBytes bounds the local cache of an S3 archive's files.
 	CacheBytes int64
+	S3         S3Options
 }
+
+// S3Options holds what the usual AWS settings cannot say about a bucket.
+type S3Options = store.S3Options
 
 // Archive is a set of snapshots. It is safe for concurrent use, by goroutines
 // and by processes.
@@ -56,7 +60,7 @@ const (
 func Open(ctx context.Context, location string, options Options) (*Archive, error) {
 	a := &Archive{location: location, now: time.Now}
 	if bucket, prefix, ok := store.ParseS3(location); ok {
-		remote, err := store.NewS3(ctx, bucket, prefix)
+		remote, err := store.NewS3(ctx, bucket, prefix, options.S3)
 		if err != nil {
 			return nil, a.cannot("open", err)
 		}

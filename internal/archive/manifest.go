@@ -21,11 +21,24 @@ type Manifest struct {
 	Origin        string `json:"origin,omitempty"`
 	ServerVersion string `json:"server_version,omitempty"`
 	// Namespaces is empty when the snapshot covers all of them.
-	Namespaces []string     `json:"namespaces,omitempty"`
-	Kinds      []KindStatus `json:"kinds"`
-	Digest     string       `json:"digest"`
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Redaction is zero in a snapshot that was taken before it was recorded.
+	Redaction Redaction    `json:"redaction,omitzero"`
+	Kinds     []KindStatus `json:"kinds"`
+	Digest    string       `json:"digest"`
 	// Files has an entry for each table that was collected, and for no other.
 	Files []File `json:"files"`
+}
+
+// Redaction records the rules and settings by which a snapshot's objects were redacted.
+type Redaction struct {
+	// Rules is the version of the rules.
+	Rules int `json:"rules"`
+	// AllowList is the version of the list of fields that strict redaction kept.
+	// It is 0 unless redaction was strict.
+	AllowList               int      `json:"allow_list,omitzero"`
+	KeepEnv                 []string `json:"keep_env,omitempty"`
+	KeepTerminationMessages bool     `json:"keep_termination_messages,omitzero"`
 }
 
 // Source says how a snapshot was taken.

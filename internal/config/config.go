@@ -15,6 +15,7 @@ type Config struct {
 	Kinds     Kinds
 	Redaction Redaction
 	Retention Retention
+	S3        S3
 	// FileMode and DirMode are the permissions of what is written into a local archive.
 	FileMode fs.FileMode
 	DirMode  fs.FileMode
@@ -33,8 +34,18 @@ type Kinds struct {
 	Exclude []string
 }
 
-// Redaction names what is kept although it would be redacted.
+// S3 holds what the usual AWS settings cannot say about a bucket.
+type S3 struct {
+	// VirtualHosted puts the bucket's name in the host name, even with a custom endpoint.
+	VirtualHosted bool
+	// KMSKey asks for SSE-KMS encryption with that key.
+	KMSKey string
+}
+
+// Redaction says how much of each object is stored.
 type Redaction struct {
+	// Strict stores only an allow-list of fields.
+	Strict bool
 	// KeepEnv holds names of env variables, or patterns with *.
 	KeepEnv                 []string
 	KeepTerminationMessages bool

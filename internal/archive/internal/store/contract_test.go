@@ -28,7 +28,7 @@ func onEachStore(t *testing.T, test func(*testing.T, Store)) {
 		t.Run("s3 under "+prefix, func(t *testing.T) {
 			bucket := testenv.NewBucket(t)
 			bucket.Setenv(t)
-			test(t, must(NewS3(t.Context(), bucket.Name, prefix)))
+			test(t, must(NewS3(t.Context(), bucket.Name, prefix, S3Options{})))
 		})
 	}
 }

@@ -174,7 +174,7 @@ func TestWrongSettingsAreExplained(t *testing.T) {
 	bucket := testenv.NewBucket(t)
 	bucket.Setenv(t)
 	t.Setenv("AWS_MAX_ATTEMPTS", "1")
-	open := func(name string) *S3 { return must(NewS3(t.Context(), name, "")) }
+	open := func(name string) *S3 { return must(NewS3(t.Context(), name, "", S3Options{})) }
 	wantSays(open("no-such-bucket"), "there is no bucket no-such-bucket")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
 	wantSays(open(bucket.Name), "Check the AWS credentials")
@@ -198,7 +198,7 @@ func TestWrongSettingsAreExplained(t *testing.T) {
 func TestListingRunsPastOnePage(t *testing.T) {
 	bucket := testenv.NewBucket(t)
 	bucket.Setenv(t)
-	s := must(NewS3(t.Context(), bucket.Name, ""))
+	s := must(NewS3(t.Context(), bucket.Name, "", S3Options{}))
 	const files = 1010
 	var group errgroup.Group
 	group.SetLimit(8)

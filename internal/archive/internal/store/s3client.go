@@ -31,8 +31,14 @@ const (
 	stallLimit = time.Minute
 )
 
+// S3Options holds what the usual AWS settings cannot say about a bucket.
+type S3Options struct {
+	VirtualHosted bool
+	KMSKey        string
+}
+
 // NewS3 returns the store in a bucket, with the usual AWS settings. It sends no request.
-func NewS3(ctx context.Context, bucket, prefix string) (*S3, error) {
+func NewS3(ctx context.Context, bucket, prefix string, _ S3Options) (*S3, error) {
 	return newS3(ctx, bucket, prefix, stallLimit)
 }
 
