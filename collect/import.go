@@ -54,7 +54,7 @@ func EachDump(paths []string) [][]string { return dump.Group(paths) }
 // archive is as it was.
 func Import(ctx context.Context, a *archive.Archive, options ImportOptions) (*Summary, error) {
 	run := &importRun{ImportOptions: options, archive: a}
-	if err := run.settle(ctx); err != nil {
+	if err := run.checkOptions(ctx); err != nil {
 		return nil, err
 	}
 	files, err := dump.Find(run.Paths, dump.Options{Stdin: run.Stdin, Salvage: run.Salvage, Progress: run.Progress})
@@ -67,7 +67,7 @@ func Import(ctx context.Context, a *archive.Archive, options ImportOptions) (*Su
 	}
 	manifest := &archive.Manifest{
 		Version: run.Version, Cluster: run.Cluster, ClusterUID: run.pass.seen.ClusterUID, Source: archive.SourceImport,
-		Origin: origin(run.Paths), Namespaces: run.scope(), Kinds: run.kinds(), Digest: run.pass.seen.Digest,
+		Origin: origin(run.Paths), Namespaces: run.scope(), Kinds: run.kinds(), Digest: run.pass.seen.Digest, Redaction: run.pass.seen.Redaction,
 	}
 	run.date(manifest)
 	run.describe(manifest)
@@ -102,8 +102,8 @@ func (r *importRun) warn(format string, args ...any) {
 	r.summary.Warnings = append(r.summary.Warnings, fmt.Sprintf(format, args...))
 }
 
-// settle checks the options before any work, and fills in their defaults.
-func (r *importRun) settle(ctx context.Context) (err error) {
+// checkOptions runs before any work, and fills in the defaults.
+func (r *importRun) checkOptions(ctx context.Context) (err error) {
 	if len(r.Paths) == 0 || slices.Contains(r.Paths, "") {
 		return human.Usagef("no dump was given\nName a file or a folder, or - for standard input.")
 	}

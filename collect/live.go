@@ -196,7 +196,7 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 		}
 	}
 	report.Count(seen)
-	manifest.Kinds, manifest.Digest = report.Kinds, seen.Digest
+	manifest.Kinds, manifest.Digest, manifest.Redaction = report.Kinds, seen.Digest, seen.Redaction
 	if manifest.Files, err = rows.Finish(manifest.Kinds); err != nil {
 		return nil, err
 	}

@@ -18,8 +18,8 @@ func (p *Pipeline) Finish(kinds []archive.KindStatus) ([]archive.File, error) {
 	}
 	tables := p.sequencer.tables
 	for _, f := range tables.feeds {
-		if f.unsettled {
-			if err := tables.settle(f, &p.sequencer.index); err != nil {
+		if f.spooling {
+			if err := tables.completeRows(f, &p.sequencer.index); err != nil {
 				return nil, err
 			}
 		}

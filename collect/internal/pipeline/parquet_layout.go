@@ -9,12 +9,12 @@ import (
 	"kubesnap/schema"
 )
 
-func holdsWholeObjects(table *schema.Table) bool { return len(table.Needs) == 0 }
+func isObjectsTable(table *schema.Table) bool { return len(table.Needs) == 0 }
 
 // rowsPerGroup is small for whole objects, so that readers scan them in
 // parallel and can skip to the kinds that they want.
 func rowsPerGroup(table *schema.Table) int {
-	if holdsWholeObjects(table) {
+	if isObjectsTable(table) {
 		return 2048
 	}
 	return 64 << 10
@@ -33,7 +33,7 @@ func writerOptions(table *schema.Table) []parquet.WriterOption {
 		}
 	}
 	pageBytes := 256 << 10
-	if holdsWholeObjects(table) {
+	if isObjectsTable(table) {
 		pageBytes = largestPageBytes
 	}
 	return append(options, parquet.PageBufferSize(pageBytes), parquet.NewSchema(table.Name, root))

@@ -96,7 +96,7 @@ func New(ctx context.Context, options Options) *Pipeline {
 	p.sequencer = newSequencer(options, p.fail)
 	for range workers {
 		p.running.Go(func() {
-			w := newWorker(options)
+			w := newWorker(options, p.sequencer.unknown)
 			for c := range p.work {
 				w.process(c)
 				close(c.done)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"kubesnap/internal/archive"
 	"kubesnap/schema"
 )
 
@@ -42,6 +43,8 @@ type Seen struct {
 	PodNamespaces map[string]int64
 	// Digest identifies the redacted objects, whatever their order.
 	Digest string
+	// Redaction says how they were redacted.
+	Redaction archive.Redaction
 }
 
 // Conflict is an object that was met again with other content.
@@ -69,10 +72,10 @@ func (f *Fault) Error() string {
 
 func (f *Fault) Unwrap() error { return f.Err }
 
-func newSeen() *Seen {
+func newSeen(redaction archive.Redaction) *Seen {
 	return &Seen{
 		Counts: map[schema.Kind]int64{}, LeftOut: map[string]int64{}, LostCounts: map[schema.Kind]int64{},
-		NewestByDay: map[int64]int64{}, PodNamespaces: map[string]int64{},
+		NewestByDay: map[int64]int64{}, PodNamespaces: map[string]int64{}, Redaction: redaction,
 	}
 }
 

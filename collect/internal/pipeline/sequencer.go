@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"kubesnap/collect/internal/redact"
 	"kubesnap/schema"
 )
 
@@ -14,6 +15,7 @@ import (
 type sequencer struct {
 	options Options
 	seen    *Seen
+	unknown unknownColumns
 	// stored and uids are keyed by hashes, which keeps 150,000 pods to a few MB.
 	stored map[xxh3.Uint128]firstCopy
 	uids   map[xxh3.Uint128]struct{}
@@ -38,8 +40,9 @@ type heldObjects struct {
 }
 
 func newSequencer(options Options, fail func(error)) *sequencer {
+	redaction := redact.Describe(options.Redaction)
 	return &sequencer{
-		options: options, seen: newSeen(), tables: newTableSet(options.Dir, fail),
+		options: options, seen: newSeen(redaction), unknown: unknownColumnsOf(redaction.AllowList), tables: newTableSet(options.Dir, fail),
 		stored: map[xxh3.Uint128]firstCopy{}, uids: map[xxh3.Uint128]struct{}{}, waiting: map[*heldObjects]struct{}{},
 	}
 }
@@ -145,9 +148,7 @@ func (s *sequencer) ensureOwnUID(r *record, rows []byte) ([]byte, error) {
 	}
 	var remade []byte
 	var err error
-	r.Object, err = new(schema.Extractor).ExtractWithNewUID(storedJSON(rows), func(table *schema.Table, row schema.Row) {
-		remade = appendRow(remade, table, row)
-	})
+	r.Object, err = new(schema.Extractor).ExtractWithNewUID(storedJSON(rows), s.unknown.appendingTo(&remade))
 	return remade, err
 }
 

@@ -22,9 +22,9 @@ type tableSet struct {
 type feed struct {
 	table *schema.Table
 	block []byte
-	// unsettled is set while rows must wait in the spool for the finishing pass.
-	unsettled bool
-	spool     spool
+	// spooling is set while rows must wait in the spool for the finishing pass.
+	spooling bool
+	spool    spool
 	// Blocks go to the writer through full, and come back through free.
 	full, free chan []byte
 	file       *parquetFile
@@ -33,7 +33,7 @@ type feed struct {
 func newTableSet(dir string, fail func(error)) *tableSet {
 	set := &tableSet{dir: dir, fail: fail}
 	for _, table := range allTables {
-		set.feeds = append(set.feeds, &feed{table: table, unsettled: table.Unsettled()})
+		set.feeds = append(set.feeds, &feed{table: table, spooling: table.Unsettled()})
 	}
 	return set
 }
@@ -53,7 +53,7 @@ func (t *tableSet) addRows(rows []byte) error {
 }
 
 func (t *tableSet) flush(f *feed) error {
-	if f.unsettled {
+	if f.spooling {
 		err := f.spool.write(t.dir, f.block)
 		f.block = f.block[:0]
 		return err
@@ -98,24 +98,24 @@ func (t *tableSet) startWriter(f *feed) (err error) {
 	return nil
 }
 
-// settle runs the finishing pass over a table's spooled rows.
-func (t *tableSet) settle(f *feed, index *schema.Index) error {
+// completeRows runs the finishing pass over a table's spooled rows.
+func (t *tableSet) completeRows(f *feed, index *schema.Index) error {
 	if err := t.flush(f); err != nil {
 		return err
 	}
-	f.unsettled = false
+	f.spooling = false
 	defer f.spool.close()
 	var row schema.Row
-	var settled []byte
-	emit := func(table *schema.Table, row schema.Row) { settled = appendRow(settled, table, row) }
+	var completed []byte
+	emit := func(table *schema.Table, row schema.Row) { completed = appendRow(completed, table, row) }
 	return f.spool.each(func(block []byte) error {
-		for settled = settled[:0]; len(block) > 0; {
+		for completed = completed[:0]; len(block) > 0; {
 			var encoded []byte
 			_, encoded, block = cutRow(block)
 			row = decodeRow(row, encoded)
 			index.Settle(f.table, row, emit)
 		}
-		return t.addRows(settled)
+		return t.addRows(completed)
 	})
 }
 

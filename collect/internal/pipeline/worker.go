@@ -28,14 +28,15 @@ type worker struct {
 	namespaces []string
 	redactor   *redact.Redactor
 	extractor  schema.Extractor
+	unknown    unknownColumns
 }
 
-func newWorker(options Options) *worker {
-	return &worker{namespaces: options.Namespaces, redactor: redact.New(options.Redaction)}
+func newWorker(options Options, unknown unknownColumns) *worker {
+	return &worker{namespaces: options.Namespaces, redactor: redact.New(options.Redaction), unknown: unknown}
 }
 
 func (w *worker) process(c *chunk) {
-	emit := func(table *schema.Table, row schema.Row) { c.rows = appendRow(c.rows, table, row) }
+	emit := w.unknown.appendingTo(&c.rows)
 	start := 0
 	for _, item := range c.items {
 		before := len(c.rows)
@@ -50,7 +51,7 @@ func (w *worker) process(c *chunk) {
 }
 
 func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r record) {
-	redacted, err := w.redactor.Object(json, item.settleType)
+	redacted, err := w.redactor.Object(json, item.resolveType)
 	switch {
 	case err != nil:
 		r.Kind, r.fault = schema.KindOf(item.apiVersion, item.kind), err
@@ -73,18 +74,18 @@ func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r reco
 	return r
 }
 
-// settleType lets what an object declares beat what its source supposed.
-func (item queuedItem) settleType(declared redact.TypeMeta) redact.TypeMeta {
-	settled := redact.TypeMeta{APIVersion: declared.APIVersion, Kind: cmp.Or(declared.Kind, item.kind)}
-	if settled.APIVersion == "" && (item.kind == "" || item.kind == settled.Kind) {
-		settled.APIVersion = item.apiVersion
+// resolveType lets what an object declares beat what its source supposed.
+func (item queuedItem) resolveType(declared redact.TypeMeta) redact.TypeMeta {
+	resolved := redact.TypeMeta{APIVersion: declared.APIVersion, Kind: cmp.Or(declared.Kind, item.kind)}
+	if resolved.APIVersion == "" && (item.kind == "" || item.kind == resolved.Kind) {
+		resolved.APIVersion = item.apiVersion
 	}
-	if settled.APIVersion == "" {
+	if resolved.APIVersion == "" {
 		for _, resource := range schema.Resources() {
-			if resource.Kind.Name == settled.Kind {
-				settled.APIVersion = resource.APIVersion()
+			if resource.Kind.Name == resolved.Kind {
+				resolved.APIVersion = resource.APIVersion()
 			}
 		}
 	}
-	return settled
+	return resolved
 }

@@ -80,7 +80,7 @@ func (r *Redactor) addMember(o *object, m member) {
 	m.end = len(r.out)
 	if last := len(r.members) - 1; last >= o.first && !o.unsorted {
 		before, key := r.key(r.members[last]), r.key(m)
-		// The first byte mostly settles it, without a call.
+		// The first byte mostly decides it, without a call.
 		o.unsorted = (len(before) == 0 || len(key) == 0 || before[0] >= key[0]) && bytes.Compare(before, key) >= 0
 	}
 	r.members = append(r.members, m)

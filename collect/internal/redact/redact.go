@@ -8,11 +8,25 @@ import (
 	"fmt"
 	"strings"
 
+	"kubesnap/internal/allowlist"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 )
 
 // Mask stands where a value was.
 const Mask = "[redacted]"
+
+// RulesVersion is raised by each release that redacts some object differently.
+// The first release did not record its rules, so its manifests read as 0.
+const RulesVersion = 1
+
+// Describe returns what a manifest records of a redaction with these settings.
+func Describe(settings config.Redaction) archive.Redaction {
+	if settings.Strict { // It keeps no env values and no termination messages.
+		return archive.Redaction{Rules: RulesVersion, AllowList: allowlist.Version}
+	}
+	return archive.Redaction{Rules: RulesVersion, KeepEnv: settings.KeepEnv, KeepTerminationMessages: settings.KeepTerminationMessages}
+}
 
 // MaxDepth is how deeply an object may nest. Real ones stay below 50.
 const MaxDepth = 250
@@ -23,6 +37,8 @@ type TypeMeta struct{ APIVersion, Kind string }
 // Redactor rewrites objects, for one goroutine.
 type Redactor struct {
 	keep config.Redaction
+	// strict is nil unless redaction is strict.
+	strict *allowListFilter
 
 	in      []byte
 	pos     int
@@ -39,7 +55,13 @@ type Redactor struct {
 }
 
 // New returns a Redactor that spares what keep names.
-func New(keep config.Redaction) *Redactor { return &Redactor{keep: keep, memos: new([memoSlots]memo)} }
+func New(keep config.Redaction) *Redactor {
+	r := &Redactor{keep: keep, memos: new([memoSlots]memo)}
+	if keep.Strict {
+		r.strict = new(allowListFilter)
+	}
+	return r
+}
 
 // Result is a redacted object.
 type Result struct {
@@ -61,9 +83,9 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("malformed JSON %d bytes into the object: expected %s", e.Offset, e.Want)
 }
 
-// Object redacts one JSON object. Its type is what settle makes of the type that
+// Object redacts one JSON object. Its type is what resolveType makes of the type that
 // it declares, and is written into it.
-func (r *Redactor) Object(src []byte, settle func(declared TypeMeta) TypeMeta) (Result, error) {
+func (r *Redactor) Object(src []byte, resolveType func(declared TypeMeta) TypeMeta) (Result, error) {
 	r.reset(src)
 	if r.next() != '{' {
 		return Result{}, r.expected("an object")
@@ -76,19 +98,23 @@ func (r *Redactor) Object(src []byte, settle func(declared TypeMeta) TypeMeta) (
 		return Result{}, r.expected("nothing after the object")
 	}
 	declared := TypeMeta{r.textOf(o, "apiVersion"), r.textOf(o, "kind")}
-	settled := settle(declared)
-	if settled.APIVersion != declared.APIVersion {
-		r.setMember(&o, "apiVersion", appendQuoted(nil, settled.APIVersion))
+	resolved := resolveType(declared)
+	if resolved.APIVersion != declared.APIVersion {
+		r.setMember(&o, "apiVersion", appendQuoted(nil, resolved.APIVersion))
 	}
-	if settled.Kind != declared.Kind {
-		r.setMember(&o, "kind", appendQuoted(nil, settled.Kind))
+	if resolved.Kind != declared.Kind {
+		r.setMember(&o, "kind", appendQuoted(nil, resolved.Kind))
 	}
 	r.closeObject(o)
-	return Result{r.out, settled, r.repaired}, nil
+	result := Result{r.out, resolved, r.repaired}
+	if r.strict != nil {
+		result.JSON, err = r.strict.apply(r.out, resolved)
+	}
+	return result, err
 }
 
 func (r *Redactor) reset(src []byte) {
-	*r = Redactor{keep: r.keep, in: src, out: r.out[:0], members: r.members[:0], scratch: r.scratch, memos: r.memos}
+	*r = Redactor{keep: r.keep, strict: r.strict, in: src, out: r.out[:0], members: r.members[:0], scratch: r.scratch, memos: r.memos}
 }
 
 // nested returns a Redactor for JSON that was found inside the current object.

@@ -60,10 +60,14 @@ func (r *Redactor) more(closing byte) (bool, error) {
 // leave closes an object or an array, each of whose elements ends in a comma.
 func (r *Redactor) leave(closing byte) {
 	r.depth--
-	if last := len(r.out) - 1; r.out[last] == ',' {
-		r.out = r.out[:last]
+	r.out = closeWith(r.out, closing)
+}
+
+func closeWith(out []byte, closing byte) []byte {
+	if last := len(out) - 1; out[last] == ',' {
+		out = out[:last]
 	}
-	r.out = append(r.out, closing)
+	return append(out, closing)
 }
 
 // array reads its strings as the words of a command line, where a flag in one

@@ -1,0 +1,32 @@
+package pipeline
+
+import (
+	"slices"
+
+	"kubesnap/internal/allowlist"
+	"kubesnap/schema"
+)
+
+// unknownColumns has, for each table, the positions of the columns whose fields
+// strict redaction drops. An empty value there would say that there was nothing.
+type unknownColumns map[*schema.Table][]int
+
+func unknownColumnsOf(allowListVersion int) unknownColumns {
+	unknown := unknownColumns{}
+	for _, gap := range allowlist.Gaps(allowListVersion) {
+		if table := schema.TableNamed(gap.Table); !gap.Incomplete {
+			unknown[table] = append(unknown[table], slices.IndexFunc(table.Columns, func(c schema.Column) bool { return c.Name == gap.Column }))
+		}
+	}
+	return unknown
+}
+
+// appendingTo returns an Emit that encodes rows with NULL in those columns.
+func (u unknownColumns) appendingTo(rows *[]byte) schema.Emit {
+	return func(table *schema.Table, row schema.Row) {
+		for _, position := range u[table] {
+			row[position] = schema.Value{}
+		}
+		*rows = appendRow(*rows, table, row)
+	}
+}

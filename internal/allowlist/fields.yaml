@@ -1,0 +1,226 @@
+# The fields that strict redaction stores.
+#
+# A name alone keeps a string, a number, a boolean or a list of those. A name with members keeps
+# those members of an object, of each object in a list, or of JSON in a string. "*" is any key.
+
+parts:
+  map: &map {"*"}
+  expression: &expression {key, operator, values}
+  labelSelector: &labelSelector {matchLabels: *map, matchExpressions: *expression}
+  nodeSelectorTerm: &nodeSelectorTerm {matchExpressions: *expression, matchFields: *expression}
+  nodeSelector: &nodeSelector {nodeSelectorTerms: *nodeSelectorTerm}
+  resources: &resources {requests: *map, limits: *map, claims: {name, request}}
+  taint: &taint {key, value, effect, timeAdded}
+  toleration: &toleration {key, operator, value, effect, tolerationSeconds}
+  reference: &reference {apiVersion, kind, namespace, name, uid}
+  condition: &condition {type, kind, status, reason, lastTransitionTime, lastUpdateTime, lastProbeTime, lastHeartbeatTime}
+  loadBalancer: &loadBalancer {ingress: {ip, hostname}}
+
+  podAffinityTerm: &podAffinityTerm
+    {labelSelector: *labelSelector, namespaceSelector: *labelSelector, namespaces, topologyKey, matchLabelKeys, mismatchLabelKeys}
+  podAffinity: &podAffinity
+    requiredDuringSchedulingIgnoredDuringExecution: *podAffinityTerm
+    preferredDuringSchedulingIgnoredDuringExecution: {weight, podAffinityTerm: *podAffinityTerm}
+  affinity: &affinity
+    nodeAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution: *nodeSelector
+      preferredDuringSchedulingIgnoredDuringExecution: {weight, preference: *nodeSelectorTerm}
+    podAffinity: *podAffinity
+    podAntiAffinity: *podAffinity
+
+  container: &container {name, image, restartPolicy, resources: *resources, ports: {containerPort, hostPort, hostIP, protocol}}
+  containerState: &containerState
+    {waiting: {reason}, running: {startedAt}, terminated: {reason, exitCode, signal, startedAt, finishedAt}}
+  containerStatus: &containerStatus
+    {name, ready, started, restartCount, state: *containerState, lastState: *containerState, resources: *resources, allocatedResources: *map}
+
+  metadata: &metadata
+    <<: {name, namespace, uid, labels: *map, creationTimestamp, deletionTimestamp}
+    ownerReferences: {<<: *reference, controller}
+    managedFields: {manager, operation, subresource, time}
+    annotations:
+      ccc_priority_index:
+      deployment.kubernetes.io/revision:
+      deprecated.daemonset.template.generation:
+      kubectl.kubernetes.io/restartedAt:
+      kubernetes.io/config.mirror:
+      kubernetes.io/config.source:
+      pv.kubernetes.io/bind-completed:
+      storageclass.beta.kubernetes.io/is-default-class:
+      storageclass.kubernetes.io/is-default-class:
+      volume.beta.kubernetes.io/storage-class:
+      volume.kubernetes.io/selected-node:
+      # Until Kubernetes 1.6, these fields were JSON in annotations.
+      kubernetes.io/created-by: {reference: *reference}
+      pod.beta.kubernetes.io/init-container-statuses: *containerStatus
+      pod.beta.kubernetes.io/init-containers: *container
+      scheduler.alpha.kubernetes.io/affinity: *affinity
+      scheduler.alpha.kubernetes.io/taints: *taint
+      scheduler.alpha.kubernetes.io/tolerations: *toleration
+  object: &object {apiVersion, kind, metadata: *metadata}
+
+  disks: &disks
+    awsElasticBlockStore: {volumeID}
+    azureDisk: {diskName}
+    gcePersistentDisk: {pdName, readOnly}
+    iscsi: {iqn, readOnly}
+    rbd: {monitors, pool, image, readOnly}
+  claimSpec: &claimSpec
+    {accessModes, resources: *resources, selector: *labelSelector, storageClassName, volumeAttributesClassName, volumeMode, volumeName}
+  claimTemplate: &claimTemplate {metadata: *metadata, spec: *claimSpec}
+
+  podSpec: &podSpec
+    <<: {nodeName, schedulerName, priority, priorityClassName, preemptionPolicy, runtimeClassName, hostNetwork, activeDeadlineSeconds}
+    containers: *container
+    initContainers: *container
+    ephemeralContainers: *container
+    resources: *resources
+    overhead: *map
+    resourceClaims: {name, resourceClaimName, resourceClaimTemplateName}
+    nodeSelector: *map
+    affinity: *affinity
+    tolerations: *toleration
+    topologySpreadConstraints:
+      {maxSkew, minDomains, topologyKey, whenUnsatisfiable, labelSelector: *labelSelector, matchLabelKeys, nodeAffinityPolicy, nodeTaintsPolicy}
+    schedulingGates: {name}
+    schedulingGroup: {podGroupName}
+    readinessGates: {conditionType}
+    volumes: {<<: *disks, name, persistentVolumeClaim: {claimName, readOnly}, ephemeral: {volumeClaimTemplate: *claimTemplate}}
+  podTemplate: &podTemplate {metadata: *metadata, spec: *podSpec}
+
+  strategy: &strategy {type, rollingUpdate: {maxSurge, maxUnavailable, partition}}
+  workloadStatus: &workloadStatus
+    <<: {replicas, readyReplicas, updatedReplicas, availableReplicas, currentRevision, updateRevision, conditions: *condition}
+    currentNumberScheduled:
+    desiredNumberScheduled:
+    updatedNumberScheduled:
+    numberAvailable:
+    numberReady:
+  workload: &workload
+    <<: *object
+    spec:
+      <<: {replicas, paused, selector: *labelSelector, template: *podTemplate, strategy: *strategy, updateStrategy: *strategy}
+      ordinals: {start}
+      volumeClaimTemplates: *claimTemplate
+    status: *workloadStatus
+  jobSpec: &jobSpec {completions, parallelism, suspend, selector: *labelSelector, template: *podTemplate}
+
+  metricValue: &metricValue {type, value, averageValue, averageUtilization}
+  metricSource: &metricSource
+    {name, container, metric: {name}, target: *metricValue, current: *metricValue, targetAverageUtilization, currentAverageUtilization}
+  metric: &metric
+    {type, resource: *metricSource, containerResource: *metricSource, pods: *metricSource, object: *metricSource, external: *metricSource}
+
+otherKinds: {apiVersion, kind, metadata: {name, namespace, uid, creationTimestamp, labels: *map}}
+
+kinds:
+  Pod:
+    <<: *object
+    spec: *podSpec
+    status:
+      <<: {phase, reason, qosClass, startTime, podIP, nominatedNodeName, resize, resources: *resources, allocatedResources: *map}
+      conditions: {<<: *condition, message if type is PodScheduled}
+      containerStatuses: *containerStatus
+      initContainerStatuses: *containerStatus
+      ephemeralContainerStatuses: *containerStatus
+  Node:
+    <<: *object
+    spec: {unschedulable, taints: *taint, capacity: *map}
+    status:
+      <<: {capacity: *map, allocatable: *map, conditions: *condition, addresses: {type, address}}
+      nodeInfo: {kubeletVersion, osImage, kernelVersion, containerRuntimeVersion}
+  Namespace: {<<: *object, status: {phase, conditions: *condition}}
+  Event:
+    <<: [*object, {type, reason, count, deprecatedCount, series: {count, lastObservedTime}}]
+    involvedObject: &eventSubject {<<: *reference, fieldPath}
+    regarding: *eventSubject
+    source: &eventSource {component, host}
+    deprecatedSource: *eventSource
+    reportingComponent:
+    reportingController:
+    reportingInstance:
+    eventTime:
+    firstTimestamp:
+    lastTimestamp:
+    deprecatedFirstTimestamp:
+    deprecatedLastTimestamp:
+  Service:
+    <<: *object
+    spec: {type, clusterIP, externalIPs, externalName, selector: *map, ports: {port, nodePort, protocol}}
+    status: {loadBalancer: *loadBalancer, conditions: *condition}
+  Ingress.networking.k8s.io:
+    <<: *object
+    spec: {ingressClassName, rules: {host}, tls: {hosts}}
+    status: {loadBalancer: *loadBalancer}
+
+  Deployment.apps: *workload
+  StatefulSet.apps: *workload
+  DaemonSet.apps: *workload
+  ReplicaSet.apps: *workload
+  ReplicationController: {<<: *object, spec: {replicas, selector: *map, template: *podTemplate}, status: *workloadStatus}
+  Job.batch:
+    <<: *object
+    spec: *jobSpec
+    status: {active, succeeded, failed, startTime, completionTime, conditions: *condition}
+  CronJob.batch:
+    <<: *object
+    spec: {schedule, timeZone, suspend, concurrencyPolicy, jobTemplate: {spec: *jobSpec}}
+    status: {active: *reference, lastScheduleTime, lastSuccessfulTime}
+  HorizontalPodAutoscaler.autoscaling:
+    <<: *object
+    spec: {scaleTargetRef: *reference, scaleRef: *reference, minReplicas, maxReplicas, metrics: *metric, targetCPUUtilizationPercentage}
+    status: {currentReplicas, desiredReplicas, lastScaleTime, currentMetrics: *metric, currentCPUUtilizationPercentage, conditions: *condition}
+  PodDisruptionBudget.policy:
+    <<: *object
+    spec: {minAvailable, maxUnavailable, selector: *labelSelector, unhealthyPodEvictionPolicy}
+    status: {expectedPods, currentHealthy, desiredHealthy, disruptionsAllowed, conditions: *condition}
+
+  ResourceQuota:
+    <<: *object
+    spec: {hard: *map, scopes, scopeSelector: {matchExpressions: {scopeName, operator, values}}}
+    status: {hard: *map, used: *map}
+  LimitRange:
+    <<: *object
+    spec: {limits: {type, min: *map, max: *map, default: *map, defaultRequest: *map, maxLimitRequestRatio: *map}}
+  PriorityClass.scheduling.k8s.io: {<<: *object, value, globalDefault, preemptionPolicy}
+  RuntimeClass.node.k8s.io: {<<: *object, handler, overhead: {podFixed: *map}, scheduling: {nodeSelector: *map, tolerations: *toleration}}
+
+  PersistentVolumeClaim: {<<: *object, spec: *claimSpec, status: {phase, accessModes, capacity: *map, conditions: *condition}}
+  PersistentVolume:
+    <<: *object
+    spec:
+      <<: [*disks, {accessModes, capacity: *map, storageClassName, volumeAttributesClassName, volumeMode, persistentVolumeReclaimPolicy}]
+      claimRef: *reference
+      csi: {driver, volumeHandle}
+      nodeAffinity: {required: *nodeSelector}
+    status: {phase, reason}
+  StorageClass.storage.k8s.io:
+    {<<: *object, provisioner, reclaimPolicy, volumeBindingMode, allowVolumeExpansion, allowedTopologies: {matchLabelExpressions: *expression}}
+  CSINode.storage.k8s.io: {<<: *object, spec: {drivers: {name, topologyKeys, allocatable: {count}}}}
+
+  PodMetrics.metrics.k8s.io: {<<: *object, timestamp, window, containers: {name, usage: *map}}
+  NodeMetrics.metrics.k8s.io: {<<: *object, timestamp, window, usage: *map}
+
+  ComputeClass.cloud.google.com:
+    <<: *object
+    spec:
+      whenUnsatisfiable:
+      activeMigration: {optimizeRulePriority, ensureAllDaemonSetPodsRunning}
+      autopilot: {enabled}
+      autoscalingPolicy: {consolidationDelayMinutes, consolidationThreshold, gpuConsolidationThreshold}
+      nodePoolAutoCreation: {enabled}
+      nodePoolConfig: {imageType, serviceAccount, workloadType, confidentialNodeType, nodeLabels: *map, taints: *taint}
+      nodePoolGroup: {name}
+      priorityDefaults: {location: {zones}}
+      priorities:
+        <<: {machineFamily, machineType, minCores, minMemoryGb, spot, nodepools, podFamily, maxPodsPerNode}
+        capacityCheckWaitTimeSeconds:
+        maxRunDurationSeconds:
+        flexStart: {enabled, nodeRecycling: {leadTimeSeconds}}
+        gpu: {type, count, driverVersion}
+        tpu: {type, count, topology}
+        location: {zones}
+        placement: {policyName}
+        reservations: {affinity}
+        storage: {bootDiskType, bootDiskSize, bootDiskKMSKey, localSSDCount}
+    status: {conditions: *condition}
