@@ -30,7 +30,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("FIXTURES", testenv.Fixture(""))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": scriptExits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": scriptExits, "includes": scriptIncludes},
 	})
 }
 
