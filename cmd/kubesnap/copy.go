@@ -31,11 +31,11 @@ Examples:
 			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one that DEST has under its name", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be copied, and write nothing", DisableDefaultText: true},
 		),
-		Action: keep(copySnapshots),
+		Action: archiveAction(copySnapshots),
 	}
 }
 
-func copySnapshots(k keeper) error {
+func copySnapshots(k archiveCommand) error {
 	if k.NArg() != 1 {
 		return human.Usagef("copy takes one argument, the archive to copy to\nName the one to copy from with --archive.")
 	}
@@ -75,7 +75,7 @@ func copySnapshots(k keeper) error {
 	return nil
 }
 
-func chooseCopies(k keeper) ([]archive.Ref, error) {
+func chooseCopies(k archiveCommand) ([]archive.Ref, error) {
 	at, atErr := momentFlag(k.Context, "at")
 	since, sinceErr := momentFlag(k.Context, "since")
 	until, untilErr := momentFlag(k.Context, "until")
@@ -117,7 +117,7 @@ type copyRow struct {
 }
 
 // printCopies leaves out of the table, but not of other formats, what was already there.
-func printCopies(k keeper, results []archive.Copied) error {
+func printCopies(k archiveCommand, results []archive.Copied) error {
 	records := []copyRow{}
 	var table [][]any
 	for _, copied := range results {

@@ -154,7 +154,7 @@ func (o owner) sweepADayLater() {
 	o.check(filepath.WalkDir(o.archive, func(path string, _ fs.DirEntry, _ error) error {
 		return os.Chtimes(path, time.Time{}, time.Now().Add(-25*time.Hour))
 	}))
-	o.ok("prune", "--sweep")
+	o.ok("prune", "--sweep", "--include-orphans")
 }
 
 // Each writer fills one day with snapshots whose hour is their number of pods, and

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"slices"
 
@@ -21,8 +22,8 @@ func keepFlags(own ...cli.Flag) []cli.Flag {
 	}, outputFlags(), archiveFlags())
 }
 
-// keeper is what prune, verify and copy work with.
-type keeper struct {
+// archiveCommand is what prune, verify and copy work with.
+type archiveCommand struct {
 	*cli.Context
 	archive  *archive.Archive
 	settings *config.Config
@@ -31,10 +32,10 @@ type keeper struct {
 	out     analyze.Output
 }
 
-// keep makes the action of a command that has keepFlags.
-func keep(run func(keeper) error) cli.ActionFunc {
+// archiveAction makes the action of a command that has keepFlags.
+func archiveAction(run func(archiveCommand) error) cli.ActionFunc {
 	return func(c *cli.Context) (err error) {
-		k := keeper{Context: c}
+		k := archiveCommand{Context: c}
 		if k.out, err = readOutput(c); err != nil {
 			return err
 		}
@@ -62,13 +63,13 @@ func keep(run func(keeper) error) cli.ActionFunc {
 }
 
 // say writes a line to stderr, unless --quiet was given.
-func (k keeper) say(message string) {
+func (k archiveCommand) say(message string) {
 	if !k.Bool("quiet") {
 		notify(k.Context, message)
 	}
 }
 
-func (k keeper) progress() (update func(done, total int64), stop func()) {
+func (k archiveCommand) progress() (update func(done, total int64), stop func()) {
 	if k.Bool("quiet") {
 		return nil, func() {}
 	}
@@ -92,11 +93,32 @@ func nameOf(ref archive.Ref) snapshotName {
 
 // leftoverTotal returns "3 leftovers (1.2Mi)".
 func leftoverTotal(leftovers []archive.Leftover) string {
-	var bytes int64
+	return countAndSize(len(leftovers), "leftover", totalBytes(leftovers))
+}
+
+func totalBytes(leftovers []archive.Leftover) (bytes int64) {
 	for _, leftover := range leftovers {
 		bytes += leftover.Bytes
 	}
-	return countAndSize(len(leftovers), "leftover", bytes)
+	return bytes
+}
+
+// orphanReport returns the lines that name data without manifests, and say what to do.
+func orphanReport(all []archive.Orphans) []string {
+	var lines []string
+	for _, orphans := range all {
+		data := countAndSize(orphans.Snapshots, "snapshot", totalBytes(orphans.Files))
+		line := fmt.Sprintf("cluster %s has the data of %s without a manifest", orphans.Cluster, data)
+		if orphans.NoManifests {
+			line = fmt.Sprintf("cluster %s has the data of %s, and no manifest at all", orphans.Cluster, data)
+		}
+		lines = append(lines, line)
+	}
+	if lines == nil {
+		return nil
+	}
+	return append(lines, "Queries cannot see that data, and prune spares it. If the archive's snapshots folder was moved or lost, put its files back.",
+		"To delete the data once it is a day old, run 'kubesnap prune --sweep --include-orphans'.")
 }
 
 func countAndSize(n int, noun string, bytes int64) string {

@@ -34,19 +34,27 @@ Examples:
 			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too", DisableDefaultText: true},
 			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove just the snapshot taken at `TIME`"},
 			&cli.BoolFlag{Name: "sweep", Usage: "remove just what crashes left over a day ago", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "include-orphans", Usage: "also sweep the data of snapshots whose manifests seem to be lost", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would go, and remove nothing", DisableDefaultText: true},
 		)...),
-		Action: keep(prune),
+		Action: archiveAction(prune),
 	}
 }
 
-func prune(k keeper) error {
+func prune(k archiveCommand) error {
 	if k.NArg() > 0 {
 		return human.Usagef("prune takes no arguments\nTo remove one snapshot, give --snapshot TIME.")
 	}
 	plan, err := planPrune(k)
 	if err != nil {
 		return err
+	}
+	if k.Bool("include-orphans") {
+		plan.IncludeOrphans()
+	}
+	if len(plan.Spared) > 0 {
+		// Not even --quiet hides this.
+		notify(k.Context, "warning: "+strings.Join(orphanReport(plan.Spared), "\n"))
 	}
 	if !k.Bool("dry-run") {
 		if err := k.archive.Prune(k.Context.Context, plan); err != nil {
@@ -63,7 +71,7 @@ func prune(k keeper) error {
 	return nil
 }
 
-func planPrune(k keeper) (*archive.Plan, error) {
+func planPrune(k archiveCommand) (*archive.Plan, error) {
 	ctx := k.Context.Context
 	hasRules := slices.ContainsFunc(k.LocalFlagNames(), func(name string) bool { return strings.HasPrefix(name, "keep-") })
 	switch times := k.StringSlice("snapshot"); {
@@ -144,7 +152,7 @@ type pruneRow struct {
 	Path    *string  `json:"path"`
 }
 
-func printPlan(k keeper, plan *archive.Plan) error {
+func printPlan(k archiveCommand, plan *archive.Plan) error {
 	records := []pruneRow{}
 	var table [][]any
 	for _, decision := range plan.Decisions {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -245,7 +244,7 @@ func (u *user) repeatForAYear(cluster string) {
 			}
 			repeat.Files = append(repeat.Files, file)
 		}
-		manifest, _ := json.Marshal(repeat)
+		manifest, _ := repeat.Encode()
 		u.write("archive/snapshots/cluster="+cluster+"/"+stamp(at)+".json", string(manifest))
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v2"
-	"k8s.io/apimachinery/pkg/util/duration"
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
@@ -21,16 +20,16 @@ func verifyCommand() *cli.Command {
 		Usage:     "Check that the snapshots are intact, and recent",
 		UsageText: "kubesnap verify [flags]",
 		Description: `Checks every manifest, and that each file is there and has its size. Names each damaged
-snapshot and exits 1. What a crash left behind is reported, but is no failure.
+snapshot, and data whose manifests are lost, and exits 1. What a crash left behind is no failure.
 
 Examples:
   kubesnap verify --full
   kubesnap verify --max-age 26h --quiet`,
 		Flags: keepFlags(
-			&cli.BoolFlag{Name: "full", Usage: "also read every file, and check its hash and row count", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "full", Usage: "also read every file, and check its hash, rows and columns", DisableDefaultText: true},
 			&cli.StringFlag{Name: "max-age", Usage: "fail if a cluster's newest complete snapshot is older than `AGE`"},
 		),
-		Action: keep(verify),
+		Action: archiveAction(verify),
 	}
 }
 
@@ -41,6 +40,7 @@ const (
 	verifiedDamaged    = "damaged"
 	verifiedUnreadable = "unreadable"
 	verifiedStale      = "stale"
+	verifiedOrphaned   = "orphaned"
 	verifiedLeftover   = "leftover"
 )
 
@@ -51,7 +51,7 @@ type verifyRow struct {
 	Detail *string `json:"detail"`
 }
 
-func verify(k keeper) (err error) {
+func verify(k archiveCommand) (err error) {
 	if k.NArg() > 0 {
 		return human.Usagef("verify takes no arguments\nName the archive with --archive.")
 	}
@@ -69,19 +69,18 @@ func verify(k keeper) (err error) {
 	}
 	now := time.Now().Unix()
 	clusters := survey.Clusters(now)
-	var failures []string
-	records := verifyRows(survey)
-	for _, cluster := range clusters {
-		if problem := staleness(cluster, now, maxAge); k.IsSet("max-age") && problem != "" {
-			records = append(records, verifyRow{snapshotName{Cluster: &cluster.Name}, verifiedStale, nil, &problem})
-			failures = append(failures, fmt.Sprintf("cluster %s is stale: %s", cluster.Name, problem))
+	records := verifyRows(survey, now)
+	failures := slices.Concat(damageReport(survey), orphanReport(survey.Orphans))
+	if k.IsSet("max-age") {
+		for _, cluster := range clusters {
+			if problem := ageProblem(cluster, now, maxAge); problem != "" {
+				records = append(records, verifyRow{snapshotName{Cluster: &cluster.Name}, verifiedStale, nil, &problem})
+			}
 		}
-	}
-	if k.IsSet("max-age") && len(clusters) == 0 {
-		failures = append(failures, "the archive "+k.archive.Location()+" has no snapshots")
-	}
-	if len(failures) > 0 {
-		failures = append(failures, "Check the job that runs 'kubesnap collect'.")
+		failures = append(failures, ageReport(clusters, now, maxAge)...)
+		if len(clusters) == 0 {
+			failures = append(failures, "the archive "+k.archive.Location()+" has no snapshots", checkTheJob)
+		}
 	}
 	if k.out.ForPeople() {
 		err = printHealth(k, clusters, now)
@@ -92,7 +91,8 @@ func verify(k keeper) (err error) {
 		k.say("Found " + leftoverTotal(survey.Leftovers) + " from a crash, or from a write under way. Queries ignore leftovers; " +
 			"'kubesnap prune --sweep' removes them after a day, and -o csv lists them.")
 	}
-	if failures = append(damageReport(survey), failures...); len(failures) > 0 {
+	warnOfFutureSnapshots(k, survey, now)
+	if len(failures) > 0 {
 		return errors.New(strings.Join(failures, "\n"))
 	}
 	checked := "manifests and sizes; --full also checks hashes and row counts"
@@ -103,15 +103,19 @@ func verify(k keeper) (err error) {
 	return err
 }
 
-// verifyRows has a row for each sound snapshot, each fault and each leftover.
-func verifyRows(survey *archive.Survey) []verifyRow {
+// verifyRows has a row for each sound snapshot, each fault, each leftover and each orphaned file.
+func verifyRows(survey *archive.Survey, now int64) []verifyRow {
 	rows := []verifyRow{}
 	for _, snapshot := range survey.Snapshots {
 		name := nameOf(snapshot.Ref)
+		var detail *string
+		if snapshot.InFuture(now) {
+			detail = new("dated in the future")
+		}
 		if snapshot.Complete() {
-			rows = append(rows, verifyRow{snapshotName: name, Status: verifiedOK})
+			rows = append(rows, verifyRow{name, verifiedOK, nil, detail})
 		} else if len(snapshot.Faults) == 0 {
-			rows = append(rows, verifyRow{snapshotName: name, Status: verifiedPartial})
+			rows = append(rows, verifyRow{name, verifiedPartial, nil, detail})
 		}
 		for _, fault := range snapshot.Faults {
 			row := verifyRow{name, verifiedUnreadable, nil, new(describeFault(fault))}
@@ -121,8 +125,14 @@ func verifyRows(survey *archive.Survey) []verifyRow {
 			rows = append(rows, row)
 		}
 	}
-	for _, leftover := range survey.Leftovers {
-		rows = append(rows, verifyRow{nameOf(leftover.Ref), verifiedLeftover, &leftover.Path, new("written " + human.UTC(leftover.Written.Unix()))})
+	addFiles := func(status string, files []archive.Leftover) {
+		for _, file := range files {
+			rows = append(rows, verifyRow{nameOf(file.Ref), status, &file.Path, new("written " + human.UTC(file.Written.Unix()))})
+		}
+	}
+	addFiles(verifiedLeftover, survey.Leftovers)
+	for _, orphans := range survey.Orphans {
+		addFiles(verifiedOrphaned, orphans.Files)
 	}
 	return rows
 }
@@ -160,21 +170,7 @@ func damageReport(survey *archive.Survey) []string {
 	return lines
 }
 
-func staleness(cluster archive.Health, now, maxAge int64) string {
-	if cluster.NewestComplete == nil {
-		return "it has no complete snapshot"
-	}
-	if newest := cluster.NewestComplete.Time; now-newest > maxAge {
-		return "its newest complete snapshot is " + timeAndAge(newest, now)
-	}
-	return ""
-}
-
-func timeAndAge(at, now int64) string {
-	return fmt.Sprintf("%s, %s ago", human.UTC(at), duration.HumanDuration(time.Duration(max(0, now-at))*time.Second))
-}
-
-func printHealth(k keeper, clusters []archive.Health, now int64) error {
+func printHealth(k archiveCommand, clusters []archive.Health, now int64) error {
 	var rows [][]any
 	for _, cluster := range clusters {
 		newest := "-"

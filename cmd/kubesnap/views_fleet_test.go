@@ -72,7 +72,7 @@ func (u *user) editManifest(name string, edit func(*archive.Manifest)) {
 	var manifest archive.Manifest
 	u.check(json.Unmarshal(data, &manifest))
 	edit(&manifest)
-	data, err = json.Marshal(manifest)
+	data, err = manifest.Encode()
 	u.check(err)
 	u.check(os.WriteFile(path, data, 0o600))
 }

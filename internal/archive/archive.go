@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -26,7 +27,7 @@ import (
 type Options struct {
 	// FileMode and DirMode are the permissions of what is written into a folder.
 	FileMode, DirMode fs.FileMode
-	// CacheBytes bounds the local cache of an S3 archive's files.
+	// CacheBytes bounds the local cache.
 	CacheBytes int64
 	S3         S3Options
 }
@@ -39,10 +40,14 @@ type S3Options = store.S3Options
 type Archive struct {
 	location string
 	store    store.Store
+	inBucket bool
 	// local is where files are staged: the store itself, or for S3 the temporary folder.
 	local *store.Local
-	// cache is nil for a folder, whose files are read in place.
-	cache *cache.Cache
+	// cache holds copies of files from S3; a folder's are read in place.
+	cache      *cache.Cache
+	fastHashes *fastHashes
+	// checked maps the path of each file that Fetch has checked to its fileState.
+	checked sync.Map
 	// width is the number of requests to keep in flight.
 	width int
 	now   func() time.Time
@@ -58,15 +63,15 @@ const (
 // Open returns the archive in a folder or at s3://BUCKET/PREFIX. It creates
 // nothing: an archive that does not exist yet is empty. Close it after use.
 func Open(ctx context.Context, location string, options Options) (*Archive, error) {
-	a := &Archive{location: location, now: time.Now}
+	a := &Archive{location: location, now: time.Now, cache: cache.New(cmp.Or(options.CacheBytes, defaultCacheBytes))}
 	if bucket, prefix, ok := store.ParseS3(location); ok {
 		remote, err := store.NewS3(ctx, bucket, prefix, options.S3)
 		if err != nil {
 			return nil, a.cannot("open", err)
 		}
-		a.store, a.width = remote, store.S3Width
+		a.store, a.width, a.inBucket = remote, store.S3Width, true
 		a.local = store.NewLocal(os.TempDir(), defaultFileMode, defaultDirMode)
-		a.cache = cache.New(cmp.Or(options.CacheBytes, defaultCacheBytes))
+		a.fastHashes = newFastHashes(a.cache, location)
 		return a, nil
 	}
 	const forms = "Give a folder, or s3://BUCKET/PREFIX."
@@ -82,17 +87,14 @@ func Open(ctx context.Context, location string, options Options) (*Archive, erro
 	}
 	a.local = store.NewLocal(root, cmp.Or(options.FileMode, defaultFileMode), cmp.Or(options.DirMode, defaultDirMode))
 	a.store, a.width = a.local, folderWidth
+	a.fastHashes = newFastHashes(a.cache, root)
 	return a, nil
 }
 
 // Close lets go of the files that Fetch returned.
-func (a *Archive) Close() {
-	if a.remote() {
-		a.cache.Close()
-	}
-}
+func (a *Archive) Close() { a.cache.Close() }
 
-func (a *Archive) remote() bool { return a.cache != nil }
+func (a *Archive) remote() bool { return a.inBucket }
 
 // Location returns the archive's place, as it was given.
 func (a *Archive) Location() string { return a.location }

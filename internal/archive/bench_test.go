@@ -22,7 +22,7 @@ func hourly(b *testing.B, snapshots int) fixture {
 			}
 			m.Files = append(m.Files, file)
 		}
-		wantError(b, os.WriteFile(f.local.Path(m.Ref().manifestPath()), must(encodeManifest(m)), 0o600), nil)
+		wantError(b, os.WriteFile(f.local.Path(m.Ref().manifestPath()), must(m.Encode()), 0o600), nil)
 	}
 	return f
 }

@@ -26,7 +26,7 @@ func Choose(refs []Ref, at Moment) (Choice, error) {
 	if len(refs) == 0 {
 		return Choice{}, fmt.Errorf("there is %w to choose from", ErrNoSnapshot)
 	}
-	start, end := at.settle(refs)
+	start, end := at.resolve(refs)
 	i := firstAfter(refs, end) - 1
 	if i < 0 {
 		return Choice{}, fmt.Errorf("cluster %s has %w at or before %s\nIts first is at %s.",
@@ -48,14 +48,14 @@ func Between(refs []Ref, since, until Moment) []Ref {
 	}
 	from := 0
 	if since.Given() {
-		start, _ := since.settle(refs)
+		start, _ := since.resolve(refs)
 		from = firstAfter(refs, start-1)
 	}
-	_, end := until.settle(refs)
+	_, end := until.resolve(refs)
 	return refs[from:max(from, firstAfter(refs, end))]
 }
 
-func (m Moment) settle(refs []Ref) (start, end int64) {
+func (m Moment) resolve(refs []Ref) (start, end int64) {
 	switch m.form {
 	case fixed:
 		return m.start, m.end

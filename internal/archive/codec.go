@@ -1,52 +1,138 @@
 package archive
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zeebo/xxh3"
 )
 
-func encodeManifest(m *Manifest) ([]byte, error) {
+// A manifest's text ends with its checksum, between these two.
+const (
+	checksumKey = `,"checksum":"`
+	checksumEnd = "\"}\n"
+)
+
+// Encode returns the text of a manifest's file, with its checksum.
+func (m *Manifest) Encode() ([]byte, error) {
 	if err := m.check(m.Ref()); err != nil {
 		return nil, fmt.Errorf("the manifest of %s would not be valid: %w", m.Ref(), err)
 	}
+	// The first release's copy renames files in this order, and drops the fields
+	// that it does not know if the path of pods is replaced within that of
+	// service_pods. So longer names go first.
+	ordered := *m
+	ordered.Files = slices.SortedStableFunc(slices.Values(m.Files), func(a, b File) int { return len(b.Table) - len(a.Table) })
 	// An origin is a file's name, which can hold any bytes.
-	data, err := json.Marshal(m, jsontext.AllowInvalidUTF8(true))
-	return append(data, '\n'), err
+	text, err := json.Marshal(ordered, jsontext.AllowInvalidUTF8(true))
+	return withChecksum(m.Ref(), bytes.TrimSuffix(text, []byte("}"))), err
 }
 
-// decodeManifest trusts nothing: an archive may have come from anyone.
-func decodeManifest(ref Ref, data []byte) (*Manifest, error) {
-	var err error
-	m, ok := decodeQuickly(data)
-	if !ok {
-		m = new(Manifest)
-		err = json.Unmarshal(data, m)
+func withChecksum(ref Ref, body []byte) []byte {
+	return slices.Concat(body, []byte(checksumKey+checksum(ref, body)+checksumEnd))
+}
+
+// checksum hashes text, not fields, so that it covers those of later releases.
+// It skips the tags in the files' names, which the first release's copy changes.
+func checksum(ref Ref, body []byte) string {
+	var hash xxh3.Hasher
+	for i, part := range bytes.SplitAfter(body, []byte(ref.dataStem())) {
+		if i > 0 {
+			part = part[min(tagLength, len(part)):]
+		}
+		_, _ = hash.Write(part)
 	}
-	if err != nil {
-		// A later format may give any other field another type.
-		var head struct {
-			Format int `json:"format_version"`
-		}
-		if json.Unmarshal(data, &head) == nil {
-			m.Format = head.Format
-		}
-		err = errors.New("not a manifest's JSON")
+	return formatXXH3(hash.Sum64())
+}
+
+func formatXXH3(sum uint64) string { return fmt.Sprintf("%016x", sum) }
+
+// cutChecksum splits a manifest's text into what the checksum covers and the checksum.
+func cutChecksum(text []byte) (body []byte, sum string, found bool) {
+	at := len(text) - len(checksumKey) - xxh3Length - len(checksumEnd)
+	if at < 0 || !bytes.HasPrefix(text[at:], []byte(checksumKey)) {
+		return nil, "", false
+	}
+	return text[:at], string(text[at+len(checksumKey):][:xxh3Length]), true
+}
+
+// decodeManifest trusts nothing: an archive may have come from anyone. A damaged
+// manifest is returned too, beside its error, if its name and paths are valid.
+func decodeManifest(ref Ref, text []byte) (*Manifest, error) {
+	body, sum, hasChecksum := cutChecksum(text)
+	m := new(Manifest)
+	problem := json.Unmarshal(text, m, shareLists, json.RejectUnknownMembers(!hasChecksum))
+	if unknown, ok := errors.AsType[*json.SemanticError](problem); ok && errors.Is(problem, json.ErrUnknownName) {
+		problem = unknownKey(unknown.JSONPointer.LastToken())
+	}
+	if problem != nil && json.Unmarshal(text, m) != nil {
+		return nil, undecodable(ref, text)
 	}
 	if m.Format > FormatVersion {
 		return nil, &FutureError{ref, m.Format}
 	}
-	if err == nil {
-		err = m.check(ref)
+	if err := m.check(ref); err != nil {
+		return nil, ref.manifestDamage(err)
 	}
-	if err != nil {
-		return nil, &DamageError{ref, ref.manifestPath(), err}
+	switch {
+	case problem != nil:
+	case !hasChecksum:
+		problem = m.checkAsFirstRelease()
+	case sum != checksum(ref, body):
+		problem = errors.New("it does not match its checksum")
+	}
+	if problem != nil {
+		return m, ref.manifestDamage(problem)
 	}
 	return m, nil
 }
+
+func undecodable(ref Ref, text []byte) error {
+	// A later format may give any other field another type.
+	var head struct {
+		Format int `json:"format_version"`
+	}
+	if json.Unmarshal(text, &head) == nil && head.Format > FormatVersion {
+		return &FutureError{ref, head.Format}
+	}
+	return ref.manifestDamage(errors.New("not a manifest's JSON"))
+}
+
+func (r Ref) manifestDamage(problem error) error { return &DamageError{r, r.manifestPath(), problem} }
+
+var decodedLists = struct {
+	sync.RWMutex
+	byText map[string][]string
+}{byText: map[string][]string{}}
+
+// shareLists decodes each distinct list of names once. A history's manifests
+// repeat the same lists of columns, which are half of the work of reading them.
+var shareLists = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, list *[]string) error {
+	text, err := decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	decodedLists.RLock()
+	*list = decodedLists.byText[string(text)]
+	decodedLists.RUnlock()
+	if *list != nil {
+		return nil
+	}
+	if err := json.Unmarshal(text, list); err != nil {
+		return err
+	}
+	*list = slices.Clip(*list)
+	decodedLists.Lock()
+	defer decodedLists.Unlock()
+	decodedLists.byText[string(text)] = *list
+	return nil
+}))
 
 func (m *Manifest) check(ref Ref) error {
 	if m.Format < 1 {

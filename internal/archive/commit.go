@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,6 +74,12 @@ func (s *Staging) Commit(ctx context.Context, m *Manifest, replace bool) (Commit
 	if err != nil {
 		return "", err
 	}
+	if err := w.addFastHashes(ctx); err != nil {
+		return "", w.cannot("write to", err)
+	}
+	if w.encoded, err = w.manifest.Encode(); err != nil {
+		return "", err
+	}
 	result, err := w.commit(ctx, replace)
 	if err != nil {
 		return "", err
@@ -109,9 +116,23 @@ func (s *Staging) newWrite(m *Manifest) (*write, error) {
 		}
 		w.staged = append(w.staged, staged)
 	}
-	var err error
-	w.encoded, err = encodeManifest(w.manifest)
-	return w, err
+	return w, nil
+}
+
+// addFastHashes checks each staged file's SHA-256 in the same pass, so that the two hashes are of the same bytes.
+func (w *write) addFastHashes(ctx context.Context) error {
+	return w.each(ctx, len(w.staged), func(_ context.Context, i int) error {
+		content, err := os.Open(w.staged[i])
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		file := &w.manifest.Files[i]
+		if file.XXH3, err = file.copyChecked(io.Discard, content); IsDamage(err) {
+			return fmt.Errorf("%s does not hold the bytes that were written to it\nCheck the disk, and try again.", w.staged[i])
+		}
+		return err
+	})
 }
 
 func (m *Manifest) withNewPaths() *Manifest {
@@ -182,7 +203,7 @@ func (w *write) publish(ctx context.Context, replace bool) (result CommitResult,
 			return result, held.manifest, nil
 		}
 		if err = w.putFiles(ctx); err == nil {
-			met, err = held.manifest, w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)
+			met, err = cmp.Or(held.manifest, held.damaged), w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)
 		}
 		switch {
 		case err == nil:

@@ -67,7 +67,7 @@ func TestSecondCommitOfOneTime(t *testing.T) {
 			want(t, c.name+", with replace", result, c.withReplace)
 			held = append(held, m)
 		}
-		f.wantOnly(held...)
+		want(t, "files", f.paths(), lines(pathsOf(held...)...))
 	})
 }
 

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/go-json-experiment/json"
+
 	"kubesnap/internal/human"
 
 	"kubesnap/internal/archive/internal/store"
@@ -154,11 +156,14 @@ func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text [
 	err = a.each(ctx, len(m.Files), func(ctx context.Context, i int) error {
 		staged.Files[i] = m.Files[i]
 		staged.Files[i].Path = m.Files[i].Table
-		file, err := os.OpenFile(filepath.Join(staging.Dir(), m.Files[i].Table), os.O_WRONLY|os.O_CREATE, defaultFileMode)
+		file, err := os.OpenFile(filepath.Join(staging.Dir(), m.Files[i].Table), os.O_RDWR|os.O_CREATE, defaultFileMode)
 		if err != nil {
 			return to.cannot("write to", err)
 		}
-		return errors.Join(a.download(ctx, m.Files[i], file), file.Close())
+		if _, err = a.download(ctx, m.Files[i], file); err == nil {
+			err = m.Files[i].checkFooter(file)
+		}
+		return errors.Join(err, file.Close())
 	})
 	if err != nil {
 		return "", err
@@ -167,20 +172,31 @@ func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text [
 	if err != nil {
 		return "", err
 	}
-	if renamed, ok := renameFiles(text, m, w.manifest); ok {
-		w.encoded = renamed
+	// Another program may have spelled the paths with escapes. A manifest without
+	// a checksum must not gain one, which would hide any damage that it has.
+	if _, _, hasChecksum := cutChecksum(text); !hasChecksum {
+		if text, err = json.Marshal(m); err != nil {
+			return "", err
+		}
+		text = append(text, '\n')
+	}
+	var renamed bool
+	if w.encoded, renamed = renameFiles(text, m, w.manifest); !renamed {
+		return "", m.Ref().manifestDamage(errors.New("its paths are not spelled as kubesnap spells them"))
 	}
 	return w.commit(ctx, replace)
 }
 
-// renameFiles edits a manifest's text, which keeps any field that a later release
-// added. It fails only for text that some other program has rewritten.
+// renameFiles edits a manifest's text, which keeps its checksum and any field
+// that a later release added.
 func renameFiles(text []byte, from, to *Manifest) ([]byte, bool) {
 	for i, file := range from.Files {
-		if !bytes.Contains(text, []byte(file.Path)) {
+		// The quote keeps the path of pods from matching within that of service_pods.
+		path := []byte(`"` + file.Path)
+		if !bytes.Contains(text, path) {
 			return nil, false
 		}
-		text = bytes.ReplaceAll(text, []byte(file.Path), []byte(to.Files[i].Path))
+		text = bytes.ReplaceAll(text, path, []byte(`"`+to.Files[i].Path))
 	}
 	return text, true
 }

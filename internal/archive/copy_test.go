@@ -58,10 +58,9 @@ func TestCopyDoesNotSpreadDamage(t *testing.T) {
 func TestCopyKeepsFieldsOfLaterReleases(t *testing.T) {
 	from, to := inFolder(t), inFolder(t)
 	from.commit(night(0), "a")
-	from.editManifest(night(0), `"digest"`, `"added_later":[1],"digest"`)
+	from.rewriteManifest(night(0), `"digest"`, `"added_later":[1],"digest"`)
 	// Another program may have rewritten a manifest with other escapes.
-	from.commit(night(1), "b")
-	from.editManifest(night(1), "pods/", `pods\/`)
+	from.editManifest(from.withFirstRelease().Ref(), "pods/", `pods\/`)
 	want(t, "copy", from.copyAll(to, CopyOptions{}), "created created")
 	want(t, "the field is kept", strings.Contains(to.text(night(0).manifestPath()), `"added_later":[1]`), true)
 	to.wantOnly(to.manifests()...)

@@ -141,6 +141,7 @@ func TestManifestWrittenButReportedAsNot(t *testing.T) {
 // A laptop sleeps for two days in the middle of a commit, while a server sweeps.
 func TestStalledWriterIsNotAcknowledged(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f fixture) {
+		other := f.commit(night(1), "b")
 		for _, stallAt := range []string{"put", "swap"} {
 			var stalled atomic.Int64
 			writer := f.hooked(func(op string, do func() error) error {
@@ -158,7 +159,7 @@ func TestStalledWriterIsNotAcknowledged(t *testing.T) {
 				t.Errorf("a writer that stalled at %s succeeded", stallAt)
 			}
 			if stallAt == "put" {
-				f.wantOnly()
+				f.wantOnly(other)
 			}
 		}
 		want(t, "what the writer said to verify", f.damage(false), "0")

@@ -48,6 +48,7 @@ type FutureError struct {
 }
 
 func (e *FutureError) Error() string {
-	return fmt.Sprintf("the snapshot of %s has archive format %d, and this kubesnap reads up to %d\nUpgrade kubesnap.",
-		e.Ref, e.Format, FormatVersion)
+	return fmt.Sprintf("the snapshot of %s has archive format %d, and this kubesnap reads up to %d\n"+
+		"Upgrade kubesnap. If no later release writes to this archive, the manifest is damaged: correct the format_version in %s.",
+		e.Ref, e.Format, FormatVersion, e.Ref.manifestPath())
 }

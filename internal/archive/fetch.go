@@ -2,12 +2,10 @@ package archive
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"os"
 	"slices"
 )
 
@@ -21,29 +19,111 @@ func (a *Archive) FetchRoot() string {
 }
 
 // Fetch returns a local path for each file, in the archive's own layout, good
-// until Close. A file of the wrong size, or from S3 the wrong hash, gives a
-// DamageError. A missing one gives ErrGone, which is also a DamageError if its
-// manifest still lists it.
+// until Close. Every byte of each has been checked: a file that is not as its
+// manifest says gives a DamageError. A missing one gives ErrGone, which is also a
+// DamageError if its manifest still lists it. Fetching a file again reads it only
+// if its size or modification time has changed.
 func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
+	defer a.cache.Trim()
+	defer a.fastHashes.save()
+	fetch := a.fetchInPlace
 	if a.remote() {
-		defer a.cache.Trim()
+		fetch = a.fetchCopy
 	}
 	paths := make([]string, len(files))
 	err := a.each(ctx, len(files), func(ctx context.Context, i int) (err error) {
-		file := files[i]
-		if !a.remote() {
-			paths[i] = a.local.Path(file.Path)
-			return a.checkSize(ctx, file)
-		}
-		paths[i], err = a.cache.Pin(file.SHA256, file.Path,
-			func(cached io.Reader) error { return file.copyChecked(io.Discard, cached) },
-			func(to io.Writer) error { return a.download(ctx, file, to) })
+		paths[i], err = fetch(ctx, files[i])
 		return err
 	})
 	if err != nil {
 		return nil, a.unlessOvertaken(ctx, err)
 	}
 	return paths, nil
+}
+
+func (a *Archive) fetchInPlace(ctx context.Context, file File) (string, error) {
+	stored, err := a.local.Open(ctx, file.Path)
+	if err != nil {
+		return "", a.unreadable(file, err)
+	}
+	defer stored.Close()
+	content := stored.(*os.File)
+	if err = a.checkFetched(file, content, ""); err != nil && !IsDamage(err) {
+		err = file.damage(err) // A bad sector.
+	}
+	return content.Name(), err
+}
+
+// fetchCopy downloads a file unless the cache has a sound copy of it.
+func (a *Archive) fetchCopy(ctx context.Context, file File) (string, error) {
+	var fastHash string
+	path, err := a.cache.Pin(file.SHA256, file.Path,
+		func(cached io.Reader) (err error) { fastHash, err = a.checkHash(file, cached); return err },
+		func(to io.Writer) (err error) { fastHash, err = a.download(ctx, file, to); return err })
+	if err != nil {
+		return "", err
+	}
+	content, err := os.Open(path)
+	if err == nil {
+		defer content.Close()
+		err = a.checkFetched(file, content, fastHash)
+	}
+	if damage, ok := errors.AsType[*DamageError](err); ok && damage.Path == file.Path && fastHash == "" {
+		return "", fmt.Errorf("the cached copy of %s was damaged while it was in use: %w\nRun the command again, which downloads it anew.", file.Path, damage.Problem)
+	}
+	return path, err
+}
+
+// fileState is a fetched file, and its manifest's account of it, when it was last checked.
+type fileState struct {
+	fingerprint    string
+	size, modified int64
+}
+
+// checkFetched checks a local file, unless it has not changed since the last time.
+// A fastHash other than "" says that its bytes have just passed.
+func (a *Archive) checkFetched(file File, content *os.File, fastHash string) error {
+	info, err := content.Stat()
+	if err != nil {
+		return err
+	}
+	state := fileState{file.fingerprint(), info.Size(), info.ModTime().UnixNano()}
+	if last, _ := a.checked.Load(file.Path); last == state {
+		return nil
+	}
+	if fastHash == "" {
+		if fastHash, err = a.checkHash(file, content); errors.Is(err, errFastHash) {
+			// The SHA-256 has the last word.
+			fastHash, err = file.copyChecked(io.Discard, io.NewSectionReader(content, 0, info.Size()))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// A manifest that records no fast hash has no checksum either.
+	if a.fastHashes.of(file) != fastHash {
+		if err := file.checkFooter(content); err != nil {
+			return err
+		}
+		a.fastHashes.add(file, fastHash)
+	}
+	a.checked.Store(file.Path, state)
+	return nil
+}
+
+var errFastHash = errors.New("its XXH3 is not the one recorded")
+
+// checkHash checks a file's XXH3 if that is known, else its SHA-256, and returns its XXH3.
+func (a *Archive) checkHash(file File, content io.Reader) (string, error) {
+	known := a.fastHashes.of(file)
+	if known == "" {
+		return file.copyChecked(io.Discard, content)
+	}
+	got, err := file.copyWithXXH3(io.Discard, content)
+	if err == nil && got != known {
+		return "", errFastHash
+	}
+	return got, err
 }
 
 // unlessOvertaken keeps a file that a prune or a replacement took from being
@@ -61,62 +141,11 @@ func (a *Archive) unlessOvertaken(ctx context.Context, err error) error {
 	return err
 }
 
-// CheckFetched hashes a file that Fetch returned, unless Fetch has done so.
+// CheckFetched hashes afresh a file in a folder that Fetch returned.
 func (a *Archive) CheckFetched(ctx context.Context, file File) error {
 	if err := ctx.Err(); err != nil || a.remote() {
 		return err
 	}
-	return a.unlessOvertaken(ctx, a.download(ctx, file, io.Discard))
-}
-
-func (a *Archive) checkSize(ctx context.Context, file File) error {
-	size, err := a.store.Size(ctx, file.Path)
-	if err != nil {
-		return a.unreadable(file, err)
-	}
-	return file.hasSize(size)
-}
-
-// download copies a stored file, and fails unless it had the manifest's size and hash.
-func (a *Archive) download(ctx context.Context, file File, to io.Writer) error {
-	from, err := a.store.Open(ctx, file.Path)
-	if err != nil {
-		return a.unreadable(file, err)
-	}
-	defer from.Close()
-	return file.copyChecked(to, from)
-}
-
-func (a *Archive) unreadable(file File, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return file.damage(ErrGone)
-	}
-	return a.cannot("read", err)
-}
-
-func (f File) copyChecked(to io.Writer, from io.Reader) error {
-	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(to, hash), from)
-	if err != nil {
-		return fmt.Errorf("copying %s: %w", f.Path, err)
-	}
-	if err := f.hasSize(size); err != nil {
-		return err
-	}
-	if hex.EncodeToString(hash.Sum(nil)) != f.SHA256 {
-		return f.damage(errors.New("its SHA-256 is not the manifest's"))
-	}
-	return nil
-}
-
-func (f File) hasSize(size int64) error {
-	if size != f.Bytes {
-		return f.damage(fmt.Errorf("it has %d bytes, not %d", size, f.Bytes))
-	}
-	return nil
-}
-
-func (f File) damage(problem error) error {
-	ref, _ := parseDataPath(f.Path)
-	return &DamageError{ref, f.Path, problem}
+	_, err := a.download(ctx, file, io.Discard)
+	return a.unlessOvertaken(ctx, err)
 }

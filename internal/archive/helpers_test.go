@@ -32,7 +32,10 @@ func onEachStore(t *testing.T, test func(*testing.T, fixture)) {
 	t.Run("s3", func(t *testing.T) { test(t, onS3(t)) })
 }
 
-func inFolder(t testing.TB) fixture { return openFixture(t, filepath.Join(t.TempDir(), "archive")) }
+func inFolder(t testing.TB) fixture {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	return openFixture(t, filepath.Join(t.TempDir(), "archive"))
+}
 
 func onS3(t testing.TB) fixture {
 	bucket := testenv.NewBucket(t)
@@ -158,6 +161,24 @@ func (f fixture) editManifest(ref Ref, from, to string) {
 		f.t.Fatalf("%q is not in %s", from, text)
 	}
 	f.plant(ref.manifestPath(), []byte(strings.Replace(text, from, to, 1)))
+}
+
+// rewriteManifest is editManifest by a writer, which makes the checksum anew.
+func (f fixture) rewriteManifest(ref Ref, from, to string) {
+	f.t.Helper()
+	f.editManifest(ref, from, to)
+	body, _, _ := cutChecksum([]byte(f.text(ref.manifestPath())))
+	f.plant(ref.manifestPath(), withChecksum(ref, body))
+}
+
+// withFirstRelease adds the incident's second night, as the first release wrote it.
+func (f fixture) withFirstRelease() *Manifest {
+	f.t.Helper()
+	source, ref := openFixture(f.t, testenv.Fixture("archives/format-1/every-table")), Ref{"shop", march3}
+	for _, path := range pathsOf(must(source.Manifest(f.t.Context(), ref))) {
+		f.plant(path, []byte(source.text(path)))
+	}
+	return must(f.Manifest(f.t.Context(), ref))
 }
 
 func (f fixture) flipByte(path string) {

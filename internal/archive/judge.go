@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 )
@@ -42,9 +41,13 @@ func (a *Archive) judge(ctx context.Context, held slot, m *Manifest, replace boo
 	if !held.understood() {
 		return "", held.fault
 	}
-	difference := "its manifest cannot be read"
-	if held.manifest != nil {
+	var difference string
+	if damage, ok := errors.AsType[*DamageError](held.fault); !ok {
 		difference = held.manifest.difference(m)
+	} else if held.damaged != nil && held.damaged.difference(m) == "" {
+		return Repaired, nil
+	} else {
+		difference = fmt.Sprintf("its manifest, %s, is damaged: %v", damage.Path, damage.Problem)
 	}
 	switch {
 	case replace && (difference != "" || !held.manifest.sameMaking(m)):
@@ -53,7 +56,7 @@ func (a *Archive) judge(ctx context.Context, held slot, m *Manifest, replace boo
 		return "", fmt.Errorf("%w of %s: %s\nGive --replace to put this one in its place.", ErrConflict, m.Ref(), difference)
 	}
 	files := held.manifest.Files
-	err := a.each(ctx, len(files), func(ctx context.Context, i int) error { return a.download(ctx, files[i], io.Discard) })
+	err := a.each(ctx, len(files), func(ctx context.Context, i int) error { return a.checkContent(ctx, files[i]) })
 	if IsDamage(err) {
 		return Repaired, nil
 	} else if err != nil {
@@ -79,10 +82,11 @@ func (m *Manifest) difference(other *Manifest) string {
 
 // sameMaking reports whether the same objects were turned into tables the same way.
 func (m *Manifest) sameMaking(other *Manifest) bool {
-	return m.Version == other.Version && m.Source == other.Source &&
-		slices.EqualFunc(m.Files, other.Files, func(a, b File) bool {
-			return a.Table == b.Table && a.Rows == b.Rows && slices.Equal(a.Columns, b.Columns)
-		})
+	differs := func(a File) bool {
+		b, ok := other.File(a.Table)
+		return !ok || a.Rows != b.Rows || a.Rules != b.Rules || !slices.Equal(a.Columns, b.Columns)
+	}
+	return m.Version == other.Version && m.Source == other.Source && len(m.Files) == len(other.Files) && !slices.ContainsFunc(m.Files, differs)
 }
 
 type groupKind struct{ group, kind string }

@@ -26,6 +26,8 @@ type Manifest struct {
 	Redaction Redaction    `json:"redaction,omitzero"`
 	Kinds     []KindStatus `json:"kinds"`
 	Digest    string       `json:"digest"`
+	// EarlierDigests are the digests that the snapshot had before it was rebuilt.
+	EarlierDigests []string `json:"earlier_digests,omitempty"`
 	// Files has an entry for each table that was collected, and for no other.
 	Files []File `json:"files"`
 }
@@ -88,6 +90,11 @@ type File struct {
 	Rows    int64    `json:"rows"`
 	Bytes   int64    `json:"bytes"`
 	SHA256  string   `json:"sha256"`
+	// XXH3 is the hash that readers check, as it is far cheaper. Commit sets it;
+	// the first release recorded none.
+	XXH3 string `json:"xxh3,omitempty"`
+	// Rules is the version of the table's rules; 0 is the first.
+	Rules int `json:"rules,omitzero"`
 }
 
 // Incomplete reports whether objects of the kind should be there and may not be.

@@ -16,6 +16,26 @@ type Plan struct {
 	Decisions []Decision
 	// Sweep holds the leftovers that are due, and Young those that are not yet.
 	Sweep, Young []Leftover
+	// Spared holds the orphans that would be due if they were leftovers.
+	Spared []Orphans
+}
+
+// IncludeOrphans gives up the files that were spared.
+func (p *Plan) IncludeOrphans() {
+	for _, orphans := range p.Spared {
+		p.addLeftovers(orphans.Files)
+	}
+	p.Spared = nil
+}
+
+func (p *Plan) addLeftovers(leftovers []Leftover) {
+	for _, leftover := range leftovers {
+		if leftover.Due {
+			p.Sweep = append(p.Sweep, leftover)
+		} else {
+			p.Young = append(p.Young, leftover)
+		}
+	}
 }
 
 // PlanRetention applies a policy to one cluster, or with "" to each, and plans
@@ -29,11 +49,12 @@ func (a *Archive) PlanRetention(ctx context.Context, cluster string, policy Poli
 		return nil, err
 	}
 	plan := &Plan{}
-	for _, leftover := range survey.Leftovers {
-		if leftover.Due {
-			plan.Sweep = append(plan.Sweep, leftover)
+	plan.addLeftovers(survey.Leftovers)
+	for _, orphans := range survey.Orphans {
+		if orphans.due() {
+			plan.Spared = append(plan.Spared, orphans)
 		} else {
-			plan.Young = append(plan.Young, leftover)
+			plan.addLeftovers(orphans.Files)
 		}
 	}
 	if !policy.Empty() {
@@ -86,7 +107,7 @@ func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, er
 		}
 		return Ref{}, human.Usagef("the archive has several clusters: %s\nName one with --cluster.", strings.Join(names, ", "))
 	}
-	start, end := at.settle(refs)
+	start, end := at.resolve(refs)
 	switch matches := Between(refs, at, at); {
 	case len(matches) == 1:
 		return matches[0], nil

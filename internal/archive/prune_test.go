@@ -80,7 +80,7 @@ func TestSweepTakesOnlyOldLeftoversOfOurs(t *testing.T) {
 		f.editManifest(Ref{"newer", march3}, `"format_version":1`, `"format_version":2`)
 
 		orphan := night(3).dataPath("pods", "0123abcd")
-		leftovers := []string{orphan, night(0).dataPath("pods", "0123abcd"), Ref{"gone", 0}.dataPath("old_table", "0123abcd"),
+		leftovers := []string{orphan, night(0).dataPath("pods", "0123abcd"), Ref{"prod", 0}.dataPath("old_table", "0123abcd"),
 			night(3).manifestPath() + ".ABCDEFGH.kubesnap-draft"}
 		others := []string{
 			"README.md", "pods/notes.txt", orphan + ".bak", "backup/" + orphan, "Pods" + orphan[4:], ".kubesnap-staging-mine/file",

@@ -92,11 +92,16 @@ type slot struct {
 	manifest *Manifest
 	fault    error
 	version  store.Version
+	// damaged is what can still be read of a damaged manifest. Only its name and paths are sure to be valid.
+	damaged *Manifest
 }
 
 func newSlot(ref Ref, data []byte, version store.Version) slot {
 	manifest, fault := decodeManifest(ref, data)
-	return slot{manifest, fault, version}
+	if fault != nil {
+		return slot{fault: fault, version: version, damaged: manifest}
+	}
+	return slot{manifest: manifest, version: version}
 }
 
 // understood reports whether the slot holds a manifest, or what is certainly

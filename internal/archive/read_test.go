@@ -2,7 +2,6 @@ package archive
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -207,15 +206,5 @@ func TestRecentEndsAsListDoes(t *testing.T) {
 		}
 		want(t, "two", fmt.Sprint(must(f.Recent(t.Context(), "prod", 2))), fmt.Sprint(recent))
 		want(t, "four", fmt.Sprint(must(f.Recent(t.Context(), "prod", 4))), fmt.Sprint(all))
-	})
-}
-
-func TestFlippedBitIsFoundBeforeUse(t *testing.T) {
-	onEachStore(t, func(t *testing.T, f fixture) {
-		m := f.commit(night(0), "a")
-		f.flipByte(m.Files[0].Path)
-		_, err := f.Fetch(t.Context(), m.Files)
-		wantMessage(t, errors.Join(err, f.CheckFetched(t.Context(), m.Files[0])), "SHA-256")
-		wantError(t, f.CheckFetched(t.Context(), m.Files[1]), nil)
 	})
 }

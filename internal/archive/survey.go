@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -47,10 +48,14 @@ type Leftover struct {
 	Due bool
 }
 
+func (l Leftover) isData() bool { return l.Ref != Ref{} }
+
 // Survey is what an archive was found to hold, each list in order.
 type Survey struct {
 	Snapshots []Inspection
 	Leftovers []Leftover
+	// Orphans are not among the Leftovers.
+	Orphans []Orphans
 }
 
 // survey checks the manifests and file sizes of one cluster, or with "" of all.
@@ -61,7 +66,11 @@ func (a *Archive) survey(ctx context.Context, cluster string) (*Survey, error) {
 	if err != nil {
 		return nil, a.cannot("read", err)
 	}
-	refs, err := a.ListAll(ctx, cluster)
+	list := a.ListAll
+	if cluster != "" && slices.ContainsFunc(slices.Collect(maps.Values(stored)), Leftover.isData) {
+		list = a.List // The cluster exists, even if it has lost every manifest.
+	}
+	refs, err := list(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +83,16 @@ func (a *Archive) survey(ctx context.Context, cluster string) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Survey{snapshots, unlisted(stored, snapshots)}, nil
+	files := unlisted(stored, snapshots)
+	if _, orphans := separateOrphans(files, refs); len(orphans) > 0 {
+		// A prune may have removed their snapshots since the files were listed.
+		if stored, err = a.storedFiles(ctx, cluster); err != nil {
+			return nil, a.cannot("read", err)
+		}
+		files = slices.DeleteFunc(files, func(file Leftover) bool { return stored[file.Path].Path == "" })
+	}
+	leftovers, orphans := separateOrphans(files, refs)
+	return &Survey{snapshots, leftovers, orphans}, nil
 }
 
 // ListAll is List for one cluster that must exist, or with "" for all in turn.
@@ -177,13 +195,17 @@ func (a *Archive) walkTable(ctx context.Context, table, cluster string) ([]store
 func (a *Archive) due(entry store.Entry) bool { return a.now().Sub(entry.Written) > sweepAge }
 
 // unlisted returns the stored files that no manifest lists, and that none which
-// cannot be read might list.
+// is damaged or cannot be read might be meant to list.
 func unlisted(stored map[string]Leftover, snapshots []Inspection) []Leftover {
 	doubtful, newerFormat := map[Ref]bool{}, map[string]bool{}
 	for _, snapshot := range snapshots {
 		if snapshot.Manifest != nil {
 			for _, file := range snapshot.Manifest.Files {
 				delete(stored, file.Path)
+			}
+			// A file seems to be missing when the manifest's name for it is damaged.
+			if errors.Is(errors.Join(snapshot.Faults...), ErrGone) {
+				doubtful[snapshot.Ref] = true
 			}
 			continue
 		}
@@ -197,7 +219,7 @@ func unlisted(stored map[string]Leftover, snapshots []Inspection) []Leftover {
 	}
 	var leftovers []Leftover
 	for _, file := range stored {
-		if file.Ref == (Ref{}) || !doubtful[file.Ref] && !newerFormat[file.Ref.Cluster] {
+		if !file.isData() || !doubtful[file.Ref] && !newerFormat[file.Ref.Cluster] {
 			leftovers = append(leftovers, file)
 		}
 	}

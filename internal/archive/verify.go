@@ -2,19 +2,14 @@ package archive
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"os"
 	"sync/atomic"
-
-	"github.com/parquet-go/parquet-go"
 )
 
 // VerifyOptions says what Verify checks.
 type VerifyOptions struct {
 	// Cluster is empty for all of them.
 	Cluster string
-	// Full reads every file, for its hash and row count.
+	// Full reads every file, for its hash, rows and columns.
 	Full bool
 	// Progress, if set, is told how many of the bytes have been read, from any goroutine.
 	Progress func(done, total int64)
@@ -45,57 +40,6 @@ func (a *Archive) Verify(ctx context.Context, options VerifyOptions) (*Survey, e
 	return survey, err
 }
 
-// checkContent reads what the store holds, never a cached copy.
-func (a *Archive) checkContent(ctx context.Context, file File) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	stored, err := a.store.Open(ctx, file.Path)
-	if err != nil {
-		return a.unreadable(file, err)
-	}
-	defer stored.Close()
-	content, inPlace := stored.(io.ReaderAt)
-	copyTo := io.Discard
-	if !inPlace {
-		temp, err := os.CreateTemp("", "kubesnap-verify-")
-		if err != nil {
-			return err
-		}
-		defer temp.Close()
-		_ = os.Remove(temp.Name())
-		content, copyTo = temp, temp
-	}
-	if err := file.copyChecked(copyTo, stored); err != nil {
-		if inPlace && !IsDamage(err) {
-			return file.damage(err) // A bad sector.
-		}
-		return err
-	}
-	rows, err := countRows(content, file.Bytes)
-	if err != nil {
-		return file.damage(fmt.Errorf("it is not Parquet: %w", err))
-	}
-	if rows != file.Rows {
-		return file.damage(fmt.Errorf("it has %d rows, not %d", rows, file.Rows))
-	}
-	return nil
-}
-
-func countRows(content io.ReaderAt, size int64) (rows int64, err error) {
-	// parquet-go panics on some malformed footers.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
-	file, err := parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return 0, err
-	}
-	return file.NumRows(), nil
-}
-
 // clockSlack is how far ahead another machine's clock may reasonably be.
 const clockSlack = hour
 
@@ -106,7 +50,12 @@ type Health struct {
 	// NewestComplete is nil if there is none. A snapshot dated in the future does
 	// not count, or it would hide a stopped job until that date.
 	NewestComplete *Ref
+	// NewestPartial is the same among the partial snapshots.
+	NewestPartial *Manifest
 }
+
+// InFuture reports whether a snapshot is dated later than a difference of clocks explains.
+func (r Ref) InFuture(now int64) bool { return r.Time > now+clockSlack }
 
 // Clusters returns the health of each cluster.
 func (s *Survey) Clusters(now int64) []Health {
@@ -122,8 +71,10 @@ func (s *Survey) Clusters(now int64) []Health {
 		case len(snapshot.Faults) > 0:
 			health.Faulty++
 		case snapshot.Manifest.Partial():
-			health.Partial++
-		case snapshot.Time <= now+clockSlack:
+			if health.Partial++; !snapshot.InFuture(now) {
+				health.NewestPartial = snapshot.Manifest
+			}
+		case !snapshot.InFuture(now):
 			health.NewestComplete = &snapshot.Ref
 		}
 	}

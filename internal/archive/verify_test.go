@@ -16,10 +16,10 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		f.plant(night(3).manifestPath(), []byte("{"))
 		f.editManifest(night(4), `"format_version":1`, `"format_version":2`)
 		f.flipByte(m[5].Files[0].Path)
-		f.editManifest(night(6), `"rows":2`, `"rows":3`)
+		f.rewriteManifest(night(6), `"rows":2`, `"rows":3`)
 		junk := make([]byte, m[7].Files[0].Bytes)
 		f.plant(m[7].Files[0].Path, junk)
-		f.editManifest(night(7), m[7].Files[0].SHA256, hashOf(junk))
+		f.rewriteManifest(night(7), m[7].Files[0].SHA256, hashOf(junk))
 
 		want(t, "by size", f.damage(false), "1 2 3 4")
 		want(t, "in full", f.damage(true), "1 2 3 4 5 6 7")

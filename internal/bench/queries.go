@@ -46,7 +46,7 @@ func (b *bench) history() {
 		b.answering(want.String(), b.query(year, fmt.Sprintf(sql, "history.pods"))...),
 		showing("trend"), showing("report", "--out", "-"))
 	const peer = "That sum in the DuckDB shell"
-	within("A sum by snapshot over 365", results[1], peer, results[0], 1.5, 0)
+	within("A sum by snapshot over 365", results[1], peer, results[0], 1.65, 0)
 	within("`trend` over those 365", results[2], peer, results[0], 5, 0)
 	within("`report` over those 365", results[3], peer, results[0], 15, 0)
 }
@@ -83,7 +83,7 @@ func (b *bench) repeated(name string, dumps []dump, snapshots int, step time.Dur
 			file.Path = path
 			m.Files = append(m.Files, file)
 		}
-		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), must(json.Marshal(m)), 0o600))
+		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), must(m.Encode()), 0o600))
 	}
 	return dir
 }

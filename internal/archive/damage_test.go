@@ -1,0 +1,268 @@
+package archive
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kubesnap/internal/archive/internal/store"
+)
+
+func eachFlip(text string, visit func(at int, flipped []byte)) {
+	flipped := []byte(text)
+	for at := range flipped {
+		for bit := range 8 {
+			flipped[at] ^= 1 << bit
+			visit(at, flipped)
+			flipped[at] ^= 1 << bit
+		}
+	}
+}
+
+// A changed tag names a file that is not there, which every reader finds.
+func TestEveryFlippedBitOfAManifestIsFound(t *testing.T) {
+	f := inFolder(t)
+	m := f.commit(night(0), "a", func(m *Manifest) {
+		m.Namespaces, m.EarlierDigests, m.Files[0].Rules, m.Redaction.Rules = []string{"shop"}, []string{"z"}, 1, 1
+	})
+	f.rewriteManifest(night(0), `"digest"`, `"added_later":[1],"digest"`)
+	text := f.text(night(0).manifestPath())
+	want(t, "the manifest", fmt.Sprint(must(decodeManifest(night(0), []byte(text)))), fmt.Sprint(m))
+	eachFlip(text, func(at int, flipped []byte) {
+		got, err := decodeManifest(night(0), flipped)
+		if err == nil {
+			_, err = f.Fetch(t.Context(), got.Files)
+		}
+		if err == nil || !strings.Contains(err.Error(), "damaged") && !strings.Contains(err.Error(), "missing") {
+			t.Fatalf("with byte %d changed: %v\n%s", at, err, flipped)
+		}
+	})
+}
+
+// The first release's copy replaces each path in turn, and keeps the text only if it finds them all.
+func TestChecksumSurvivesTheFirstReleasesCopy(t *testing.T) {
+	m := inFolder(t).withFirstRelease()
+	text := string(must(m.Encode()))
+	for _, tag := range []string{"0123abcd", "4567cdef"} {
+		for _, file := range must(decodeManifest(m.Ref(), []byte(text))).Files {
+			want(t, "the text has "+file.Path, strings.Contains(text, file.Path), true)
+			text = strings.ReplaceAll(text, file.Path, m.Ref().dataPath(file.Table, tag))
+		}
+	}
+	want(t, "files", len(must(decodeManifest(m.Ref(), []byte(text))).Files), len(m.Files))
+}
+
+func TestManifestWithoutAChecksumMustBeTheFirstReleases(t *testing.T) {
+	f := inFolder(t)
+	ref := f.withFirstRelease().Ref()
+	good := f.text(ref.manifestPath())
+	for _, c := range [][3]string{
+		{`"kinds"`, `"namespacer":["shop"],"kinds"`, `a key, "namespacer"`},
+		{`"short_names"`, `"short_namer"`, `a key, "short_namer"`},
+		{`"rows"`, `"xxh3":"0123456789abcdef","rows"`, `a key, "xxh3"`},
+		{`"rows"`, `"rules":1,"rows"`, `a key, "rules"`},
+		{`"kinds"`, `"redaction":{"rules":1},"kinds"`, `a key, "redaction"`},
+		{`"kinds"`, `"earlier_digests":["a"],"kinds"`, `a key, "earlier_digests"`},
+		{`"collected"`, `"collectee"`, `"collectee" is no valid outcome`},
+		{`"import"`, `"impost"`, `"impost" is no valid source`},
+		{`"time_source":"name"`, `"time_source":"lame"`, `"lame" is no valid time_source`},
+		{`"PodDisruptionBudget"`, `"PodDisruptionBudgeu"`, "PodDisruptionBudget.policy"},
+		{`"objects":28`, `"objects":29`, "29 pods, and 28 rows"},
+		{`"objects":5`, `"objects":4`, "4 nodes, and 5 rows"},
+		{`"objects":113`, `"objects":112`, "184 objects, and 185 rows"},
+	} {
+		_, err := decodeManifest(ref, []byte(strings.Replace(good, c[0], c[1], 1)))
+		wantMessage(t, err, c[2])
+		want(t, "is damage", IsDamage(err), true)
+	}
+}
+
+func TestManifestThatDisagreesWithItsFileIsDamaged(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f fixture) {
+		m := f.withFirstRelease()
+		// What is cached now must not excuse the changed manifest.
+		must(f.Fetch(t.Context(), m.Files))
+		good := f.text(m.Ref().manifestPath())
+		for _, c := range [][3]string{
+			{`"holds_resources"`, `"hnlds_resources"`, `table pods: it has no column "hnlds_resources"`},
+			{`"holds_resources",`, ``, "table pods: its columns are"},
+			{`"rows":106`, `"rows":107`, "table pod_labels: it has 106 rows, not 107"},
+		} {
+			f.plant(m.Ref().manifestPath(), []byte(strings.Replace(good, c[0], c[1], 1)))
+			for _, reader := range []fixture{f, f.another()} {
+				_, err := reader.Fetch(t.Context(), must(f.Manifest(t.Context(), m.Ref())).Files)
+				wantMessage(t, err, "is damaged: "+m.Ref().manifestPath()+": it is wrong about "+c[2])
+			}
+			want(t, "verify --full", f.damage(true), "0")
+			want(t, "copy", f.copyAll(inFolder(t), CopyOptions{}), "fault")
+		}
+		mirror := inFolder(t)
+		mirror.withFirstRelease()
+		want(t, "a copy onto it", mirror.copyAll(f, CopyOptions{}), "repaired")
+		f.wantOnly(f.manifests()...)
+		want(t, "the copy gained a checksum", strings.Contains(f.text(m.Ref().manifestPath()), "checksum"), false)
+	})
+}
+
+func TestFlippedBitIsFoundBeforeUse(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f fixture) {
+		for _, m := range []*Manifest{f.commit(night(0), "a"), f.withFirstRelease()} {
+			f.flipByte(m.Files[0].Path)
+			_, err := f.Fetch(t.Context(), m.Files)
+			wantMessage(t, err, m.Files[0].Path+": its SHA-256")
+			must(f.Fetch(t.Context(), m.Files[1:]))
+		}
+	})
+}
+
+// flipInPlace changes a bit and then sets the file's modification time.
+func flipInPlace(t *testing.T, path string, later time.Duration) {
+	modified, data := must(os.Stat(path)).ModTime(), must(os.ReadFile(path))
+	data[len(data)/2] ^= 1
+	wantError(t, os.WriteFile(path, data, 0o600), nil)
+	wantError(t, os.Chtimes(path, time.Time{}, modified.Add(later)), nil)
+}
+
+func TestAFileIsHashedOncePerProcessWhileUnchanged(t *testing.T) {
+	f := inFolder(t)
+	for _, m := range []*Manifest{f.commit(night(0), "a"), f.withFirstRelease()} {
+		paths := must(f.Fetch(t.Context(), m.Files))
+		flipInPlace(t, paths[0], 0)
+		must(f.Fetch(t.Context(), m.Files))
+		wantMessage(t, f.CheckFetched(t.Context(), m.Files[0]), "SHA-256")
+		_, err := f.another().Fetch(t.Context(), m.Files)
+		wantMessage(t, err, m.Files[0].Path+": its SHA-256")
+
+		flipInPlace(t, paths[1], time.Second)
+		_, err = f.Fetch(t.Context(), m.Files)
+		wantMessage(t, err, m.Files[1].Path+": its SHA-256")
+	}
+}
+
+func TestDamagedCopyFromS3IsNeverReturned(t *testing.T) {
+	f := onS3(t)
+	for _, m := range []*Manifest{f.commit(night(0), "a"), f.withFirstRelease()} {
+		flipInPlace(t, must(f.Fetch(t.Context(), m.Files))[0], time.Second)
+		_, err := f.Fetch(t.Context(), m.Files)
+		wantMessage(t, err, "the cached copy of "+m.Files[0].Path)
+		want(t, "the next command's copy", hashOf(must(os.ReadFile(must(f.another().Fetch(t.Context(), m.Files))[0]))), m.Files[0].SHA256)
+	}
+}
+
+func TestFastHashesOfOldFilesAreCached(t *testing.T) {
+	f := inFolder(t)
+	files := f.withFirstRelease().Files[:1]
+	want(t, "before a check", f.another().fastHashes.of(files[0]), "")
+	must(f.Fetch(t.Context(), files))
+	hash := must(files[0].copyChecked(new(bytes.Buffer), strings.NewReader(f.text(files[0].Path))))
+	want(t, "after it", f.another().fastHashes.of(files[0]), hash)
+
+	f.fastHashes.add(files[0], "0123456789abcdef")
+	f.fastHashes.save()
+	must(f.another().Fetch(t.Context(), files))
+	want(t, "in place of a wrong one", f.another().fastHashes.of(files[0]), hash)
+
+	nowhere := filepath.Join(os.DevNull, "folder")
+	t.Setenv("XDG_CACHE_HOME", nowhere)
+	t.Setenv("TMPDIR", nowhere)
+	must(f.another().Fetch(t.Context(), files))
+}
+
+func TestCommitRefusesAStagedFileThatChanged(t *testing.T) {
+	_, _, err := inFolder(t).tryCommit(night(0), "a", false, func(m *Manifest) { m.Files[0].SHA256 = hashOf(nil) })
+	wantMessage(t, err, "does not hold the bytes that were written")
+}
+
+func TestTheSameContentMendsADamagedManifest(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f fixture) {
+		f.commit(night(0), "a")
+		f.editManifest(night(0), `"Name"`, `"Lame"`)
+		_, _, err := f.tryCommit(night(0), "b", false)
+		wantError(t, err, ErrConflict)
+		wantMessage(t, err, "is damaged: it does not match its checksum")
+		m, result, err := f.tryCommit(night(0), "a", false)
+		wantError(t, err, nil)
+		want(t, "result", result, Repaired)
+		f.wantOnly(m)
+	})
+}
+
+func TestSweepSparesAFileWhoseNameIsDamagedInItsManifest(t *testing.T) {
+	f := inFolder(t)
+	m := f.commit(night(0), "a")
+	f.editManifest(night(0), m.Files[0].Path, night(0).dataPath("nodes", "0123abcd"))
+	wantError(t, f.later(2*sweepAge).prune(Policy{}), nil)
+	want(t, "files", f.paths(), lines(pathsOf(m)...))
+}
+
+func TestSweepSparesWhatMayBeLostSnapshots(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f fixture) {
+		var kept, spared []string
+		for cluster, c := range map[string]struct {
+			snapshots, lost int
+			spared          bool
+		}{"only": {1, 1, true}, "many": {4, 3, true}, "few": {4, 2, false}} {
+			for i := range c.snapshots {
+				paths := pathsOf(f.commit(Ref{cluster, night(int64(i)).Time}, "a"))
+				if i >= c.lost {
+					kept = append(kept, paths...)
+				} else if f.remove(paths[0]); c.spared {
+					spared = append(spared, paths[1:]...)
+				}
+			}
+		}
+		orphans := func(f fixture, cluster string) (names []string) {
+			for _, o := range must(f.Verify(t.Context(), VerifyOptions{Cluster: cluster})).Orphans {
+				names = append(names, fmt.Sprint(o.Cluster, " ", o.Snapshots, " ", o.NoManifests))
+			}
+			return names
+		}
+		later := f.later(3 * sweepAge)
+		want(t, "at once", lines(orphans(f, "")...), "only 1 true")
+		want(t, "later", lines(orphans(later, "")...), "many 3 false\nonly 1 true")
+		want(t, "by name", lines(orphans(later, "only")...), "only 1 true")
+
+		wantError(t, later.prune(Policy{}), nil)
+		want(t, "after a sweep", f.paths(), lines(slices.Concat(kept, spared)...))
+		plan := must(later.PlanRetention(t.Context(), "", Policy{}))
+		plan.IncludeOrphans()
+		wantError(t, later.Prune(t.Context(), plan), nil)
+		want(t, "when told to", f.paths(), lines(kept...))
+	})
+}
+
+func TestFirstWriteUnderWayIsNoOrphan(t *testing.T) {
+	f := inFolder(t)
+	defer must(f.Stage(t.Context())).Discard()
+	f.plant(night(0).dataPath("pods", "0123abcd"), nil)
+	want(t, "orphans", len(must(f.Verify(t.Context(), VerifyOptions{})).Orphans), 0)
+}
+
+type pruneAfterListing struct {
+	store.Store
+	prune func()
+}
+
+func (p pruneAfterListing) Names(ctx context.Context, dir string, limit int) ([]string, error) {
+	if dir == manifestFolder("prod") {
+		p.prune()
+	}
+	return p.Store.Names(ctx, dir, limit)
+}
+
+func TestSnapshotsPrunedDuringVerifyAreNoOrphans(t *testing.T) {
+	f := inFolder(t)
+	for i := range int64(5) {
+		f.commit(night(i), "a")
+	}
+	verifier := f.later(2 * sweepAge)
+	verifier.store = pruneAfterListing{verifier.store, func() { wantError(t, f.prune(Policy{Last: 1}), nil) }}
+	survey := must(verifier.Verify(t.Context(), VerifyOptions{}))
+	want(t, "snapshots and orphans", fmt.Sprint(len(survey.Snapshots), len(survey.Orphans)), "1 0")
+}
