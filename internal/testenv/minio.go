@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
 
 // Bucket is an empty bucket of one test's own, on a real MinIO server.
@@ -26,6 +28,9 @@ type Bucket struct {
 }
 
 const minioUser, minioPassword, minioRegion = "kubesnap", "kubesnap-test", "us-east-1"
+
+// KMSKey names the server's one key for SSE-KMS.
+const KMSKey = "test-key"
 
 // NewBucket makes a bucket on a server that all of a package's tests share, and
 // that ends with them.
@@ -50,6 +55,15 @@ func NewBucket(t testing.TB) *Bucket {
 
 // URL returns s3://NAME/prefix.
 func (b *Bucket) URL(prefix string) string { return "s3://" + b.Name + "/" + prefix }
+
+// EnableVersioning makes the bucket keep what is removed from it.
+func (b *Bucket) EnableVersioning(t testing.TB) {
+	t.Helper()
+	enabled := &types.VersioningConfiguration{Status: types.BucketVersioningStatusEnabled}
+	if _, err := b.Client.PutBucketVersioning(t.Context(), &s3.PutBucketVersioningInput{Bucket: &b.Name, VersioningConfiguration: enabled}); err != nil {
+		t.Fatal(err)
+	}
+}
 
 // Env returns the variables that lead the AWS SDK to this server and nowhere else.
 func (b *Bucket) Env() []string {
@@ -96,7 +110,11 @@ func startMinIO() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	env := []string{"MINIO_ROOT_USER=" + minioUser, "MINIO_ROOT_PASSWORD=" + minioPassword, "MINIO_BROWSER=off", "MINIO_UPDATE=off"}
+	env := []string{
+		"MINIO_ROOT_USER=" + minioUser, "MINIO_ROOT_PASSWORD=" + minioPassword, "MINIO_BROWSER=off", "MINIO_UPDATE=off",
+		// With a domain it also serves each bucket as BUCKET.localhost.
+		"MINIO_DOMAIN=localhost", "MINIO_KMS_SECRET_KEY=" + KMSKey + ":" + base64.StdEncoding.EncodeToString(make([]byte, 32)),
+	}
 	minioServer, err = startServer(dir, filepath.Join(bin, "minio"), env, "server", "--quiet", "--address", addresses[0], filepath.Join(dir, "data"))
 	if err != nil {
 		return "", err

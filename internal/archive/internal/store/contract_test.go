@@ -31,6 +31,9 @@ func onEachStore(t *testing.T, test func(*testing.T, Store)) {
 			test(t, must(NewS3(t.Context(), bucket.Name, prefix, S3Options{})))
 		})
 	}
+	t.Run("s3 that rewrites Accept-Encoding", func(t *testing.T) { test(t, storeBehind(t, rewriteAcceptEncoding, S3Options{})) })
+	t.Run("s3 that refuses quoted ETags", func(t *testing.T) { test(t, storeBehind(t, refuseQuotedETags, S3Options{})) })
+	t.Run("s3 with SSE-KMS", func(t *testing.T) { test(t, storeOn(t, testenv.NewBucket(t), S3Options{KMSKey: testenv.KMSKey})) })
 }
 
 func must[T any](value T, err error) T {

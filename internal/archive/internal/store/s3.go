@@ -1,22 +1,17 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"crypto/md5"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net/http"
-	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
 // S3 is a store under a prefix of a bucket.
@@ -25,6 +20,13 @@ type S3 struct {
 	bucket *string
 	// prefix is empty or ends with a slash.
 	prefix string
+	kmsKey string
+
+	conditionsProbe   sync.Once
+	ignoresConditions atomic.Bool
+	// sawVersioning is set by a reply that only a versioned bucket gives.
+	sawVersioning atomic.Bool
+	warnings      warnings
 }
 
 // ParseS3 splits s3://BUCKET/PREFIX. The prefix is taken as written, as the AWS
@@ -142,106 +144,4 @@ func (s *S3) Read(ctx context.Context, path string) ([]byte, Version, error) {
 		}
 		return data, body.version, nil
 	}
-}
-
-// Put implements Store.
-func (s *S3) Put(ctx context.Context, path, localFile string) error {
-	file, err := os.Open(localFile)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return s.put(ctx, path, &s3.PutObjectInput{ContentType: aws.String("application/vnd.apache.parquet")}, file)
-}
-
-// put sends the body's MD5, the one checksum that every S3 server verifies.
-func (s *S3) put(ctx context.Context, path string, input *s3.PutObjectInput, body io.ReadSeeker, options ...func(*s3.Options)) error {
-	hash := md5.New()
-	if _, err := io.Copy(hash, body); err != nil {
-		return err
-	}
-	if _, err := body.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	input.Bucket, input.Key, input.Body = s.bucket, s.key(path), body
-	input.ContentMD5 = aws.String(base64.StdEncoding.EncodeToString(hash.Sum(nil)))
-	_, err := s.client.PutObject(ctx, input, options...)
-	return s.explain("writing", path, err)
-}
-
-// Swap implements Store.
-func (s *S3) Swap(ctx context.Context, path string, data []byte, old Version) error {
-	input := &s3.PutObjectInput{ContentType: aws.String("application/json"), IfMatch: aws.String(string(old))}
-	if old == Absent {
-		input.IfMatch, input.IfNoneMatch = nil, aws.String("*")
-	}
-	// An interruption waits for the answer, so that the outcome is known.
-	ctx, cancel := afterGrace(ctx)
-	defer cancel()
-	// inDoubt says that some attempt ended without a clear yes or no.
-	inDoubt := false
-	err := s.put(ctx, path, input, bytes.NewReader(data), func(o *s3.Options) {
-		client := o.HTTPClient
-		o.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
-			reply, err := client.Do(request)
-			inDoubt = inDoubt || err != nil || !isRefusal(reply.StatusCode)
-			return reply, err
-		})
-	})
-	switch code := status(err); {
-	case err == nil:
-		return nil
-	case inDoubt:
-		// A retry after a lost reply is refused because of our own write.
-		stored, current, readErr := s.Read(ctx, path)
-		if readErr == nil && bytes.Equal(stored, data) {
-			return nil
-		}
-		if readErr == nil && current != old {
-			return ErrOvertaken
-		}
-		return fmt.Errorf("%w: %w", ErrUnsure, err)
-	case code == http.StatusPreconditionFailed || code == http.StatusConflict || errors.Is(err, fs.ErrNotExist):
-		return ErrChanged
-	case code == http.StatusNotImplemented:
-		return fmt.Errorf("%w\nkubesnap needs a server with conditional writes (If-None-Match and If-Match).", err)
-	}
-	return err
-}
-
-func isRefusal(code int) bool {
-	return code >= 400 && code < 500 || code == http.StatusNotImplemented || code == http.StatusInsufficientStorage
-}
-
-// afterGrace returns a context that ends a few seconds after ctx does.
-func afterGrace(ctx context.Context) (context.Context, func()) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, cancel) })
-	return later, func() { stop(); cancel() }
-}
-
-// RemoveIf implements Store. It compares first, since not every server heeds
-// If-Match on a delete.
-func (s *S3) RemoveIf(ctx context.Context, path string, old Version) error {
-	_, current, err := s.Read(ctx, path)
-	if unlessMissing(err) != nil {
-		return err
-	}
-	if current != old {
-		return ErrChanged
-	}
-	_, err = s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: s.bucket, Key: s.key(path), IfMatch: aws.String(string(old))})
-	switch status(err) {
-	case http.StatusPreconditionFailed, http.StatusConflict:
-		return ErrChanged
-	case http.StatusNotImplemented:
-		return s.Remove(ctx, path)
-	}
-	return unlessMissing(s.explain("removing", path, err))
-}
-
-// Remove implements Store.
-func (s *S3) Remove(ctx context.Context, path string) error {
-	_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: s.bucket, Key: s.key(path)})
-	return unlessMissing(s.explain("removing", path, err))
 }

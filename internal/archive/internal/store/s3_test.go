@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,47 +20,28 @@ import (
 	"kubesnap/internal/testenv"
 )
 
-// fault answers a request in MinIO's place. It may call minio, too.
-type fault func(w http.ResponseWriter, r *http.Request, minio http.Handler)
-
 // behindProxy returns a store whose first n requests with that method meet a fault.
-func behindProxy(t *testing.T, method string, n int64, inject fault) *S3 {
-	return behindImpatientProxy(t, stallLimit, method, n, inject)
+func behindProxy(t *testing.T, method string, n int64, fault testenv.ProxyHandler) *S3 {
+	return behindProxyWithStallLimit(t, stallLimit, method, n, fault)
 }
 
-func behindImpatientProxy(t *testing.T, stall time.Duration, method string, n int64, inject fault) *S3 {
+func behindProxyWithStallLimit(t *testing.T, stall time.Duration, method string, n int64, fault testenv.ProxyHandler) *S3 {
 	bucket := testenv.NewBucket(t)
-	minio := httputil.NewSingleHostReverseProxy(must(url.Parse(bucket.Endpoint)))
 	var seen atomic.Int64
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == method && seen.Add(1) <= n {
-			inject(w, r, minio)
-		} else {
-			minio.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(proxy.Close)
+	bucket.Proxy(t, testenv.When(func(r *http.Request) bool { return r.Method == method && seen.Add(1) <= n }, fault))
 	t.Cleanup(func() {
 		if seen.Load() == 0 {
 			t.Error("the fault was never met")
 		}
 	})
-	bucket.Endpoint = proxy.URL
 	bucket.Setenv(t)
 	t.Setenv("AWS_MAX_ATTEMPTS", "2")
-	return must(newS3(t.Context(), bucket.Name, "p", stall))
+	return must(newS3(t.Context(), bucket.Name, "p", S3Options{}, newHTTPClient(stall)))
 }
 
 func loseReply(_ http.ResponseWriter, r *http.Request, minio http.Handler) {
 	minio.ServeHTTP(httptest.NewRecorder(), r)
 	panic(http.ErrAbortHandler)
-}
-
-func refuse(status int, code string) fault {
-	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		w.WriteHeader(status)
-		fmt.Fprintf(w, "<Error><Code>%s</Code><Message>injected</Message></Error>", code)
-	}
 }
 
 func TestLostReplyToAWriteThatHappened(t *testing.T) {
@@ -95,11 +74,12 @@ func TestRefusedWrites(t *testing.T) {
 	}{
 		{500, "InternalError", ErrUnsure, "InternalError"},
 		{409, "ConditionalRequestConflict", ErrChanged, "changed"},
+		{412, "PreconditionFailed", nil, "although the file has not changed"},
 		{403, "AccessDenied", nil, "s3:PutObject"},
 		{501, "NotImplemented", nil, "conditional writes"},
 		{507, "XMinioStorageFull", nil, "XMinioStorageFull"},
 	} {
-		err := behindProxy(t, http.MethodPut, 9, refuse(c.status, c.code)).Swap(t.Context(), "m", []byte("x"), Absent)
+		err := behindProxy(t, http.MethodPut, 9, testenv.Refuse(c.status, c.code)).Swap(t.Context(), "m", []byte("x"), Absent)
 		if err == nil || !strings.Contains(err.Error(), c.says) || errors.Is(err, ErrUnsure) != errors.Is(c.want, ErrUnsure) ||
 			errors.Is(err, ErrChanged) != errors.Is(c.want, ErrChanged) {
 			t.Errorf("%d %s: got %v", c.status, c.code, err)
@@ -117,18 +97,30 @@ func TestInterruptedSwapLearnsItsOutcome(t *testing.T) {
 	wantError(t, "Swap", s.Swap(ctx, "m", []byte("x"), Absent), nil)
 }
 
+func cutReply(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+	whole := httptest.NewRecorder()
+	minio.ServeHTTP(whole, r)
+	for name, values := range whole.Header() {
+		w.Header()[name] = values
+	}
+	w.WriteHeader(whole.Code)
+	_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2])
+	_ = http.NewResponseController(w).Flush()
+	panic(http.ErrAbortHandler)
+}
+
+func TestCutDownloadOfAFileThatChangesFails(t *testing.T) {
+	s := behindProxy(t, http.MethodGet, 1, cutReply)
+	put(t, s, "f", strings.Repeat("old", 9999))
+	body := must(s.Open(t.Context(), "f"))
+	defer body.Close()
+	put(t, s, "f", strings.Repeat("new", 9999))
+	_, err := io.ReadAll(body)
+	wantError(t, "reading", err, ErrChanged)
+}
+
 func TestCutDownloadResumes(t *testing.T) {
-	s := behindProxy(t, http.MethodGet, 3, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
-		whole := httptest.NewRecorder()
-		minio.ServeHTTP(whole, r)
-		for name, values := range whole.Header() {
-			w.Header()[name] = values
-		}
-		w.WriteHeader(whole.Code)
-		_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2])
-		_ = http.NewResponseController(w).Flush()
-		panic(http.ErrAbortHandler)
-	})
+	s := behindProxy(t, http.MethodGet, 3, cutReply)
 	content := strings.Repeat("0123456789a", 9999)
 	put(t, s, "f", content)
 	body := must(s.Open(t.Context(), "f"))
@@ -139,7 +131,7 @@ func TestCutDownloadResumes(t *testing.T) {
 }
 
 func TestSilentServerIsGivenUpOnAndTriedAgain(t *testing.T) {
-	s := behindImpatientProxy(t, 2*time.Second, http.MethodGet, 1, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+	s := behindProxyWithStallLimit(t, 2*time.Second, http.MethodGet, 1, func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
 		<-r.Context().Done()
 	})
 	_, _, err := s.Read(t.Context(), "m")
@@ -147,7 +139,7 @@ func TestSilentServerIsGivenUpOnAndTriedAgain(t *testing.T) {
 }
 
 func TestDeleteWithoutConditions(t *testing.T) {
-	s := behindProxy(t, http.MethodDelete, 1, refuse(http.StatusNotImplemented, "NotImplemented"))
+	s := behindProxy(t, http.MethodDelete, 1, testenv.Refuse(http.StatusNotImplemented, "NotImplemented"))
 	put(t, s, "m", "x")
 	_, version := read(t, s, "m")
 	wantError(t, "RemoveIf", s.RemoveIf(t.Context(), "m", version), nil)
@@ -168,7 +160,7 @@ func TestWrongSettingsAreExplained(t *testing.T) {
 	}
 	wantSays(behindProxy(t, http.MethodGet, 9, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		w.Header().Set("X-Amz-Bucket-Region", "eu-west-1")
-		refuse(http.StatusMovedPermanently, "PermanentRedirect")(w, r, nil)
+		testenv.Refuse(http.StatusMovedPermanently, "PermanentRedirect")(w, r, nil)
 	}), "AWS_REGION=eu-west-1")
 
 	bucket := testenv.NewBucket(t)

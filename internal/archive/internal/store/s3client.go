@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -33,32 +34,47 @@ const (
 
 // S3Options holds what the usual AWS settings cannot say about a bucket.
 type S3Options struct {
+	// VirtualHosted puts the bucket's name in the host name of a custom endpoint.
 	VirtualHosted bool
-	KMSKey        string
+	// KMSKey, if set, is the key with which SSE-KMS encrypts every write.
+	KMSKey string
 }
 
 // NewS3 returns the store in a bucket, with the usual AWS settings. It sends no request.
-func NewS3(ctx context.Context, bucket, prefix string, _ S3Options) (*S3, error) {
-	return newS3(ctx, bucket, prefix, stallLimit)
+func NewS3(ctx context.Context, bucket, prefix string, options S3Options) (*S3, error) {
+	return newS3(ctx, bucket, prefix, options, newHTTPClient(stallLimit))
 }
 
-func newS3(ctx context.Context, bucket, prefix string, stall time.Duration) (*S3, error) {
-	settings, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(newHTTPClient(stall)), config.WithLogger(logging.Nop{}))
+func newS3(ctx context.Context, bucket, prefix string, options S3Options, httpClient *awshttp.BuildableClient) (*S3, error) {
+	// Loading also builds the STS client of an assumed role, which needs the region.
+	settings, err := config.LoadDefaultConfig(ctx,
+		config.WithDefaultRegion("us-east-1"), config.WithHTTPClient(httpClient), config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, err
 	}
-	settings.Region = cmp.Or(settings.Region, "us-east-1")
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		// Servers other than Amazon's seldom have a DNS name for each bucket,
 		// and many refuse its newer checksums.
-		o.UsePathStyle = o.BaseEndpoint != nil
+		o.UsePathStyle = o.BaseEndpoint != nil && !options.VirtualHosted
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		o.HTTPSignerV4 = signerWithoutAcceptEncoding{o.HTTPSignerV4}
 		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
 			r.MaxAttempts, r.MaxBackoff, r.RateLimiter = maxAttempts, 3*time.Second, ratelimit.None
 		})
 	})
-	return &S3{client: client, bucket: &bucket, prefix: asFolder(prefix)}, nil
+	return &S3{client: client, bucket: &bucket, prefix: asFolder(prefix), kmsKey: options.KMSKey}, nil
+}
+
+// signerWithoutAcceptEncoding leaves that header unsigned, because Google Cloud
+// Storage and some proxies rewrite it before the signature is checked.
+type signerWithoutAcceptEncoding struct{ s3.HTTPSignerV4 }
+
+func (s signerWithoutAcceptEncoding) SignHTTP(ctx context.Context, credentials aws.Credentials, r *http.Request,
+	payloadHash, service, region string, at time.Time, options ...func(*v4.SignerOptions)) error {
+	r.Header.Del("Accept-Encoding")
+	defer r.Header.Set("Accept-Encoding", "identity")
+	return s.HTTPSignerV4.SignHTTP(ctx, credentials, r, payloadHash, service, region, at, options...)
 }
 
 func newHTTPClient(stall time.Duration) *awshttp.BuildableClient {
@@ -70,24 +86,24 @@ func newHTTPClient(stall time.Duration) *awshttp.BuildableClient {
 			if err != nil {
 				return nil, err
 			}
-			return impatientConn{conn, stall}, nil
+			return idleTimeoutConn{conn, stall}, nil
 		}
 	})
 }
 
-// impatientConn fails when nothing has moved either way for a time. The SDK's
+// idleTimeoutConn fails when nothing has moved either way for a time. The SDK's
 // read timeout would also end an upload that is merely long.
-type impatientConn struct {
+type idleTimeoutConn struct {
 	net.Conn
 	limit time.Duration
 }
 
-func (c impatientConn) Read(p []byte) (int, error) {
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.limit))
 	return c.Conn.Read(p)
 }
 
-func (c impatientConn) Write(p []byte) (int, error) {
+func (c idleTimeoutConn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.limit))
 	return c.Conn.Write(p)
 }
@@ -143,9 +159,14 @@ func (s *S3) explain(doing, path string, err error) error {
 		return say("the bucket is in region %s\nSet AWS_REGION=%[1]s.", region)
 	case code == "InvalidObjectState":
 		return marked{say("it is in cold storage\nRestore it in S3 first."), ErrUnreadable}
+	case code == "SignatureDoesNotMatch":
+		return say("%s: %s\nCheck the AWS credentials' secret key, and that no proxy rewrites the requests.", code, refusal.ErrorMessage())
 	case status(err) == http.StatusForbidden:
-		return say("%s: %s\nCheck the AWS credentials. Reading needs s3:ListBucket and s3:GetObject; writing also s3:PutObject and s3:DeleteObject.",
-			code, refusal.ErrorMessage())
+		rights := "Reading needs s3:ListBucket and s3:GetObject; writing also s3:PutObject and s3:DeleteObject."
+		if s.kmsKey != "" {
+			rights += " The key in s3.kms_key needs kms:GenerateDataKey and kms:Decrypt."
+		}
+		return say("%s: %s\nCheck the AWS credentials. %s", code, refusal.ErrorMessage(), rights)
 	}
 	return say("%s: %s", code, refusal.ErrorMessage())
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -28,18 +27,24 @@ func (s *S3) get(ctx context.Context, path string) (*download, error) {
 	if err != nil {
 		return nil, s.explain("reading", path, err)
 	}
+	if id := aws.ToString(object.VersionId); id != "" && id != "null" {
+		s.sawVersioning.Store(true)
+	}
 	d := &download{ReadCloser: object.Body, size: -1, version: Version(aws.ToString(object.ETag))}
 	if object.ContentLength != nil {
 		d.size = *object.ContentLength
 	}
 	d.resume = func(offset int64) (io.ReadCloser, error) {
-		rest, err := s.client.GetObject(ctx, &s3.GetObjectInput{
-			Bucket: s.bucket, Key: s.key(path), IfMatch: object.ETag, Range: aws.String(fmt.Sprintf("bytes=%d-", offset)),
-		})
-		if err = s.explain("reading", path, err); status(err) == http.StatusPreconditionFailed || errors.Is(err, fs.ErrNotExist) {
+		rest, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: s.key(path), Range: aws.String(fmt.Sprintf("bytes=%d-", offset))})
+		if err = s.explain("reading", path, err); errors.Is(err, fs.ErrNotExist) {
 			return nil, marked{err, ErrChanged}
 		} else if err != nil {
 			return nil, err
+		}
+		// Comparing here works whatever the server makes of If-Match.
+		if Version(aws.ToString(rest.ETag)) != d.version {
+			_ = rest.Body.Close()
+			return nil, fmt.Errorf("reading %s: %w", path, ErrChanged)
 		}
 		return rest.Body, nil
 	}
