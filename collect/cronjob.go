@@ -15,6 +15,7 @@ import (
 	"kubesnap/collect/internal/cronjob"
 	"kubesnap/collect/internal/live"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
 )
 
 // CronJobOptions describes an installation of collect in a cluster.
@@ -29,13 +30,15 @@ type CronJobOptions struct {
 	// Bucket is an s3:// address. Without one the archive is on a new volume.
 	Bucket                   string
 	VolumeSize, StorageClass string
+	// OpenShift leaves the volume's group to the cluster, whose policy refuses any other.
+	OpenShift bool
 }
 
 // WriteCronJob prints the manifests that run collect on a schedule, with the
 // least rights that it needs. It returns any warnings.
 func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([]string, error) {
 	run := options.Collect
-	if err := run.settle(); err != nil {
+	if err := run.checkAndDefault(); err != nil {
 		return nil, err
 	}
 	if len(run.Namespaces) > 0 {
@@ -46,7 +49,7 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 		return nil, err
 	}
 	// Manifests can be written without a kubeconfig, unless one was named.
-	target, err := live.Locate(run.Kubeconfig, run.Context)
+	target, err := run.locate()
 	if err != nil && (run.Kubeconfig != "" || run.Context != "") {
 		return nil, err
 	}
@@ -62,7 +65,7 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 	selection := run.selection()
 	var client *live.Client
 	if target != nil && selection.NeedsCluster() {
-		if client, err = target.Connect(run.Version, live.PatienceWithin(30*time.Second)); err != nil {
+		if client, err = target.Connect(run.Version, live.RetryPolicyWithin(30*time.Second)); err != nil {
 			return nil, err
 		}
 	}
@@ -70,12 +73,16 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 	if err != nil {
 		return warnings, cmp.Or(ctx.Err(), human.Usagef("%v", err))
 	}
+	if options.Bucket == "" && run.Config.Retention == (config.Retention{}) {
+		warnings = append(warnings, "the CronJob will never prune, so its volume will fill in the end; "+
+			"set this or the like in the config file: retention: {daily: 60, monthly: unlimited}")
+	}
 	include, exclude := selection.Names()
 	return warnings, cronjob.Write(out, cronjob.Spec{
 		Name: options.Name, Namespace: options.Namespace, Schedule: options.Schedule, Image: options.Image,
-		Bucket: options.Bucket, VolumeSize: options.VolumeSize, StorageClass: options.StorageClass,
+		Bucket: options.Bucket, VolumeSize: options.VolumeSize, StorageClass: options.StorageClass, OpenShift: options.OpenShift,
 		Cluster: run.Cluster, Namespaces: run.Namespaces, Include: include, Exclude: exclude,
-		Resources: resources, Redaction: run.Config.Redaction, Timeout: run.Timeout,
+		Resources: resources, Config: run.Config, Timeout: run.Timeout,
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"kubesnap/internal/human"
@@ -24,6 +25,10 @@ import (
 type LiveOptions struct {
 	// Kubeconfig and Context are as in kubectl, and may be empty.
 	Kubeconfig, Context string
+	// Server, As, AsGroups and RequestTimeout are as kubectl's flags, and may be zero.
+	Server, As     string
+	AsGroups       []string
+	RequestTimeout time.Duration
 	// Cluster is the name in the archive. It defaults to the config file's, then
 	// to that of the context's cluster.
 	Cluster string
@@ -45,10 +50,13 @@ type LiveOptions struct {
 	OnProgress func(bytes int64)
 }
 
-// settle checks the options and fills in their defaults.
-func (o *LiveOptions) settle() error {
+// checkAndDefault checks the options and fills in their defaults.
+func (o *LiveOptions) checkAndDefault() error {
 	if o.Timeout <= 0 {
 		return human.Usagef("the timeout must be more than zero\nGive one such as --timeout 15m.")
+	}
+	if len(o.AsGroups) > 0 && o.As == "" {
+		return human.Usagef("a group can be impersonated only with a user\nGive --as USER too.")
 	}
 	o.Config = cmp.Or(o.Config, &config.Config{})
 	o.Cluster = cmp.Or(o.Cluster, o.Config.Cluster)
@@ -68,6 +76,10 @@ func checkNamespace(name string) error {
 	return nil
 }
 
+func (o *LiveOptions) locate() (*live.Target, error) {
+	return live.Locate(o.Kubeconfig, live.Overrides{Context: o.Context, Server: o.Server, As: o.As, AsGroups: o.AsGroups})
+}
+
 func (o *LiveOptions) selection() live.Selection {
 	return live.Select(o.Config, o.Include, o.Exclude)
 }
@@ -76,26 +88,30 @@ func (o *LiveOptions) selection() live.Selection {
 // be listed make it partial; it fails only if none can. When it returns both a
 // summary and an error, the snapshot was written and the metrics file was not.
 func Live(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summary, error) {
-	run := &liveRun{LiveOptions: options, archive: a, start: time.Now()}
+	summary, metrics, err := collectCluster(ctx, a, options)
+	return summary, errors.Join(err, writeMetrics(options.MetricsFile, metrics))
+}
+
+func collectCluster(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summary, metricsfile.Run, error) {
+	run, start := &liveRun{LiveOptions: options, archive: a}, time.Now()
 	summary, err := run.snapshot(ctx)
-	report := metricsfile.Run{Cluster: run.Cluster, Start: run.start}
+	metrics := metricsfile.Run{Cluster: run.Cluster, Start: start, End: time.Now()}
 	if err == nil {
-		report.Snapshot = summary.Manifest
+		metrics.Snapshot = summary.Manifest
 	}
-	return summary, errors.Join(err, writeMetrics(options.MetricsFile, report))
+	return summary, metrics, err
 }
 
 // RecordFailure notes in the metrics file a run that could not even begin.
 func RecordFailure(options LiveOptions) error {
-	return writeMetrics(options.MetricsFile, metricsfile.Run{Cluster: options.Cluster, Start: time.Now()})
+	return writeMetrics(options.MetricsFile, metricsfile.Run{Cluster: options.Cluster, Start: time.Now(), End: time.Now()})
 }
 
-func writeMetrics(path string, run metricsfile.Run) error {
+func writeMetrics(path string, runs ...metricsfile.Run) error {
 	if path == "" {
 		return nil
 	}
-	run.End = time.Now()
-	if err := metricsfile.Write(path, run); err != nil {
+	if err := metricsfile.Write(path, runs...); err != nil {
 		return fmt.Errorf("cannot write the metrics file %s: %w", path, err)
 	}
 	return nil
@@ -104,8 +120,8 @@ func writeMetrics(path string, run metricsfile.Run) error {
 type liveRun struct {
 	LiveOptions
 	archive *archive.Archive
+	target  *live.Target
 	client  *live.Client
-	start   time.Time
 }
 
 // leastSavingTime lets even a very short run keep what it has listed.
@@ -129,21 +145,23 @@ func (r *liveRun) snapshot(parent context.Context) (*Summary, error) {
 	return summary, err
 }
 
-func (r *liveRun) connect() error {
-	if err := r.settle(); err != nil {
+func (r *liveRun) connect() (err error) {
+	if err := r.checkAndDefault(); err != nil {
 		return err
 	}
-	target, err := live.Locate(r.Kubeconfig, r.Context)
-	if err != nil {
+	if r.target, err = r.locate(); err != nil {
 		return err
 	}
-	if r.Cluster = cmp.Or(r.Cluster, target.Name); r.Cluster == "" {
-		return human.Usagef("in a pod there is no context to name the cluster\nGive --cluster NAME.")
+	if r.Cluster = cmp.Or(r.Cluster, r.target.Name); r.Cluster == "" {
+		return human.Usagef("there is no kubeconfig context to name the cluster\nGive --cluster NAME.")
 	}
 	if err := archive.CheckCluster(r.Cluster); err != nil {
 		return err
 	}
-	if r.client, err = target.Connect(r.Version, live.PatienceWithin(r.Timeout)); err != nil {
+	policy := live.RetryPolicyWithin(r.Timeout)
+	// A longer request timeout also allows a longer silence.
+	policy.Request, policy.Stall = r.RequestTimeout, max(policy.Stall, r.RequestTimeout)
+	if r.client, err = r.target.Connect(r.Version, policy); err != nil {
 		return err
 	}
 	r.client.OnRetry, r.client.OnProgress = r.OnRetry, r.OnProgress
@@ -152,7 +170,10 @@ func (r *liveRun) connect() error {
 
 // listAndSave reads the cluster until listing ends, and has until ctx ends to save it.
 func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
-	serverVersion, err := r.client.Greet(listing)
+	if err := r.checkName(ctx); err != nil {
+		return nil, err
+	}
+	serverVersion, err := r.client.ServerVersion(listing)
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +225,21 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Summary{Manifest: manifest, Result: result, Warnings: append(report.Warnings, report.Gaps()...)}, nil
+	return &Summary{Manifest: manifest, Result: result, Warnings: slices.Concat(report.Warnings, report.Gaps(), r.rightsAdvice(report))}, nil
+}
+
+// rightsAdvice says once what to do about all the kinds that were forbidden.
+func (r *liveRun) rightsAdvice(report *live.Report) []string {
+	const grant = "rights are missing; 'kubesnap cronjob' prints a role that has them\n"
+	switch forbidden, inSomeNamespaces := report.Forbidden(); {
+	case inSomeNamespaces:
+		return []string{grant + "Or give -n only for the namespaces that you may list."}
+	case len(forbidden) > 0:
+		// These lines take the place of those that the file has.
+		excluded := strings.Join(slices.Concat(r.Config.Kinds.Exclude, forbidden), ", ")
+		return []string{grant + "To accept snapshots without those kinds as complete, set this in the config file:\n  kinds:\n    exclude: [" + excluded + "]"}
+	}
+	return nil
 }
 
 // checkListed refuses a snapshot that would hold nothing, and says why.
@@ -221,6 +256,9 @@ func (r *liveRun) checkListed(kinds []archive.KindStatus) error {
 	cause := "nothing could be listed from " + r.client.Server()
 	switch first.Outcome {
 	case archive.Forbidden:
+		if r.As != "" {
+			first.Detail += ", and to impersonate " + r.As
+		}
 		return fmt.Errorf("%s: %s\n'kubesnap cronjob' prints a role with the rights needed. With rights in only some namespaces, name them with -n.", cause, first.Detail)
 	case archive.Failed:
 		return fmt.Errorf("%s: %s\nNo snapshot was written. Check the API server, and run this again.", cause, first.Detail)

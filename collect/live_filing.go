@@ -13,6 +13,25 @@ import (
 	"kubesnap/internal/human"
 )
 
+// checkName refuses to start a cluster's history under a name that the kubeconfig
+// gives to another server: to kubectl, --cluster chooses the server. Once the
+// history has a uid, checkIdentity guards it.
+func (r *liveRun) checkName(ctx context.Context) error {
+	other := r.target.OtherServerNamed(r.Cluster)
+	if other == "" || r.NewIdentity {
+		return nil
+	}
+	known, err := newestManifest(ctx, r.archive, r.Cluster, func(m *archive.Manifest) bool {
+		return m.ClusterUID != "" || m.Source == archive.SourceCollect
+	})
+	if err != nil || known != nil {
+		return err
+	}
+	return fmt.Errorf("%s would be filed as %s, but in the kubeconfig %[2]s is %s\n"+
+		"Choose the server with --context; --cluster only names it in the archive. If the name is right, give --new-identity once.",
+		r.client.Server(), r.Cluster, other)
+}
+
 // checkIdentity refuses to mix two clusters under one name, which a changed
 // current context would otherwise do without a word.
 func (r *liveRun) checkIdentity(ctx context.Context, uid string) error {
@@ -30,12 +49,16 @@ func (r *liveRun) checkIdentity(ctx context.Context, uid string) error {
 }
 
 func newestWithIdentity(ctx context.Context, a *archive.Archive, cluster string) (*archive.Manifest, error) {
+	return newestManifest(ctx, a, cluster, func(m *archive.Manifest) bool { return m.ClusterUID != "" })
+}
+
+func newestManifest(ctx context.Context, a *archive.Archive, cluster string, matches func(*archive.Manifest) bool) (*archive.Manifest, error) {
 	refs, err := a.List(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	slices.Reverse(refs)
-	// Nearly always the very newest has one.
+	// Nearly always the very newest matches.
 	for size := 1; len(refs) > 0; size *= 4 {
 		batch := refs[:min(size, len(refs))]
 		refs = refs[len(batch):]
@@ -44,7 +67,7 @@ func newestWithIdentity(ctx context.Context, a *archive.Archive, cluster string)
 			return nil, err
 		}
 		for _, manifest := range manifests {
-			if manifest != nil && manifest.ClusterUID != "" {
+			if manifest != nil && matches(manifest) {
 				return manifest, nil
 			}
 		}

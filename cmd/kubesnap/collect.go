@@ -1,16 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"sync"
-	"time"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
+	"kubesnap/analyze"
 	"kubesnap/collect"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
 	"kubesnap/internal/human"
 )
 
@@ -23,13 +26,18 @@ func collectCommand() *cli.Command {
 		Description: `Lists the cluster of kubectl's current context, redacts it and adds it to the archive.
 It needs only the right to list. A kind that is forbidden or keeps failing is recorded,
 the rest is saved, and the exit code is 3. Secrets and ConfigMaps are never listed.
+Of several contexts each is tried, and the exit code is that of the worst result.
 
 Examples:
   kubesnap collect
   kubesnap collect --context prod --archive s3://snapshots/k8s --quiet
+  kubesnap collect --all-contexts --prune
   kubesnap collect -n shop -n payments --include ingresses --exclude events`,
-		Flags: slices.Concat(liveFlags(), []cli.Flag{
-			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one last filed under this name", DisableDefaultText: true},
+		Flags: slices.Concat(liveFlags("the kubeconfig's context `NAME` (repeatable)"), []cli.Flag{
+			&cli.BoolFlag{Name: "all-contexts", Usage: "collect each cluster that has a context in the kubeconfig", DisableDefaultText: true},
+		}, connectionFlags(), []cli.Flag{
+			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one known by this name", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "prune", Usage: "then apply the config file's retention to the cluster", DisableDefaultText: true},
 			&cli.StringFlag{Name: "metrics-file", Usage: "report the run in `FILE`, for Prometheus' textfile collector"},
 			quietFlag(),
 		}, archiveFlags()),
@@ -37,102 +45,103 @@ Examples:
 	}
 }
 
-// liveFlags say which cluster to list, and what of it.
-func liveFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringFlag{Name: "kubeconfig", Usage: "the kubeconfig `FILE` (or $KUBECONFIG)"},
-		&cli.StringFlag{Name: "context", Usage: "the kubeconfig's context `NAME`"},
-		clusterFlag(),
-		&cli.StringSliceFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "collect only this `NAMESPACE` (repeatable)"},
-		&cli.StringSliceFlag{Name: "include", Usage: "also collect this `RESOURCE`, as kubectl names it (repeatable)"},
-		&cli.StringSliceFlag{Name: "exclude", Usage: "do not collect this `RESOURCE` (repeatable)"},
-		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "save what is listed within this `DURATION`"},
-	}
-}
-
-func liveOptions(c *cli.Context) (collect.LiveOptions, error) {
-	options := collect.LiveOptions{
-		Kubeconfig: c.String("kubeconfig"), Context: c.String("context"), Cluster: c.String("cluster"),
-		Namespaces: c.StringSlice("namespace"), Include: c.StringSlice("include"), Exclude: c.StringSlice("exclude"),
-		Timeout: c.Duration("timeout"), Version: version,
-	}
-	if c.Args().Present() {
-		return options, human.Usagef("%s takes no arguments, but was given %q\nChoose the cluster with --context, and kinds with --include and --exclude.",
-			c.Command.Name, c.Args().First())
-	}
-	// An unset shell variable must not select whichever cluster is current.
-	for _, flag := range []string{"kubeconfig", "context", "cluster"} {
-		if c.IsSet(flag) && c.String(flag) == "" {
-			return options, human.Usagef("--%s is empty", flag)
-		}
-	}
-	return options, nil
+// collectRun is one run of the collect command.
+type collectRun struct {
+	c       *cli.Context
+	archive *archive.Archive
+	options collect.LiveOptions
+	status  *liveStatus
 }
 
 func runCollect(c *cli.Context) error {
-	options, err := liveOptions(c)
-	options.NewIdentity, options.MetricsFile = c.Bool("new-identity"), c.String("metrics-file")
+	run, err := newCollectRun(c)
 	if err != nil {
-		return errors.Join(err, collect.RecordFailure(options))
+		return errors.Join(err, collect.RecordFailure(run.options))
 	}
-	a, settings, err := openArchive(c)
+	defer run.archive.Close()
+	if contexts := contextNames(c); len(contexts) > 1 || c.Bool("all-contexts") {
+		return run.collectEach(contexts)
+	}
+	return run.finishCluster(collect.Live(c.Context, run.archive, run.options))
+}
+
+// newCollectRun returns the options even with an error, for the metrics file.
+func newCollectRun(c *cli.Context) (run collectRun, err error) {
+	run = collectRun{c: c, status: &liveStatus{out: c.App.ErrWriter}}
+	run.options, err = liveOptions(c)
+	run.options.NewIdentity, run.options.MetricsFile = c.Bool("new-identity"), c.String("metrics-file")
 	if err != nil {
-		return errors.Join(err, collect.RecordFailure(options))
+		return run, err
 	}
-	defer a.Close()
-	options.Config = settings
-	quiet := c.Bool("quiet")
-	status := &liveStatus{out: c.App.ErrWriter}
-	if !quiet {
-		options.OnRetry, options.OnProgress = status.note, status.progress
+	if !c.Bool("quiet") {
+		run.options.OnRetry, run.options.OnProgress = run.status.note, run.status.progress
 	}
-	summary, err := collect.Live(c.Context, a, options)
-	status.erase()
-	if summary == nil {
+	if run.options.Config, err = loadConfig(c); err != nil {
+		return run, err
+	}
+	if c.Bool("prune") && run.options.Config.Retention == (config.Retention{}) {
+		return run, human.Usagef("--prune has no rule to apply\nSet this or the like in the config file: retention: {daily: 60, monthly: unlimited}")
+	}
+	run.archive, _, err = openArchive(c)
+	return run, err
+}
+
+// collectEach ends with the worst result: a failure, else a partial snapshot.
+func (r collectRun) collectEach(contexts []string) error {
+	var tried, failed int
+	var partial error
+	err := collect.LiveEach(r.c.Context, r.archive, r.options, contexts, func(summary *collect.Summary, err error) {
+		tried++
+		if err = r.finishCluster(summary, err); reportFailure(r.c.Context, r.c.App, err) == exitPartial {
+			partial = err
+		} else if err != nil {
+			failed++
+		}
+	})
+	r.status.erase()
+	if err != nil && (tried == 0 || r.c.Err() != nil) {
 		return err
+	} else if err != nil {
+		// As for one cluster, the metrics file does not decide the exit code.
+		notify(r.c, "warning: "+err.Error())
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %s failed", failed, human.Count(tried, "context"))
+	}
+	return partial
+}
+
+// finishCluster prints a cluster's summary, prunes it if asked to, and returns its result.
+func (r collectRun) finishCluster(summary *collect.Summary, err error) error {
+	r.status.erase()
+	if summary == nil {
+		return errors.Join(err, r.pruneAfterFailure(err))
 	}
 	if err != nil {
 		// Exit code 1 would say that the archive is unchanged.
 		summary.Warnings = append(summary.Warnings, err.Error())
 	}
-	if !quiet || err != nil || summary.Manifest.Partial() {
-		printSummary(c, a, summary)
+	if !r.c.Bool("quiet") || err != nil || summary.Manifest.Partial() {
+		printSummary(r.c, r.archive, summary)
+	}
+	if err := r.prune(summary.Manifest.Cluster); err != nil {
+		return fmt.Errorf("the snapshot of %s was saved, but pruning failed: %v", summary.Manifest.Cluster, err) //nolint:errorlint // Exit code 2 would hide the snapshot.
 	}
 	return partialExit(summary)
 }
 
-// liveStatus shows progress only once a reply has come, as it would draw over
-// a credential plugin's prompt.
-type liveStatus struct {
-	out    io.Writer
-	mutex  sync.Mutex
-	update func(done, total int64)
-	stop   func()
+// pruneAfterFailure frees a full disk for the next run, if the cluster was named outright.
+func (r collectRun) pruneAfterFailure(failure error) error {
+	cluster := cmp.Or(r.options.Cluster, r.options.Config.Cluster)
+	if cluster == "" || !errors.Is(failure, syscall.ENOSPC) && !errors.Is(failure, syscall.EDQUOT) {
+		return nil
+	}
+	return r.prune(cluster)
 }
 
-func (s *liveStatus) progress(bytes int64) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.stop == nil {
-		s.update, s.stop = showProgress(s.out)
+func (r collectRun) prune(cluster string) error {
+	if !r.c.Bool("prune") {
+		return nil
 	}
-	if s.update != nil {
-		s.update(bytes, 0)
-	}
-}
-
-func (s *liveStatus) note(message string) {
-	s.erase()
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	fmt.Fprintln(s.out, human.Printable(message))
-}
-
-func (s *liveStatus) erase() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.stop != nil {
-		s.stop()
-		s.stop = nil
-	}
+	return prune(keeper{Context: r.c, archive: r.archive, settings: r.options.Config, cluster: cluster, out: analyze.Output{Writer: io.Discard}})
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,6 +49,15 @@ func (e exchange) sendHalf() {
 }
 
 func (e exchange) hang() { <-e.request.Context().Done() }
+
+// trickle sends a reply that neither stalls nor ends.
+func (e exchange) trickle() {
+	for e.request.Context().Err() == nil {
+		fmt.Fprint(e, " ")
+		_ = http.NewResponseController(e.ResponseWriter).Flush()
+		time.Sleep(20 * time.Millisecond)
+	}
+}
 
 // refuse echoes the credentials, as a careless proxy would.
 func refuse(status int) func(exchange) {
@@ -109,6 +119,7 @@ var faults = map[string]func(exchange){
 		e.Header().Set("Retry-After", "1")
 		refuse(http.StatusTooManyRequests)(e)
 	},
+	"401": refuse(http.StatusUnauthorized),
 	"500": refuse(http.StatusInternalServerError),
 	"410": refuse(http.StatusGone),
 	"cut connection": func(e exchange) {
@@ -152,7 +163,7 @@ func TestCollectOutlastsAPassingFault(t *testing.T) {
 
 func TestCollectSavesTheRestWhenAKindKeepsFailing(t *testing.T) {
 	nodes := newLab(t).uids("nodes")
-	for _, name := range []string{"429", "500", "410", "cut connection", "hang"} {
+	for _, name := range []string{"401", "429", "500", "410", "cut connection", "hang"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			lab := newLab(t)
@@ -188,14 +199,10 @@ func TestCollectWritesNothingWhenEverythingFails(t *testing.T) {
 
 func TestCollectSavesWhatItHasWhenTimeRunsOut(t *testing.T) {
 	u := newLab(t).proxy(func(e exchange) {
-		if !e.is(podsPath) {
+		if e.is(podsPath) {
+			e.trickle()
+		} else {
 			e.forward()
-			return
-		}
-		for e.request.Context().Err() == nil {
-			fmt.Fprint(e, " ")
-			_ = http.NewResponseController(e.ResponseWriter).Flush()
-			time.Sleep(20 * time.Millisecond)
 		}
 	}).user()
 	wantContains(t, u.exits(exitPartial, "collect", "--timeout", "6s").stderr, "out of time")
@@ -239,6 +246,61 @@ func TestCollectTellsFailedDiscoveryFromAKindNotServed(t *testing.T) {
 	u.ok("collect")
 	u.wantOutcomes(map[string]archive.Outcome{"ComputeClass.cloud.google.com": archive.NotServed})
 	u.wantRows("SELECT count(*) FROM compute_classes", "0")
+}
+
+func TestAFailureOfManyKindsIsSaidOnce(t *testing.T) {
+	u := newLab(t).proxy(func(e exchange) {
+		if strings.HasPrefix(e.request.URL.Path, "/apis/") {
+			refuse(http.StatusUnauthorized)(e)
+		} else {
+			e.forward()
+		}
+	}).user()
+	got := u.exits(exitPartial, "collect", "--quiet", "--timeout", "10s")
+	if strings.Count(got.stderr, "401") != 1 || strings.Count(got.stdout, "failed") != 1 {
+		t.Errorf("the cause is not given once:\n%s%s", got.stderr, got.stdout)
+	}
+	wantContains(t, got.stderr, "deployments.apps", "jobs.batch")
+}
+
+func TestCredentialThatExpiresInMidRunIsRenewed(t *testing.T) {
+	lab := newLab(t)
+	const plugin = `printf '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"%s"}}' "$(cat token)"`
+	for _, credential := range []string{
+		"tokenFile: token",
+		fmt.Sprintf("exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: /bin/sh, args: [-c, %q]}", plugin),
+	} {
+		u := newUser(t)
+		u.write("token", "short-lived")
+		var expired atomic.Bool
+		proxy := lab.proxy(func(e exchange) {
+			if e.is(podsPath) && e.number == 2 {
+				u.write("token", lab.AdminToken)
+				expired.Store(true)
+			}
+			// From then on, it is the API server that answers the old token with 401.
+			if !expired.Load() {
+				e.request.Header.Set("Authorization", "Bearer "+lab.AdminToken)
+			}
+			e.forward()
+		})
+		u.write("kubeconfig", strings.Replace(lab.KubeconfigText(proxy.url, "none"), `token: "none"`, credential, 1))
+		wantContains(t, u.ok("collect", "--kubeconfig", "kubeconfig").stderr, "401 Unauthorized; trying again")
+		u.wantOutcomes(nil)
+		u.wantRows("SELECT uid FROM pods ORDER BY 1", lab.uids("pods", "-A"))
+	}
+}
+
+func TestRequestTimeoutEndsAReplyThatTrickles(t *testing.T) {
+	u := newLab(t).proxy(func(e exchange) {
+		if e.is(podsPath) && e.number == 1 {
+			e.trickle()
+		} else {
+			e.forward()
+		}
+	}).user()
+	wantContains(t, u.ok("collect", "--request-timeout", "3").stderr, podsPath+": no complete answer within the request timeout of 3s")
+	u.wantOutcomes(nil)
 }
 
 func TestOneBadObjectDoesNotCostTheOthers(t *testing.T) {

@@ -115,7 +115,16 @@ func TestCollectWithFewRights(t *testing.T) {
 	u.wantNothingWritten()
 
 	u = lab.account("extra", "pods-only", "/api/v1/pods")
-	wantContains(t, u.exits(exitPartial, "collect", "--quiet").stderr, "no permission to list nodes, namespaces,", "deployments.apps", "cluster-wide")
+	got := u.exits(exitPartial, "collect", "--quiet", "--config", u.write("config.yaml", "kinds: {exclude: [events]}"))
+	wantContains(t, got.stderr, "no permission to list nodes, namespaces,", "deployments.apps", "cluster-wide")
+	if strings.Count(got.stderr, "permission") != 1 || strings.Count(got.stdout, "forbidden") != 1 {
+		t.Errorf("the reason is not given once:\n%s%s", got.stderr, got.stdout)
+	}
+	_, lines, _ := strings.Cut(got.stderr, "in the config file:\n")
+	if got := u.ok("collect", "--config", u.write("config.yaml", lines)); got.stderr != "" {
+		t.Errorf("with the lines that it printed, it says %s", got.stderr)
+	}
+	u.ok("verify", "--max-age", "1h")
 	u.wantRows("SELECT uid FROM pods ORDER BY 1", lab.uids("pods", "-A"))
 	u.exits(exitFailed, "query", "SELECT count(*) FROM nodes")
 
@@ -126,7 +135,7 @@ func TestCollectWithFewRights(t *testing.T) {
 	if got := u.collected("lab")[0].Namespaces; !slices.Equal(got, []string{"shop"}) {
 		t.Errorf("the scope is %v", got)
 	}
-	wantContains(t, u.exits(exitPartial, "collect", "-n", "shop", "-n", "extra").stderr, "no permission to list pods, services,", "in namespace extra")
+	wantContains(t, u.exits(exitPartial, "collect", "-n", "shop", "-n", "extra").stderr, "no permission to list pods, services,", "in namespace extra", "give -n only")
 	u.wantRows("SELECT uid FROM pods ORDER BY 1", lab.uids("pods", "-n", "shop"))
 
 	wantContains(t, lab.admin().ok("collect", "-n", "shpo").stderr, "nothing was found in namespace shpo")
@@ -244,7 +253,10 @@ contexts:
 			t.Errorf("a credential was printed: %s", got.stderr)
 		}
 	}
-	for _, args := range [][]string{{"prod"}, {"--context="}, {"-n", "a/b"}, {"-n", ""}, {"--timeout", "0"}, {"--exclude", defaultKindNames}} {
+	for _, args := range [][]string{
+		{"prod"}, {"--context="}, {"-n", "a/b"}, {"-n", ""}, {"--timeout", "0"}, {"--exclude", defaultKindNames},
+		{"--as="}, {"--server="}, {"--as-group=ops"}, {"--request-timeout=soon"}, {"--request-timeout=-1s"}, {"--prune"},
+	} {
 		u.exits(exitUsage, append([]string{"collect"}, args...)...)
 	}
 }

@@ -18,7 +18,8 @@ func cronjobCommand() *cli.Command {
 		Usage:     "Print the manifests that snapshot a cluster from inside it",
 		UsageText: "kubesnap cronjob [flags]",
 		Description: `Prints a ServiceAccount, a role that may only list the kinds collected, and a CronJob.
-The archive is on a new volume, unless it is on S3. Build the image from the Dockerfile.
+The archive is on a new volume, unless it is on S3, and each run applies the config file's
+retention to it. Build the image from the Dockerfile.
 
 Examples:
   kubesnap cronjob --cluster prod --image example.com/kubesnap:1 | kubectl apply -f -
@@ -30,7 +31,8 @@ Examples:
 			&cli.StringFlag{Name: "install-namespace", Usage: "the CronJob's `NAMESPACE` (default: the first -n, or default)"},
 			&cli.StringFlag{Name: "volume-size", Value: "20Gi", Usage: "the volume's `SIZE`"},
 			&cli.StringFlag{Name: "storage-class", Usage: "the volume's storage `CLASS`"},
-		}, liveFlags(), archiveFlags()),
+			&cli.BoolFlag{Name: "openshift", Usage: "let the cluster choose the volume's group, as OpenShift demands", DisableDefaultText: true},
+		}, liveFlags("the kubeconfig's context `NAME`"), archiveFlags()),
 		Action: runCronjob,
 	}
 }
@@ -40,13 +42,20 @@ func runCronjob(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(contextNames(c)) > 1 {
+		return human.Usagef("a CronJob collects the one cluster that it runs in\nGive --context once.")
+	}
 	if run.Config, err = loadConfig(c); err != nil {
+		return err
+	}
+	// The pod would fail on it every night.
+	if _, err := parseWithin(run.Config.Retention.Within); err != nil {
 		return err
 	}
 	options := collect.CronJobOptions{
 		Collect: run, Name: c.String("name"), Namespace: c.String("install-namespace"),
 		Schedule: c.String("schedule"), Image: c.String("image"),
-		VolumeSize: c.String("volume-size"), StorageClass: c.String("storage-class"),
+		VolumeSize: c.String("volume-size"), StorageClass: c.String("storage-class"), OpenShift: c.Bool("openshift"),
 	}
 	if location := namedArchive(c, run.Config); strings.HasPrefix(location, "s3://") {
 		options.Bucket = location

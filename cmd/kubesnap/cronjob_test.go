@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
 )
 
 // install applies what cronjob prints, in a namespace that admits only hardened
@@ -114,6 +117,52 @@ func TestCronjobForSomeNamespacesAndS3(t *testing.T) {
 	wantExactlyTheRightsUsed(t, slices.DeleteFunc(granted, func(name string) bool { return name == "namespaces." }), manifest)
 	u.wantRows("SELECT count(*) FROM objects WHERE name = 'made' AND object::VARCHAR LIKE '%north%'", "1")
 	u.exits(exitPartial, "collect")
+}
+
+func TestCronjobAppliesTheConfigFile(t *testing.T) {
+	lab := newLab(t)
+	admin := lab.admin()
+	original := admin.write("config.yaml", `
+retention: {last: 2, yearly: unlimited, within: 1s}
+redaction: {strict: true, keep_env: ["*_URL"], keep_termination_messages: true}
+s3: {virtual_hosted: true, kms_key: "arn:aws:kms:eu-west-1:1:key/a"}
+file_mode: 0640
+dir_mode: 0750
+`)
+	job := lab.install(admin, "pruned", "--config", original)
+	var settings corev1.ConfigMap
+	lab.get(&settings, "configmap", "kubesnap", "-n", "pruned")
+	u := lab.account("pruned", "kubesnap", podsPath)
+	mounted := u.write("mounted.yaml", settings.Data["config.yaml"])
+	want, wantErr := config.Load(original)
+	got, err := config.Load(mounted)
+	if err := errors.Join(wantErr, err); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("the pod's config is %+v, want %+v: %v", got, want, err)
+	}
+
+	u.write("mounted.yaml", "retention: {last: 2}")
+	for range 3 {
+		u.ok("collect", "--cluster", "neighbour")
+		u.ok(append(job.Spec.JobTemplate.Spec.Template.Spec.Containers[0].Args, "--archive", u.archive, "--config", mounted)...)
+	}
+	u.wantRows(snapshotsByCluster, "lab,2 | neighbour,3", "--all-clusters")
+
+	wantContains(t, admin.ok("cronjob").stderr, "never prune")
+	admin.exits(exitUsage, "cronjob", "--config", admin.write("config.yaml", "retention: {within: 6m}"))
+}
+
+// OpenShift's default policy refuses a pod that chooses its own uid or fsGroup.
+func TestCronjobLeavesIDsToTheCluster(t *testing.T) {
+	lab := newLab(t)
+	for namespace, c := range map[string]struct {
+		flag        string
+		wantFSGroup bool
+	}{"on-volume": {"--volume-size=1Gi", true}, "on-s3": {"--archive=s3://bucket", false}, "on-openshift": {"--openshift", false}} {
+		security := lab.install(lab.admin(), namespace, c.flag).Spec.JobTemplate.Spec.Template.Spec.SecurityContext
+		if security.RunAsUser != nil || security.RunAsGroup != nil || (security.FSGroup != nil) != c.wantFSGroup {
+			t.Errorf("with %s, the pod has %v", c.flag, security)
+		}
+	}
 }
 
 func TestCronjobWithoutACluster(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 
 // printSummary says what a capture did: warnings on stderr, the rest on stdout.
 func printSummary(c *cli.Context, a *archive.Archive, s *collect.Summary) {
-	for _, warning := range s.Warnings {
-		fmt.Fprintln(c.App.ErrWriter, "warning:", human.Printable(warning))
+	for _, warning := range append(a.TakeWarnings(), s.Warnings...) {
+		notify(c, "warning: "+warning)
 	}
 	m, out := s.Manifest, c.App.Writer
 	fmt.Fprintln(out, human.Printable(headline(s)))
@@ -28,13 +28,9 @@ func printSummary(c *cli.Context, a *archive.Archive, s *collect.Summary) {
 	printField(out, "Objects", ",", objectCounts(m)...)
 	printField(out, "Only in", ",", m.Namespaces...)
 	printField(out, "Left out", ";", s.LeftOut...)
-	var incomplete []string
-	for _, kind := range m.Kinds {
-		if kind.Incomplete() && !kind.Optional {
-			incomplete = append(incomplete, fmt.Sprintf("%s (%s)", kind.Kind, kind.Outcome))
-		}
+	for _, outcome := range []archive.Outcome{archive.Forbidden, archive.Failed, archive.Salvaged} {
+		printField(out, "Partial", ",", kindsWith(m, outcome)...)
 	}
-	printField(out, "Partial", ",", incomplete...)
 	var size int64
 	for _, file := range m.Files {
 		size += file.Bytes
@@ -59,6 +55,19 @@ func headline(s *collect.Summary) string {
 		return "Dry run: would " + verbs[1] + snapshot
 	}
 	return verbs[0] + snapshot
+}
+
+// kindsWith names the required kinds that had the outcome, and after the last one the outcome.
+func kindsWith(m *archive.Manifest, outcome archive.Outcome) (names []string) {
+	for _, kind := range m.Kinds {
+		if kind.Outcome == outcome && !kind.Optional {
+			names = append(names, kind.Kind)
+		}
+	}
+	if len(names) > 0 {
+		names[len(names)-1] += " (" + string(outcome) + ")"
+	}
+	return names
 }
 
 // objectCounts names the kinds that there are some of, and pods and nodes in any case.

@@ -4,7 +4,6 @@ package cronjob
 import (
 	"cmp"
 	_ "embed"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -26,13 +25,15 @@ type Spec struct {
 	// Bucket is an s3:// address. Without one the archive is on a new volume.
 	Bucket                   string
 	VolumeSize, StorageClass string
+	// OpenShift leaves the volume's group to the cluster.
+	OpenShift bool
 
 	// The rest is what collect is to do.
 	Cluster          string
 	Namespaces       []string
 	Include, Exclude []string
 	Resources        []schema.Resource
-	Redaction        config.Redaction
+	Config           *config.Config
 	Timeout          time.Duration
 }
 
@@ -43,7 +44,11 @@ func Write(out io.Writer, spec Spec) error {
 	if err != nil {
 		return err
 	}
-	return parsed.Execute(out, view{spec})
+	file, err := configFile(spec.Config)
+	if err != nil {
+		return err
+	}
+	return parsed.Execute(out, view{spec, file})
 }
 
 // flowList relies on YAML's double quotes taking every escape that Go's do.
@@ -56,7 +61,11 @@ func flowList(items []string) string {
 }
 
 // view adds what the template derives from a Spec.
-type view struct{ Spec }
+type view struct {
+	Spec
+	// ConfigFile is empty if the pod needs none.
+	ConfigFile string
+}
 
 func (v view) OnVolume() bool { return v.Bucket == "" }
 
@@ -82,17 +91,11 @@ func (v view) Args() []string {
 	add("namespace", v.Namespaces...)
 	add("include", v.Include...)
 	add("exclude", v.Exclude...)
-	if v.ConfigFile() != "" {
+	if v.Config.Retention != (config.Retention{}) {
+		args = append(args, "--prune")
+	}
+	if v.ConfigFile != "" {
 		add("config", "/etc/kubesnap/config.yaml")
 	}
 	return args
-}
-
-// ConfigFile returns the settings that have no flag, or "" if there are none.
-func (v view) ConfigFile() string {
-	if len(v.Redaction.KeepEnv) == 0 && !v.Redaction.KeepTerminationMessages {
-		return ""
-	}
-	return fmt.Sprintf("redaction: {keep_env: %s, keep_termination_messages: %t}\n",
-		flowList(v.Redaction.KeepEnv), v.Redaction.KeepTerminationMessages)
 }

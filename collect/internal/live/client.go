@@ -12,13 +12,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"kubesnap/collect/internal/jsonscan"
 )
 
-// Patience says how long a client bears with a server in trouble.
-type Patience struct {
+// RetryPolicy says how long a client waits for a server in trouble.
+type RetryPolicy struct {
 	// Stall is how long a request may go without a byte.
 	Stall time.Duration
+	// Request, unless it is 0, is how long a request may take in all.
+	Request time.Duration
 	// Retry is how long a request is tried again, beyond its first few attempts.
 	Retry time.Duration
 	// Throttled takes the place of Retry while the server answers 429.
@@ -27,9 +31,9 @@ type Patience struct {
 	FirstDelay time.Duration
 }
 
-// PatienceWithin returns limits under which no one request uses up a run.
-func PatienceWithin(timeout time.Duration) Patience {
-	return Patience{
+// RetryPolicyWithin returns limits under which no one request uses up a run.
+func RetryPolicyWithin(timeout time.Duration) RetryPolicy {
+	return RetryPolicy{
 		// The API server itself gives up on a list after a minute.
 		Stall:      min(timeout/8, 65*time.Second),
 		Retry:      min(timeout/4, 45*time.Second),
@@ -52,8 +56,9 @@ type Client struct {
 
 	received atomic.Int64
 	server   *url.URL
-	http     *http.Client
-	patience Patience
+	config   *rest.Config
+	http     atomic.Pointer[http.Client]
+	policy   RetryPolicy
 	// slowLink is set once gzip would save more time than it costs the server.
 	slowLink atomic.Bool
 }
@@ -87,7 +92,7 @@ func (c *Client) getDocument(ctx context.Context, r request, kind string, into a
 // or the failure looks lasting.
 func (c *Client) get(ctx context.Context, r request, read func(body io.Reader) error) error {
 	start := time.Now()
-	delay := c.patience.FirstDelay
+	delay := c.policy.FirstDelay
 	for attempt := 1; ; attempt++ {
 		failure := c.attempt(ctx, r, read)
 		if failure == nil {
@@ -97,13 +102,13 @@ func (c *Client) get(ctx context.Context, r request, read func(body io.Reader) e
 			return context.Cause(ctx)
 		}
 		failure.attempts = attempt
-		limit := c.patience.Retry
-		if r.optional {
+		limit := c.policy.Retry
+		if r.optional || failure.status == http.StatusUnauthorized {
 			limit = 0
 		} else if failure.status == http.StatusTooManyRequests {
-			limit = c.patience.Throttled
+			limit = c.policy.Throttled
 		}
-		wait := max(delay+rand.N(delay/2+1), min(failure.retryAfter, c.patience.Throttled/2))
+		wait := max(delay+rand.N(delay/2+1), min(failure.retryAfter, c.policy.Throttled/2))
 		if !failure.transient || attempt >= leastAttempts && time.Since(start)+wait > limit {
 			return failure
 		}
@@ -116,14 +121,22 @@ func (c *Client) get(ctx context.Context, r request, read func(body io.Reader) e
 			return context.Cause(ctx)
 		}
 		delay = min(2*delay, longestDelay)
+		if failure.status == http.StatusUnauthorized {
+			// client-go has run a credential plugin again by now, but would keep a
+			// token file's old content for a minute. On failure the old one stays.
+			_ = c.loadCredentials()
+		}
 	}
 }
 
 func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) error) *requestError {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(c.patience.Stall, func() { cancel(errStalled) })
+	watchdog := time.AfterFunc(c.policy.Stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
+	if c.policy.Request > 0 {
+		defer time.AfterFunc(c.policy.Request, func() { cancel(errRequestTimeout) }).Stop()
+	}
 
 	response, err := c.send(ctx, r)
 	if err != nil {
@@ -134,7 +147,7 @@ func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) er
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		return refusal(response.StatusCode, time.Duration(seconds)*time.Second)
 	}
-	body := &watchedBody{source: response.Body, watchdog: watchdog, stall: c.patience.Stall}
+	body := &watchedBody{source: response.Body, watchdog: watchdog, stall: c.policy.Stall}
 	if err := read(body); err != nil {
 		if body.err != nil {
 			return c.broken(ctx, body.err)
@@ -167,7 +180,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	sent := make(chan error, 1)
 	go func() {
 		var err error
-		response, err = c.http.Do(get) //nolint:bodyclose // The caller closes it, or else the end of ctx does.
+		response, err = c.http.Load().Do(get) //nolint:bodyclose // The caller closes it, or else the end of ctx does.
 		sent <- err
 	}()
 	select {
@@ -178,12 +191,15 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	}
 }
 
-// broken describes a request that got no whole answer.
+// broken describes a request that got no complete answer.
 func (c *Client) broken(ctx context.Context, err error) *requestError {
-	if !errors.Is(context.Cause(ctx), errStalled) {
-		return connectionFailure(err)
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errStalled):
+		return &requestError{cause: "no answer for " + c.policy.Stall.Round(time.Millisecond).String(), transient: true}
+	case errors.Is(cause, errRequestTimeout):
+		return &requestError{cause: "no complete answer within the request timeout of " + c.policy.Request.String(), transient: true}
 	}
-	return &requestError{cause: "no answer for " + c.patience.Stall.Round(time.Millisecond).String(), transient: true}
+	return connectionFailure(err)
 }
 
 // watchedBody puts off the watchdog while bytes arrive, and times them.

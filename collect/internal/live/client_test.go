@@ -19,7 +19,7 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	target := &Target{config: &rest.Config{Host: server.URL, BearerToken: "token"}}
-	client, err := target.Connect("test", Patience{Stall: time.Minute, Throttled: time.Minute, FirstDelay: time.Millisecond})
+	client, err := target.Connect("test", RetryPolicy{Stall: time.Minute, Throttled: time.Minute, FirstDelay: time.Millisecond})
 	if err != nil {
 		t.Fatal(err)
 	}

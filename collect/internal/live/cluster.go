@@ -9,9 +9,9 @@ import (
 	"net/url"
 )
 
-// Greet returns the server's version, or "" if it will not tell. It fails only
+// ServerVersion returns the server's version, or "" if it will not tell. It fails only
 // where no other request could succeed either.
-func (c *Client) Greet(ctx context.Context) (string, error) {
+func (c *Client) ServerVersion(ctx context.Context) (string, error) {
 	var reply struct{ GitVersion string }
 	err := c.get(ctx, request{path: "/version"}, func(body io.Reader) error {
 		return json.NewDecoder(body).Decode(&reply)

@@ -7,12 +7,14 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
 var (
 	errStalled         = errors.New("stalled")
+	errRequestTimeout  = errors.New("request timeout")
 	errUnexpectedReply = errors.New("the reply is cut short or is not from a Kubernetes API")
 )
 
@@ -40,7 +42,9 @@ func refusal(status int, retryAfter time.Duration) *requestError {
 		cause:      strings.TrimSpace(fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))),
 		status:     status,
 		retryAfter: retryAfter,
-		transient:  status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout,
+		// A 401 passes when the credential had expired and can be renewed.
+		transient: status >= http.StatusInternalServerError ||
+			slices.Contains([]int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests}, status),
 	}
 }
 
@@ -62,6 +66,17 @@ func statusOf(err error) int {
 		return failure.status
 	}
 	return 0
+}
+
+// rootCause returns why a request failed, without its path and its number of attempts.
+func rootCause(err error) string {
+	if failure, ok := errors.AsType[*requestError](err); ok {
+		return failure.cause
+	}
+	if inner := errors.Unwrap(err); inner != nil {
+		return rootCause(inner)
+	}
+	return err.Error()
 }
 
 var userInURL = regexp.MustCompile(`://[^\s/]*@`)

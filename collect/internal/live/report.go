@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,14 @@ import (
 type Report struct {
 	Kinds    []archive.KindStatus
 	Warnings []string
+	reasons  map[schema.Kind]reason
+}
+
+// reason says why a kind was not listed in full, in words that other kinds can share.
+type reason struct {
+	// forbiddenIn is "cluster-wide", or names the namespaces.
+	forbiddenIn string
+	failure     string
 }
 
 // Count records how many objects of each kind were stored, and which kinds lost some.
@@ -30,47 +39,63 @@ func (r *Report) Count(seen *pipeline.Seen) {
 		if first := slices.IndexFunc(seen.Lost, func(f *pipeline.Fault) bool { return f.Kind == kind }); first >= 0 {
 			loss += ": " + seen.Lost[first].Error()
 		}
+		delete(r.reasons, kind)
 		status.Outcome, status.Detail = archive.Salvaged, strings.TrimPrefix(status.Detail+"; "+loss, "; ")
 	}
 }
 
-const permissionLead = "needs permission to list "
-
-func missingPermission(resourceName string, namespaces []string) string {
-	if namespaces[0] == "" {
-		return permissionLead + resourceName + " cluster-wide"
-	}
-	return permissionLead + resourceName + " in namespace " + strings.Join(namespaces, ", ")
-}
-
-// Gaps says what the snapshot lacks, in one sentence for each cause.
+// Gaps says what is missing from the snapshot, in one sentence for each cause.
 func (r *Report) Gaps() []string {
-	type cause struct{ before, after string }
-	var causes []cause
-	names := map[cause][]string{}
+	type sentence struct{ before, after string }
+	var sentences []sentence
+	kinds := map[sentence][]archive.KindStatus{}
 	for _, kind := range r.Kinds {
-		name := qualify(kind.Resource, kind.Group)
-		var why cause
-		switch where, denied := strings.CutPrefix(kind.Detail, permissionLead+name); {
-		case denied && !strings.Contains(where, ";"):
-			why = cause{"no permission to list ", where + "; 'kubesnap cronjob' prints a role that has it"}
+		var s sentence
+		switch why := r.reasons[schema.Kind{Group: kind.Group, Name: kind.Kind}]; {
+		case why.forbiddenIn != "" && why.failure == "":
+			s = sentence{"no permission to list ", " " + why.forbiddenIn}
 		case kind.Outcome == archive.Salvaged:
-			why = cause{"some ", " are missing: " + kind.Detail}
+			s = sentence{"some ", " are missing: " + kind.Detail}
 		case kind.Incomplete():
-			why = cause{"could not collect ", ": " + kind.Detail}
+			s = sentence{"could not collect ", ": " + cmp.Or(why.failure, kind.Detail)}
 		case kind.Outcome == archive.NotServed && kind.Group == metricsGroup:
-			why = cause{"the cluster does not serve ", ", so the snapshot holds no usage; metrics-server provides it"}
+			s = sentence{"the cluster does not serve ", ", so the snapshot holds no usage; metrics-server provides it"}
 		default:
 			continue
 		}
-		if names[why] == nil {
-			causes = append(causes, why)
+		if kinds[s] == nil {
+			sentences = append(sentences, s)
 		}
-		names[why] = append(names[why], name)
+		kinds[s] = append(kinds[s], kind)
 	}
 	var gaps []string
-	for _, why := range causes {
-		gaps = append(gaps, why.before+strings.Join(names[why], ", ")+why.after)
+	for _, s := range sentences {
+		if first := kinds[s][0]; len(kinds[s]) == 1 && first.Outcome == archive.Failed {
+			s.after = ": " + first.Detail
+		}
+		gaps = append(gaps, s.before+strings.Join(resourceNames(kinds[s]), ", ")+s.after)
 	}
 	return gaps
+}
+
+// Forbidden returns the names of the kinds that may not be listed at all, and
+// whether others may be listed in only some of the namespaces.
+func (r *Report) Forbidden() (names []string, inSomeNamespaces bool) {
+	var forbidden []archive.KindStatus
+	for _, kind := range r.Kinds {
+		if kind.Outcome == archive.Forbidden {
+			forbidden = append(forbidden, kind)
+		} else if r.reasons[schema.Kind{Group: kind.Group, Name: kind.Kind}].forbiddenIn != "" {
+			inSomeNamespaces = true
+		}
+	}
+	return resourceNames(forbidden), inSomeNamespaces
+}
+
+func resourceNames(kinds []archive.KindStatus) []string {
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, qualify(kind.Resource, kind.Group))
+	}
+	return names
 }

@@ -3,12 +3,13 @@
 package metricsfile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,85 +26,109 @@ type Run struct {
 	Snapshot *archive.Manifest
 }
 
-// Write replaces the file. What the run has no news of, such as the last
-// success, is carried over from the run before.
-func Write(path string, run Run) error {
+// Write replaces the file, with a run for each cluster. What a run has no news
+// of, such as the last success, is carried over from the run before.
+func Write(path string, runs ...Run) error {
 	previous, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	// The exporter runs as another user, and must never see half a file.
-	return atomicfile.Write(path, []byte(render(run, string(previous))), 0o644)
+	return atomicfile.Write(path, []byte(render(runs, string(previous))), 0o644)
 }
 
 var clusterLabel = regexp.MustCompile(`cluster="(?:[^"\\]|\\.)*"`)
 
-func render(run Run, previous string) string {
-	f := &file{previous: previous, cluster: label("cluster", run.Cluster)}
-	if run.Cluster == "" {
-		f.cluster = cmp.Or(clusterLabel.FindString(previous), f.cluster)
-	}
-	snapshot := run.Snapshot
-	complete := snapshot != nil && !snapshot.Partial()
-
-	f.begin("last_run_timestamp_seconds", "When collect last ended.")
-	f.sample(run.End.Unix())
-	f.begin("last_run_duration_seconds", "How long that run took.")
-	f.sample(fmt.Sprintf("%.3f", run.End.Sub(run.Start).Seconds()))
-	f.begin("last_run_success", "1 if that run wrote a complete snapshot, else 0.")
-	if complete {
-		f.sample(1)
-	} else {
-		f.sample(0)
-	}
-	f.begin("last_success_timestamp_seconds", "Time of the last complete snapshot, or 0.")
-	f.timeOf(snapshot, complete)
-	f.begin("last_snapshot_timestamp_seconds", "Time of the last snapshot, complete or partial, or 0.")
-	f.timeOf(snapshot, snapshot != nil)
-
-	f.begin("objects", "Objects of each kind in the last snapshot.")
-	f.perKind(snapshot, func(kind archive.KindStatus, labels ...string) {
-		if kind.Outcome == archive.Collected || kind.Outcome == archive.Salvaged {
-			f.sample(kind.Objects, labels...)
+// byClusterLabel keeps each cluster's last run. A run without a name counts as
+// the failure of every cluster that the file had and no other run names.
+func byClusterLabel(runs []Run, previous string) map[string]Run {
+	labelled := map[string]Run{}
+	for _, run := range runs {
+		labels := []string{label("cluster", run.Cluster)}
+		if run.Cluster != "" {
+			labelled[labels[0]] = run
+			continue
 		}
-	})
-	f.begin("kind_incomplete", "1 for each kind that the last snapshot lacks in whole or in part.")
-	f.perKind(snapshot, func(kind archive.KindStatus, labels ...string) {
-		if kind.Incomplete() {
-			f.sample(1, append(labels, label("outcome", string(kind.Outcome)))...)
+		if earlier := clusterLabel.FindAllString(previous, -1); earlier != nil {
+			labels = earlier
 		}
-	})
-	return f.text.String()
+		for _, cluster := range labels {
+			if _, named := labelled[cluster]; !named {
+				labelled[cluster] = run
+			}
+		}
+	}
+	return labelled
 }
 
-type file struct {
-	text     strings.Builder
+func render(runs []Run, previous string) string {
+	labelled := byClusterLabel(runs, previous)
+	var text strings.Builder
+	gauge := func(name, help string, write func(series, Run)) {
+		fmt.Fprintf(&text, "# HELP kubesnap_%[1]s %[2]s\n# TYPE kubesnap_%[1]s gauge\n", name, help)
+		for _, cluster := range slices.Sorted(maps.Keys(labelled)) {
+			write(series{&text, previous, "kubesnap_" + name + "{" + cluster}, labelled[cluster])
+		}
+	}
+	gauge("last_run_timestamp_seconds", "When collect last ended.", func(s series, run Run) { s.sample(run.End.Unix()) })
+	gauge("last_run_duration_seconds", "How long that run took.", func(s series, run Run) {
+		s.sample(fmt.Sprintf("%.3f", run.End.Sub(run.Start).Seconds()))
+	})
+	gauge("last_run_success", "1 if that run wrote a complete snapshot, else 0.", func(s series, run Run) {
+		if run.complete() {
+			s.sample(1)
+		} else {
+			s.sample(0)
+		}
+	})
+	gauge("last_success_timestamp_seconds", "Time of the last complete snapshot, or 0.", func(s series, run Run) {
+		s.timeOf(run.Snapshot, run.complete())
+	})
+	gauge("last_snapshot_timestamp_seconds", "Time of the last snapshot, complete or partial, or 0.", func(s series, run Run) {
+		s.timeOf(run.Snapshot, run.Snapshot != nil)
+	})
+	gauge("objects", "Objects of each kind in the last snapshot.", func(s series, run Run) {
+		s.perKind(run.Snapshot, func(kind archive.KindStatus, labels ...string) {
+			if kind.Outcome == archive.Collected || kind.Outcome == archive.Salvaged {
+				s.sample(kind.Objects, labels...)
+			}
+		})
+	})
+	gauge("kind_incomplete", "1 for each kind that the last snapshot lacks in whole or in part.", func(s series, run Run) {
+		s.perKind(run.Snapshot, func(kind archive.KindStatus, labels ...string) {
+			if kind.Incomplete() {
+				s.sample(1, append(labels, label("outcome", string(kind.Outcome)))...)
+			}
+		})
+	})
+	return text.String()
+}
+
+func (r Run) complete() bool { return r.Snapshot != nil && !r.Snapshot.Partial() }
+
+// series writes one gauge's samples for one cluster.
+type series struct {
+	text     *strings.Builder
 	previous string
-	cluster  string
-	// gauge is the one being written.
-	gauge string
+	// prefix is the gauge's name, the opening brace and the cluster's label.
+	prefix string
 }
 
-func (f *file) begin(name, help string) {
-	f.gauge = "kubesnap_" + name
-	fmt.Fprintf(&f.text, "# HELP %[1]s %[2]s\n# TYPE %[1]s gauge\n", f.gauge, help)
+func (s series) sample(value any, labels ...string) {
+	fmt.Fprintf(s.text, "%s} %v\n", strings.Join(append([]string{s.prefix}, labels...), ","), value)
 }
 
-func (f *file) sample(value any, labels ...string) {
-	fmt.Fprintf(&f.text, "%s{%s} %v\n", f.gauge, strings.Join(append([]string{f.cluster}, labels...), ","), value)
-}
-
-func (f *file) timeOf(snapshot *archive.Manifest, counts bool) {
+func (s series) timeOf(snapshot *archive.Manifest, counts bool) {
 	if counts {
-		f.sample(snapshot.Time)
-	} else if !f.carryOver() {
-		f.sample(0)
+		s.sample(snapshot.Time)
+	} else if !s.carryOver() {
+		s.sample(0)
 	}
 }
 
-func (f *file) perKind(snapshot *archive.Manifest, write func(kind archive.KindStatus, labels ...string)) {
+func (s series) perKind(snapshot *archive.Manifest, write func(kind archive.KindStatus, labels ...string)) {
 	if snapshot == nil {
-		f.carryOver()
+		s.carryOver()
 		return
 	}
 	for _, kind := range snapshot.Kinds {
@@ -111,11 +136,11 @@ func (f *file) perKind(snapshot *archive.Manifest, write func(kind archive.KindS
 	}
 }
 
-// carryOver copies the gauge's samples for this cluster, and reports whether there were any.
-func (f *file) carryOver() (found bool) {
-	for line := range strings.Lines(f.previous) {
-		if strings.HasPrefix(line, f.gauge+"{"+f.cluster) && strings.HasSuffix(line, "\n") {
-			f.text.WriteString(line)
+// carryOver copies the samples from the previous file, and reports whether there were any.
+func (s series) carryOver() (found bool) {
+	for line := range strings.Lines(s.previous) {
+		if strings.HasPrefix(line, s.prefix) && strings.HasSuffix(line, "\n") {
+			s.text.WriteString(line)
 			found = true
 		}
 	}

@@ -55,3 +55,16 @@ func TestRunsKeepTheLastSuccess(t *testing.T) {
 		t.Errorf("the exporter's user could not read it: %v, %v", info, err)
 	}
 }
+
+func TestSeveralClustersShareAFile(t *testing.T) {
+	first := render([]Run{{Cluster: "a", Snapshot: &archive.Manifest{Time: 1}}, {Cluster: "b", Snapshot: &archive.Manifest{Time: 2}}}, "")
+	// The context of b has gone, so its run has no name.
+	second := render([]Run{{Cluster: "a", Snapshot: &archive.Manifest{Time: 3}}, {}}, first)
+	const want = `# TYPE kubesnap_last_success_timestamp_seconds gauge
+kubesnap_last_success_timestamp_seconds{cluster="a"} 3
+kubesnap_last_success_timestamp_seconds{cluster="b"} 2
+#`
+	if !strings.Contains(second, want) || !strings.Contains(second, `kubesnap_last_run_success{cluster="b"} 0`) {
+		t.Errorf("the file holds:\n%s", second)
+	}
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"kubesnap/internal/testenv"
+)
+
+// newBucketUser has two nights of the incident in the bucket, and returns what importing them printed on stderr.
+func newBucketUser(t *testing.T, bucket *testenv.Bucket) (*user, string) {
+	u := newUser(t)
+	u.archive, u.env = bucket.URL("archive"), bucket.Env()
+	nights, err := filepath.Glob(testenv.Fixture("incident/dumps/*"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return u, u.ok("import", "--each", "--cluster", "shop", nights[0], nights[1]).stderr
+}
+
+func (u *user) replaceFirstNight() outcome {
+	return u.ok("import", testenv.Fixture("incident/dumps/2026-03-04T0200Z"), "--cluster", "shop", "--at", "2026-03-02T02:00:00Z", "--replace")
+}
+
+var pruneToOne = []string{"prune", "--keep-last", "1", "--include-imports"}
+
+func TestBucketThatIgnoresConditionsIsWarnedOfOnce(t *testing.T) {
+	bucket := testenv.NewBucket(t)
+	bucket.Proxy(t, testenv.IgnoreHeaders("If-Match", "If-None-Match"))
+	u, stderr := newBucketUser(t, bucket)
+	if strings.Count(stderr, "ignores conditional writes") != 1 {
+		t.Errorf("import said: %s", stderr)
+	}
+	u.replaceFirstNight()
+	u.ok("verify", "--full")
+}
+
+func TestBucketThatRefusesDeletes(t *testing.T) {
+	for status, code := range map[int]string{http.StatusNoContent: "", http.StatusPreconditionFailed: "PreconditionFailed"} {
+		bucket := testenv.NewBucket(t)
+		bucket.Proxy(t, testenv.When(func(r *http.Request) bool { return r.Method == http.MethodDelete }, testenv.Refuse(status, code)))
+		u, _ := newBucketUser(t, bucket)
+		wantContains(t, u.exits(exitFailed, pruneToOne...).stderr, "removing snapshots/cluster=shop/20260302T020000Z.json", "bucket's policy")
+		wantContains(t, u.replaceFirstNight().stderr, "files that no snapshot needs are still in bucket")
+		wantContains(t, u.ok("verify", "--full").stderr, "No damage in 2 snapshots")
+	}
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"kubesnap/collect"
+	"kubesnap/internal/human"
+)
+
+// liveFlags say which cluster to list, and what of it.
+func liveFlags(contextUsage string) []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "kubeconfig", Usage: "the kubeconfig `FILE` (or $KUBECONFIG)"},
+		&cli.StringSliceFlag{Name: "context", Usage: contextUsage, KeepSpace: true},
+		clusterFlag(),
+		&cli.StringSliceFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "collect only this `NAMESPACE` (repeatable)"},
+		&cli.BoolFlag{Name: "all-namespaces", Aliases: []string{"A"}, Usage: "collect every namespace, as by default; overrides -n", DisableDefaultText: true},
+		&cli.StringSliceFlag{Name: "include", Usage: "also collect this `RESOURCE`, as kubectl names it (repeatable)"},
+		&cli.StringSliceFlag{Name: "exclude", Usage: "do not collect this `RESOURCE` (repeatable)"},
+		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "save what is listed within this `DURATION`"},
+	}
+}
+
+// connectionFlags are kubectl's.
+func connectionFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "server", Aliases: []string{"s"}, Usage: "the API server's `URL`, in place of the context's"},
+		&cli.StringFlag{Name: "as", Usage: "impersonate this `USER`"},
+		&cli.StringSliceFlag{Name: "as-group", Usage: "with --as, impersonate this `GROUP` (repeatable)"},
+		&cli.StringFlag{Name: "request-timeout", Usage: "try a request again that takes longer than this `DURATION`"},
+	}
+}
+
+// liveOptions reads liveFlags, and connectionFlags if the command has them. Of
+// several contexts it sets none.
+func liveOptions(c *cli.Context) (collect.LiveOptions, error) {
+	options := collect.LiveOptions{
+		Kubeconfig: c.String("kubeconfig"), Cluster: c.String("cluster"),
+		Server: c.String("server"), As: c.String("as"), AsGroups: c.StringSlice("as-group"),
+		Include: c.StringSlice("include"), Exclude: c.StringSlice("exclude"),
+		Timeout: c.Duration("timeout"), Version: version,
+	}
+	if !c.Bool("all-namespaces") {
+		options.Namespaces = c.StringSlice("namespace")
+	}
+	contexts := contextNames(c)
+	if len(contexts) == 1 {
+		options.Context = contexts[0]
+	}
+	if c.Args().Present() {
+		return options, human.Usagef("%s takes no arguments, but was given %q\nChoose the cluster with --context, and kinds with --include and --exclude.",
+			c.Command.Name, c.Args().First())
+	}
+	// An unset shell variable must not select whichever cluster or user is current.
+	for _, flag := range []string{"kubeconfig", "cluster", "server", "as"} {
+		if c.IsSet(flag) && c.String(flag) == "" {
+			return options, human.Usagef("--%s is empty", flag)
+		}
+	}
+	if slices.Contains(contexts, "") {
+		return options, human.Usagef("--context is empty")
+	}
+	if len(contexts) > 0 && c.Bool("all-contexts") {
+		return options, human.Usagef("--context and --all-contexts cannot be combined")
+	}
+	if text := c.String("request-timeout"); c.IsSet("request-timeout") {
+		var err error
+		if options.RequestTimeout, err = clientcmd.ParseTimeout(text); err != nil || options.RequestTimeout < 0 {
+			return options, human.Usagef("--request-timeout cannot be %q\nGive a duration such as 30s, or 0 for no limit.", text)
+		}
+	}
+	return options, nil
+}
+
+// contextNames returns each --context once, in the order given.
+func contextNames(c *cli.Context) (names []string) {
+	for _, name := range c.StringSlice("context") {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

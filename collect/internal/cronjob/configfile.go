@@ -1,0 +1,62 @@
+package cronjob
+
+import (
+	"fmt"
+	"io/fs"
+
+	"gopkg.in/yaml.v3"
+
+	"kubesnap/internal/config"
+)
+
+// podConfig holds the settings that collect has no flag for.
+type podConfig struct {
+	Redaction redaction `yaml:",omitempty"`
+	Retention retention `yaml:",omitempty"`
+	S3        s3        `yaml:",omitempty"`
+	FileMode  mode      `yaml:"file_mode,omitempty"`
+	DirMode   mode      `yaml:"dir_mode,omitempty"`
+}
+
+type redaction struct {
+	Strict                  bool     `yaml:",omitempty"`
+	KeepEnv                 []string `yaml:"keep_env,omitempty"`
+	KeepTerminationMessages bool     `yaml:"keep_termination_messages,omitempty"`
+}
+
+type s3 struct {
+	VirtualHosted bool   `yaml:"virtual_hosted,omitempty"`
+	KMSKey        string `yaml:"kms_key,omitempty"`
+}
+
+type retention struct {
+	Last, Hourly, Daily, Weekly, Monthly, Yearly count  `yaml:",omitempty"`
+	Within                                       string `yaml:",omitempty"`
+}
+
+type count int
+
+func (c count) MarshalYAML() (any, error) {
+	if c == config.Unlimited {
+		return "unlimited", nil
+	}
+	return int(c), nil
+}
+
+type mode fs.FileMode
+
+func (m mode) MarshalYAML() (any, error) { return fmt.Sprintf("%04o", m), nil }
+
+// configFile returns the pod's config file, or "" if it would be empty.
+func configFile(c *config.Config) (string, error) {
+	keep := c.Retention
+	text, err := yaml.Marshal(podConfig{
+		redaction(c.Redaction),
+		retention{count(keep.Last), count(keep.Hourly), count(keep.Daily), count(keep.Weekly), count(keep.Monthly), count(keep.Yearly), keep.Within},
+		s3(c.S3), mode(c.FileMode), mode(c.DirMode),
+	})
+	if string(text) == "{}\n" {
+		return "", nil
+	}
+	return string(text), err
+}
