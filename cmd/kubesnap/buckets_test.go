@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
 	"kubesnap/internal/testenv"
 )
 
@@ -46,4 +48,31 @@ func TestBucketThatRefusesDeletes(t *testing.T) {
 		wantContains(t, u.replaceFirstNight().stderr, "files that no snapshot needs are still in bucket")
 		wantContains(t, u.ok("verify", "--full").stderr, "No damage in 2 snapshots")
 	}
+}
+
+func TestPruneSaysWhatAVersionedBucketNeeds(t *testing.T) {
+	for _, versioned := range []bool{false, true} {
+		bucket := testenv.NewBucket(t)
+		if versioned {
+			bucket.EnableVersioning(t)
+		}
+		u, _ := newBucketUser(t, bucket)
+		if got := u.ok(pruneToOne...).stderr; strings.Contains(got, "NoncurrentVersionExpiration") != versioned {
+			t.Errorf("with versioning %t, prune said: %s", versioned, got)
+		}
+		u.wantRows(snapshotsByCluster, "shop,1")
+	}
+}
+
+func TestConfigFilesKMSKeyIsUsed(t *testing.T) {
+	bucket := testenv.NewBucket(t)
+	u, _ := newBucketUser(t, bucket)
+	u.ok("copy", bucket.URL("encrypted"), "--config", u.write("config.yaml", "s3: {kms_key: "+testenv.KMSKey+"}"))
+	head, err := bucket.Client.HeadObject(t.Context(), &s3.HeadObjectInput{Bucket: &bucket.Name, Key: new("encrypted/snapshots/cluster=shop/20260302T020000Z.json")})
+	if err != nil || head.ServerSideEncryption != "aws:kms" {
+		t.Errorf("the manifest has %+v: %v", head, err)
+	}
+	u.archive = bucket.URL("encrypted")
+	u.replaceFirstNight()
+	u.ok("verify", "--full")
 }

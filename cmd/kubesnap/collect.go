@@ -143,5 +143,5 @@ func (r collectRun) prune(cluster string) error {
 	if !r.c.Bool("prune") {
 		return nil
 	}
-	return prune(keeper{Context: r.c, archive: r.archive, settings: r.options.Config, cluster: cluster, out: analyze.Output{Writer: io.Discard}})
+	return prune(archiveCommand{Context: r.c, archive: r.archive, settings: r.options.Config, cluster: cluster, out: analyze.Output{Writer: io.Discard}})
 }

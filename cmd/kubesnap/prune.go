@@ -68,6 +68,10 @@ func prune(k archiveCommand) error {
 		return err
 	}
 	k.say(summarizePlan(plan, k.Bool("dry-run")))
+	removes := len(plan.Sweep) > 0 || slices.ContainsFunc(plan.Decisions, func(d archive.Decision) bool { return !d.Keep() })
+	if removes && k.archive.Versioned(k.Context.Context) {
+		k.say("The bucket is versioned, so removing files frees no space until their old versions expire.\n" + archive.ExpireVersionsAdvice)
+	}
 	return nil
 }
 
