@@ -150,10 +150,14 @@ func TestKillAtRandomMoments(t *testing.T) {
 	})
 }
 
-func (o owner) sweepADayLater() {
+func (o owner) ageFiles(age time.Duration) {
 	o.check(filepath.WalkDir(o.archive, func(path string, _ fs.DirEntry, _ error) error {
-		return os.Chtimes(path, time.Time{}, time.Now().Add(-25*time.Hour))
+		return os.Chtimes(path, time.Time{}, time.Now().Add(-age))
 	}))
+}
+
+func (o owner) sweepADayLater() {
+	o.ageFiles(25 * time.Hour)
 	o.ok("prune", "--sweep", "--include-orphans")
 }
 

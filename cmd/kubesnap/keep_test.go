@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -213,4 +214,78 @@ func TestQueryLargerThanTheCache(t *testing.T) {
 	if left, _ := filepath.Glob(filepath.Join(o.home, "cache", "kubesnap", "s3", "*", "*")); len(left) > 0 {
 		t.Errorf("a cache of one byte holds %q", left)
 	}
+}
+
+func TestPruneSparesTheDataOfLostManifests(t *testing.T) {
+	o := owner{user: newUser(t)}
+	o.importNights("prod", 3)
+	files := len(o.glob("*/*/*/*.parquet"))
+	manifests, moved := filepath.Join(o.archive, "snapshots"), filepath.Join(o.home, "moved")
+	o.check(os.Rename(manifests, moved))
+	wantContains(t, o.exits(exitFailed, "verify", "--quiet").stderr, "cluster prod has the data of 3 snapshots", "no manifest at all")
+	wantContains(t, o.exits(exitFailed, "verify", "--cluster", "prod", "-o", "csv").stdout, ",orphaned,pods/cluster=prod/")
+
+	o.ageFiles(72 * time.Hour)
+	wantSpared := func(says string) {
+		t.Helper()
+		wantContains(t, o.ok("prune", "--keep-daily", "60", "--quiet").stderr, "cluster prod has the data of 3 snapshots", says, "--include-orphans")
+		if left := len(o.glob("*/*/*/2026030[123]*.parquet")); left != files {
+			t.Fatalf("%d of %d files are left", left, files)
+		}
+	}
+	wantSpared("no manifest at all")
+	o.ok("import", o.podDump(4), "--cluster", "prod", "--at", "2026-03-04 02:00")
+	wantSpared("without a manifest")
+	o.exits(exitFailed, "verify")
+
+	o.ok("prune", "--sweep", "--include-orphans")
+	wantColumns(t, o.ok("verify", "--full", "-o", "json"), "time status", "2026-03-04T02:00:00Z ok")
+}
+
+func TestImportingAgainMendsAManifest(t *testing.T) {
+	for _, firstRelease := range []bool{false, true} {
+		o := owner{user: newUser(t)}
+		o.importNights("prod", 1)
+		if firstRelease {
+			o.rewriteManifestsAsFirstRelease()
+		}
+		o.rewrite("snapshots/cluster=prod/20260301T020000Z.json", func(text []byte) []byte {
+			return bytes.Replace(text, []byte(`"holds_resources"`), []byte(`"hnlds_resources"`), 1)
+		})
+		wantContains(t, o.exits(exitFailed, "query", "SELECT sum(holds_resources) FROM pods").stderr, "is damaged: snapshots/cluster=prod/20260301T020000Z.json")
+		o.exits(exitFailed, "verify", "--full")
+		o.importNights("prod", 1)
+		wantColumns(t, o.ok("verify", "--full", "-o", "json"), "status", "ok")
+	}
+}
+
+func TestVerifyNamesASnapshotFromTheFuture(t *testing.T) {
+	o := owner{user: newUser(t)}
+	o.importNights("prod", 1)
+	o.ok("import", o.podDump(2), "--cluster", "prod", "--at", "2999-01-01T00:00:00Z")
+	wantContains(t, o.ok("verify", "--quiet").stderr, "prod at 2999-01-01T00:00:00Z is dated in the future")
+	got := o.exits(exitFailed, "verify", "--max-age", "1m", "-o", "json")
+	wantColumns(t, got, "status", "ok | ok | stale")
+	wantContains(t, got.stdout, "dated in the future", "newest complete snapshot is 2026-03-01T02:00:00Z")
+}
+
+func TestVerifyTellsMissingRightsFromAStoppedJob(t *testing.T) {
+	o := owner{user: newUser(t)}
+	at := time.Now().UTC().Add(-2 * time.Hour)
+	for _, cluster := range []string{"a", "b"} {
+		o.ok("import", o.podDump(1), "--cluster", cluster, "--at", at.Format(time.RFC3339))
+		o.editManifest(cluster+at.Format("/20060102T150405Z"), func(m *archive.Manifest) {
+			for i, kind := range m.Kinds {
+				if kind.Kind == "Node" || kind.Kind == "Deployment" || kind.Kind == "PodMetrics" {
+					m.Kinds[i].Outcome, m.Kinds[i].Optional = archive.Forbidden, kind.Kind == "PodMetrics"
+				}
+			}
+		})
+	}
+	said := o.exits(exitFailed, "verify", "--max-age", "26h").stderr
+	wantContains(t, said, "cluster a is being collected, but not in full", "cluster b is", "no permission to list 2 kinds")
+	if strings.Contains(said, "stale") || strings.Count(said, "  kinds:\n    exclude: [nodes, deployments.apps]\n") != 1 {
+		t.Errorf("want the config lines once, and no cluster called stale:\n%s", said)
+	}
+	wantContains(t, o.exits(exitFailed, "verify", "--max-age", "1h").stderr, "cluster a is stale", "Check the job")
 }

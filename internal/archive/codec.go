@@ -21,9 +21,6 @@ const (
 
 // Encode returns the text of a manifest's file, with its checksum.
 func (m *Manifest) Encode() ([]byte, error) {
-	if err := m.check(m.Ref()); err != nil {
-		return nil, fmt.Errorf("the manifest of %s would not be valid: %w", m.Ref(), err)
-	}
 	// The first release's copy renames files in this order, and drops the fields
 	// that it does not know if the path of pods is replaced within that of
 	// service_pods. So longer names go first.
@@ -66,7 +63,8 @@ func cutChecksum(text []byte) (body []byte, sum string, found bool) {
 // manifest is returned too, beside its error, if its name and paths are valid.
 func decodeManifest(ref Ref, text []byte) (*Manifest, error) {
 	body, sum, hasChecksum := cutChecksum(text)
-	m := new(Manifest)
+	// The library fills these in place, which spares it growing them.
+	m := &Manifest{Kinds: make([]KindStatus, 0, 32), Files: make([]File, 0, 32)}
 	problem := json.Unmarshal(text, m, shareLists, json.RejectUnknownMembers(!hasChecksum))
 	if unknown, ok := errors.AsType[*json.SemanticError](problem); ok && errors.Is(problem, json.ErrUnknownName) {
 		problem = unknownKey(unknown.JSONPointer.LastToken())

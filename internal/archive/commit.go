@@ -105,6 +105,9 @@ func (s *Staging) newWrite(m *Manifest) (*write, error) {
 	}
 	w := &write{Archive: s.archive, manifest: m.withNewPaths()}
 	w.manifest.Format = FormatVersion
+	if err := w.manifest.check(m.Ref()); err != nil {
+		return nil, fmt.Errorf("the manifest of %s would not be valid: %w", m.Ref(), err)
+	}
 	for _, file := range m.Files {
 		staged := filepath.Join(s.dir, filepath.Base(file.Path))
 		info, err := os.Stat(staged)

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -80,6 +83,31 @@ func TestManifestWithoutAChecksumMustBeTheFirstReleases(t *testing.T) {
 		_, err := decodeManifest(ref, []byte(strings.Replace(good, c[0], c[1], 1)))
 		wantMessage(t, err, c[2])
 		want(t, "is damage", IsDamage(err), true)
+	}
+}
+
+// Only the values that docs/archive-format.md lists can change unnoticed.
+func TestFlippedBitsOfAManifestWithoutAChecksum(t *testing.T) {
+	f := inFolder(t)
+	m := f.withFirstRelease()
+	text, random := []byte(f.text(m.Ref().manifestPath())), rand.New(rand.NewPCG(1, 2))
+	listed := regexp.MustCompile(`"(?:kubesnap_version|cluster_uid|origin|digest|resource|short_names)":("[^"]*"|\[[^]]*])`).FindAllSubmatchIndex(text, -1)
+	for at := range text {
+		if slices.ContainsFunc(listed, func(value []int) bool { return value[2] <= at && at < value[3] }) {
+			continue
+		}
+		flipped := slices.Clone(text)
+		flipped[at] ^= 1 << random.IntN(7)
+		got, err := decodeManifest(m.Ref(), flipped)
+		if err == nil {
+			_, err = f.Fetch(t.Context(), slices.DeleteFunc(got.Files, func(file File) bool {
+				unchanged, _ := m.File(file.Table)
+				return reflect.DeepEqual(file, unchanged)
+			}))
+		}
+		if err == nil {
+			t.Errorf("a change at byte %d passes: %s", at, flipped[max(0, at-30):min(len(text), at+30)])
+		}
 	}
 }
 
