@@ -32,7 +32,7 @@ func (r *Redactor) container(in place) error {
 	if r.memos == nil {
 		return r.rewriteContainer(in)
 	}
-	// The remembered input is a whole value, so a match ends where this one does.
+	// The remembered input is a complete value, so a match ends where this one does.
 	m := &r.memos[r.path>>16%memoSlots]
 	if len(m.in) > 0 && m.place == in && m.depth == r.depth && bytes.HasPrefix(r.in[r.pos:], m.in) {
 		r.pos += len(m.in)

@@ -6,26 +6,56 @@ import (
 	"unicode"
 )
 
-// isCredentialKey judges the key of a field. It is stricter than
-// isCredentialName, since fields called secret or key mostly hold references.
+// isCredentialKey judges the key of a field. It goes by the key's end alone, since
+// fields such as secretName and tokenRequests only speak of a credential.
 func isCredentialKey(key []byte) bool {
-	if len(key) < len("token") {
+	if len(key) < len("pwd") {
 		return false
 	}
 	const lower = 0x20
 	tail := key[len(key)-3:]
-	switch [3]byte{tail[0] | lower, tail[1] | lower, tail[2] | lower} {
-	case [3]byte{'o', 'r', 'd'}, [3]byte{'s', 'w', 'd'}, [3]byte{'a', 's', 'e'}, [3]byte{'k', 'e', 'n'}, [3]byte{'k', 'e', 'y'}, [3]byte{'r', 'e', 't'}:
+	// The ends of the words below, which rule out most keys without an allocation.
+	switch string([]byte{tail[0] | lower, tail[1] | lower, tail[2] | lower}) {
+	case "ord", "rds", "swd", "pwd", "ass", "ase", "ken", "ens", "key", "eys", "ret", "ets", "ial", "als", "eds", "uth", "kie", "son", "lue", "ash", "ata", "e64":
+	case "ion":
+		return hasSuffix(key, "uthorization") || hasSuffix(key, "UTHORIZATION")
 	default:
 		return false
 	}
-	// A pod's phase and a toleration's topologyKey get this far.
-	if string(key) == "phase" || string(key) == "topologyKey" {
+	switch string(key) {
+	case "key", "value", "metadata", "reason", "phase", "topologyKey", "qosClass":
+		return false // Every pod has these.
+	}
+	parts := words(string(key))
+	if n := len(parts); n > 1 && slices.Contains([]string{"value", "hash", "data", "base", "json"}, parts[n-1]) {
+		parts = parts[:n-1] // As in passwordHash.
+	}
+	if len(parts) == 0 || parts[0] == "existing" {
 		return false
 	}
-	return hasAnySuffix(strings.Join(words(string(key)), ""),
-		"password", "passwd", "passphrase", "token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "licensekey", "clientsecret")
+	last, before := parts[len(parts)-1], parts[max(0, len(parts)-2)]
+	switch last {
+	case "pass", "pwd", "auth", "creds", "requirepass", "cookie", "dockerconfigjson":
+		return true
+	case "key":
+		return len(parts) > 1 && !slices.Contains(harmlessKeys, before)
+	case "tokens":
+		return before != "max"
+	case "secret", "secrets":
+		return before != "pull" && before != "tls" // These name Secrets.
+	}
+	return hasAnySuffix(strings.TrimSuffix(strings.Join(parts, ""), "s"), "password", "passwd", "passphrase", "token", "secret", "credential",
+		"apikey", "accesskey", "secretkey", "privatekey", "accountkey", "licensekey")
 }
+
+// isReferenceKey judges a key below a credential-like one, as secretName is below a
+// volume's secret: it says where the credential is, or of what sort.
+func isReferenceKey(key []byte) bool {
+	parts := words(string(key))
+	return len(parts) > 0 && (parts[0] == "existing" || slices.Contains(referenceWords, parts[len(parts)-1]))
+}
+
+var referenceWords = strings.Fields(`name namespace ref kind version group uid path file type mode audience`)
 
 // isCredentialName judges the name of a flag, a variable or a URL parameter.
 func isCredentialName(name string) bool {
@@ -55,7 +85,7 @@ var wordsAboutCredentials = strings.Fields(`file files path dir name names names
 	ttl timeout expiry expiration duration interval period length size limit count type mode enabled stdin audience issuer provider config`)
 
 // harmlessKeys come before "key" in names such as --topology-key.
-var harmlessKeys = strings.Fields(`topology label annotation taint public sort partition primary cache routing group`)
+var harmlessKeys = strings.Fields(`topology label annotation taint public sort partition primary cache routing group kms`)
 
 // words splits a name at punctuation and at camelCase, in lower case.
 func words(name string) []string {
@@ -89,8 +119,13 @@ func isSwitch(value string) bool {
 // where the flag's own name gives no hint.
 func passwordFlagOf(program string) string {
 	switch program {
-	case "mysql", "mysqladmin", "mysqldump", "mariadb", "mariadb-admin", "mariadb-dump", "mongo", "mongosh", "mongodump", "sshpass", "login":
+	case "mysql", "mysqladmin", "mysqldump", "mariadb", "mariadb-admin", "mariadb-dump", "mongo", "mongosh", "mongodump", "mongorestore",
+		"cqlsh", "sshpass", "login":
 		return "-p"
+	case "sqlcmd", "mosquitto_pub", "mosquitto_sub":
+		return "-P"
+	case "ldapsearch", "ldapadd", "ldapmodify":
+		return "-w"
 	case "redis-cli", "valkey-cli":
 		return "-a"
 	case "curl":

@@ -59,11 +59,13 @@ func (r *Redactor) member(o *object) error {
 	var err error
 	switch first := r.next(); {
 	case first == '[' && string(r.key(m)) == "command":
-		err = r.array(anywhere, &o.afterCommand)
+		err = r.array(o.in.below(r.key(m), first), &o.afterCommand)
 	case first == '{' || first == '[':
 		r.path = step(o.path, r.key(m))
 		err = r.container(o.in.below(r.key(m), first))
 		r.path = o.path
+	case first == '"':
+		err = r.stringValue(o.in, r.key(m))
 	default:
 		err = r.value(anywhere)
 	}

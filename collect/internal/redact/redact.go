@@ -6,7 +6,6 @@ package redact
 
 import (
 	"fmt"
-	"strings"
 
 	"kubesnap/internal/allowlist"
 	"kubesnap/internal/archive"
@@ -120,18 +119,6 @@ func (r *Redactor) reset(src []byte) {
 // nested returns a Redactor for JSON that was found inside the current object.
 func (r *Redactor) nested(src []byte) *Redactor {
 	return &Redactor{keep: r.keep, in: src, depth: r.depth + 1}
-}
-
-// embeddedJSON applies the rules about structure to text that is itself JSON.
-func (r *Redactor) embeddedJSON(text string) string {
-	if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed == "" || trimmed[0] != '{' && trimmed[0] != '[' {
-		return text
-	}
-	inner := r.nested([]byte(text))
-	if inner.value(anywhere) != nil || inner.edits == 0 {
-		return text
-	}
-	return string(inner.out) + text[inner.pos:]
 }
 
 func (r *Redactor) expected(want string) error { return &SyntaxError{r.pos, want} }

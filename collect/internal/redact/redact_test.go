@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -39,7 +40,6 @@ var texts = []string{
 	"run --password=‹x› --workers=4",
 	"run --api-token ‹x› --workers 4",
 	"run --db-password\t‹x›; echo done",
-	"run --secret \\\n  ‹x› \\\n  --verbose",
 	`run --password='‹a b c›' --user=me`,
 	`run --password "‹a \" b›" go`,
 	`sh -c "run --token=‹x›" && go`,
@@ -63,19 +63,34 @@ var texts = []string{
 	"sent Bearer ‹abc› twice",
 	"mysql -uroot -p‹x› -e select",
 	"redis-cli -a ‹x› ping",
-	"user: me\npassword: ‹a b›\nport: 1",
-	"env:\n- name: DB_PASSWORD\n  value: ‹x›\n- name: MODE\n  value: fast",
-	"args:\n- --token\n- ‹x›\n- --verbose",
+	"‹user: me\npassword: a b\nport: 1›",
+	"‹auth:\n  password: |\n    x›",
+	"‹- kind: Secret\n  data:\n    db: x›",
 	`failed: ['--token', '‹x›', '--verbose']`,
-	`sent {"user":"me","password":"‹x›","port":1} in vain`,
+	`sent {"password":"‹x›","port":1} in vain`,
+	`cannot patch {"env":[{"name":"A","value":"‹x›"}]}: invalid`,
+	`cut short: {"name":"DB_PASSWORD","value":"‹x›","na`,
+	`invalid EnvVar{Name:"DB_PASSWORD", Value:"‹x›", ValueFrom:nil}`,
+	`{"auths":{"r.example":{"auth":"‹x›"}}}`,
+	"jdbc:oracle:thin:scott/‹x›@db:1521/orcl",
+	`mysql -e "CREATE USER app IDENTIFIED BY '‹x›'"`,
+	`psql -c "ALTER ROLE app PASSWORD '‹x›'"`,
+	"cqlsh -u me -p ‹x›",
+	"‹eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.x-y_z›",
+	"rejected ‹ghp_0123456789abcdefghij› and ‹xoxb-1234567890-aBcDeFgHiJ›, twice",
+	"https://hooks.slack.com/‹services/T0/B0/x›",
+	"post to https://discord.com/api/webhooks/‹1/x› or https://chat.example/hooks/‹abcdefghijklmnopqrstuvwxyz›",
 	`{"password":"‹x›","port":1}`,
 	`[{"env":[{"name":"A","value":"‹x›"}],"name":"init"}]`,
-	"key ‹-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----› end",
+	"key ‹-----BEGIN RSA PRIVATE KEY----- abc -----END RSA PRIVATE KEY-----› end",
 
 	"--max-tokens=4096 --tokenizer=bpe --token-file=/run/token --secret-name=tls --enable-token-auth=true",
 	"--topology-key=zone --token --verbose --bypass=yes --author=me",
 	"failed to fetch anonymous token: unexpected status 401",
-	`secret "db" not found; invalid bearer token; couldn't find key password in Secret a/b`,
+	`secret "db" not found; invalid bearer token`,
+	"sk-learn-trainer-7d9f8b6c5-x2x4z npm_config_registry_url",
+	"set -e\ncd $(pwd)\nexec serve --token-file /run/t --max-tokens 9\n",
+	"kubectl get secret db -o name && cat /run/api_token | wc -c",
 	"0/5 nodes are available: 1 node(s) had untolerated taint {key=value: present}",
 	"docker-pullable://registry.example:5000/app@sha256:abc",
 	"http://web:8080/subscribe?mail=a@b.example ssh://git@git.example/repo",
@@ -98,7 +113,47 @@ func TestText(t *testing.T) {
 	}
 }
 
+// These are masked entirely in a script or in configuration, and only in part in a message.
+func TestScriptsAndMessages(t *testing.T) {
+	for _, marked := range []string{
+		"run --secret \\\n  ‹x› \\\n  --verbose",
+		"env:\n- name: DB_PASSWORD\n  value: ‹x›\n- name: MODE\n  value: fast",
+		"args:\n- --token\n- ‹x›\n- --verbose",
+		"key ‹-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY-----› end",
+		"couldn't find key password in Secret a/b",
+		"pull failed:\nfailed to fetch token: refused",
+		"users\n<password>\nx</password>",
+		"[db]\npass = x",
+		"echo root:x | chpasswd",
+		"echo x | docker login --password-stdin",
+		"aws configure set aws_secret_access_key x",
+		"proxy_set_header X-Api-Key x;",
+		base64.StdEncoding.EncodeToString([]byte("#cloud-config\npassword: x\n")),
+	} {
+		input, inPart := split(marked)
+		for shape, want := range map[string]string{`{"message":%}`: inPart, `{"args":["-c",%]}`: Mask, `{"annotations":{"a":%}}`: Mask, `{"spec":{"a":%}}`: Mask} {
+			in := func(text string) string { return strings.Replace(shape, "%", string(appendQuoted(nil, text)), 1) }
+			if got := redacted(t, config.Redaction{}, in(input)); got != in(want) {
+				t.Errorf("\n got: %s\nwant: %s", got, in(want))
+			}
+		}
+	}
+}
+
 var structures = []string{
+	`{"command":["aws","configure","set","aws_secret_access_key","‹x›","go"],"resources":["serviceaccounts/token","api_key","pods"]}`,
+	`{"jwtSecret":"‹x›","passwordHash":"‹x›","secret":"‹x›","smtp":{"host":"a","pass":"‹x›"},"userKey":"‹x›"}`,
+	`{"apiKeys":["‹x›"],"credentials":{"a":[{"b":"‹x›"}],"enabled":true,"key":"‹x›","ttl":60},"password":{"value":"‹x›"}}`,
+	`{"manifests":[{"kind":"Secret","stringData":{"list":["‹x›"],"name":"‹x›"}}],"params":[{"name":"webhook-secret","value":["‹x›"]}]}`,
+	// References to Secrets.
+	`{"volumes":[{"secret":{"defaultMode":420,"items":[{"key":"a","path":"b"}],"secretName":"tls"}},{"projected":{"sources":[{"secret":{"name":"a"}},{"serviceAccountToken":{"audience":"a","expirationSeconds":60,"path":"token"}}]}}]}`,
+	`{"basicAuth":{"password":{"key":"a","name":"b"}},"existingSecret":"db","imagePullSecrets":[{"name":"a"}],"token":{"valueFrom":{"secretKeyRef":{"key":"a","name":"b"}}}}`,
+	// What scheduling reads.
+	`{"limits":[{"default":{"example.com/api-key":1},"max":{"example.com/hsm-token":"2"}}],"overhead":{"podFixed":{"example.com/token":"1"}}}`,
+	`{"labels":{"a":"ghp_0123456789abcdefghij"},"matchExpressions":[{"key":"secret","values":["ghp_0123456789abcdefghij"]}],"taints":[{"key":"a","value":"ghp_0123456789abcdefghij"}]}`,
+	`{"hard":{"count/secrets":"5","secrets":"5"},"matchLabelKeys":["token"],"storage":{"bootDiskKMSKey":"a"},"topologyKey":"zone"}`,
+	`{"message":"0/2 nodes are available: 2 node(s) had untolerated taint {password: a}."}`,
+	`{"annotations":{"pod.beta.kubernetes.io/init-containers":"[{\"name\":\"get-token\",\n\"resources\":{\"limits\":{\"example.com/hsm-token\":\"1\"}}}]"}}`,
 	`{"args":["--api-token","‹x›","--password=‹a b c›","--workers=4","--token","--verbose"]}`,
 	`{"args":["‹x›","go"],"command":["run","--token"]}`,
 	`{"command":["/usr/bin/redis-cli","-a","‹x›","ping"]}`,
@@ -118,6 +173,25 @@ func TestStructure(t *testing.T) {
 		input, want := split(marked)
 		if got := redacted(t, config.Redaction{}, input); got != want {
 			t.Errorf("\n got: %s\nwant: %s", got, want)
+		}
+	}
+}
+
+func TestRedactingAgainChangesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	keys := []string{"env", "labels", "headers", "spec", "args", "annotations", "message", "password", "terminated"}
+	for range 20000 {
+		object, _ := split(structures[random.IntN(len(structures))])
+		if random.IntN(2) == 0 {
+			text, _ := split(texts[random.IntN(len(texts))] + []string{" ", "\n", "; "}[random.IntN(3)] + texts[random.IntN(len(texts))])
+			object = string(appendQuoted(nil, text))
+		}
+		for range 1 + random.IntN(3) {
+			object = fmt.Sprintf([]string{`{%q:%s}`, `{%q:[%s]}`}[random.IntN(2)], keys[random.IntN(len(keys))], object)
+		}
+		once, _ := (&Redactor{}).Object([]byte(object), asDeclared)
+		if twice, err := (&Redactor{}).Object(once.JSON, asDeclared); err != nil || !bytes.Equal(once.JSON, twice.JSON) {
+			t.Fatalf("%v\ninput: %s\n once: %s\ntwice: %s", err, object, once.JSON, twice.JSON)
 		}
 	}
 }
@@ -142,6 +216,7 @@ func TestRewrites(t *testing.T) {
 		`{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"x","a":"apiVersion: v1\nkind: Pod\nspec: {}","b":"c"}}`: `{"annotations":{"b":"c"}}`,
 		`{"managedFields":[{"manager":"m","operation":"Update","apiVersion":"v1","time":"t","fieldsV1":{"k:{\"x\"}":{}}}]}`:          `{"managedFields":[{"manager":"m","operation":"Update","time":"t"}]}`,
 		`{"env":[{"value":1234,"name":"PIN"}],"args":["--password",1234]}`:                                                           `{"args":["--password","[redacted]"],"env":[{"name":"PIN","value":"[redacted]"}]}`,
+		`{"maxTokens":4096,"password":1234,"token":true}`:                                                                            `{"maxTokens":4096,"password":0,"token":true}`,
 		`{"\u0065nv":[{"name":"A","v\u0061lue":"x"}]}`:                                                                               `{"env":[{"name":"A","value":"[redacted]"}]}`,
 		"{ \"b\" : [ 1.50 , -0e+1 , true , null , [ ] , { } ] ,\r\n \"a\" : 1 , \"a\" : 12345678901234567890 }":                      `{"a":12345678901234567890,"b":[1.50,-0e+1,true,null,[],{}]}`,
 		`{"a":"\u003c\/\u00e9\ud83d\ude00\ud800\u0000` + "\xff" + `"}`:                                                               `{"a":"</é😀` + "\ufffd" + `\u0000` + "\ufffd" + `"}`,

@@ -5,67 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 )
-
-// place is what the keys above a value say about it. Rules go by key, not by
-// kind and path, so they hold in pod templates and custom resources too.
-type place uint8
-
-const (
-	anywhere place = iota
-	// inNames is a map whose keys are the user's names for things, such as labels.
-	inNames
-	inAnnotations
-	inEnv
-	inEnvVariable
-	inHeaders
-	inHeader
-	inManagedFields
-	inTermination
-)
-
-// below returns the place of the object or array, opened by bracket, under a key.
-func (p place) below(key []byte, bracket byte) place {
-	if p == inEnv && bracket == '{' {
-		return inEnvVariable
-	}
-	if p == inEnv || p == inHeaders {
-		return p.element()
-	}
-	switch string(key) {
-	case "labels", "matchLabels", "nodeLabels", "nodeSelector", "selector",
-		"requests", "limits", "capacity", "allocatable", "allocatedResources", "overhead", "hard", "used":
-		return inNames
-	case "annotations":
-		return inAnnotations
-	case "env", "envs", "envVars":
-		return inEnv
-	case "httpHeaders", "headers":
-		return inHeaders
-	case "managedFields":
-		return inManagedFields
-	case "terminated":
-		return inTermination
-	}
-	if hasSuffix(key, "Env") || hasSuffix(key, "Envs") || hasSuffix(key, "EnvVars") {
-		return inEnv
-	}
-	return anywhere
-}
-
-// element returns the place of an array's elements.
-func (p place) element() place {
-	switch p {
-	case inEnv:
-		return inEnvVariable
-	case inHeaders:
-		return inHeader
-	default:
-		return p
-	}
-}
-
-func hasSuffix(key []byte, suffix string) bool { return bytes.HasSuffix(key, []byte(suffix)) }
 
 // applyMemberRules may mask the member that the output ends with, and reports
 // whether to keep it.
@@ -86,6 +28,11 @@ func (r *Redactor) applyMemberRules(o *object, m member) (keep bool) {
 		mask = !r.keepsVariable(string(key))
 	case inHeaders:
 		mask = true
+	case inSecretData:
+		mask = true
+	case inCredential:
+		// Whether a key is a reference depends on its siblings.
+		mask = value[0] == '"' && string(key) != "key" && !isReferenceKey(key) && !isSwitch(unquoted(value))
 	case inTermination:
 		mask = string(key) == "message" && !r.keep.KeepTerminationMessages
 	}
@@ -95,15 +42,32 @@ func (r *Redactor) applyMemberRules(o *object, m member) (keep bool) {
 	case "kind":
 		o.hasKind = true
 	}
-	if mask && isScalar(value) || o.in != inEnv && isCredentialKey(key) && isScalar(value) && !isSwitch(unquoted(value)) {
-		r.maskFrom(m.value)
+	if isMaskable(value) && (mask || o.in != inEnv && isCredentialKey(key) && !isHarmless(o.in, key, value)) {
+		r.maskFrom(m.value, maskFor(value))
 	}
 	return true
+}
+
+// isHarmless spares some scalars under a credential-like key: a switch, a count
+// such as maxTokens, and an amount of a resource such as example.com/hsm-token.
+func isHarmless(in place, key, value []byte) bool {
+	if isSwitch(unquoted(value)) || value[0] != '"' && hasSuffix(key, "s") && !hasSuffix(key, "ss") {
+		return true
+	}
+	if in == inAnnotations || !bytes.Contains(key, []byte("/")) {
+		return false
+	}
+	_, err := resource.ParseQuantity(unquoted(value))
+	return err == nil
 }
 
 func (r *Redactor) applySiblingRules(o *object) {
 	if o.hasValue && r.hidesValue(*o) {
 		r.maskMember(o, "value")
+	}
+	// With a name or a path beside it, it selects a key of a Secret.
+	if o.in == inCredential && r.valueOf(*o, "name") == nil && r.valueOf(*o, "secretName") == nil && r.valueOf(*o, "path") == nil {
+		r.maskMember(o, "key")
 	}
 	// Operators carry whole Secrets inside their own resources.
 	if o.hasKind && NeverStored(r.textOf(*o, "kind")) {
@@ -113,7 +77,7 @@ func (r *Redactor) applySiblingRules(o *object) {
 	}
 	if args := o.afterCommand; args != (scrubber{}) {
 		inner := r.nested(r.valueOf(*o, "args"))
-		if inner.next() == '[' && inner.array(anywhere, &args) == nil && inner.edits > 0 {
+		if inner.next() == '[' && inner.array(inCommand, &args) == nil && inner.edits > 0 {
 			r.setMember(o, "args", inner.out)
 			r.edits++
 		}
@@ -128,7 +92,7 @@ func (r *Redactor) hidesValue(o object) bool {
 	case inEnvVariable:
 		return len(r.keep.KeepEnv) == 0 || !r.keepsVariable(r.textOf(o, "name"))
 	default:
-		return isCredentialKey([]byte(r.textOf(o, "name")))
+		return isCredentialKey([]byte(r.textOf(o, "name"))) && !isSwitch(r.textOf(o, "value"))
 	}
 }
 
@@ -161,33 +125,61 @@ func embedsManifest(key, value []byte) bool {
 		bytes.Contains(value, []byte("apiVersion")) && hasKey("kind") && (hasKey("metadata") || hasKey("spec"))
 }
 
-// isScalar is true for a number, a boolean, or a string with something in it.
-func isScalar(value []byte) bool {
-	return value[0] != '{' && value[0] != '[' && value[0] != 'n' && string(value) != `""`
+// isMaskable is true for a number, or a string with something in it. A boolean hides nothing.
+func isMaskable(value []byte) bool {
+	return value[0] == '"' && len(value) > len(`""`) || value[0] == '-' || value[0]-'0' <= 9
 }
 
 func unquoted(scalar []byte) string { return strings.Trim(string(scalar), `"`) }
 
 const quotedMask = `"` + Mask + `"`
 
+// maskFor keeps a value's type, so that the object still decodes.
+func maskFor(value []byte) string {
+	if value[0] == '"' {
+		return quotedMask
+	}
+	return "0"
+}
+
 // maskFrom replaces the value that the output ends with.
-func (r *Redactor) maskFrom(start int) {
-	r.out = append(r.out[:start], quotedMask...)
+func (r *Redactor) maskFrom(start int, mask string) {
+	r.out = append(r.out[:start], mask...)
 	r.edits++
 }
 
+// maskMember masks a member's value, or every value within it.
 func (r *Redactor) maskMember(o *object, key string) {
 	value := r.valueOf(*o, key)
-	if value == nil || string(value) == `""` || string(value) == "null" {
+	if value == nil {
+		return
+	}
+	if value[0] == '{' || value[0] == '[' {
+		if inner := r.nested(value); inner.value(inSecretData) == nil {
+			r.setMember(o, key, inner.out)
+		} else { // It is nested too deeply to be read again.
+			r.setMember(o, key, []byte(quotedMask))
+		}
+		r.edits++
+		return
+	}
+	var mask string
+	switch {
+	case isMaskable(value) && o.in != inEnvVariable && o.in != inHeader:
+		mask = maskFor(value)
+	// Kubernetes types these as strings, even where YAML left them unquoted.
+	case (o.in == inEnvVariable || o.in == inHeader) && string(value) != `""` && string(value) != "null":
+		mask = quotedMask
+	default:
 		return
 	}
 	// In an env variable it is the last member, which is the cheap case.
 	if last := r.members[len(r.members)-1]; string(r.key(last)) == key {
 		r.members = r.members[:len(r.members)-1]
-		r.maskFrom(last.value)
+		r.maskFrom(last.value, mask)
 		r.addMember(o, last)
 		return
 	}
-	r.setMember(o, key, []byte(quotedMask))
+	r.setMember(o, key, []byte(mask))
 	r.edits++
 }

@@ -19,14 +19,11 @@ type scrubber struct {
 // argument scrubs one element of a command line. No shell splits it, so a
 // value runs on through spaces.
 func (s *scrubber) argument(arg string) string {
-	awaited := s.awaitsValue
-	s.awaitsValue = false
-	if awaited && !startsWithFlag(arg) && arg != "" && !isSwitch(arg) {
-		return Mask
-	}
 	if !strings.ContainsAny(arg, "= @\n\t\"") && !strings.HasPrefix(arg, "-") {
 		s.noteProgram(path.Base(arg))
-		return arg
+		if len(arg) < minTokenLength {
+			return arg
+		}
 	}
 	name, value, _ := strings.Cut(arg, "=")
 	if strings.HasPrefix(name, "-") && wordEnd(name, 0) == len(name) && value != "" && !isSwitch(value) && s.takesCredential(name) {
@@ -50,7 +47,7 @@ func (s *scrubber) takesCredential(flag string) bool {
 }
 
 func (s *scrubber) text(text string) string {
-	text = maskURLPasswords(maskPrivateKeys(text))
+	text = maskURLPasswords(maskPatterns(text))
 	var out strings.Builder
 	copied := 0
 	for at := 0; at < len(text); {
@@ -79,6 +76,8 @@ func (s *scrubber) text(text string) string {
 func (s *scrubber) credentialAfter(text string, start, end int) (from, to int) {
 	word, rest := text[start:end], text[end:]
 	switch {
+	case isToken(word):
+		return start, tokenEnd(text, end)
 	case s.passwordFlag != "" && len(word) > 2 && strings.HasPrefix(word, s.passwordFlag):
 		return start + 2, valueEnd(text, start+2, 0)
 	case strings.HasPrefix(rest, "=") && s.takesCredential(word):
@@ -108,11 +107,12 @@ func (s *scrubber) credentialAfterColon(text string, start, end int) (from, to i
 	from = skipAny(text, colon+1, " \t")
 	opener := byteBefore(text, start)
 	quoted := opener == '"' || opener == '\''
-	if word == "name" {
-		s.namedCredential = isCredentialKey([]byte(text[from:wordEnd(text, from)]))
+	if strings.EqualFold(word, "name") {
+		name := skipAny(text, from, `\"'`)
+		s.namedCredential = isCredentialKey([]byte(text[name:wordEnd(text, name)]))
 	}
-	isHeader := strings.HasSuffix(strings.ToLower(word), "authorization") || strings.EqualFold(word, "cookie")
-	if !isHeader && !isCredentialKey([]byte(word)) && (word != "value" || !s.namedCredential) {
+	isNamedValue := s.namedCredential && strings.EqualFold(word, "value")
+	if !isNamedValue && !isCredentialKey([]byte(word)) {
 		return 0, 0
 	}
 	switch {
@@ -124,7 +124,7 @@ func (s *scrubber) credentialAfterColon(text string, start, end int) (from, to i
 		return from, indexOrEnd(text, from, string(opener)+"\n")
 	case startsLine(text, start):
 		return from, indexOrEnd(text, from, "\n")
-	case strings.EqualFold(word, "password"):
+	case isNamedValue || strings.EqualFold(word, "password"):
 		return from, valueEnd(text, from, 0)
 	}
 	return 0, 0

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
@@ -10,8 +11,9 @@ import (
 const (
 	// endsPlainRun is a quote, a backslash, a control or a byte beyond ASCII.
 	endsPlainRun = 1 << iota
-	// mayHideCredential is a byte that every rule about text needs one of.
+	// mayHideCredential is a byte that every rule about text needs one of, but for bare tokens.
 	mayHideCredential
+	isCapitalOrUnderscore
 )
 
 var traitsOf = func() (traits [256]uint8) {
@@ -21,6 +23,8 @@ var traitsOf = func() (traits [256]uint8) {
 			traits[b] = endsPlainRun
 		case b == '=' || b == ' ' || b == '@':
 			traits[b] = mayHideCredential
+		case b >= 'A' && b <= 'Z' || b == '_':
+			traits[b] = isCapitalOrUnderscore
 		}
 	}
 	return traits
@@ -63,10 +67,29 @@ func (r *Redactor) respellString(end int) error {
 	return nil
 }
 
-// rewriteString edits the string that the output ends with.
-func (r *Redactor) rewriteString(start int, edit func(string) string) {
-	text := unquote(r.out[start:])
-	if edited := edit(r.embeddedJSON(text)); edited != text {
+// stringValue copies and redacts the string at the current position.
+func (r *Redactor) stringValue(in place, key []byte) error {
+	start := len(r.out)
+	traits, err := r.copyString()
+	if err != nil {
+		return err
+	}
+	if traits&mayHideCredential != 0 || in != inNames && mayHoldToken(r.out[start+1:len(r.out)-1], traits) {
+		text := unquote(r.out[start:])
+		r.replaceString(start, text, r.redactText(text, in.ofString(key), new(scrubber).text))
+	}
+	return nil
+}
+
+// mayHoldToken rules out most strings: names, uids and digests have no capital,
+// and times start with a digit.
+func mayHoldToken(text []byte, traits uint8) bool {
+	return len(text) >= minTokenLength && (traits&isCapitalOrUnderscore != 0 && text[0]-'0' > 9 || bytes.HasPrefix(text, []byte("http")))
+}
+
+// replaceString edits the string that the output ends with.
+func (r *Redactor) replaceString(start int, text, edited string) {
+	if edited != text {
 		r.out = appendQuoted(r.out[:start], edited)
 		r.edits++
 	}

@@ -6,20 +6,8 @@ import (
 	"sync"
 )
 
-// Compiled on first use, since most runs are queries and never need them.
-var (
-	privateKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(-----END [A-Z ]+-----|$)`)
-	})
-	mysqlDSN = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w:)\S+(@(?:tcp|unix)\()`) })
-)
-
-func maskPrivateKeys(text string) string {
-	if !strings.Contains(text, "PRIVATE KEY") {
-		return text
-	}
-	return privateKey().ReplaceAllLiteralString(text, Mask)
-}
+// Compiled on first use, since most runs are queries and never need it.
+var mysqlDSN = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w:)\S+(@(?:tcp|unix)\()`) })
 
 func maskURLPasswords(text string) string {
 	if !strings.Contains(text, "@") {
@@ -38,9 +26,6 @@ func maskURLPasswords(text string) string {
 	}
 	return strings.Join(pieces, "://")
 }
-
-// minTokenLength tells a token that stands alone before the @ from a user's name.
-const minTokenLength = 20
 
 // passwordIn takes a URL without its scheme. People leave @ and / unescaped in
 // passwords, which net/url refuses or misreads.

@@ -18,12 +18,7 @@ func (r *Redactor) next() byte {
 func (r *Redactor) value(in place) error {
 	switch r.next() {
 	case '"':
-		start := len(r.out)
-		traits, err := r.copyString()
-		if traits&mayHideCredential != 0 {
-			r.rewriteString(start, new(scrubber).text)
-		}
-		return err
+		return r.stringValue(in, nil)
 	case '{', '[':
 		return r.container(in)
 	case 't':
@@ -90,22 +85,32 @@ func (r *Redactor) array(in place, line *scrubber) error {
 }
 
 func (r *Redactor) element(in place, line *scrubber) error {
-	start := len(r.out)
+	start, awaited := len(r.out), line.awaitsValue
+	line.awaitsValue = false
 	if r.next() != '"' {
 		err := r.value(in.element())
-		if line.awaitsValue && err == nil && isScalar(r.out[start:]) {
-			r.maskFrom(start)
+		switch {
+		case err != nil || !isMaskable(r.out[start:]):
+		case awaited && in == inCommand: // Kubernetes types arguments as strings.
+			r.maskFrom(start, quotedMask)
+		case awaited || in == inSecretData:
+			r.maskFrom(start, maskFor(r.out[start:]))
 		}
-		line.awaitsValue = false
 		return err
 	}
-	if _, err := r.copyString(); err != nil {
+	traits, err := r.copyString()
+	if err != nil || !isMaskable(r.out[start:]) {
 		return err
 	}
-	if in == inEnv {
-		r.rewriteString(start, r.maskAssignment)
-	} else {
-		r.rewriteString(start, line.argument)
+	switch text := unquote(r.out[start:]); {
+	case in == inNames && traits&mayHideCredential == 0:
+	case in == inCredential || in == inSecretData || awaited && !startsWithFlag(text) && !isSwitch(text):
+		r.maskFrom(start, quotedMask)
+	case in == inEnv:
+		r.replaceString(start, text, r.redactText(text, in, r.maskAssignment))
+	default:
+		r.replaceString(start, text, r.redactText(text, in, line.argument))
+		line.awaitsValue = line.awaitsValue || in == inCommand && namesNextWord(text)
 	}
 	return nil
 }

@@ -1,0 +1,98 @@
+package redact
+
+import "bytes"
+
+// place is what the keys above a value say about it. Rules go by key, not by
+// kind and path, so they hold in pod templates and custom resources too.
+type place uint8
+
+const (
+	anywhere place = iota
+	// inNames holds the user's names for things, such as labels, taints and resources.
+	inNames
+	inAnnotations
+	inEnv
+	inEnvVariable
+	inHeaders
+	inHeader
+	inManagedFields
+	inTermination
+	inCommand
+	// inCredential is anywhere below a credential-like key.
+	inCredential
+	// inSecretData is masked without the exceptions for references.
+	inSecretData
+	// inMessage and inFieldAsJSON are places of strings.
+	inMessage
+	inFieldAsJSON
+)
+
+// below returns the place of the object or array, opened by bracket, under a key.
+func (p place) below(key []byte, bracket byte) place {
+	switch {
+	case p == inSecretData:
+		return p
+	case p == inEnv && bracket == '{':
+		return inEnvVariable
+	case p == inEnv || p == inHeaders:
+		return p.element()
+	case p == inNames && string(key) == "values":
+		return inNames
+	}
+	switch string(key) {
+	case "labels", "matchLabels", "nodeLabels", "nodeSelector", "selector",
+		"matchExpressions", "matchLabelExpressions", "tolerations", "taints",
+		"requests", "limits", "capacity", "allocatable", "allocatedResources", "overhead", "hard", "used":
+		return inNames
+	}
+	if p == inCredential && !isReferenceKey(key) {
+		return inCredential
+	}
+	switch string(key) {
+	case "annotations":
+		return inAnnotations
+	case "env", "envs", "envVars":
+		return inEnv
+	case "httpHeaders", "headers":
+		return inHeaders
+	case "managedFields":
+		return inManagedFields
+	case "terminated":
+		return inTermination
+	case "command", "args":
+		return inCommand
+	}
+	switch {
+	case hasSuffix(key, "Env") || hasSuffix(key, "Envs") || hasSuffix(key, "EnvVars"):
+		return inEnv
+	case isCredentialKey(key):
+		return inCredential
+	}
+	return anywhere
+}
+
+// element returns the place of an array's elements.
+func (p place) element() place {
+	switch p {
+	case inEnv:
+		return inEnvVariable
+	case inHeaders:
+		return inHeader
+	default:
+		return p
+	}
+}
+
+// ofString returns the place of the string under a key.
+func (p place) ofString(key []byte) place {
+	switch {
+	case string(key) == "message" || string(key) == "note":
+		return inMessage
+	// Until Kubernetes 1.6 these held fields that scheduling reads, which must stay JSON.
+	case p == inAnnotations && hasAnyPrefix(string(key), "scheduler.alpha.kubernetes.io/", "pod.beta.kubernetes.io/", "kubernetes.io/created-by"):
+		return inFieldAsJSON
+	}
+	return p
+}
+
+func hasSuffix(key []byte, suffix string) bool { return bytes.HasSuffix(key, []byte(suffix)) }
