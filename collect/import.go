@@ -33,7 +33,7 @@ type ImportOptions struct {
 	Replace bool
 	// DryRun reads and checks everything, and leaves the archive alone.
 	DryRun bool
-	// Salvage keeps the whole objects of a damaged dump, as a partial snapshot.
+	// Salvage keeps the intact objects of a damaged dump, as a partial snapshot.
 	Salvage   bool
 	Redaction config.Redaction
 	// Version is kubesnap's own.
@@ -77,11 +77,7 @@ func Import(ctx context.Context, a *archive.Archive, options ImportOptions) (*Su
 	if manifest.Files, err = run.pass.rows.Finish(manifest.Kinds); err != nil {
 		return nil, err
 	}
-	if run.DryRun {
-		run.summary.Result, err = a.Preview(ctx, manifest, run.Replace)
-	} else {
-		run.summary.Result, err = run.pass.staging.Commit(ctx, manifest, run.Replace)
-	}
+	run.summary.Result, err = run.save(ctx, manifest)
 	if errors.Is(err, archive.ErrConflict) && !run.At.Given() {
 		return nil, fmt.Errorf("%w\nThis dump's time is %s; if that is wrong, give --at.", err, run.summary.TimeOrigin)
 	} else if err != nil {
@@ -194,9 +190,11 @@ type importPass struct {
 	staging *archive.Staging
 	// scratch stands in for staging in a dry run.
 	scratch string
-	rows    *pipeline.Pipeline
-	report  *dump.Report
-	seen    *pipeline.Seen
+	// dir is the folder of whichever there is.
+	dir    string
+	rows   *pipeline.Pipeline
+	report *dump.Report
+	seen   *pipeline.Seen
 }
 
 func (r *importRun) runPass(ctx context.Context, files *dump.Dump, observe func(pipeline.Observation), skip map[pipeline.Place]bool) (err error) {
@@ -211,7 +209,7 @@ func (r *importRun) runPass(ctx context.Context, files *dump.Dump, observe func(
 	if err != nil {
 		return err
 	}
-	p.rows = pipeline.New(ctx, options)
+	p.dir, p.rows = options.Dir, pipeline.New(ctx, options)
 	var readErr error
 	p.report, readErr = files.Read(ctx, func(item pipeline.Item) error {
 		if skip[item.Place] {
