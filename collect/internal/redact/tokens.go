@@ -20,8 +20,8 @@ var tokenPrefixes = strings.Fields(`eyJ AKIA ASIA AIza ya29. GOCSPX- ghp_ gho_ g
 func isToken(word string) bool {
 	const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	return len(word) >= minTokenLength && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool {
-		rest, found := strings.CutPrefix(word, prefix)
-		return found && strings.ContainsAny(word, capitals+"_") && strings.ContainsAny(rest, capitals+"0123456789")
+		return word[0] == prefix[0] && strings.HasPrefix(word, prefix) &&
+			strings.ContainsAny(word, capitals+"_") && strings.ContainsAny(word[len(prefix):], capitals+"0123456789")
 	})
 }
 
@@ -56,8 +56,8 @@ var patterns = []pattern{
 }
 
 func maskPatterns(text string) string {
-	if len(text) < len("password 'x'") {
-		return text
+	if !strings.Contains(text, " ") && !strings.Contains(text, "/") {
+		return text // Each pattern has one of these.
 	}
 	for _, p := range patterns {
 		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
