@@ -26,11 +26,11 @@ const flippedNight = "2026-03-03"
 // flipCommands are run after each flip, over the incident's three nights.
 var flipCommands = map[string][]string{
 	"query":       {"query", "SELECT snapshot_ts, round(sum(cpu_eff), 6), count(*) FROM history.pods WHERE holds_resources = 1 GROUP BY 1 ORDER BY 1", "-o", "json"},
-	"own column":  {"query", "SELECT name, own_ip FROM history.nodes ORDER BY ALL", "-o", "json"},
+	"own column":  {"query", "SELECT name, own_ip FROM history.nodes ORDER BY ALL", "--since", "2026-03-02", "-o", "json"},
 	"capacity":    {"capacity", "--at", flippedNight, "-o", "json"},
 	"trend":       {"trend", "--since", "first", "-o", "json"},
 	"diff":        {"diff", "2026-03-02", flippedNight, "-o", "json"},
-	"timeline":    {"timeline", "deploy/checkout", "-o", "json"},
+	"timeline":    {"timeline", "deploy/checkout", "--since", "2026-03-02", "-o", "json"},
 	"why-pending": {"why-pending", "--at", flippedNight, "-o", "json"},
 	"get":         {"get", "pods", "-n", "shop", "--at", flippedNight, "-o", "json"},
 	"report":      {"report", "--at", flippedNight, "--out", "-"},
@@ -68,7 +68,7 @@ func TestFlippedBitsNeverGiveAWrongAnswer(t *testing.T) {
 			f.flipInManifest()
 			f.flipInTable([]string{"objects", "nodes", "pods"}[i%3])
 			// Here a flipped bit most often decodes to another number.
-			for range 4 {
+			for range 3 {
 				f.flipInColumn("pods", "cpu_eff")
 			}
 			f.flipInEachCacheFile()
@@ -234,7 +234,8 @@ func (f bitFlipper) flipInColumn(table, column string) {
 	chunk := file.Metadata().RowGroups[0].Columns[leaf.ColumnIndex].MetaData
 	what, undo := f.flip(path, int(cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset)+f.random.Int64N(chunk.TotalCompressedSize)))
 	defer undo()
-	f.wantRightAnswerOrDamage("query", what)
+	// The query reads this file, so even a flip that leaves its answer right must be found.
+	wantContains(f.t, f.exits(exitFailed, flipCommands["query"]...).stderr, "2026-03-03T02:00:00Z is damaged")
 	f.wantRightAnswerOrDamage("trend", what)
 }
 

@@ -23,7 +23,7 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("the snapshot of %s is damaged: %s: %v\n"+
-		"Run 'kubesnap verify' to list the damage and see how to mend it.", e.Ref, e.Path, e.Problem)
+		"Run 'kubesnap verify --full' to list the damage and see how to mend it.", e.Ref, e.Path, e.Problem)
 }
 
 func (e *DamageError) Unwrap() error { return e.Problem }
