@@ -117,15 +117,16 @@ func quotesCredentialField(text string) bool {
 // passwordCommands take a password at a position of their own, or from a pipe.
 var passwordCommands = []string{"chpasswd", "htpasswd", "smbpasswd", "--password-stdin", "add_user", "AUTH"}
 
-// passesCredential finds a command that gives a credential with no flag or = to
-// mark it, as in "configure set secret_key x".
+// passesCredential finds a credential that a line gives in a way of its own, as
+// in "configure set secret_key x", "token = x" and <password>x</password>.
 func passesCredential(line string) bool {
-	if !strings.Contains(line, " ") {
+	if !strings.ContainsAny(line, " <") {
 		return false
 	}
 	for start, end := range wordsIn(line) {
 		word, next := line[start:end], skipAny(line, end, " \t")
-		if slices.Contains(passwordCommands, word) {
+		isSetting := next > end && strings.HasPrefix(line[next:], "= ") || byteBefore(line, start) == '<' && strings.HasPrefix(line[end:], ">") && strings.Contains(line[end:], "</"+word)
+		if isSetting && isCredentialKey([]byte(word)) || slices.Contains(passwordCommands, word) {
 			return true
 		}
 		isPathOrVariable := strings.IndexByte("/$={", byteBefore(line, start)) >= 0

@@ -20,7 +20,7 @@ func isCredentialKey(key []byte) bool {
 	case "ion":
 		return hasSuffix(key, "uthorization") || hasSuffix(key, "UTHORIZATION")
 	default:
-		return false
+		return hasSuffix(key, "PW") || hasSuffix(key, "Pw") || hasSuffix(key, "_pw")
 	}
 	switch string(key) {
 	case "key", "value", "metadata", "reason", "phase", "topologyKey", "qosClass":
@@ -122,7 +122,7 @@ func passwordFlagOf(program string) string {
 	case "mysql", "mysqladmin", "mysqldump", "mariadb", "mariadb-admin", "mariadb-dump", "mongo", "mongosh", "mongodump", "mongorestore",
 		"cqlsh", "sshpass", "login":
 		return "-p"
-	case "sqlcmd", "mosquitto_pub", "mosquitto_sub":
+	case "sqlcmd":
 		return "-P"
 	case "ldapsearch", "ldapadd", "ldapmodify":
 		return "-w"

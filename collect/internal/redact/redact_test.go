@@ -75,6 +75,8 @@ var texts = []string{
 	"jdbc:oracle:thin:scott/‹x›@db:1521/orcl",
 	`mysql -e "CREATE USER app IDENTIFIED BY '‹x›'"`,
 	`psql -c "ALTER ROLE app PASSWORD '‹x›'"`,
+	"CREATE USER app IDENTIFIED BY ‹x›;",
+	"get --header=Authorization: ‹Basic x›",
 	"cqlsh -u me -p ‹x›",
 	"‹eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0.x-y_z›",
 	"rejected ‹ghp_0123456789abcdefghij› and ‹xoxb-1234567890-aBcDeFgHiJ›, twice",
@@ -124,6 +126,8 @@ func TestScriptsAndMessages(t *testing.T) {
 		"pull failed:\nfailed to fetch token: refused",
 		"users\n<password>\nx</password>",
 		"[db]\npass = x",
+		`token = "x"`,
+		"<password>x</password>",
 		"echo root:x | chpasswd",
 		"echo x | docker login --password-stdin",
 		"aws configure set aws_secret_access_key x",
@@ -142,7 +146,7 @@ func TestScriptsAndMessages(t *testing.T) {
 
 var structures = []string{
 	`{"command":["aws","configure","set","aws_secret_access_key","‹x›","go"],"resources":["serviceaccounts/token","api_key","pods"]}`,
-	`{"jwtSecret":"‹x›","passwordHash":"‹x›","secret":"‹x›","smtp":{"host":"a","pass":"‹x›"},"userKey":"‹x›"}`,
+	`{"bindPW":"‹x›","jwtSecret":"‹x›","passwordHash":"‹x›","secret":"‹x›","smtp":{"host":"a","pass":"‹x›"},"userKey":"‹x›"}`,
 	`{"apiKeys":["‹x›"],"credentials":{"a":[{"b":"‹x›"}],"enabled":true,"key":"‹x›","ttl":60},"password":{"value":"‹x›"}}`,
 	`{"manifests":[{"kind":"Secret","stringData":{"list":["‹x›"],"name":"‹x›"}}],"params":[{"name":"webhook-secret","value":["‹x›"]}]}`,
 	// References to Secrets.

@@ -122,7 +122,7 @@ func (s *scrubber) credentialAfterColon(text string, start, end int) (from, to i
 		return from, valueEnd(text, from, ',')
 	case quoted:
 		return from, indexOrEnd(text, from, string(opener)+"\n")
-	case startsLine(text, start):
+	case startsLine(text, start) || opener == '=':
 		return from, indexOrEnd(text, from, "\n")
 	case isNamedValue || strings.EqualFold(word, "password"):
 		return from, valueEnd(text, from, 0)

@@ -21,7 +21,7 @@ var traitsOf = func() (traits [256]uint8) {
 		switch {
 		case b == '"' || b == '\\' || b < ' ' || b >= utf8.RuneSelf:
 			traits[b] = endsPlainRun
-		case b == '=' || b == ' ' || b == '@':
+		case b == '=' || b == ' ' || b == '@' || b == '<':
 			traits[b] = mayHideCredential
 		case b >= 'A' && b <= 'Z' || b == '_':
 			traits[b] = isCapitalOrUnderscore
@@ -71,7 +71,8 @@ func (r *Redactor) respellString(end int) error {
 func (r *Redactor) stringValue(in place, key []byte) error {
 	start := len(r.out)
 	traits, err := r.copyString()
-	if err != nil {
+	// An env value is masked in any case, unless the config keeps some.
+	if err != nil || in == inEnvVariable && string(key) == "value" && len(r.keep.KeepEnv) == 0 {
 		return err
 	}
 	if traits&mayHideCredential != 0 || in != inNames && mayHoldToken(r.out[start+1:len(r.out)-1], traits) {
@@ -84,7 +85,10 @@ func (r *Redactor) stringValue(in place, key []byte) error {
 // mayHoldToken rules out most strings: names, uids and digests have no capital,
 // and times start with a digit.
 func mayHoldToken(text []byte, traits uint8) bool {
-	return len(text) >= minTokenLength && (traits&isCapitalOrUnderscore != 0 && text[0]-'0' > 9 || bytes.HasPrefix(text, []byte("http")))
+	if len(text) < minTokenLength || text[0]-'0' <= 9 {
+		return false
+	}
+	return traits&isCapitalOrUnderscore != 0 || text[0] == 'h' && bytes.Contains(text, []byte("/hook"))
 }
 
 // replaceString edits the string that the output ends with.

@@ -49,6 +49,7 @@ var patterns = []pattern{
 	newPattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|$)`, "PRIVATE KEY"),
 	newPattern(`(jdbc:oracle:\w+:[^/@\s]+/)[^@\s]+(@)`, "jdbc:oracle:"),
 	newPattern(`(?i)((?:identified(?: with \S+)? by|\bpassword) \\?['"])[^'"]+?(\\?['"])`, "IDENTIFIED ", "identified ", "PASSWORD '", "password '"),
+	newPattern(`(IDENTIFIED BY )[^\s'"\\;]+`, "IDENTIFIED BY "),
 	// The path of a chat's webhook is all that it takes to post there.
 	newPattern(`((?:hooks\.slack\.com|webhook\.office\.com|outlook\.office\.com/webhook|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com)/)[^\s"'\\]+`, "hook"),
 	newPattern(`(://\S+/hooks?/)[\w/-]{20,}`, "/hook"),
