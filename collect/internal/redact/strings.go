@@ -2,6 +2,8 @@ package redact
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
@@ -75,11 +77,17 @@ func (r *Redactor) stringValue(in place, key []byte) error {
 	if err != nil || in == inEnvVariable && string(key) == "value" && len(r.keep.KeepEnv) == 0 {
 		return err
 	}
-	if traits&mayHideCredential != 0 || in != inNames && mayHoldToken(r.out[start+1:len(r.out)-1], traits) {
+	if raw := r.out[start+1 : len(r.out)-1]; traits&mayHideCredential != 0 && !isImageDigest(raw) || in != inNames && mayHoldToken(raw, traits) {
 		text := unquote(r.out[start:])
 		r.replaceString(start, text, r.redactText(text, in.ofString(key), new(scrubber).text))
 	}
 	return nil
+}
+
+// isImageDigest spares a search of NAME@sha256:HASH, which every container's status has.
+func isImageDigest(text []byte) bool {
+	at := len(text) - len("@sha256:") - hex.EncodedLen(sha256.Size)
+	return at > 0 && bytes.HasPrefix(text[at:], []byte("@sha256:")) && bytes.IndexAny(text, `@ =<\`) == at
 }
 
 // mayHoldToken rules out most strings: names, uids and digests have no capital,
@@ -110,7 +118,7 @@ func unquote(quoted []byte) string {
 
 // appendQuoted escapes only what JSON requires.
 func appendQuoted(out []byte, text string) []byte {
-	const hex = "0123456789abcdef"
+	const digits = "0123456789abcdef"
 	out = append(out, '"')
 	for i := range len(text) {
 		switch b := text[i]; {
@@ -125,7 +133,7 @@ func appendQuoted(out []byte, text string) []byte {
 		case b == '\r':
 			out = append(out, '\\', 'r')
 		default:
-			out = append(out, '\\', 'u', '0', '0', hex[b>>4], hex[b&15])
+			out = append(out, '\\', 'u', '0', '0', digits[b>>4], digits[b&15])
 		}
 	}
 	return append(out, '"')

@@ -7,11 +7,25 @@ import (
 
 // next skips whitespace and returns the byte after it, or 0 at the end.
 func (r *Redactor) next() byte {
-	for ; r.pos < len(r.in); r.pos++ {
-		if b := r.in[r.pos]; b > ' ' || b != ' ' && b != '\n' && b != '\r' && b != '\t' {
+	if r.pos < len(r.in) && r.in[r.pos] > ' ' {
+		return r.in[r.pos]
+	}
+	return r.skipWhitespace()
+}
+
+// skipWhitespace takes indentation four bytes at a time: it is most of what kubectl prints.
+func (r *Redactor) skipWhitespace() byte {
+	in, at := r.in, r.pos
+	for ; at < len(in); at++ {
+		if b := in[at]; b != ' ' && b != '\n' && b != '\r' && b != '\t' {
+			r.pos = at
 			return b
 		}
+		for at+5 <= len(in) && string(in[at+1:at+5]) == "    " {
+			at += 4
+		}
 	}
+	r.pos = at
 	return 0
 }
 
