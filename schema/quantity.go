@@ -17,7 +17,9 @@ const (
 	maxQuantityExponent = 30
 )
 
-func parseQuantity(written string) (resource.Quantity, bool) {
+// ParseQuantity reads an amount of a resource, such as 500m or 2Gi. It refuses a
+// negative one, and text that Kubernetes' own parser would take for zero, such as Gi.
+func ParseQuantity(written string) (resource.Quantity, bool) {
 	written = strings.TrimSpace(written)
 	if at := strings.LastIndexAny(written, "eE"); at >= 0 {
 		exponent, _ := strconv.ParseInt(written[at+1:], 10, 64)
@@ -54,7 +56,7 @@ func (f field) quantity() (resource.Quantity, bool) {
 	if !f.present() {
 		return resource.Quantity{}, false
 	}
-	quantity, ok := parseQuantity(f.string())
+	quantity, ok := ParseQuantity(f.string())
 	if !ok {
 		f.reject("a quantity such as 500m or 2Gi")
 	}

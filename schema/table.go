@@ -39,6 +39,9 @@ type Table struct {
 	Union bool
 	// Parent is set for a table that details the rows of another.
 	Parent *Parent
+	// Corrections has an entry for each version of the table's rules after the first:
+	// the columns whose values it changed. A manifest records how many a file has had.
+	Corrections [][]string
 
 	// rows emits the table's rows for an object of a kind in Needs. It is nil
 	// for a table that the finishing pass fills.

@@ -211,7 +211,7 @@ func TestQueryLargerThanTheCache(t *testing.T) {
 	o.env = append(o.bucket.Env(), "KUBESNAP_CONFIG="+o.write("config.yaml", "cache_size: 1\n"))
 	o.importNights("prod", 3)
 	o.wantRows(podsByNight, "prod,1 | prod,2 | prod,3")
-	if left, _ := filepath.Glob(filepath.Join(o.home, "cache", "kubesnap", "s3", "*", "*")); len(left) > 0 {
+	if left, _ := filepath.Glob(filepath.Join(o.home, "cache", "kubesnap", "*", "*")); len(left) > 0 {
 		t.Errorf("a cache of one byte holds %q", left)
 	}
 }

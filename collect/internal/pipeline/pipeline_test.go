@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"kubesnap/internal/archive"
+	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
@@ -180,7 +181,7 @@ func TestOnlyCollectedTablesGetFiles(t *testing.T) {
 		{[]archive.KindStatus{{Group: "apps", Kind: "Deployment", Outcome: archive.Collected}, {Group: "apps", Kind: "DaemonSet", Outcome: archive.Failed}}, "objects"},
 	} {
 		p := start(t, Options{})
-		add(t, p, pod("p", "1", strings.Repeat("x", 2*blockBytes)))
+		add(t, p, pod("p", "1", strings.Repeat("x", 2*tablefile.BlockBytes)))
 		files, err := p.Finish(c.kinds)
 		var tables []string
 		for _, file := range files {

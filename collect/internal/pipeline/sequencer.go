@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"kubesnap/collect/internal/redact"
+	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
@@ -170,4 +171,12 @@ func (s *sequencer) close() {
 		held.rows.close()
 	}
 	s.tables.close()
+}
+
+// storedJSON returns an object's JSON from its rows, which open with that of
+// the objects table.
+func storedJSON(rows []byte) []byte {
+	_, encoded, _ := tablefile.CutRow(rows)
+	row := tablefile.DecodeRow(nil, encoded)
+	return []byte(row[slices.IndexFunc(row, func(v schema.Value) bool { return v.Type == schema.JSON })].Text)
 }

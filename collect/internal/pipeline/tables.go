@@ -3,11 +3,9 @@ package pipeline
 import (
 	"sync"
 
+	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
-
-// blockBytes of a table's rows go to its writer at a time.
-const blockBytes = 64 << 10
 
 // tableSet routes rows to their tables. Each table is encoded and compressed in
 // a goroutine of its own.
@@ -32,7 +30,7 @@ type feed struct {
 
 func newTableSet(dir string, fail func(error)) *tableSet {
 	set := &tableSet{dir: dir, fail: fail}
-	for _, table := range allTables {
+	for _, table := range schema.Tables() {
 		set.feeds = append(set.feeds, &feed{table: table, spooling: table.Unsettled()})
 	}
 	return set
@@ -40,9 +38,9 @@ func newTableSet(dir string, fail func(error)) *tableSet {
 
 func (t *tableSet) addRows(rows []byte) error {
 	for len(rows) > 0 {
-		table, row, rest := cutRow(rows)
+		table, row, rest := tablefile.CutRow(rows)
 		f := t.feeds[table]
-		if f.block = append(f.block, row...); len(f.block) >= blockBytes {
+		if f.block = append(f.block, row...); len(f.block) >= tablefile.BlockBytes {
 			if err := t.flush(f); err != nil {
 				return err
 			}
@@ -83,7 +81,7 @@ func (t *tableSet) startWriter(f *feed) (err error) {
 		var err error
 		for block := range full {
 			if err == nil {
-				if err = f.file.write(block); err != nil {
+				if err = f.file.WriteBlock(block); err != nil {
 					t.fail(err)
 				}
 			}
@@ -107,12 +105,12 @@ func (t *tableSet) completeRows(f *feed, index *schema.Index) error {
 	defer f.spool.close()
 	var row schema.Row
 	var completed []byte
-	emit := func(table *schema.Table, row schema.Row) { completed = appendRow(completed, table, row) }
+	emit := func(table *schema.Table, row schema.Row) { completed = tablefile.AppendRow(completed, table, row) }
 	return f.spool.each(func(block []byte) error {
 		for completed = completed[:0]; len(block) > 0; {
 			var encoded []byte
-			_, encoded, block = cutRow(block)
-			row = decodeRow(row, encoded)
+			_, encoded, block = tablefile.CutRow(block)
+			row = tablefile.DecodeRow(row, encoded)
 			index.Settle(f.table, row, emit)
 		}
 		return t.addRows(completed)

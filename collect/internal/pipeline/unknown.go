@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kubesnap/internal/allowlist"
+	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
@@ -27,6 +28,6 @@ func (u unknownColumns) appendingTo(rows *[]byte) schema.Emit {
 		for _, position := range u[table] {
 			row[position] = schema.Value{}
 		}
-		*rows = appendRow(*rows, table, row)
+		*rows = tablefile.AppendRow(*rows, table, row)
 	}
 }

@@ -2,17 +2,15 @@
 package stored
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"os"
-
-	"github.com/parquet-go/parquet-go"
 
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
@@ -53,60 +51,21 @@ func fetch(ctx context.Context, a *archive.Archive, m *archive.Manifest) (string
 	if err != nil {
 		return "", err
 	}
-	return paths[0], a.CheckFetched(ctx, file)
+	return paths[0], nil
 }
 
 // ObjectsInFile is Objects for a Parquet file that is not in an archive yet.
 func ObjectsInFile(ctx context.Context, path string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		err := read(ctx, path, func(r row) bool {
-			item := pipeline.Item{JSON: []byte(r.Object), Place: pipeline.Place{File: path}}
-			return yield(Object{item, ID{schema.KindOf(r.APIVersion, r.Kind), r.Namespace, r.Name}}, nil)
-		})
-		if err != nil {
-			yield(Object{}, fmt.Errorf("reading %s: %w", path, err))
-		}
-	}
-}
-
-type row struct {
-	APIVersion string `parquet:"api_version,optional"`
-	Kind       string `parquet:"kind,optional"`
-	Namespace  string `parquet:"namespace,optional"`
-	Name       string `parquet:"name,optional"`
-	Object     string `parquet:"object,optional"`
-}
-
-func read(ctx context.Context, path string, more func(row) bool) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	// The reader would panic on a file that it cannot open.
-	table, err := parquet.OpenFile(file, info.Size())
-	if err != nil {
-		return err
-	}
-	reader := parquet.NewGenericReader[row](table)
-	defer reader.Close()
-	rows := make([]row, 64)
-	for ctx.Err() == nil {
-		count, err := reader.Read(rows)
-		for _, r := range rows[:count] {
-			if !more(r) {
-				return nil
+		errStopped := errors.New("the loop has ended")
+		err := tablefile.ReadObjects(ctx, path, tablefile.Search{}, func(o tablefile.Object) error {
+			if !yield(Object{pipeline.Item{JSON: bytes.Clone(o.JSON), Place: pipeline.Place{File: path}}, ID{o.Kind, o.Namespace, o.Name}}, nil) {
+				return errStopped
 			}
-		}
-		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
-			return err
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Object{}, err)
 		}
 	}
-	return ctx.Err()
 }

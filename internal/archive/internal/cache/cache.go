@@ -1,5 +1,5 @@
-// Package cache keeps local copies of a remote archive's files, within a bound,
-// for any number of processes at once.
+// Package cache is the one disk cache: it keeps copies of a remote archive's files
+// and whatever is computed from an archive, within a bound, for any number of processes at once.
 //
 // The copies are in one folder, named by hash. A process reads a copy through a
 // hard link in a folder of its own, so evicting it never disturbs a query, and a
@@ -47,15 +47,25 @@ type Cache struct {
 
 // New returns the user's cache, which Trim keeps to limit bytes.
 func New(limit int64) *Cache {
-	c := &Cache{limit: limit, link: os.Link}
+	return &Cache{dir: userFolder(), limit: limit, link: os.Link}
+}
+
+// NewTemporary returns a cache that keeps nothing after Close.
+func NewTemporary() *Cache { return &Cache{link: os.Link} }
+
+// Limit returns the bound that New was given.
+func (c *Cache) Limit() int64 { return c.limit }
+
+// userFolder is "" for a user who has no home.
+func userFolder() string {
 	base := os.Getenv("XDG_CACHE_HOME")
 	if !filepath.IsAbs(base) {
 		base, _ = os.UserCacheDir()
 	}
-	if base != "" {
-		c.dir = filepath.Join(base, "kubesnap", "s3")
+	if !filepath.IsAbs(base) {
+		return ""
 	}
-	return c
+	return filepath.Join(base, "kubesnap")
 }
 
 func (c *Cache) open() error {
@@ -78,7 +88,7 @@ func (c *Cache) open() error {
 }
 
 func cannotCache(err error) error {
-	return fmt.Errorf("cannot keep a local copy of a file from S3: %w\nSet XDG_CACHE_HOME to a writable folder with room.", err)
+	return fmt.Errorf("cannot write to the cache: %w\nSet XDG_CACHE_HOME to a writable folder with room.", err)
 }
 
 func tryLock(dir string) (*os.File, bool) {
@@ -93,10 +103,10 @@ func tryLock(dir string) (*os.File, bool) {
 	return folder, true
 }
 
-// Root returns the folder that Pin's paths are under.
+// Root returns the folder that Pin's paths are under, or "" if there is nowhere to write.
 func (c *Cache) Root() string {
 	if c.open() != nil {
-		return os.TempDir()
+		return ""
 	}
 	return c.pins
 }
@@ -183,7 +193,7 @@ func keyName(key string) string {
 	return "key-" + hex.EncodeToString(sum[:])
 }
 
-// keep adds a copy. Failing to do so costs only a download next time.
+// keep adds a copy. Failing to do so costs only the work of making it again.
 func (c *Cache) keep(name string, write func(to string) error) {
 	if c.dir == "" {
 		return

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,7 +10,23 @@ import (
 	"time"
 )
 
-// Trim evicts the copies used longest ago until the rest are within the bound.
+// maxIdle keeps what came from a pruned snapshot from staying for ever.
+const maxIdle = 30 * 24 * time.Hour
+
+// earlierFolders are the caches of releases that had one for each purpose.
+var earlierFolders = []string{"s3", "custom"}
+
+// Clear empties the user's cache. Running processes keep the files that they have pinned.
+func Clear() (err error) {
+	if dir := userFolder(); dir != "" {
+		for _, folder := range append(earlierFolders, copiesFolder) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, folder)))
+		}
+	}
+	return err
+}
+
+// Trim evicts idle copies, and those used longest ago until the rest are within the bound.
 // It does nothing unless this process has added one since the last time.
 func (c *Cache) Trim() {
 	if !c.grown.Swap(false) {
@@ -23,16 +40,19 @@ func (c *Cache) Trim() {
 		if file.Size() <= c.limit {
 			room -= file.Size()
 		}
-		if room < 0 || file.Size() > c.limit {
+		if room < 0 || file.Size() > c.limit || time.Since(file.ModTime()) > maxIdle {
 			_ = os.Remove(c.copyPath(file.Name()))
 		}
 	}
 }
 
-// removeAbandonedPins clears up after processes that were killed.
+// removeAbandonedPins clears up after processes that were killed, and after earlier releases.
 func (c *Cache) removeAbandonedPins() {
 	for _, folder := range statAll(c.dir) {
 		path := filepath.Join(c.dir, folder.Name())
+		if slices.Contains(earlierFolders, folder.Name()) && time.Since(folder.ModTime()) > maxIdle {
+			_ = os.RemoveAll(path)
+		}
 		// A new folder may belong to a process that is about to lock it.
 		if !strings.HasPrefix(folder.Name(), pinsPrefix) || time.Since(folder.ModTime()) < time.Minute {
 			continue

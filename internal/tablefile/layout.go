@@ -1,4 +1,4 @@
-package pipeline
+package tablefile
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 	"kubesnap/schema"
 )
 
-func isObjectsTable(table *schema.Table) bool { return len(table.Needs) == 0 }
+func isObjectsTable(table *schema.Table) bool { return table.Name == "objects" }
 
 // rowsPerGroup is small for whole objects, so that readers scan them in
 // parallel and can skip to the kinds that they want.

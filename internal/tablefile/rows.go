@@ -1,4 +1,4 @@
-package pipeline
+package tablefile
 
 import (
 	"encoding/binary"
@@ -16,7 +16,8 @@ var allTables = schema.Tables()
 
 const rowHeaderBytes = 1 + 4
 
-func appendRow(out []byte, table *schema.Table, row schema.Row) []byte {
+// AppendRow encodes a row at the end of a block.
+func AppendRow(out []byte, table *schema.Table, row schema.Row) []byte {
 	start := len(out)
 	out = append(out, byte(slices.Index(allTables, table)), 0, 0, 0, 0)
 	for i := range row {
@@ -48,8 +49,8 @@ func appendText(out []byte, text string) []byte {
 	return append(binary.AppendUvarint(out, uint64(len(text))), text...)
 }
 
-// cutRow splits off the first row, header and all.
-func cutRow(rows []byte) (table int, row, rest []byte) {
+// CutRow splits off the first row, header and all.
+func CutRow(rows []byte) (table int, row, rest []byte) {
 	size := binary.LittleEndian.Uint32(rows[1:])
 	return int(rows[0]), rows[:size], rows[size:]
 }
@@ -79,8 +80,8 @@ func (r *rowReader) length() int {
 
 func (r *rowReader) text() []byte { return r.take(r.length()) }
 
-// decodeRow is the inverse of appendRow. It reuses into.
-func decodeRow(into schema.Row, encoded []byte) schema.Row {
+// DecodeRow is the inverse of AppendRow. It reuses into.
+func DecodeRow(into schema.Row, encoded []byte) schema.Row {
 	into = into[:0]
 	whole, r := string(encoded), readRow(encoded)
 	text := func() string {
@@ -110,10 +111,15 @@ func decodeRow(into schema.Row, encoded []byte) schema.Row {
 	return into
 }
 
-// storedJSON returns an object's JSON from its rows, which open with that of
-// the objects table.
-func storedJSON(rows []byte) []byte {
-	_, encoded, _ := cutRow(rows)
-	row := decodeRow(nil, encoded)
-	return []byte(row[slices.IndexFunc(row, func(v schema.Value) bool { return v.Type == schema.JSON })].Text)
+// EachRow decodes the rows of a block. A row is valid only during its visit.
+func EachRow(block []byte, visit func(*schema.Table, schema.Row) error) error {
+	var row schema.Row
+	for len(block) > 0 {
+		table, encoded, rest := CutRow(block)
+		row, block = DecodeRow(row, encoded), rest
+		if err := visit(allTables[table], row); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,0 +1,118 @@
+package tablefile
+
+import (
+	"io"
+
+	"github.com/parquet-go/parquet-go"
+
+	"kubesnap/schema"
+)
+
+// Writer writes one table. It takes only rows that have been checked against the
+// table's columns: the library itself checks nothing.
+type Writer struct {
+	// Rows counts those written.
+	Rows   int64
+	table  *schema.Table
+	writer *parquet.GenericWriter[any]
+	// leaves gathers a block's values for each Parquet column; a map has two.
+	leaves      [][]parquet.Value
+	rowsInGroup int
+	// block holds the rows from WriteRow that are not yet written.
+	block []byte
+}
+
+// BlockBytes is a good size for a block of rows.
+const BlockBytes = 64 << 10
+
+// NewWriter starts a file, which is complete after Close.
+func NewWriter(out io.Writer, table *schema.Table) *Writer {
+	writer := parquet.NewGenericWriter[any](out, writerOptions(table)...)
+	return &Writer{table: table, writer: writer, leaves: make([][]parquet.Value, len(writer.ColumnWriters()))}
+}
+
+// WriteRow writes one row.
+func (f *Writer) WriteRow(row schema.Row) error {
+	if f.block = AppendRow(f.block, f.table, row); len(f.block) < BlockBytes {
+		return nil
+	}
+	block := f.block
+	f.block = f.block[:0]
+	return f.WriteBlock(block)
+}
+
+// Close writes the last rows and the footer.
+func (f *Writer) Close() error {
+	if err := f.WriteBlock(f.block); err != nil {
+		return err
+	}
+	return f.writer.Close()
+}
+
+// WriteBlock writes rows that AppendRow has encoded.
+func (f *Writer) WriteBlock(block []byte) error {
+	for len(block) > 0 {
+		var row []byte
+		_, row, block = CutRow(block)
+		f.gather(readRow(row))
+		f.Rows++
+		f.rowsInGroup++
+	}
+	for i, column := range f.writer.ColumnWriters() {
+		if len(f.leaves[i]) == 0 {
+			continue
+		}
+		if _, err := column.WriteRowValues(f.leaves[i]); err != nil {
+			return err
+		}
+		f.leaves[i] = f.leaves[i][:0]
+	}
+	if f.rowsInGroup < rowsPerGroup(f.table) {
+		return nil
+	}
+	f.rowsInGroup = 0
+	return f.writer.Flush()
+}
+
+// Definition levels. Every column is optional; elements, keys and values are not.
+const (
+	levelNull = iota
+	levelPresent
+	levelElement
+)
+
+func (f *Writer) gather(r rowReader) {
+	leaf := 0
+	add := func(offset int, value parquet.Value, repetition, definition int) {
+		f.leaves[leaf+offset] = append(f.leaves[leaf+offset], value.Level(repetition, definition, leaf+offset))
+	}
+	for _, column := range f.table.Columns {
+		width := 1
+		if column.Type == schema.TextMap {
+			width = 2
+		}
+		switch present := r.present(); {
+		case !present:
+			for offset := range width {
+				add(offset, parquet.NullValue(), 0, levelNull)
+			}
+		case column.Type == schema.Text || column.Type == schema.JSON:
+			add(0, parquet.ByteArrayValue(r.text()), 0, levelPresent)
+		case column.Type == schema.Integer:
+			add(0, parquet.Int32Value(int32(r.integer())), 0, levelPresent)
+		case column.Type == schema.BigInt:
+			add(0, parquet.Int64Value(r.integer()), 0, levelPresent)
+		case column.Type == schema.Double:
+			add(0, parquet.DoubleValue(r.double()), 0, levelPresent)
+		default:
+			count := r.length()
+			for i := range count {
+				add(i%width, parquet.ByteArrayValue(r.text()), min(i/width, 1), levelElement)
+			}
+			for offset := 0; count == 0 && offset < width; offset++ {
+				add(offset, parquet.NullValue(), 0, levelPresent)
+			}
+		}
+		leaf += width
+	}
+}
