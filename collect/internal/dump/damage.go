@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kubesnap/collect/internal/pipeline"
+	"kubesnap/internal/salvage"
 	"kubesnap/schema"
 )
 
@@ -24,6 +25,8 @@ type Damage struct {
 	Reason string
 	// Advice replaces the usual next step.
 	Advice string
+	// AdvisesSalvage says that Advice, like the usual next step, is to salvage the dump.
+	AdvisesSalvage bool
 	// Kinds are those that may be incomplete; none means any.
 	Kinds []schema.Kind
 }
@@ -41,6 +44,11 @@ func (d *Damage) Error() string {
 		return d.Cause() + "\n" + useSalvage
 	}
 	return d.Cause() + "\n" + d.Advice
+}
+
+// Is matches salvage.ErrAdvised.
+func (d *Damage) Is(target error) bool {
+	return target == salvage.ErrAdvised && (d.Advice == "" || d.AdvisesSalvage)
 }
 
 // damaged returns the damage as an error, unless the dump is being salvaged.

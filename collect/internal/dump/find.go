@@ -137,7 +137,7 @@ func (s source) child(path string) source {
 
 func unreadable(s source, err error) *Damage {
 	return &Damage{Place: s.place(), Reason: "cannot be read: " + withoutPath(err).Error(),
-		Advice: "Make it readable, or pass --salvage to go on without it."}
+		Advice: "Make it readable, or pass --salvage to go on without it.", AdvisesSalvage: true}
 }
 
 func withoutPath(err error) error {

@@ -80,7 +80,7 @@ func (f *textFile) apiError(status jsonscan.Value, place pipeline.Place) error {
 	if code == 404 && !f.named() { // Bundles ask for kinds that a cluster may not serve.
 		return f.stray(place, reason)
 	}
-	return f.fail(&Damage{Place: place, Reason: reason, Advice: "Remove it, or pass --salvage to keep the rest as a partial snapshot."})
+	return f.fail(&Damage{Place: place, Reason: reason, Advice: "Remove it, or pass --salvage to keep the rest as a partial snapshot.", AdvisesSalvage: true})
 }
 
 // watchEvent accepts the ADDED events with which a watch begins. What follows
@@ -95,7 +95,7 @@ func (f *textFile) watchEvent(event jsonscan.Value, parent *list, place pipeline
 		}
 		f.watched, f.expected = true, true
 		return f.fail(&Damage{Place: place, Reason: "this watch goes on to record changes, so it shows no single moment",
-			Advice: "Save a dump without --watch, or pass --salvage to keep only the objects that were added."})
+			Advice: "Save a dump without --watch, or pass --salvage to keep only the objects that were added.", AdvisesSalvage: true})
 	}
 	object, err := jsonscan.Parse(event.Raw("object"))
 	if err != nil || object.Has("object") && !isNamed(object) {
@@ -145,7 +145,7 @@ func (f *textFile) emit(value jsonscan.Value, t objectType, place pipeline.Place
 		if !f.kinds[t.kind()] {
 			if meant := misspelled(t); meant != "" {
 				return f.fail(&Damage{Place: place, Reason: "a kind is misspelled; Kubernetes writes " + meant,
-					Object: objectName("", value.Text("metadata", "namespace"), value.Text("metadata", "name")), Advice: "Correct it, or pass --salvage to go on without it."})
+					Object: objectName("", value.Text("metadata", "namespace"), value.Text("metadata", "name")), Advice: "Correct it, or pass --salvage to go on without it.", AdvisesSalvage: true})
 			}
 			f.kinds[t.kind()] = true
 		}

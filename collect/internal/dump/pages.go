@@ -48,7 +48,7 @@ func missingPages(pages []page) []*Damage {
 		}
 		if tried == len(pages) {
 			damage := &Damage{Place: p.place, Reason: "this is one page of a longer list, and the next page is missing",
-				Advice: "Import all the pages together, or pass --salvage to keep these as a partial snapshot."}
+				Advice: "Import all the pages together, or pass --salvage to keep these as a partial snapshot.", AdvisesSalvage: true}
 			if p.kind.Name != "" {
 				damage.Kinds = []schema.Kind{p.kind}
 			}
