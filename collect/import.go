@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"kubesnap/internal/human"
 
@@ -16,6 +17,7 @@ import (
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/internal/salvage"
 )
 
 // ImportOptions says which dump to import, and how to file it.
@@ -42,6 +44,9 @@ type ImportOptions struct {
 	Progress func(done, total int64)
 }
 
+// At returns a time, to the second, as ImportOptions.At takes it.
+func At(t time.Time) archive.Moment { return archive.At(t.Unix()) }
+
 // SeveralDumpsError refuses to make one snapshot of files whose names carry
 // different times. First and Second are two of those names.
 type SeveralDumpsError = dump.SeveralDumpsError
@@ -51,7 +56,8 @@ type SeveralDumpsError = dump.SeveralDumpsError
 func EachDump(paths []string) [][]string { return dump.Group(paths) }
 
 // Import adds a saved dump to the archive as one snapshot. If it fails, the
-// archive is as it was.
+// archive is as it was, unless there is a summary too: then the new snapshot is in
+// place, and the files of the one that it replaced could not be removed.
 func Import(ctx context.Context, a *archive.Archive, options ImportOptions) (*Summary, error) {
 	run := &importRun{ImportOptions: options, archive: a}
 	if err := run.checkOptions(ctx); err != nil {
@@ -80,11 +86,11 @@ func Import(ctx context.Context, a *archive.Archive, options ImportOptions) (*Su
 	run.summary.Result, err = run.save(ctx, manifest)
 	if errors.Is(err, archive.ErrConflict) && !run.At.Given() {
 		return nil, fmt.Errorf("%w\nThis dump's time is %s; if that is wrong, give --at.", err, run.summary.TimeOrigin)
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, archive.ErrOldFilesRemain) {
 		return nil, err
 	}
 	run.summary.Manifest, run.summary.DryRun = manifest, run.DryRun
-	return &run.summary, nil
+	return &run.summary, err
 }
 
 type importRun struct {
@@ -220,7 +226,7 @@ func (r *importRun) runPass(ctx context.Context, files *dump.Dump, observe func(
 	// The pipeline lags behind the reader, so its fault is the earlier one.
 	p.seen, err = p.rows.Drain()
 	if fault, ok := errors.AsType[*pipeline.Fault](err); ok {
-		return fmt.Errorf("%w\nCorrect it, or pass --salvage to keep the other objects as a partial snapshot.", fault)
+		return salvageableFault{fault}
 	}
 	if err := cmp.Or(ctx.Err(), err, readErr); err != nil {
 		return err
@@ -236,6 +242,15 @@ func (r *importRun) runPass(ctx context.Context, files *dump.Dump, observe func(
 	}
 	return nil
 }
+
+// salvageableFault is a bad object in a dump that is not being salvaged.
+type salvageableFault struct{ fault *pipeline.Fault }
+
+func (f salvageableFault) Error() string {
+	return f.fault.Error() + "\nCorrect it, or pass --salvage to keep the other objects as a partial snapshot."
+}
+
+func (f salvageableFault) Unwrap() []error { return []error{f.fault, salvage.ErrAdvised} }
 
 func (p *importPass) discard() {
 	if p.rows != nil {

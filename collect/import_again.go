@@ -42,7 +42,7 @@ func (r *importRun) save(ctx context.Context, m *archive.Manifest) (archive.Comm
 // damaged to tell, the conflict stands.
 func (r *importRun) previewAsImportedBefore(ctx context.Context, m *archive.Manifest, conflict error) (archive.CommitResult, error) {
 	held, err := r.archive.Manifest(ctx, m.Ref())
-	same := err == nil && held.Digest == m.Digest
+	same := err == nil && (held.Digest == m.Digest || slices.Contains(held.EarlierDigests, m.Digest))
 	if err == nil && !same {
 		same, err = r.hasSameObjects(ctx, held, m)
 	}
@@ -60,7 +60,7 @@ func (r *importRun) previewAsImportedBefore(ctx context.Context, m *archive.Mani
 		return !known && kind.Resource != "" && kind.Outcome == archive.Collected && kind.Objects == 0
 	})
 	result, err := r.archive.Preview(ctx, &asBefore, false)
-	if result == archive.Unchanged && held.Digest != m.Digest {
+	if _, needed := redact.DescribeAgain(held.Redaction, r.Redaction); needed && result == archive.Unchanged && held.Digest != m.Digest {
 		r.warn("the snapshot of %s was redacted by other rules or settings, and may hold what today's would remove; --replace redacts it anew", m.Ref())
 	}
 	return result, err
@@ -96,12 +96,12 @@ func (r *importRun) hasSameObjects(ctx context.Context, held, m *archive.Manifes
 		if ofDump == nil {
 			return false, err
 		}
-		again, err := redactor.Object(object.JSON, func(declared redact.TypeMeta) redact.TypeMeta { return declared })
+		again, err := redactor.Stored(object.JSON)
 		if err != nil {
 			return false, err
 		}
-		hasEarlierRules := held.Redaction.Rules < redact.RulesVersion
-		if same := bytes.Equal(again.JSON, ofDump) || hasEarlierRules && redact.MatchesEarlier(again.JSON, ofDump); !same {
+		hasEarlierRules := held.Redaction.Rules < redact.RulesVersion || len(held.EarlierDigests) > 0
+		if same := bytes.Equal(again, ofDump) || hasEarlierRules && redact.MatchesEarlier(again, ofDump); !same {
 			return false, nil
 		}
 	}

@@ -25,7 +25,7 @@ func commands() []*cli.Command {
 		collectCommand(), importCommand(),
 		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(),
 		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), reportCommand(),
-		pruneCommand(), verifyCommand(), copyCommand(), viewsCommand(), cronjobCommand(),
+		pruneCommand(), verifyCommand(), copyCommand(), rebuildCommand(), viewsCommand(), cronjobCommand(),
 		demoCommand(), completionCommand(), manCommand(), versionCommand(), helpCommand(),
 	}
 }

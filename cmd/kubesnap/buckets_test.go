@@ -22,8 +22,8 @@ func newBucketUser(t *testing.T, bucket *testenv.Bucket) (*user, string) {
 	return u, u.ok("import", "--each", "--cluster", "shop", nights[0], nights[1]).stderr
 }
 
-func (u *user) replaceFirstNight() outcome {
-	return u.ok("import", testenv.Fixture("incident/dumps/2026-03-04T0200Z"), "--cluster", "shop", "--at", "2026-03-02T02:00:00Z", "--replace")
+func (u *user) replaceFirstNight(code int) outcome {
+	return u.exits(code, "import", testenv.Fixture("incident/dumps/2026-03-04T0200Z"), "--cluster", "shop", "--at", "2026-03-02T02:00:00Z", "--replace")
 }
 
 var pruneToOne = []string{"prune", "--keep-last", "1", "--include-imports"}
@@ -35,7 +35,8 @@ func TestBucketThatIgnoresConditionsIsWarnedOfOnce(t *testing.T) {
 	if strings.Count(stderr, "ignores conditional writes") != 1 {
 		t.Errorf("import said: %s", stderr)
 	}
-	u.replaceFirstNight()
+	u.replaceFirstNight(exitOK)
+	wantContains(t, u.ok("copy", bucket.URL("spare"), "--quiet").stderr, "ignores conditional writes")
 	u.ok("verify", "--full")
 }
 
@@ -45,7 +46,12 @@ func TestBucketThatRefusesDeletes(t *testing.T) {
 		bucket.Proxy(t, testenv.When(func(r *http.Request) bool { return r.Method == http.MethodDelete }, testenv.Refuse(status, code)))
 		u, _ := newBucketUser(t, bucket)
 		wantContains(t, u.exits(exitFailed, pruneToOne...).stderr, "removing snapshots/cluster=shop/20260302T020000Z.json", "bucket's policy")
-		wantContains(t, u.replaceFirstNight().stderr, "files that no snapshot needs are still in bucket")
+		u.ok("copy", bucket.URL("spare"))
+		replaced := u.replaceFirstNight(exitFailed)
+		wantContains(t, replaced.stdout, "Replaced the snapshot")
+		for _, got := range []outcome{replaced, u.exits(exitFailed, "copy", bucket.URL("spare"), "--replace")} {
+			wantContains(t, got.stderr, "the new snapshot of shop at 2026-03-02T02:00:00Z is in place, but the old files could not be removed")
+		}
 		wantContains(t, u.ok("verify", "--full").stderr, "No damage in 2 snapshots")
 	}
 }
@@ -73,6 +79,6 @@ func TestConfigFilesKMSKeyIsUsed(t *testing.T) {
 		t.Errorf("the manifest has %+v: %v", head, err)
 	}
 	u.archive = bucket.URL("encrypted")
-	u.replaceFirstNight()
+	u.replaceFirstNight(exitOK)
 	u.ok("verify", "--full")
 }

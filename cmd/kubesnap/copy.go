@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -39,7 +40,7 @@ func copySnapshots(k archiveCommand) error {
 	if k.NArg() != 1 {
 		return human.Usagef("copy takes one argument, the archive to copy to\nName the one to copy from with --archive.")
 	}
-	refs, err := chooseCopies(k)
+	refs, err := chooseSnapshots(k)
 	if err != nil {
 		return err
 	}
@@ -53,6 +54,7 @@ func copySnapshots(k archiveCommand) error {
 		Replace: k.Bool("replace"), NewIdentity: k.Bool("new-identity"), DryRun: k.Bool("dry-run"), Progress: progress,
 	})
 	stop()
+	warnOfServer(k.Context, destination)
 	if err != nil && results == nil {
 		return err
 	}
@@ -64,49 +66,18 @@ func copySnapshots(k archiveCommand) error {
 		return fmt.Errorf("%w\nRun the same command again to copy the rest.", err)
 	}
 	var failures []string
+	var oldFilesRemain error
 	for _, copied := range results {
-		if copied.Fault != nil {
+		if errors.Is(copied.Fault, archive.ErrOldFilesRemain) {
+			oldFilesRemain = errors.Join(oldFilesRemain, copied.Fault)
+		} else if copied.Fault != nil {
 			failures = append(failures, fmt.Sprintf("  %s: %s", copied.Ref, describeFault(copied.Fault)))
 		}
 	}
 	if len(failures) > 0 {
-		return fmt.Errorf("%s could not be copied:\n%s", human.Count(len(failures), "snapshot"), strings.Join(failures, "\n"))
+		return errors.Join(fmt.Errorf("%s could not be copied:\n%s", human.Count(len(failures), "snapshot"), strings.Join(failures, "\n")), oldFilesRemain)
 	}
-	return nil
-}
-
-func chooseCopies(k archiveCommand) ([]archive.Ref, error) {
-	at, atErr := momentFlag(k.Context, "at")
-	since, sinceErr := momentFlag(k.Context, "since")
-	until, untilErr := momentFlag(k.Context, "until")
-	if err := errors.Join(atErr, sinceErr, untilErr); err != nil {
-		return nil, err
-	}
-	if at.Given() && (since.Given() || until.Given()) {
-		return nil, human.Usagef("--at cannot be combined with --since or --until")
-	}
-	all, err := k.archive.ListAll(k.Context.Context, k.cluster)
-	if err != nil {
-		return nil, err
-	}
-	var chosen []archive.Ref
-	for _, refs := range archive.ByCluster(all) {
-		if !at.Given() {
-			chosen = append(chosen, archive.Between(refs, since, until)...)
-		} else if choice, err := archive.Choose(refs, at); err == nil {
-			chosen = append(chosen, choice.Ref)
-			if choice.Nearer != nil {
-				k.say(fmt.Sprintf("Chose %s; the next, at %s, is nearer to --at.", choice.Ref, human.UTC(choice.Nearer.Time)))
-			}
-		}
-	}
-	if len(all) == 0 {
-		return nil, fmt.Errorf("the archive %s has no snapshots\nName the one to copy from with --archive.", k.archive.Location())
-	}
-	if len(chosen) == 0 {
-		return nil, errors.New("no snapshot is within the times given\nRun 'kubesnap snapshots' for the list.")
-	}
-	return chosen, nil
+	return oldFilesRemain
 }
 
 type copyRow struct {
@@ -123,7 +94,7 @@ func printCopies(k archiveCommand, results []archive.Copied) error {
 	for _, copied := range results {
 		row := copyRow{nameOf(copied.Ref), string(copied.Result), copied.Bytes, nil}
 		if copied.Fault != nil {
-			row.Result, row.Detail = "failed", new(describeFault(copied.Fault))
+			row.Result, row.Detail = cmp.Or(row.Result, "failed"), new(describeFault(copied.Fault))
 		} else if copied.Result == "" {
 			row.Result = "pruned"
 		}

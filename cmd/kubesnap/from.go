@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/collect"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/internal/salvage"
 )
 
 func fromFlag() cli.Flag {
@@ -75,7 +75,7 @@ func importFrom(c *cli.Context, into *archive.Archive, settings *config.Config) 
 	if isSeveralDumps(err) {
 		return fmt.Errorf("%w\nGive each dump a --from of its own, or keep them all with 'kubesnap import --each'.", err)
 	}
-	if err != nil && strings.Contains(err.Error(), "--salvage") {
+	if errors.Is(err, salvage.ErrAdvised) {
 		return fmt.Errorf("%w\nFor that, load it with 'kubesnap import --salvage' in place of --from.", err)
 	}
 	return err

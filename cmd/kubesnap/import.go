@@ -94,33 +94,34 @@ func importOne(c *cli.Context, a *archive.Archive, options collect.ImportOptions
 	stopProgress()
 	if several, ok := errors.AsType[*collect.SeveralDumpsError](err); ok {
 		return nil, fmt.Errorf("%w\n%s", err, eachAdvice(c, several))
-	} else if err != nil {
-		return nil, err
 	}
-	printSummary(c, a, summary)
-	return summary, nil
+	if summary != nil {
+		printSummary(c, a, summary)
+	}
+	return summary, err
 }
 
 // importEach goes on past a bad dump, so that one run reports them all.
 // Running it again repeats nothing that has been saved.
 func importEach(c *cli.Context, a *archive.Archive, options collect.ImportOptions) error {
 	dumps, failed := collect.EachDump(options.Paths), 0
-	var partial error
+	var partial, oldFilesRemain error
 	for _, options.Paths = range dumps {
 		summary, err := importOne(c, a, options)
 		if usage := human.IsUsage(err); usage || err != nil && c.Context.Err() != nil {
 			return err
-		} else if err != nil {
+		} else if summary == nil {
 			failed++
 			reportFailure(c.Context, c.App, err)
 			continue
 		}
+		oldFilesRemain = errors.Join(oldFilesRemain, err)
 		options.Cluster, partial = summary.Manifest.Cluster, cmp.Or(partial, partialExit(summary))
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of the %d dumps could not be imported, and left no trace in the archive", failed, len(dumps))
+		return errors.Join(oldFilesRemain, fmt.Errorf("%d of the %d dumps could not be imported, and left no trace in the archive", failed, len(dumps)))
 	}
-	return partial
+	return cmp.Or(oldFilesRemain, partial)
 }
 
 // eachAdvice spells out the command that makes a snapshot of each dump.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,7 +15,7 @@ import (
 	"kubesnap/internal/human"
 )
 
-// keepFlags returns a command's own flags, then those that prune, verify and copy share.
+// keepFlags returns a command's own flags, then those that prune, verify, copy and rebuild share.
 func keepFlags(own ...cli.Flag) []cli.Flag {
 	return slices.Concat(own, []cli.Flag{
 		clusterFlag(), allClustersFlag(),
@@ -22,7 +23,7 @@ func keepFlags(own ...cli.Flag) []cli.Flag {
 	}, outputFlags(), archiveFlags())
 }
 
-// archiveCommand is what prune, verify and copy work with.
+// archiveCommand is what prune, verify, copy and rebuild work with.
 type archiveCommand struct {
 	*cli.Context
 	archive  *archive.Archive
@@ -74,6 +75,48 @@ func (k archiveCommand) progress() (update func(done, total int64), stop func())
 		return nil, func() {}
 	}
 	return showProgress(k.App.ErrWriter)
+}
+
+// warnOfServer prints what writes have shown to be wrong with an archive's server, even under --quiet.
+func warnOfServer(c *cli.Context, a *archive.Archive) {
+	for _, warning := range a.TakeWarnings() {
+		notify(c, "warning: "+warning)
+	}
+}
+
+// chooseSnapshots reads whichever of --at, --since and --until the command has.
+func chooseSnapshots(k archiveCommand) ([]archive.Ref, error) {
+	at, atErr := momentFlag(k.Context, "at")
+	since, sinceErr := momentFlag(k.Context, "since")
+	until, untilErr := momentFlag(k.Context, "until")
+	if err := errors.Join(atErr, sinceErr, untilErr); err != nil {
+		return nil, err
+	}
+	if at.Given() && (since.Given() || until.Given()) {
+		return nil, human.Usagef("--at cannot be combined with --since or --until")
+	}
+	all, err := k.archive.ListAll(k.Context.Context, k.cluster)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []archive.Ref
+	for _, refs := range archive.ByCluster(all) {
+		if !at.Given() {
+			chosen = append(chosen, archive.Between(refs, since, until)...)
+		} else if choice, err := archive.Choose(refs, at); err == nil {
+			chosen = append(chosen, choice.Ref)
+			if choice.Nearer != nil {
+				k.say(fmt.Sprintf("Chose %s; the next, at %s, is nearer to --at.", choice.Ref, human.UTC(choice.Nearer.Time)))
+			}
+		}
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("the archive %s has no snapshots\nName another with --archive.", k.archive.Location())
+	}
+	if len(chosen) == 0 {
+		return nil, errors.New("no snapshot is within the times given\nRun 'kubesnap snapshots' for the list.")
+	}
+	return chosen, nil
 }
 
 // snapshotName starts a row with the columns that the snapshots command starts with.

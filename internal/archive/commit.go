@@ -67,8 +67,18 @@ func (s *Staging) Discard() { s.remove() }
 
 // Commit makes the staged files a snapshot. On entry each file's Path is its
 // name in Dir. On success m is the manifest that the archive holds, which for
-// Unchanged is the earlier one. On failure the archive is as it was.
+// Unchanged is the earlier one. On failure the archive is as it was, except that
+// ErrOldFilesRemain comes with all the effects of success.
 func (s *Staging) Commit(ctx context.Context, m *Manifest, replace bool) (CommitResult, error) {
+	return s.commit(ctx, m, func(ctx context.Context, held slot, m *Manifest) (CommitResult, error) {
+		return s.archive.judge(ctx, held, m, replace)
+	})
+}
+
+// judgeFunc decides what becomes of a manifest, given what the archive holds under its name.
+type judgeFunc func(context.Context, slot, *Manifest) (CommitResult, error)
+
+func (s *Staging) commit(ctx context.Context, m *Manifest, judge judgeFunc) (CommitResult, error) {
 	defer s.Discard()
 	w, err := s.newWrite(m)
 	if err != nil {
@@ -80,12 +90,11 @@ func (s *Staging) Commit(ctx context.Context, m *Manifest, replace bool) (Commit
 	if w.encoded, err = w.manifest.Encode(); err != nil {
 		return "", err
 	}
-	result, err := w.commit(ctx, replace)
-	if err != nil {
-		return "", err
+	result, err := w.commit(ctx, judge)
+	if result != "" {
+		*m = *w.manifest
 	}
-	*m = *w.manifest
-	return result, nil
+	return result, err
 }
 
 // write is one attempt to add a snapshot.
@@ -165,8 +174,8 @@ func (r Ref) check() error {
 	return CheckCluster(r.Cluster)
 }
 
-func (w *write) commit(ctx context.Context, replace bool) (CommitResult, error) {
-	result, met, err := w.publish(ctx, replace)
+func (w *write) commit(ctx context.Context, judge judgeFunc) (CommitResult, error) {
+	result, met, err := w.publish(ctx, judge)
 	// What cannot be removed here is a leftover, which the sweep takes.
 	switch {
 	case errors.Is(err, store.ErrUnsure):
@@ -178,7 +187,10 @@ func (w *write) commit(ctx context.Context, replace bool) (CommitResult, error) 
 	case w.overdue():
 		return "", w.cannot("write to", fmt.Errorf("%w\nRun 'kubesnap verify', and take the snapshot again if it is damaged.", errOverdue))
 	case met != nil:
-		_ = w.removeFiles(ctx, met.Files)
+		if err = w.removeFiles(ctx, met.Files); err != nil {
+			err = fmt.Errorf("the new snapshot of %s is in place, but %w: %w\n"+
+				"Once deletes work, 'kubesnap prune --sweep' removes those that are over a day old.", w.manifest.Ref(), ErrOldFilesRemain, err)
+		}
 	}
 	if result == Unchanged {
 		w.manifest = met
@@ -188,7 +200,7 @@ func (w *write) commit(ctx context.Context, replace bool) (CommitResult, error) 
 
 // publish stores the files and then the manifest, and returns the manifest that
 // was there before, if any. Whenever another writer gets in first, it decides anew.
-func (w *write) publish(ctx context.Context, replace bool) (result CommitResult, met *Manifest, err error) {
+func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResult, met *Manifest, err error) {
 	ref := w.manifest.Ref()
 	for range maxRaces {
 		held, text, err := w.loadWithText(ctx, ref)
@@ -199,7 +211,7 @@ func (w *write) publish(ctx context.Context, replace bool) (result CommitResult,
 		if bytes.Equal(text, w.encoded) && result != "" {
 			return result, met, nil
 		}
-		if result, err = w.judge(ctx, held, w.manifest, replace); err != nil {
+		if result, err = judge(ctx, held, w.manifest); err != nil {
 			return "", nil, err
 		}
 		if result == Unchanged {

@@ -60,32 +60,42 @@ func (a *Archive) download(ctx context.Context, file File, to io.Writer) (string
 // checkContent checks a file's size, SHA-256, rows and columns. It reads what
 // the store holds, never a cached copy.
 func (a *Archive) checkContent(ctx context.Context, file File) error {
+	content, err := a.openChecked(ctx, file)
+	if err == nil {
+		_ = content.Close()
+	}
+	return err
+}
+
+// openChecked is checkContent that returns the file, or for S3 a copy that has no name.
+func (a *Archive) openChecked(ctx context.Context, file File) (*os.File, error) {
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
 	stored, err := a.store.Open(ctx, file.Path)
 	if err != nil {
-		return a.unreadable(file, err)
+		return nil, a.unreadable(file, err)
 	}
-	defer stored.Close()
-	content, inPlace := stored.(io.ReaderAt)
+	content, inPlace := stored.(*os.File)
 	copyTo := io.Discard
 	if !inPlace {
-		temp, err := os.CreateTemp("", "kubesnap-verify-")
-		if err != nil {
-			return err
+		defer stored.Close()
+		if content, err = os.CreateTemp("", "kubesnap-verify-"); err != nil {
+			return nil, err
 		}
-		defer temp.Close()
-		_ = os.Remove(temp.Name())
-		content, copyTo = temp, temp
+		_ = os.Remove(content.Name())
+		copyTo = content
 	}
-	if _, err := file.copyChecked(copyTo, stored); err != nil {
-		if inPlace && !IsDamage(err) {
-			return file.damage(err) // A bad sector.
-		}
-		return err
+	if _, err = file.copyChecked(copyTo, stored); err == nil {
+		err = file.checkFooter(content)
+	} else if inPlace && !IsDamage(err) {
+		err = file.damage(err) // A bad sector.
 	}
-	return file.checkFooter(content)
+	if err != nil {
+		_ = content.Close()
+		return nil, err
+	}
+	return content, nil
 }
 
 // checkFooter compares the manifest's rows and columns with the file's own. The

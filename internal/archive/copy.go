@@ -30,7 +30,7 @@ type CopyOptions struct {
 }
 
 // Copied is what became of one snapshot: it has a Result or a Fault, or neither
-// if it was pruned before its turn came.
+// if it was pruned before its turn came. With ErrOldFilesRemain it has both.
 type Copied struct {
 	Ref
 	Result CommitResult
@@ -113,6 +113,9 @@ func (a *Archive) samePlace(other *Archive) bool {
 }
 
 func (a *Archive) copySnapshot(ctx context.Context, to *Archive, ref Ref, options CopyOptions) (Copied, error) {
+	judge := func(ctx context.Context, held slot, m *Manifest) (CommitResult, error) {
+		return to.judgeCopy(ctx, held, m, options.Replace)
+	}
 	copied, tried := Copied{Ref: ref}, store.Absent
 	for {
 		held, text, err := a.loadWithText(ctx, ref)
@@ -125,9 +128,17 @@ func (a *Archive) copySnapshot(ctx context.Context, to *Archive, ref Ref, option
 			return copied, nil
 		}
 		copied.Bytes, tried = held.manifest.Bytes(), held.version
-		copied.Result, err = to.Preview(ctx, held.manifest, options.Replace)
+		there, err := to.load(ctx, ref)
+		if err != nil {
+			return copied, err
+		}
+		copied.Result, err = judge(ctx, there, held.manifest)
 		if err == nil && copied.Result != Unchanged && !options.DryRun {
-			copied.Result, err = a.transfer(ctx, to, held.manifest, text, options.Replace)
+			copied.Result, err = a.transfer(ctx, to, held.manifest, text, judge)
+		}
+		if errors.Is(err, ErrOldFilesRemain) {
+			copied.Fault = err
+			return copied, nil
 		}
 		if !concernsOneSnapshot(err) {
 			copied.Fault = nil
@@ -145,7 +156,7 @@ func concernsOneSnapshot(err error) bool {
 
 // transfer gives the files new names. If two archives' writers shared a name, one
 // that failed could remove the other's file.
-func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text []byte, replace bool) (CommitResult, error) {
+func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text []byte, judge judgeFunc) (CommitResult, error) {
 	staging, err := to.stage()
 	if err != nil {
 		return "", err
@@ -184,7 +195,7 @@ func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text [
 	if w.encoded, renamed = renameFiles(text, m, w.manifest); !renamed {
 		return "", m.Ref().manifestDamage(errors.New("its paths are not spelled as kubesnap spells them"))
 	}
-	return w.commit(ctx, replace)
+	return w.commit(ctx, judge)
 }
 
 // renameFiles edits a manifest's text, which keeps its checksum and any field

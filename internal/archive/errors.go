@@ -11,6 +11,10 @@ var (
 	ErrGone = errors.New("missing")
 	// ErrConflict says that a different snapshot already has that cluster and time.
 	ErrConflict = errors.New("the archive already holds a different snapshot")
+	// ErrOvertaken says that a snapshot was replaced or pruned before it could be rewritten.
+	ErrOvertaken = errors.New("the snapshot was replaced or pruned meanwhile")
+	// ErrOldFilesRemain is the failure of a commit whose snapshot is in place all the same.
+	ErrOldFilesRemain = errors.New("the old files could not be removed")
 )
 
 // DamageError says that a snapshot is not as it was written.

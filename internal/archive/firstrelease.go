@@ -50,6 +50,8 @@ func (m *Manifest) checkNoLaterKeys() error {
 		return unknownKey("redaction")
 	case m.EarlierDigests != nil:
 		return unknownKey("earlier_digests")
+	case m.EarlierTags != nil:
+		return unknownKey("earlier_tags")
 	}
 	return nil
 }

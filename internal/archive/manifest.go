@@ -26,8 +26,10 @@ type Manifest struct {
 	Redaction Redaction    `json:"redaction,omitzero"`
 	Kinds     []KindStatus `json:"kinds"`
 	Digest    string       `json:"digest"`
-	// EarlierDigests are the digests that the snapshot had before it was rebuilt.
+	// EarlierDigests are the digests that the snapshot had before it was redacted again, one for each time.
 	EarlierDigests []string `json:"earlier_digests,omitempty"`
+	// EarlierTags are the random digits in the names of the files that rebuilds have replaced.
+	EarlierTags []string `json:"earlier_tags,omitempty"`
 	// Files has an entry for each table that was collected, and for no other.
 	Files []File `json:"files"`
 }

@@ -50,7 +50,7 @@ func settingKeys() []field[Config] {
 			modeWith(0o600, "0640"), func(c *Config) *fs.FileMode { return &c.FileMode }),
 		scalar(Key{"dir_mode", "octal", "0700", "Permissions of the folders made in a local archive."},
 			modeWith(0o700, "0750"), func(c *Config) *fs.FileMode { return &c.DirMode }),
-		scalar(Key{"cache_size", "size", "2Gi", "Bound on each cache under $XDG_CACHE_HOME/kubesnap: an S3 archive's files, and your own columns and tables."},
+		scalar(Key{"cache_size", "size", "2Gi", "Bound on the cache, $XDG_CACHE_HOME/kubesnap: copies of an S3 archive's files, derived tables, rollups, and your own columns and tables."},
 			value.size, func(c *Config) *int64 { return &c.CacheBytes }),
 	}
 }

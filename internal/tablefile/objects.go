@@ -44,13 +44,18 @@ func ReadObjects(ctx context.Context, path string, search Search, visit func(Obj
 		return err
 	}
 	defer stored.Close()
+	return ReadObjectsFrom(ctx, stored, search, visit)
+}
+
+// ReadObjectsFrom is ReadObjects for a file that is open.
+func ReadObjectsFrom(ctx context.Context, stored *os.File, search Search, visit func(Object) error) error {
 	info, err := stored.Stat()
 	if err != nil {
 		return err
 	}
 	file, err := parquet.OpenFile(stored, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return fmt.Errorf("reading %s: %w", path, err)
+		return fmt.Errorf("reading %s: %w", stored.Name(), err)
 	}
 	readers, ctx := errgroup.WithContext(ctx)
 	readers.SetLimit(runtime.GOMAXPROCS(0))

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"sync"
 
+	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/schema"
 )
@@ -19,6 +20,8 @@ type Options struct {
 	// Dir is where the files are written.
 	Dir       string
 	Redaction config.Redaction
+	// AlreadyRedacted, if set, says how the objects were redacted. They are then stored as they are.
+	AlreadyRedacted *archive.Redaction
 	// Salvage records a bad object in Seen.Lost, where it would fail the run.
 	Salvage bool
 	// Namespaces, if any, are the only ones whose objects are kept.

@@ -42,6 +42,9 @@ type heldObjects struct {
 
 func newSequencer(options Options, fail func(error)) *sequencer {
 	redaction := redact.Describe(options.Redaction)
+	if options.AlreadyRedacted != nil {
+		redaction = *options.AlreadyRedacted
+	}
 	return &sequencer{
 		options: options, seen: newSeen(redaction), unknown: unknownColumnsOf(redaction.AllowList), tables: newTableSet(options.Dir, fail),
 		stored: map[xxh3.Uint128]firstCopy{}, uids: map[xxh3.Uint128]struct{}{}, waiting: map[*heldObjects]struct{}{},

@@ -26,13 +26,18 @@ type record struct {
 
 type worker struct {
 	namespaces []string
-	redactor   *redact.Redactor
-	extractor  schema.Extractor
-	unknown    unknownColumns
+	// redactor is nil for objects that are redacted already.
+	redactor  *redact.Redactor
+	extractor schema.Extractor
+	unknown   unknownColumns
 }
 
 func newWorker(options Options, unknown unknownColumns) *worker {
-	return &worker{namespaces: options.Namespaces, redactor: redact.New(options.Redaction), unknown: unknown}
+	w := &worker{namespaces: options.Namespaces, unknown: unknown}
+	if options.AlreadyRedacted == nil {
+		w.redactor = redact.New(options.Redaction)
+	}
+	return w
 }
 
 func (w *worker) process(c *chunk) {
@@ -51,6 +56,9 @@ func (w *worker) process(c *chunk) {
 }
 
 func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r record) {
+	if w.redactor == nil {
+		return w.extract(redact.Result{JSON: json}, emit)
+	}
 	redacted, err := w.redactor.Object(json, item.resolveType)
 	switch {
 	case err != nil:
@@ -63,6 +71,10 @@ func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r reco
 		r.leftOut = redacted.Kind
 		return r
 	}
+	return w.extract(redacted, emit)
+}
+
+func (w *worker) extract(redacted redact.Result, emit schema.Emit) (r record) {
 	r.hash, r.repaired = xxh3.Hash128(redacted.JSON), redacted.Repaired
 	r.Object, r.fault = w.extractor.Extract(redacted.JSON, emit)
 	switch {

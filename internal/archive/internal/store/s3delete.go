@@ -46,12 +46,7 @@ func (s *S3) Remove(ctx context.Context, path string) error {
 			err = stillThere(path)
 		}
 	}
-	if err = unlessMissing(err); err != nil {
-		// A commit that has succeeded goes on past this error.
-		s.warnings.add(refusedDelete, fmt.Sprintf("files that no snapshot needs are still in bucket %s: %v\n"+
-			"Once deletes work, 'kubesnap prune --sweep' removes them.", *s.bucket, err))
-	}
-	return err
+	return unlessMissing(err)
 }
 
 const checkRetention = "Check the bucket's policy, and its retention or object lock."

@@ -4,10 +4,7 @@ import "sync"
 
 type warningKind int
 
-const (
-	ignoredConditions warningKind = iota
-	refusedDelete
-)
+const ignoredConditions warningKind = iota
 
 // warnings holds the first message of each kind, until it is taken.
 type warnings struct {

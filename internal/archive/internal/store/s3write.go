@@ -62,7 +62,8 @@ func (s *S3) Swap(ctx context.Context, path string, data []byte, old Version) er
 	// An interruption waits for the answer, so that the outcome is known.
 	ctx, cancel := afterGrace(ctx)
 	defer cancel()
-	if s.ignoresConditions.Load() {
+	// MinIO takes If-Match as true of a file that is gone, which would undo a prune.
+	if old != Absent || s.ignoresConditions.Load() {
 		if err := s.checkVersion(ctx, path, old); err != nil {
 			return err
 		}

@@ -1,0 +1,149 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"kubesnap/internal/archive/internal/store"
+)
+
+// Original is a snapshot as it was read in order to be rewritten.
+type Original struct {
+	*Manifest
+	// UnknownField names a field that a later release wrote, which a rewrite would drop.
+	UnknownField string
+	version      store.Version
+}
+
+// Original is Manifest for a snapshot that Rewrite may then replace.
+func (a *Archive) Original(ctx context.Context, ref Ref) (*Original, error) {
+	held, text, err := a.loadWithText(ctx, ref)
+	if errors.Is(held.fault, ErrGone) {
+		return nil, ErrOvertaken
+	}
+	if err = cmp.Or(err, held.fault); err != nil {
+		return nil, err
+	}
+	original := &Original{Manifest: held.manifest, version: held.version}
+	var known struct {
+		Manifest
+		Checksum string `json:"checksum"`
+	}
+	err = json.Unmarshal(text, &known, json.RejectUnknownMembers(true))
+	if unknown, ok := errors.AsType[*json.SemanticError](err); ok && errors.Is(err, json.ErrUnknownName) {
+		original.UnknownField, err = unknown.JSONPointer.LastToken(), nil
+	}
+	return original, err
+}
+
+// OpenOriginal opens one of the snapshot's files, checked as by Verify. Unlike
+// Fetch it leaves no copy on this machine, even if the process is killed.
+func (a *Archive) OpenOriginal(ctx context.Context, original *Original, file File) (*os.File, error) {
+	content, err := a.openChecked(ctx, file)
+	if errors.Is(err, ErrGone) {
+		if held, loadErr := a.load(ctx, original.Ref()); loadErr == nil && held.version != original.version {
+			return nil, ErrOvertaken
+		}
+	}
+	return content, err
+}
+
+// Rewrite is Commit in place of exactly that original. If the archive no longer
+// holds it, the error is ErrOvertaken.
+func (s *Staging) Rewrite(ctx context.Context, original *Original, m *Manifest) error {
+	m.EarlierTags = slices.Clone(original.EarlierTags)
+	for _, file := range original.Files {
+		if tag := tagOf(file.Path); !slices.Contains(m.EarlierTags, tag) {
+			m.EarlierTags = append(m.EarlierTags, tag)
+		}
+	}
+	_, err := s.commit(ctx, m, func(_ context.Context, held slot, _ *Manifest) (CommitResult, error) {
+		if held.version != original.version {
+			return "", ErrOvertaken
+		}
+		return Replaced, nil
+	})
+	return err
+}
+
+func tagOf(dataPath string) string {
+	name := strings.TrimSuffix(path.Base(dataPath), ".parquet")
+	return name[len(name)-tagLength:]
+}
+
+// FinishRewrites removes the old files that a killed or refused Rewrite left, in one
+// cluster or with "" in all. No write can need those, so they do not wait a day as
+// other leftovers must. It returns the others.
+func (a *Archive) FinishRewrites(ctx context.Context, cluster string) ([]Leftover, error) {
+	survey, err := a.survey(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	earlierTags := map[Ref][]string{}
+	for _, snapshot := range survey.Snapshots {
+		if snapshot.Manifest != nil {
+			earlierTags[snapshot.Ref] = snapshot.Manifest.EarlierTags
+		}
+	}
+	var old, others []Leftover
+	for _, leftover := range survey.Leftovers {
+		if leftover.isData() && slices.Contains(earlierTags[leftover.Ref], tagOf(leftover.Path)) {
+			old = append(old, leftover)
+		} else {
+			others = append(others, leftover)
+		}
+	}
+	if err := a.each(ctx, len(old), func(ctx context.Context, i int) error { return a.store.Remove(ctx, old[i].Path) }); err != nil {
+		return others, fmt.Errorf("the rebuilt snapshots are in place, but %w: %w", ErrOldFilesRemain, err)
+	}
+	return others, nil
+}
+
+// judgeCopy is judge, but of a snapshot and its rebuilt form it always keeps the rebuilt one.
+func (a *Archive) judgeCopy(ctx context.Context, held slot, m *Manifest, replace bool) (CommitResult, error) {
+	there := cmp.Or(held.manifest, held.damaged)
+	switch {
+	case there != nil && m.isRebuiltFrom(there):
+		return Replaced, nil
+	case there == nil || !there.isRebuiltFrom(m):
+		return a.judge(ctx, held, m, replace)
+	}
+	result, err := a.judge(ctx, held, there, false)
+	if result == Repaired && there.Digest != m.Digest {
+		return "", fmt.Errorf("%w of %s: it is damaged, but was redacted further than this one\nRun 'kubesnap rebuild --redact' on this archive, then copy with --replace.", ErrConflict, m.Ref())
+	}
+	return result, err
+}
+
+// isRebuiltFrom reports whether m is the same capture as earlier, redacted further
+// or with tables by later rules.
+func (m *Manifest) isRebuiltFrom(earlier *Manifest) bool {
+	asEarlier := *m
+	asEarlier.Digest = earlier.Digest
+	switch {
+	case asEarlier.difference(earlier) != "":
+		return false
+	case m.Digest != earlier.Digest:
+		return slices.Contains(m.EarlierDigests, earlier.Digest)
+	case len(m.EarlierDigests) != len(earlier.EarlierDigests) && slices.Contains(slices.Concat(m.EarlierDigests, earlier.EarlierDigests), m.Digest):
+		// A redaction that found nothing to remove lists the present digest.
+		return len(m.EarlierDigests) > len(earlier.EarlierDigests)
+	}
+	return m.hasTablesOf(earlier) && !earlier.hasTablesOf(m)
+}
+
+// hasTablesOf reports whether m has each table and column of other, by the same or later rules.
+func (m *Manifest) hasTablesOf(other *Manifest) bool {
+	return !slices.ContainsFunc(other.Files, func(theirs File) bool {
+		ours, ok := m.File(theirs.Table)
+		return !ok || ours.Rules < theirs.Rules || slices.ContainsFunc(theirs.Columns, func(name string) bool { return !slices.Contains(ours.Columns, name) })
+	})
+}
