@@ -34,10 +34,16 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/config/*.go", "**/internal/human/*.go", "**/internal/atomicfile/*.go"]
+          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/config/*.go", "**/internal/human/*.go", "**/internal/atomicfile/*.go", "**/internal/hint/*.go", "**/internal/allowlist/*.go", "!$test"]
           allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }
+        tablefile:
+          list-mode: lax
+          files: ["**/internal/tablefile/*.go", "!$test"]
+          allow: [kubesnap/schema, kubesnap/internal/archive]
+          deny:
+            - { pkg: kubesnap/, desc: this package joins only schema and the archive }
         collect:
           list-mode: lax
           files: ["**/collect/**"]
@@ -46,9 +52,64 @@ linters:
             - { pkg: kubesnap/sql, desc: collect runs no SQL }
         analyze:
           list-mode: lax
-          files: ["**/analyze/**"]
+          files: ["**/analyze/**", "!$test"]
           deny:
             - { pkg: kubesnap/collect, desc: collect and analyze meet only in cmd }
+        helpers:
+          list-mode: lax
+          files: ["**/analyze/internal/duck/**", "**/analyze/internal/sqltext/**", "**/analyze/internal/jsonfield/**", "**/analyze/internal/value/**", "!$test"]
+          allow: [kubesnap/analyze/internal/duck, kubesnap/analyze/internal/sqltext, kubesnap/analyze/internal/jsonfield, kubesnap/analyze/internal/value]
+          deny:
+            - { pkg: kubesnap/analyze, desc: a helper uses no layer }
+        snapshot:
+          list-mode: lax
+          files: ["**/analyze/internal/snapshot/**", "!$test"]
+          deny:
+            - { pkg: kubesnap/analyze/internal/derive, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/engine, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/simulate, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+        derive:
+          list-mode: lax
+          files: ["**/analyze/internal/derive/**", "!$test"]
+          deny:
+            - { pkg: kubesnap/analyze/internal/engine, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/simulate, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+        engine:
+          list-mode: lax
+          files: ["**/analyze/internal/engine/**", "!$test"]
+          deny:
+            - { pkg: kubesnap/analyze/internal/simulate, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+        simulate:
+          list-mode: lax
+          files: ["**/analyze/internal/simulate/**", "!$test"]
+          deny:
+            - { pkg: kubesnap/analyze/internal/snapshot, desc: a simulation does no I/O }
+            - { pkg: kubesnap/analyze/internal/derive, desc: a simulation does no I/O }
+            - { pkg: kubesnap/analyze/internal/engine, desc: a simulation does no I/O }
+            - { pkg: kubesnap/analyze/internal/duck, desc: a simulation does no I/O }
+            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+        answer:
+          list-mode: lax
+          files: ["**/analyze/internal/answer/**", "!$test"]
+          deny:
+            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
   exclusions:
     presets: [std-error-handling]
 

@@ -21,9 +21,15 @@ test:
 test-race:
 	$(MAKE) test TESTFLAGS=-race
 
-# Needs python3, micromamba and 4 GB of disk. BENCHFLAGS=-only=import,query runs a part.
-bench: build
+# Needs python3, micromamba and 5 GB of disk. BENCHFLAGS=-only=import,query runs a part.
+bench: build bin/first-release/kubesnap
 	go run ./internal/bench $(BENCHFLAGS)
+
+bin/first-release/kubesnap:
+	mkdir -p bin/first-release/source
+	git archive a186e6b | tar -x -C bin/first-release/source
+	cd bin/first-release/source && go build -o ../kubesnap ./cmd/kubesnap
+	rm -r bin/first-release/source
 
 # The views in Spark and Trino, which need Java and take minutes.
 test-engines:

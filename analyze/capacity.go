@@ -1,15 +1,16 @@
 package analyze
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
-	"kubesnap/analyze/internal/capacity"
-	"kubesnap/analyze/internal/engine"
-	"kubesnap/analyze/internal/measure"
+	"kubesnap/analyze/internal/answer/capacity"
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/present/records"
+	"kubesnap/analyze/internal/present/text"
+	"kubesnap/analyze/internal/present/words"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
-	"kubesnap/internal/human"
+	"kubesnap/internal/hint"
 )
 
 // CapacityOptions holds the flags of the capacity command.
@@ -22,68 +23,45 @@ type CapacityOptions struct {
 
 // Capacity writes what is allocatable, requested and free in the current snapshot.
 func (s *Session) Capacity(ctx context.Context, asked CapacityOptions, out Output) error {
-	snapshots, err := s.engine.Manifests(ctx, engine.Current)
-	if err != nil {
-		return err
-	}
-	options := capacity.Options{Namespaces: s.engine.Selection().Namespaces}
-	if options.By, err = s.grouping(ctx, asked.By, snapshots); err != nil {
-		return err
-	}
-	if asked.Resource != "" {
-		options.Resource = measure.ParseResource(asked.Resource)
-		if err := options.Resource.Check(ctx, s.engine, snapshots); err != nil {
-			return err
-		}
-	}
-	if asked.ShowSQL {
-		return measure.Show(out, options.Statement(snapshots...))
-	}
-	var reports []*capacity.Report
-	for _, snapshot := range snapshots {
-		report, err := capacity.Compute(ctx, s.engine, snapshot, options)
+	return s.answer(func() error {
+		snapshots, err := s.choose(ctx, snapshot.Current)
 		if err != nil {
 			return err
 		}
-		s.explainCapacity(ctx, report, out)
-		reports = append(reports, report)
-	}
-	return capacity.Write(out, reports)
-}
-
-// explainCapacity says on stderr what the rows cannot.
-func (s *Session) explainCapacity(ctx context.Context, report *capacity.Report, out Output) {
-	if m := report.Snapshot; !out.ForPeople() || out.NoHeader {
-		if lack := cmp.Or(measure.Lack(m, measure.PodKind), measure.Lack(m, measure.NodeKind)); lack != "" {
-			s.engine.Warn("some figures are unknown for %s at %s: %s", m.Cluster, human.UTC(m.Time), lack)
+		options := capacity.Options{Namespaces: s.selector.Namespaces}
+		if options.By, err = s.grouping(ctx, asked.By, snapshots); err != nil {
+			return err
 		}
-		if report.Unassigned > 0 {
-			s.engine.Note("%s --by cluster counts them all.", report.UnassignedNote())
+		if asked.Resource != "" {
+			options.Resource = measure.ParseResource(asked.Resource)
+			if err := options.Resource.Check(ctx, s.engine, snapshots); err != nil {
+				return err
+			}
 		}
-	}
-	if pointer, err := report.Elsewhere(ctx, s.engine); err != nil {
-		s.engine.Warn("other snapshots could not be searched: %v", err)
-	} else if pointer != "" {
-		s.engine.Note("%s", pointer)
-	}
-}
-
-// grouping settles --by, and says on stderr whatever it had to decide.
-func (s *Session) grouping(ctx context.Context, text string, snapshots []*archive.Manifest) (measure.Grouping, error) {
-	hasNodes := slices.ContainsFunc(snapshots, func(m *archive.Manifest) bool {
-		_, collected := m.File("nodes")
-		return collected
+		if asked.ShowSQL {
+			return text.SQL(out, options.Statement(snapshots...))
+		}
+		reports := make([]*capacity.Report, len(snapshots))
+		for i, m := range snapshots {
+			if reports[i], err = capacity.Compute(ctx, s.engine, m, options); err != nil {
+				return err
+			}
+			reports[i].FindNearest(ctx, s.engine)
+			s.say(words.CapacityNotes(reports[i], isBare(out))...)
+		}
+		return present(out, reports, text.Capacity, records.Capacity)
 	})
-	if text == "" && !hasNodes {
-		s.engine.Note("Grouped by namespace, because no nodes were collected.")
-		return measure.ByNamespace, nil
+}
+
+// grouping reads the option By, and says whatever had to be decided.
+func (s *Session) grouping(ctx context.Context, by string, snapshots []*archive.Manifest) (measure.Grouping, error) {
+	asked, err := measure.ParseGrouping(by)
+	if err != nil {
+		return asked, hint.BadOption("By", by, err)
 	}
-	by, note, err := measure.ParseGrouping(ctx, s.engine, cmp.Or(text, measure.ByPool.Name), snapshots)
-	if note != "" {
-		s.engine.Note("%s", note)
+	choice, err := measure.ChooseGrouping(ctx, s.engine, asked, snapshots)
+	if err == nil {
+		s.say(words.GroupingNotes(choice, s.selector.Namespaces)...)
 	}
-	if err == nil && !by.OfPods && len(s.engine.Selection().Namespaces) > 0 {
-		s.engine.Note("-n does not narrow what occupies a node. For a namespace's own share, use --by workload.")
-	}
-	return by, err
+	return choice.Grouping, err
 }

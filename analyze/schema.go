@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/engine"
-	"kubesnap/analyze/internal/render"
+	"kubesnap/analyze/internal/present/output"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 	"kubesnap/sql"
@@ -27,7 +27,10 @@ func (s *Session) Schema(name string, out Output) error {
 	}
 	switch strings.ToLower(name) {
 	case "":
-		return s.writeTables(catalog, out)
+		if out.ForPeople() {
+			defer s.say("Each is also under baseline. and history. 'kubesnap schema TABLE' lists its columns, and 'kubesnap schema functions' the functions.")
+		}
+		return writeTables(catalog, out)
 	case functionsTopic:
 		return writeFunctions(out)
 	}
@@ -35,23 +38,17 @@ func (s *Session) Schema(name string, out Output) error {
 		name, human.DidYouMean(name, append(engine.TableNames(catalog), functionsTopic)))
 }
 
-func (s *Session) writeTables(catalog []*schema.Table, out Output) error {
+func writeTables(catalog []*schema.Table, out Output) error {
 	var rows [][]any
 	for _, table := range catalog {
 		rows = append(rows, []any{table.Name, plainDoc(table.Doc, out)})
 	}
-	if err := out.Rows(schemaHeader(out, "table", "description"), rows); err != nil {
-		return err
-	}
-	if out.ForPeople() {
-		s.engine.Note("Each is also under baseline. and history. 'kubesnap schema TABLE' lists its columns, and 'kubesnap schema functions' the functions.")
-	}
-	return nil
+	return out.Rows(schemaHeader(out, "table", "description"), rows)
 }
 
 func writeColumns(table *schema.Table, out Output) error {
 	if out.ForPeople() && !out.NoHeader {
-		if _, err := fmt.Fprintf(out.Writer, "%s: %s\n\n", out.Paint(render.Bold, table.Name), out.Paint(render.Plain, plainDoc(table.Doc, out))); err != nil {
+		if _, err := fmt.Fprintf(out.Writer, "%s: %s\n\n", out.Paint(output.Bold, table.Name), out.Paint(output.Plain, plainDoc(table.Doc, out))); err != nil {
 			return err
 		}
 	}
@@ -71,8 +68,8 @@ func writeFunctions(out Output) error {
 			doc = "For SQLite's users. " + doc
 		}
 		rows = append(rows, []any{function.Signature, doc, function.Example, function.Result})
-		fmt.Fprintf(&text, "%s\n  %s\n  %s\n", out.Paint(render.Bold, function.Signature), doc,
-			out.Paint(render.Dim, "SELECT "+function.Example+"  -- "+function.Result))
+		fmt.Fprintf(&text, "%s\n  %s\n  %s\n", out.Paint(output.Bold, function.Signature), doc,
+			out.Paint(output.Dim, "SELECT "+function.Example+"  -- "+function.Result))
 	}
 	if !out.ForPeople() {
 		return out.Rows([]string{"function", "description", "example", "result"}, rows)

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/present/words"
 	"kubesnap/analyze/internal/shell"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
-	"kubesnap/internal/config"
 	"kubesnap/sql"
 )
 
@@ -22,6 +24,8 @@ type ShellOptions struct {
 	Script io.Reader
 	// Expand returns a shortcut's SQL, and changes selection and out as its flags say.
 	Expand func(shortcut Shortcut, selection *Selection, out *Output) (string, error)
+	// Explain words an error that the shell survives. If nil, its own text is used.
+	Explain func(error) string
 }
 
 // conversation is what a shell's commands change.
@@ -35,32 +39,26 @@ type conversation struct {
 
 // Shell runs statements and dot commands until the input ends.
 func (s *Session) Shell(ctx context.Context, options ShellOptions, out Output) error {
-	c := &conversation{Session: s, out: out, expand: options.Expand, shortcuts: Shortcuts(cmp.Or(s.options.Config, &config.Config{}))}
+	c := &conversation{Session: s, out: out, expand: options.Expand, shortcuts: Shortcuts(s.options.Config)}
 	sh := &shell.Shell{
 		Query: c.query, Commands: c.commands(), Names: c.names(), Out: out.Writer,
-		Prompt: func() string { return c.prompt }, Say: c.say,
+		Prompt: func() string { return c.prompt }, Say: c.notify, Explain: options.Explain,
 	}
 	if options.Script != nil {
 		return sh.Script(ctx, options.Script)
 	}
-	if err := c.aim(ctx, s.engine.Selection()); err != nil {
+	if err := c.moveTo(ctx, s.selector.Selection); err != nil {
 		return err
 	}
 	return sh.Interact(ctx, shell.HistoryFile())
 }
 
-func (c *conversation) say(text string) {
-	if c.options.Notify != nil {
-		c.options.Notify(text)
-	}
-}
-
 func (c *conversation) commands() []shell.Command {
 	choose := func(change func(*Selection, string)) func(context.Context, string) error {
 		return func(ctx context.Context, argument string) error {
-			selection := c.engine.Selection()
+			selection := c.selector.Selection
 			change(&selection, argument)
-			return c.aim(ctx, selection)
+			return c.moveTo(ctx, selection)
 		}
 	}
 	return []shell.Command{
@@ -71,22 +69,17 @@ func (c *conversation) commands() []shell.Command {
 		{Name: ".namespace", Args: "[NS...]", Doc: "Narrow the tables to these namespaces; without any, to all",
 			Run: choose(func(s *Selection, list string) { s.Namespaces = strings.Fields(strings.ReplaceAll(list, ",", " ")) })},
 		{Name: ".snapshots", Doc: "List the snapshots", Run: func(ctx context.Context, _ string) error { return c.Snapshots(ctx, c.out) }},
-		{Name: ".tables", Doc: "List the tables", Run: func(context.Context, string) error { return c.listTables() }},
+		{Name: ".tables", Doc: "List the tables", Run: func(context.Context, string) error { return writeTables(c.engine.Catalog(), c.out) }},
 		{Name: ".schema", Args: "[TABLE]", Doc: "Describe a table's columns; .schema functions lists the functions",
 			Run: func(_ context.Context, table string) error {
 				if table == "" {
-					return c.listTables()
+					return writeTables(c.engine.Catalog(), c.out)
 				}
 				return c.Schema(table, c.out)
 			}},
 		{Name: ".shortcuts", Doc: "List the saved queries", Run: func(context.Context, string) error { return ListShortcuts(c.shortcuts, c.out) }},
 		{Name: ".format", Args: "[FORMAT]", Doc: "Print as table, csv, tsv, json, jsonl, yaml or markdown", Run: c.setFormat},
 	}
-}
-
-// listTables leaves out the note on `kubesnap schema`, which is no command here.
-func (c *conversation) listTables() error {
-	return (&Session{engine: c.engine.Quiet()}).Schema("", c.out)
 }
 
 func (c *conversation) setFormat(_ context.Context, name string) error {
@@ -97,22 +90,51 @@ func (c *conversation) setFormat(_ context.Context, name string) error {
 	return err
 }
 
-// aim moves to another selection, unless it has no snapshot.
-func (c *conversation) aim(ctx context.Context, selection Selection) error {
-	moved, err := c.engine.With(selection)
+func (c *conversation) notify(text string) {
+	if c.options.Notify != nil {
+		c.options.Notify(text)
+	}
+}
+
+// moveTo takes another selection, unless it has no snapshot.
+func (c *conversation) moveTo(ctx context.Context, selection Selection) error {
+	moved, err := c.with(selection)
 	if err != nil {
 		return err
 	}
-	moved.Forget() // Going back to a snapshot must name it again.
-	current, err := moved.Manifests(ctx, engine.Current)
+	current, err := moved.choose(ctx, snapshot.Current)
 	if err == nil && selection.Baseline != "" {
-		_, err = moved.Manifests(ctx, engine.Baseline)
+		_, err = moved.choose(ctx, snapshot.Baseline)
+	}
+	if err == nil {
+		c.Session, c.prompt = moved, promptFor(current, selection.Namespaces)
+	}
+	return err
+}
+
+// with returns a session on the same engine, which has said nothing yet.
+func (s *Session) with(selection Selection) (*Session, error) {
+	selector, err := snapshot.NewSelector(s.engine.Archive(), selection)
+	return &Session{s.engine, selector, s.options, map[string]bool{}}, err
+}
+
+func (c *conversation) query(ctx context.Context, script string) (err error) {
+	// Each query gets its own warnings.
+	maps.DeleteFunc(c.said, func(line string, _ bool) bool { return strings.HasPrefix(line, words.WarningPrefix) })
+	at := slices.IndexFunc(c.shortcuts, func(s Shortcut) bool { return s.Name == script })
+	if at < 0 {
+		return c.Query(ctx, script, c.out)
+	}
+	session, selection, out := c.Session, c.selector.Selection, c.out
+	// Choosing again could move "latest" away from the snapshot in the prompt.
+	if script, err = c.expand(c.shortcuts[at], &selection, &out); err == nil && !reflect.DeepEqual(selection, c.selector.Selection) {
+		session, err = c.with(selection)
+		clear(c.said)
 	}
 	if err != nil {
 		return err
 	}
-	c.engine, c.prompt = moved, promptFor(current, selection.Namespaces)
-	return nil
+	return session.write(ctx, engine.Script{Text: script, Selector: session.selector, BuiltIn: c.shortcuts[at].BuiltIn}, out)
 }
 
 func promptFor(current []*archive.Manifest, namespaces []string) string {
@@ -125,28 +147,6 @@ func promptFor(current []*archive.Manifest, namespaces []string) string {
 		prompt += " -n " + strings.Join(namespaces, ",")
 	}
 	return prompt
-}
-
-func (c *conversation) query(ctx context.Context, text string) error {
-	at := slices.IndexFunc(c.shortcuts, func(s Shortcut) bool { return s.Name == text })
-	if at < 0 {
-		return c.Query(ctx, text, c.out)
-	}
-	selection, out, e := c.engine.Selection(), c.out, c.engine
-	script, err := c.expand(c.shortcuts[at], &selection, &out)
-	// Choosing again could move "latest" away from the snapshot in the prompt.
-	if err == nil && !reflect.DeepEqual(selection, e.Selection()) {
-		e, err = e.With(selection)
-		c.engine.Forget()
-		defer c.engine.Forget()
-	}
-	if err != nil {
-		return err
-	}
-	if c.shortcuts[at].BuiltIn {
-		e = e.BuiltIn()
-	}
-	return e.Script(ctx, script, out)
 }
 
 func (c *conversation) names() shell.Names {

@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -44,9 +43,4 @@ func ListShortcuts(shortcuts []Shortcut, out Output) error {
 		rows = append(rows, []any{shortcut.Name, source, strings.TrimSpace(shortcut.Comment), shortcut.Args}[:len(header)])
 	}
 	return out.Rows(header, rows)
-}
-
-// QueryBuiltIn is Query for SQL that expects the built-in tables, whatever the config file replaces.
-func (s *Session) QueryBuiltIn(ctx context.Context, script string, out Output) error {
-	return s.engine.BuiltIn().Script(ctx, script, out)
 }

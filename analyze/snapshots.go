@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/engine"
-	"kubesnap/analyze/internal/render"
+	"kubesnap/analyze/internal/present/output"
 	"kubesnap/internal/human"
 	"kubesnap/sql"
 )
@@ -31,7 +31,10 @@ type snapshotRow struct {
 
 // Snapshots lists the snapshots of the selected cluster, or of all, oldest first.
 func (s *Session) Snapshots(ctx context.Context, out Output) error {
-	snapshots, err := engine.Select[snapshotRow](ctx, s.engine, sql.Query("snapshots"), nil)
+	var snapshots []snapshotRow
+	err := s.run(ctx, engine.Script{Text: sql.Query("snapshots"), Selector: s.selector, BuiltIn: true}, func(rows *engine.Rows) error {
+		return engine.Scan(rows, func(row snapshotRow) error { snapshots = append(snapshots, row); return nil })
+	})
 	if err != nil {
 		return err
 	}
@@ -39,8 +42,8 @@ func (s *Session) Snapshots(ctx context.Context, out Output) error {
 		return out.Records(snapshots)
 	}
 	if len(snapshots) == 0 {
-		if selection := s.engine.Selection(); cmp.Or(selection.Since, selection.Until) != "" {
-			s.engine.Note("No snapshot is within --since and --until.")
+		if selection := s.selector.Selection; cmp.Or(selection.Since, selection.Until) != "" {
+			s.say("No snapshot is within --since and --until.")
 		}
 		return nil
 	}
@@ -66,8 +69,8 @@ func orDash[T any](value *T) any {
 	return *value
 }
 
-func (r snapshotRow) statusCell() render.Cell {
-	cell := render.Cell{Text: r.Status, Style: map[string]render.Style{"partial": render.Yellow, "unreadable": render.Red}[r.Status]}
+func (r snapshotRow) statusCell() output.Cell {
+	cell := output.Cell{Text: r.Status, Style: map[string]output.Style{"partial": output.Yellow, "unreadable": output.Red}[r.Status]}
 	details := slices.Clone(r.Missing)
 	for i, detail := range details {
 		details[i], _, _ = strings.Cut(detail, " (")

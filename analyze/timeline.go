@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/engine"
-	"kubesnap/analyze/internal/kinds"
-	"kubesnap/analyze/internal/measure"
-	"kubesnap/analyze/internal/timeline"
+	"kubesnap/analyze/internal/answer/timeline"
+	"kubesnap/analyze/internal/present/records"
+	"kubesnap/analyze/internal/present/text"
+	"kubesnap/analyze/internal/present/words"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
@@ -25,76 +26,53 @@ type TimelineOptions struct {
 
 // Timeline writes what became of one object over the history.
 func (s *Session) Timeline(ctx context.Context, asked TimelineOptions, out Output) error {
-	snapshots, err := s.engine.Manifests(ctx, engine.History)
-	if err != nil {
-		return err
-	}
-	kind, err := kinds.Resolve(asked.Kind, snapshots)
-	if err != nil {
-		return err
-	}
-	subject := timeline.Subject{Kind: kind.Kind, Name: asked.Name}
-	if !slices.ContainsFunc(schema.Resources(), func(r schema.Resource) bool { return r.Kind == kind.Kind && !r.Namespaced }) {
-		subject.Namespaces = s.engine.Selection().Namespaces
-	}
-	if asked.ShowSQL {
-		return measure.Show(out, subject.Statements(snapshots)...)
-	}
-	reports, err := s.timelines(ctx, snapshots, subject)
-	if err != nil {
-		return err
-	}
-	if len(reports) == 0 {
-		return s.neverSeen(ctx, snapshots, kind, subject)
-	}
-	for _, report := range reports {
-		if report.Blind > 0 && !out.ForPeople() {
-			s.engine.Warn("%s of %s did not collect it", human.Count(report.Blind, "snapshot"), report.Cluster)
-		}
-	}
-	return timeline.Write(out, reports)
-}
-
-func (s *Session) timelines(ctx context.Context, snapshots []*archive.Manifest, subject timeline.Subject) ([]*timeline.Report, error) {
-	var reports []*timeline.Report
-	for _, history := range measure.ByClusters(snapshots) {
-		report, err := timeline.Compute(ctx, s.engine, history, subject)
+	return s.answer(func() error {
+		snapshots, err := s.choose(ctx, snapshot.History)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if len(report.Entries) > 0 {
-			reports = append(reports, report)
+		resource, err := snapshot.FindKind(asked.Kind, snapshots...)
+		if err != nil {
+			return err
 		}
-	}
-	return reports, nil
+		subject := timeline.Subject{Kind: resource.Kind, Name: asked.Name}
+		if !snapshot.IsClusterWide(resource.Kind) {
+			subject.Namespaces = s.selector.Namespaces
+		}
+		if asked.ShowSQL {
+			return text.SQL(out, subject.Statements(snapshots)...)
+		}
+		reports, err := timeline.ComputeEach(ctx, s.engine, snapshots, subject)
+		if err != nil {
+			return err
+		}
+		if len(reports) == 0 {
+			return s.neverSeen(ctx, snapshots, resource, subject)
+		}
+		for _, report := range reports {
+			if s.tell(report.Notices); isBare(out) {
+				s.say(words.Warnings(words.TimelineGap(report))...)
+			}
+		}
+		return present(out, reports, text.Timeline, records.Timeline)
+	})
 }
 
-// neverSeen says where else the subject is, or what may have been meant.
-func (s *Session) neverSeen(ctx context.Context, snapshots []*archive.Manifest, kind kinds.Found, subject timeline.Subject) error {
-	cause := fmt.Sprintf("%s %s is in none of the snapshots", strings.ToLower(kind.Kind.Name), subject.Name)
-	if selection := s.engine.Selection(); selection.Since+selection.Until != "" || len(subject.Namespaces) > 0 {
-		selection.Since, selection.Until, subject.Namespaces = "", "", nil
-		if report := s.anywhere(ctx, selection, subject); report != nil {
-			return fmt.Errorf("%s, as narrowed by -n, --since and --until\n%s", cause, report.Headline())
+// neverSeen says where else the subject is, or what may have been meant. Its own errors do not matter.
+func (s *Session) neverSeen(ctx context.Context, snapshots []*archive.Manifest, resource snapshot.Resource, subject timeline.Subject) error {
+	cause := fmt.Sprintf("%s %s is in none of the snapshots", strings.ToLower(resource.Kind.Name), subject.Name)
+	if s.selector.Since+s.selector.Until != "" || len(subject.Namespaces) > 0 {
+		wider, _ := snapshot.NewSelector(s.engine.Archive(), Selection{Cluster: s.selector.Cluster, AllClusters: s.selector.AllClusters})
+		if all, err := wider.Choose(ctx, snapshot.History); err == nil {
+			if found, _ := timeline.ComputeEach(ctx, s.engine, all.Snapshots, timeline.Subject{Kind: subject.Kind, Name: subject.Name}); len(found) > 0 {
+				return fmt.Errorf("%s, within the namespaces and the period asked for\n%s", cause, words.TimelineHeadline(found[0]))
+			}
 		}
 	}
 	newest := snapshots[len(snapshots)-1]
-	if !slices.ContainsFunc(snapshots, func(m *archive.Manifest) bool { return measure.Whole(m, kind.Kind) }) {
-		return fmt.Errorf("%s, but they may lack it\nIn the newest, %s.", cause, engine.KindGap(newest, kind.Kind))
+	if !slices.ContainsFunc(snapshots, func(m *archive.Manifest) bool { return snapshot.Listed(m, resource.Kind) }) {
+		return fmt.Errorf("%s, but it may not have been collected\nIn the newest, %s.", cause, snapshot.GapsIn(newest, newest.Namespaces, resource.Kind))
 	}
-	names, _ := measure.Select[string](ctx, s.engine, measure.Scope{Current: []*archive.Manifest{newest}}.Statement("timeline_names", subject))
-	return fmt.Errorf("%s%s\n'kubesnap get %s' lists those of the newest.", cause, human.DidYouMean(subject.Name, names), kind.Plural)
-}
-
-// anywhere only improves an error message, so its own errors do not matter.
-func (s *Session) anywhere(ctx context.Context, selection Selection, subject timeline.Subject) *timeline.Report {
-	wider, err := s.engine.With(selection)
-	if err != nil {
-		return nil
-	}
-	snapshots, _ := wider.Quiet().Manifests(ctx, engine.History)
-	if reports, _ := s.timelines(ctx, snapshots, subject); len(reports) > 0 {
-		return reports[0]
-	}
-	return nil
+	names, _ := snapshot.Names(ctx, s.engine.Archive(), newest, snapshot.Search{Kinds: []schema.Kind{resource.Kind}})
+	return fmt.Errorf("%s%s\n'kubesnap get %s' lists those of the newest.", cause, human.DidYouMean(subject.Name, names), resource.Plural)
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"kubesnap/analyze/internal/engine"
-	"kubesnap/analyze/internal/measure"
-	"kubesnap/analyze/internal/trend"
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/trend"
+	"kubesnap/analyze/internal/present/records"
+	"kubesnap/analyze/internal/present/text"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 )
 
@@ -25,73 +28,53 @@ type TrendOptions struct {
 func (s *Session) Trend(ctx context.Context, asked TrendOptions, out Output) error {
 	step, err := trend.ParseStep(asked.Step)
 	if err != nil {
-		return err
+		return hint.BadOption("Step", asked.Step, err)
 	}
-	snapshots, err := s.engine.Manifests(ctx, engine.History)
-	if err != nil {
-		return err
-	}
-	options := trend.Options{Step: step, Namespaces: s.engine.Selection().Namespaces}
-	if asked.By == "" && len(options.Namespaces) > 0 {
+	if asked.By == "" && len(s.selector.Namespaces) > 0 {
 		asked.By = measure.ByWorkload.Name
 	}
-	by, err := s.grouping(ctx, asked.By, snapshots)
-	if err != nil {
-		return err
-	}
-	options.By = []measure.Grouping{by}
-	if options.Resources, err = s.trendResources(ctx, asked.Resources, snapshots); err != nil {
-		return err
-	}
-	if asked.ShowSQL {
-		return measure.Show(out, options.Statement(snapshots, by.OfPods))
-	}
-	var reports []*trend.Report
-	for _, history := range measure.ByClusters(snapshots) {
-		report, err := trend.Compute(ctx, s.engine, history, options)
+	return s.answer(func() error {
+		snapshots, err := s.choose(ctx, snapshot.History)
 		if err != nil {
 			return err
 		}
-		s.warnOfGaps(history, by, options.Namespaces)
-		reports = append(reports, report)
-	}
-	return trend.Write(out, reports)
+		by, err := s.grouping(ctx, asked.By, snapshots)
+		if err != nil {
+			return err
+		}
+		options := trend.Options{By: []measure.Grouping{by}, Step: step, Namespaces: s.selector.Namespaces}
+		if options.Resources, err = s.trendResources(ctx, asked.Resources, snapshots); err != nil {
+			return err
+		}
+		if asked.ShowSQL {
+			return text.SQL(out, options.Statement(snapshots, by))
+		}
+		var reports []*trend.Report
+		for _, history := range snapshot.ByCluster(snapshots) {
+			report, err := trend.Compute(ctx, s.engine, history, options)
+			if err != nil {
+				return err
+			}
+			s.tell(report.Notices)
+			reports = append(reports, report)
+		}
+		return present(out, reports, text.Trend, records.Trend)
+	})
 }
 
-func (s *Session) trendResources(ctx context.Context, names []string, snapshots []*archive.Manifest) (measure.Resources, error) {
+func (s *Session) trendResources(ctx context.Context, names []string, snapshots []*archive.Manifest) (resources measure.Resources, err error) {
 	if len(names) == 0 {
 		return measure.Resources{measure.CPU, measure.Memory, measure.GPU}, nil
 	}
-	var resources measure.Resources
 	for _, name := range names {
 		resource := measure.ParseResource(name)
-		if slices.Contains(resources, resource) {
-			continue
-		}
-		if resource.Other() && resources.OtherName() != "" {
-			return nil, human.Usagef("--resource takes only one name besides cpu, memory, gpu and pods\nRun trend again for %s.", name)
+		if resource.Other() && !slices.Contains(resources, resource) && slices.ContainsFunc(resources, measure.Resource.Other) {
+			return nil, human.Usagef("a trend takes only one resource besides cpu, memory, gpu and pods\nRun trend again for %s.", name)
 		}
 		if err := resource.Check(ctx, s.engine, snapshots); err != nil {
 			return nil, err
 		}
-		resources = append(resources, resource)
+		resources = resources.With(resource)
 	}
 	return resources, nil
-}
-
-func (s *Session) warnOfGaps(history []*archive.Manifest, by measure.Grouping, namespaces []string) {
-	lack := func(m *archive.Manifest) string {
-		switch {
-		case !by.OfPods && !measure.Whole(m, measure.NodeKind):
-			return measure.Lack(m, measure.NodeKind)
-		case by.OfPods && measure.HasPods(m, namespaces):
-			return ""
-		}
-		return measure.Lack(m, measure.PodKind)
-	}
-	gaps := slices.DeleteFunc(slices.Clone(history), func(m *archive.Manifest) bool { return lack(m) == "" })
-	if len(gaps) > 0 {
-		s.engine.Warn("figures are missing for %s of %s; the first is at %s: %s",
-			human.Count(len(gaps), "snapshot"), gaps[0].Cluster, human.UTC(gaps[0].Time), lack(gaps[0]))
-	}
 }

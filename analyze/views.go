@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"kubesnap/analyze/internal/external"
-	"kubesnap/internal/archive"
+	"kubesnap/analyze/internal/views"
+	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 )
@@ -20,8 +20,8 @@ type ViewsOptions struct {
 }
 
 // WriteViews writes the SQL statements that expose an archive in another engine.
-func WriteViews(ctx context.Context, w io.Writer, a *archive.Archive, options ViewsOptions) error {
-	script, err := external.NewScript(options.Engine, options.Catalog, options.Schema)
+func WriteViews(ctx context.Context, w io.Writer, a *Archive, options ViewsOptions) error {
+	script, err := views.NewScript(options.Engine, options.Catalog, options.Schema)
 	if err != nil {
 		return err
 	}
@@ -36,8 +36,7 @@ func WriteViews(ctx context.Context, w io.Writer, a *archive.Archive, options Vi
 		}
 	}
 	if len(stored) == 0 {
-		return fmt.Errorf("the archive %s has no snapshots, and an engine cannot declare a table that has no files\n"+
-			"Take one with 'kubesnap collect' or 'kubesnap import', or give another --archive.", human.Printable(a.Location()))
+		return hint.FillArchive.Add(fmt.Errorf("the archive %s has no snapshots, and an engine cannot declare a table that has no files", human.Printable(a.Location())))
 	}
 	return script.Write(w, a.Root(), stored)
 }

@@ -3,8 +3,10 @@ package analyze
 import (
 	"context"
 
-	"kubesnap/analyze/internal/fit"
-	"kubesnap/analyze/internal/scheduling"
+	"kubesnap/analyze/internal/answer/whatif"
+	"kubesnap/analyze/internal/present/records"
+	"kubesnap/analyze/internal/present/text"
+	"kubesnap/analyze/internal/simulate/cluster"
 )
 
 // WhatIfOptions holds the changes that WhatIf tries together, each spelt as the
@@ -17,40 +19,34 @@ type WhatIfOptions struct {
 	ShowSQL bool
 }
 
-func (o WhatIfOptions) scenario() (fit.Scenario, error) {
-	var s fit.Scenario
-	for _, flag := range []struct {
-		values []string
-		add    func(string) error
-	}{
-		{o.Lose, s.Lose}, {o.LoseEach, s.LoseEach}, {o.Scale, s.Scale}, {o.Set, s.Set},
-		{o.Uncordon, s.Uncordon}, {o.AddNodeLike, s.AddNodeLike}, {o.Max, s.Max},
-	} {
-		for _, value := range flag.values {
-			if err := flag.add(value); err != nil {
-				return s, err
-			}
-		}
-	}
-	if o.ShowSQL {
-		return s, nil
-	}
-	return s, s.Check()
-}
-
 // WhatIf simulates changes to the current snapshot. It reports true only if
 // everything is known to fit, and does so even if writing the result fails.
-func (s *Session) WhatIf(ctx context.Context, options WhatIfOptions, out Output) (fits bool, err error) {
-	scenario, err := options.scenario()
-	if err != nil {
-		return false, err
+func (s *Session) WhatIf(ctx context.Context, asked WhatIfOptions, out Output) (fits bool, err error) {
+	options := whatif.Options{
+		Lose: asked.Lose, LoseEach: asked.LoseEach, Scale: asked.Scale, Set: asked.Set, Uncordon: asked.Uncordon, AddNodeLike: asked.AddNodeLike, Max: asked.Max,
 	}
-	if options.ShowSQL {
-		return false, scheduling.ShowWhatIfSQL(ctx, s.engine, append(scenario.Workloads(), fit.Ref{})[0].Name, out)
-	}
-	simulation, err := scheduling.WhatIf(ctx, s.engine, scenario)
-	if err != nil {
-		return false, err
-	}
-	return simulation.Fits == fit.Yes, simulation.Write(out)
+	err = s.answer(func() error {
+		changes, err := options.Parse()
+		if err == nil && !asked.ShowSQL {
+			err = whatif.Check(changes)
+		}
+		if err != nil {
+			return err
+		}
+		m, err := s.current(ctx)
+		if err != nil {
+			return err
+		}
+		if asked.ShowSQL {
+			return text.SQL(out, whatif.Statements(m, changes)...)
+		}
+		report, err := whatif.Compute(ctx, s.engine, m, changes, s.selector.Namespaces)
+		if err != nil {
+			return err
+		}
+		s.tell(report.Notices)
+		fits = report.Fits == cluster.Yes
+		return present(out, report, text.WhatIf, records.WhatIf)
+	})
+	return fits, err
 }

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"kubesnap/analyze/internal/fit"
-	"kubesnap/analyze/internal/scheduling"
+	"kubesnap/analyze/internal/answer/clusterstate"
+	"kubesnap/analyze/internal/answer/pending"
+	"kubesnap/analyze/internal/present/records"
+	"kubesnap/analyze/internal/present/text"
+	"kubesnap/analyze/internal/present/words"
 )
 
 // WhyPendingOptions says what WhyPending explains.
@@ -18,40 +21,38 @@ type WhyPendingOptions struct {
 }
 
 // WhyPending replays the scheduler's filters for the pods that await a node.
-func (s *Session) WhyPending(ctx context.Context, options WhyPendingOptions, out Output) error {
-	var subject fit.Ref
-	if options.Subject != "" {
-		var err error
-		if subject, err = fit.ParseRef(options.Subject); err != nil {
+func (s *Session) WhyPending(ctx context.Context, asked WhyPendingOptions, out Output) (err error) {
+	options := pending.Options{Namespaces: s.selector.Namespaces}
+	if asked.Subject != "" {
+		if options.Subject, err = clusterstate.ParseName(asked.Subject); err != nil {
 			return err
 		}
 	}
-	if options.ShowSQL {
-		return scheduling.ShowPendingSQL(ctx, s.engine, subject.Name, out)
-	}
-	report, err := scheduling.WhyPending(ctx, s.engine, subject)
-	if errors.Is(err, fit.ErrNotFound) {
-		// A pod's name is often that of one which has since been replaced.
-		if pointer, _ := scheduling.NearestPending(ctx, s.engine, subject); pointer != "" {
-			return fmt.Errorf("%w\n%s", err, pointer)
+	return s.answer(func() error {
+		m, err := s.current(ctx)
+		if err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return err
-	}
-	if err := report.Write(out); err != nil || len(report.Groups) > 0 {
-		return err
-	}
-	pointer, err := scheduling.NearestPending(ctx, s.engine, subject)
-	switch {
-	case err != nil && ctx.Err() == nil:
-		s.engine.Warn("other snapshots could not be searched: %v", err)
-		return nil
-	case pointer == "":
-		return err
-	case out.ForPeople():
-		return out.Line("", "%s", pointer)
-	}
-	s.engine.Note("%s", pointer)
-	return nil
+		if asked.ShowSQL {
+			return text.SQL(out, options.Statements(m)...)
+		}
+		report, err := pending.Compute(ctx, s.engine, m, options)
+		if errors.Is(err, clusterstate.ErrNotFound) {
+			// A pod's name is often that of one which has since been replaced.
+			if found, _ := options.Nearest(ctx, s.engine, m); found.Count > 0 {
+				return fmt.Errorf("%w\n%s", err, words.NearestPending(found))
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if s.tell(report.Notices); len(report.Groups) == 0 {
+			report.Nearest, report.Notices = options.Nearest(ctx, s.engine, m)
+			s.tell(report.Notices)
+		}
+		if !out.ForPeople() {
+			s.say(words.NearestPending(report.Nearest))
+		}
+		return present(out, report, text.Pending, records.Pending)
+	})
 }

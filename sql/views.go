@@ -1,6 +1,11 @@
 package sql
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+)
 
 // View is a table that is computed from others.
 type View struct {
@@ -22,12 +27,34 @@ type Column struct {
 
 // Views returns every view.
 func Views() []View {
-	return []View{parseView("node_capacity")}
+	return slices.Clone(views())
+}
+
+var views = sync.OnceValue(func() []View { return []View{parseView("node_capacity")} })
+
+// withNodeTotals fills in the template that views share with the answers' queries.
+func withNodeTotals(query string) string {
+	type resource struct {
+		Key   string
+		Other bool
+	}
+	data := struct {
+		Resources               []resource
+		Prefix, NodeLabel, Join string
+		InDetail                bool
+	}{Resources: []resource{{Key: "cpu"}, {Key: "gpu"}, {Key: "mem"}, {Key: "pods"}}, Join: "LEFT", InDetail: true}
+	same := func(text string) string { return text }
+	var text strings.Builder
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{"table": same, "quote": same}).Parse(Query("node_totals") + query))
+	if err := parsed.Execute(&text, data); err != nil {
+		panic(err)
+	}
+	return text.String()
 }
 
 func parseView(name string) View {
 	comments, query := splitHeader(read("views/" + name + ".sql"))
-	view := View{Name: name, Doc: comments[0], Select: query}
+	view := View{Name: name, Doc: comments[0], Select: withNodeTotals(query)}
 	view.Reads = strings.Split(strings.TrimPrefix(comments[1], "Reads: "), ", ")
 	for _, comment := range comments[2:] {
 		declaration, doc, _ := strings.Cut(comment, ": ")

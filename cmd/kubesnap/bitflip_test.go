@@ -36,9 +36,6 @@ var flipCommands = map[string][]string{
 	"report":      {"report", "--at", flippedNight, "--out", "-"},
 }
 
-// trustTheirCache are the commands that do not check their cache yet, and are left out after a flip in it.
-var trustTheirCache = []string{"own column"}
-
 const ownColumn = "extend: [{table: nodes, columns: [{name: own_ip, path: 'status.addresses[0].address'}]}]\n"
 
 // uncheckedValues are the values of a manifest without a checksum that docs/archive-format.md lists as beyond checking.
@@ -263,7 +260,7 @@ func (f bitFlipper) flipInEachCacheFile() {
 		f.t.Fatal("the cache is empty, so this shows nothing")
 	}
 	for name, args := range flipCommands {
-		if !slices.Contains(trustTheirCache, name) && f.ok(args...).stdout != f.undamaged[name] {
+		if f.ok(args...).stdout != f.undamaged[name] {
 			f.t.Errorf("%s answers differently from a damaged cache", name)
 		}
 	}

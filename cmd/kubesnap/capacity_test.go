@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"kubesnap/internal/testenv"
+	"kubesnap/internal/testenv/sketch"
 )
 
 func TestCapacityOfTheIncident(t *testing.T) {
@@ -43,7 +44,7 @@ func TestCapacityOfTheIncident(t *testing.T) {
 	u.wantFigures("capacity --at 2026-03-02 -n shop --by workload --top 1", "group cpu_eff", "shop/checkout,10.5")
 	// checkout could run in any zone, so no zone is charged for it.
 	u.wantFigures("capacity --at 2026-03-03 --by zone", "group pods_pending", "us-central1-c,2 | us-central1-a,1 | us-central1-b,0")
-	u.says("capacity --at 2026-03-03 --by zone", "No row counts 3 pending pods")
+	u.says("capacity --at 2026-03-03 --by zone", "The rows leave out 3 pending pods")
 
 	wantContains(t, u.says("capacity --by label:team", "TEAM", "payments").stderr, "pod label team")
 	wantContains(t, u.says("capacity --by label:cloud.google.com/gke-spot", "true 2/2", "(none) 5/5").stderr, "node label")
@@ -89,15 +90,15 @@ func TestCapacityCountsOnlyRoomThatCanBeUsed(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.ok("import", u.sketch("2026-03-02T0200Z",
-		sketchNode("over", "p"), sketchPod("a/big", "over", "cpu: 14, memory: 1Gi"),
-		strings.Replace(sketchNode("half", "p"), "pods:", `example.com/fpga: "4", pods:`, 1), sketchPod("a/half", "half", "cpu: 5, memory: 5Gi, example.com/fpga: 1"),
-		strings.Replace(sketchNode("down", "p"), `"True"`, `"Unknown"`, 1),
-		sketchNode("barred", "p", "taints: [{key: x, effect: NoSchedule}]"),
-		sketchNode("discouraged", "q", "taints: [{key: x, effect: PreferNoSchedule}]"), sketchPod("a/tenth", "discouraged", "cpu: 100m"), sketchPod("a/fifth", "discouraged", "cpu: 200m"),
-		strings.Replace(sketchNode("crowded", "r"), `"110"`, `"1"`, 1), sketchPod("a/only", "crowded", "cpu: 1"),
-		sketchPod("a/orphan", "vanished", "cpu: 2"),
-		sketchPod("a/anywhere", "", "cpu: 1"), sketchPod("a/picky", "", "cpu: 3", "nodeSelector: {cloud.google.com/gke-nodepool: q}"),
-		sketchPod("a/fpga", "", "cpu: 4, example.com/fpga: 9"),
+		sketch.Node("over", "p"), sketch.Pod("a/big", "over", "cpu: 14, memory: 1Gi"),
+		strings.Replace(sketch.Node("half", "p"), "pods:", `example.com/fpga: "4", pods:`, 1), sketch.Pod("a/half", "half", "cpu: 5, memory: 5Gi, example.com/fpga: 1"),
+		strings.Replace(sketch.Node("down", "p"), `"True"`, `"Unknown"`, 1),
+		sketch.Node("barred", "p", "taints: [{key: x, effect: NoSchedule}]"),
+		sketch.Node("discouraged", "q", "taints: [{key: x, effect: PreferNoSchedule}]"), sketch.Pod("a/tenth", "discouraged", "cpu: 100m"), sketch.Pod("a/fifth", "discouraged", "cpu: 200m"),
+		strings.Replace(sketch.Node("crowded", "r"), `"110"`, `"1"`, 1), sketch.Pod("a/only", "crowded", "cpu: 1"),
+		sketch.Pod("a/orphan", "vanished", "cpu: 2"),
+		sketch.Pod("a/anywhere", "", "cpu: 1"), sketch.Pod("a/picky", "", "cpu: 3", "nodeSelector: {cloud.google.com/gke-nodepool: q}"),
+		sketch.Pod("a/fpga", "", "cpu: 4, example.com/fpga: 9"),
 		`{apiVersion: metrics.k8s.io/v1beta1, kind: NodeMetrics, metadata: {name: half}, usage: {cpu: 1500m, memory: 1Gi}}`,
 		`{apiVersion: metrics.k8s.io/v1beta1, kind: NodeMetrics, metadata: {name: crowded}, usage: {cpu: 250m, memory: 1Gi}}`,
 		`{apiVersion: metrics.k8s.io/v1beta1, kind: PodMetrics, metadata: {name: half, namespace: a}, containers: [{name: app, usage: {cpu: 1, memory: 1Gi}}]}`,
@@ -114,7 +115,7 @@ func TestCapacityCountsOnlyRoomThatCanBeUsed(t *testing.T) {
 func TestCapacityIsUnknownWherePodsOrNodesAreMissing(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	node, pod := sketchNode("n1", "p"), sketchPod("a/x", "n1", "cpu: 1")
+	node, pod := sketch.Node("n1", "p"), sketch.Pod("a/x", "n1", "cpu: 1")
 	u.ok("import", "--each", u.sketch("2026-03-01T0200Z", node, pod), u.sketch("2026-03-02T0200Z", node), u.sketch("2026-03-05T0200Z", pod))
 	u.ok("import", "-n", "a", u.sketch("2026-03-03T0200Z", node, pod))
 	u.importSalvaged("2026-03-04T0200Z", node, pod)
@@ -130,9 +131,9 @@ func TestCapacityIsUnknownWherePodsOrNodesAreMissing(t *testing.T) {
 	u.wantFigures("capacity --at 2026-03-05", "group cpu_eff", "a,1")
 	u.wantFigures("capacity --at 2026-03-05 --by cluster", "nodes cpu_alloc cpu_eff cpu_free", ",,1,")
 
-	u.ok("import", "--cluster", "other", u.sketch("2026-03-09T0200Z", node, sketchPod("a/x", "n1", "cpu: 7")))
+	u.ok("import", "--cluster", "other", u.sketch("2026-03-09T0200Z", node, sketch.Pod("a/x", "n1", "cpu: 7")))
 	u.wantFigures("capacity --all-clusters --by cluster", "cluster cpu_eff cpu_free", "default,1, | other,7,3")
-	u.ok("import", "--cluster", "other", u.sketch("2026-03-10T0200Z", node, sketchPod("b/x", "n1", "cpu: 7")))
+	u.ok("import", "--cluster", "other", u.sketch("2026-03-10T0200Z", node, sketch.Pod("b/x", "n1", "cpu: 7")))
 	wantContains(t, u.says("capacity --cluster other -n a --by workload", "No pod in a holds").stderr, "--at 2026-03-09T02:00:00Z")
 }
 
@@ -143,7 +144,7 @@ func TestAnswersFitAScreen(t *testing.T) {
 		var objects []string
 		for i := range 200 {
 			node := fmt.Sprintf("gke-production-pool-%d-%d", day, i)
-			objects = append(objects, sketchNode(node, fmt.Sprint("pool", i%40)), sketchPod(fmt.Sprintf("team%d/web-h%d-a", i, day), node, fmt.Sprintf("cpu: %d, memory: 1Gi", day+1)))
+			objects = append(objects, sketch.Node(node, fmt.Sprint("pool", i%40)), sketch.Pod(fmt.Sprintf("team%d/web-h%d-a", i, day), node, fmt.Sprintf("cpu: %d, memory: 1Gi", day+1)))
 		}
 		u.ok("import", u.sketch(fmt.Sprintf("2026-03-0%dT0200Z", day+1), objects...))
 	}

@@ -220,7 +220,7 @@ func TestEightWritersBesideAReaderAndAPruner(t *testing.T) {
 	})
 }
 
-func readFile(t *testing.T, path string) string {
+func readFile(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kubesnap/internal/testenv"
+	"kubesnap/internal/testenv/sketch"
 )
 
 func TestDiffTellsTheIncident(t *testing.T) {
@@ -14,7 +15,7 @@ func TestDiffTellsTheIncident(t *testing.T) {
 	story := []string{
 		"Allocatable CPU -7.91, memory -30Gi. Demand CPU +3.9, memory +63.8Gi, GPU +1. 6 pods newly pending.",
 		"- nodes batch-spot-a, batch-spot-b",
-		"+ node  batch-fallback-c (class batch, priority 0 -> 1: spot -> on-demand)",
+		"+ node  batch-fallback-c (compute class batch went from its first choice (spot) to its second choice (on-demand))",
 		"~ node  general-c cordoned",
 		"~ shop/checkout  app:1.0 -> app:2.0, memory 4Gi -> 12Gi, ready 6 -> 3",
 		"~ ml/feature-worker  ready 4 -> 2",
@@ -78,17 +79,17 @@ func TestDiffNamesEachKindOfChange(t *testing.T) {
 		return "{apiVersion: batch/v1, kind: Job, metadata: {namespace: a, name: " + name + "}, status: {conditions: [{type: " + status + ", status: 'True', reason: Why}]}}"
 	}
 	u.ok("import", "--each",
-		u.sketch("2026-03-02T0200Z", sketchNode("n1", "p"), sketchNode("n2", "p"),
+		u.sketch("2026-03-02T0200Z", sketch.Node("n1", "p"), sketch.Node("n2", "p"),
 			sketchDeployment("web", 1, "", ""), sketchDeployment("moved", 0, "", ""), sketchDeployment("old", 0, "", ""), job("yesterday", "Complete"),
-			sketchPod("a/web-h1-a", "n1", "cpu: 1"), sketchPod("a/calm-h1-a", "n1", "cpu: 1"), sketchPod("a/tuned-h1-a", "n1", "cpu: 1"),
-			sketchPod("a/hog-h1-a", "n1", "cpu: 1"), sketchPod("a/pull-h1-a", "n1", "cpu: 1"), sketchPod("a/victim-h1-a", "n1", "cpu: 1"), sketchPod("a/stuck", "", "cpu: 1")),
-		u.sketch("2026-03-03T0200Z", sketchNode("n1", "p", "taints: [{key: x, value: z, effect: NoExecute}]"), strings.Replace(sketchNode("n2", "p"), `"True"`, `"False"`, 1),
+			sketch.Pod("a/web-h1-a", "n1", "cpu: 1"), sketch.Pod("a/calm-h1-a", "n1", "cpu: 1"), sketch.Pod("a/tuned-h1-a", "n1", "cpu: 1"),
+			sketch.Pod("a/hog-h1-a", "n1", "cpu: 1"), sketch.Pod("a/pull-h1-a", "n1", "cpu: 1"), sketch.Pod("a/victim-h1-a", "n1", "cpu: 1"), sketch.Pod("a/stuck", "", "cpu: 1")),
+		u.sketch("2026-03-03T0200Z", sketch.Node("n1", "p", "taints: [{key: x, value: z, effect: NoExecute}]"), strings.Replace(sketch.Node("n2", "p"), `"True"`, `"False"`, 1),
 			sketchDeployment("web", 2, sketchWriters, ""), sketchDeployment("moved", 0, "", "nodeSelector: {disk: ssd}"), sketchDeployment("fresh", 0, "", ""),
 			job("today", "Complete"), job("doomed", "Failed"),
-			sketchPod("a/web-h1-a", "n1", "cpu: 1"), sketchPod("a/web-h1-b", "n1", "cpu: 1"), sketchPod("a/calm-h1-b", "n2", "cpu: 1"), sketchPod("a/tuned-h1-a", "n1", "cpu: 2"),
-			strings.Replace(sketchPod("a/hog-h1-a", "n1", "cpu: 1"), "phase: Running", "phase: Failed, reason: Evicted", 1), sketchPod("a/hog-h1-b", "n1", "cpu: 1"),
-			strings.Replace(sketchPod("a/pull-h1-a", "n1", "cpu: 1"), running, "ready: false, restartCount: 0, state: {waiting: {reason: ImagePullBackOff}}", 1),
-			sketchPod("a/victim-h1-b", "n1", "cpu: 1"), sketchPod("a/stuck", "", "cpu: 1"),
+			sketch.Pod("a/web-h1-a", "n1", "cpu: 1"), sketch.Pod("a/web-h1-b", "n1", "cpu: 1"), sketch.Pod("a/calm-h1-b", "n2", "cpu: 1"), sketch.Pod("a/tuned-h1-a", "n1", "cpu: 2"),
+			strings.Replace(sketch.Pod("a/hog-h1-a", "n1", "cpu: 1"), "phase: Running", "phase: Failed, reason: Evicted", 1), sketch.Pod("a/hog-h1-b", "n1", "cpu: 1"),
+			strings.Replace(sketch.Pod("a/pull-h1-a", "n1", "cpu: 1"), running, "ready: false, restartCount: 0, state: {waiting: {reason: ImagePullBackOff}}", 1),
+			sketch.Pod("a/victim-h1-b", "n1", "cpu: 1"), sketch.Pod("a/stuck", "", "cpu: 1"),
 			`{apiVersion: v1, kind: Event, metadata: {namespace: a, name: e}, reason: Preempted, lastTimestamp: '2026-03-03T01:00:00Z',
   involvedObject: {kind: Pod, namespace: a, name: victim-h1-a}}`))
 	got := u.says("diff", "~ node n1 tainted x=z:NoExecute", "~ node n2 not ready",
@@ -101,7 +102,7 @@ func TestDiffNamesEachKindOfChange(t *testing.T) {
 func TestDiffNeverCallsUncollectedLost(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	node, web, db := sketchNode("n1", "p"), sketchPod("a/web-h1-a", "n1", "cpu: 1"), sketchPod("b/db", "n1", "cpu: 1")
+	node, web, db := sketch.Node("n1", "p"), sketch.Pod("a/web-h1-a", "n1", "cpu: 1"), sketch.Pod("b/db", "n1", "cpu: 1")
 	whole := []string{node, web, db, sketchDeployment("web", 1, "", ""), sketchDeployment("idle", 0, "", "")}
 	u.ok("import", "--each", u.sketch("2026-03-01T0200Z", whole...), u.sketch("2026-03-09T0200Z", whole...),
 		u.sketch("2026-03-02T0200Z", node), u.sketch("2026-03-03T0200Z", web, db), u.sketch("2026-03-04T0200Z", node, web, db))

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -74,7 +76,8 @@ func cutCommand(text string) (command string, words []string, rest string) {
 }
 
 // A console block is run where dumps/ holds the incident, already imported as
-// cluster shop. Each line shown must be printed; "..." stands for what is left out.
+// cluster shop. Each line shown must be printed, in that order; "..." stands for what
+// is left out. A command must succeed, unless it ends with a comment such as "# exits 4".
 func TestDocsShowRealOutput(t *testing.T) {
 	eachPage(t, func(t *testing.T, _, text string) {
 		blocks := codeBlocks(text, "console")
@@ -99,15 +102,22 @@ func wantPrinted(t *testing.T, u *user, command, shown string) {
 	shell := exec.Command("sh", "-c", command)
 	shell.Dir, shell.Env = u.home, u.command().Env
 	printed, err := shell.CombinedOutput()
-	if err != nil && strings.TrimSpace(shown) == "" {
+	_, code, _ := strings.Cut(command, "# exits ")
+	if strconv.Itoa(shell.ProcessState.ExitCode()) != cmp.Or(code, "0") {
 		t.Errorf("%s: %v\n%s", command, err, printed)
 	}
+	rest := printed
 	for line := range strings.Lines(shown) {
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(line)), `\.\.\.`, ".*")
-		if pattern != "" && !regexp.MustCompile(`(?m)^\s*`+pattern+`\s*$`).Match(printed) {
-			t.Errorf("%s\ndoes not print: %s\nIt prints:\n%s", command, strings.TrimSpace(line), printed)
+		if pattern == "" || pattern == ".*" {
+			continue
+		}
+		match := regexp.MustCompile(`(?m)^ *` + pattern + ` *$`).FindIndex(rest)
+		if match == nil {
+			t.Errorf("%s\ndoes not print, in its place: %s\nIt prints:\n%s", command, strings.TrimSpace(line), printed)
 			return
 		}
+		rest = rest[match[1]:]
 	}
 }
 

@@ -36,7 +36,7 @@ func reportFailure(ctx context.Context, app *cli.App, err error) int {
 	if err == nil {
 		return exitOK
 	}
-	code, message := exitFailed, err.Error()
+	code, message := exitFailed, explain(err)
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		code = exit.code
 	} else if human.IsUsage(err) {

@@ -18,7 +18,7 @@ func (u *user) configure(text string) string {
 }
 
 func (u *user) computedFiles() []string {
-	files, _ := filepath.Glob(filepath.Join(u.home, "cache/kubesnap/custom/*"))
+	files, _ := filepath.Glob(filepath.Join(u.home, "cache/kubesnap/copies/derived-*"))
 	return files
 }
 
@@ -118,8 +118,9 @@ func TestCacheOfOwnColumns(t *testing.T) {
 	}
 
 	other := u.write("other.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: postgres-0, namespace: shop, labels: {app: other}}}")
+	kept := len(u.computedFiles())
 	u.wantRows(query, "other", "--from", other)
-	u.wantComputedFiles(2)
+	u.wantComputedFiles(kept)
 	u.ok("import", other, "--cluster", "shop", "--at", "2026-03-04T02:00:00Z", "--replace")
 	u.wantRows(query, "other")
 
@@ -186,10 +187,10 @@ func TestOwnTableOfAResourceNotCollected(t *testing.T) {
 - {table: mine, resource: pods, columns: [{name: uid, path: metadata.uid}]}`)
 	u.wantRows("SELECT id FROM rules", "9007199254740993")
 	u.wantRows("SELECT name FROM pods JOIN mine USING (uid)", "p")
-	wantContains(t, u.ok("query", "FROM rules").stderr, "rules may lack rows", "covers only a")
-	wantContains(t, u.exits(exitFailed, "query", "FROM rules", "-n", "b").stderr, "not collected for namespace b")
-	wantContains(t, u.exits(exitFailed, "query", "FROM baseline.rules").stderr, "not collected in snapshot 2026-01-01T00:00:00Z")
-	wantContains(t, u.ok("query", "FROM history.rules").stderr, "history.rules has no rows for 1 snapshot")
+	wantContains(t, u.ok("query", "FROM rules").stderr, "rules may be missing rows", "covers only the namespace a")
+	wantContains(t, u.exits(exitFailed, "query", "FROM rules", "-n", "b").stderr, "not collected", "covers only the namespace a")
+	wantContains(t, u.exits(exitFailed, "query", "FROM baseline.rules").stderr, "not collected in the snapshot of default at 2026-01-01T00:00:00Z")
+	wantContains(t, u.ok("query", "FROM history.rules").stderr, "history.rules has no rows for the snapshot of default at 2026-01-01")
 	wantContains(t, u.exits(exitFailed, "query", "FROM keys").stderr, "never stored")
 }
 

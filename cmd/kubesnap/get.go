@@ -41,7 +41,7 @@ func runGet(c *cli.Context) error {
 		Labels: c.String("selector"), Fields: c.String("field-selector"),
 	})
 	if err != nil {
-		return human.Usagef("%v", err)
+		return human.Usagef("%w", err)
 	}
 	session, done, err := openSession(c)
 	if err != nil {

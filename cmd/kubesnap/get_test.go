@@ -91,7 +91,7 @@ func TestGetFromThePast(t *testing.T) {
 	wantContains(t, u.ok("get", "pods", "-n", "nowhere").stderr, "No resources found in nowhere namespace.")
 	partly := u.exits(exitFailed, "get", "nodes", "general-a", "general-d", "--at", "first")
 	wantContains(t, partly.stdout, "general-a   Ready")
-	wantContains(t, partly.stderr, `nodes "general-d" not found in snapshot 2026-03-02T02:00:00Z of shop`)
+	wantContains(t, partly.stderr, `nodes "general-d" not found in the snapshot of shop at 2026-03-02T02:00:00Z`)
 	for words, want := range map[string]string{
 		"ingress": "not collected", "pdos": "did you mean pods?", "secrets": "never stored",
 		"pods --field-selector spec.nodename=a": "did you mean spec.nodeName?",

@@ -14,13 +14,38 @@ import (
 	"kubesnap/internal/human"
 )
 
+const eraseLine = "\r\x1b[K"
+
+// asTerminal returns nil unless a line written to out can be erased.
+func asTerminal(out io.Writer) *os.File {
+	if terminal, ok := out.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) && os.Getenv("TERM") != "dumb" {
+		return terminal
+	}
+	return nil
+}
+
+// taskProgress counts a long task's snapshots on out, if it is a terminal, and erases the count at the end.
+func taskProgress(out io.Writer) func(task string, done, total int) {
+	if asTerminal(out) == nil {
+		return nil
+	}
+	var shown atomic.Bool
+	return func(task string, done, total int) {
+		if done < total {
+			shown.Store(true)
+			fmt.Fprintf(out, "%s%s: %d of %s", eraseLine, task, done, human.Count(total, "snapshot"))
+		} else if shown.Swap(false) {
+			fmt.Fprint(out, eraseLine)
+		}
+	}
+}
+
 // showProgress draws a bar on out, if it is a terminal, until stop erases it.
 func showProgress(out io.Writer) (update func(done, total int64), stop func()) {
-	terminal, ok := out.(*os.File)
-	if !ok || !term.IsTerminal(int(terminal.Fd())) || os.Getenv("TERM") == "dumb" {
+	terminal := asTerminal(out)
+	if terminal == nil {
 		return nil, func() {}
 	}
-	const eraseLine = "\r\x1b[K"
 	var done, total atomic.Int64
 	var drawing sync.WaitGroup
 	stopped := make(chan struct{})

@@ -15,6 +15,7 @@ import (
 
 	"kubesnap/internal/testenv"
 	"kubesnap/internal/testenv/browser"
+	"kubesnap/internal/testenv/sketch"
 )
 
 // reader looks at reports in a browser.
@@ -157,9 +158,9 @@ func TestReportDrawsGapsAndForecasts(t *testing.T) {
 	u, r := newUser(t), newReader(t)
 	args := []string{"import", "--each"}
 	for _, day := range []int{1, 2, 3, 4, 5, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21} {
-		objects := []string{sketchNode("a1", "a"), sketchNode("b1", "b")}
+		objects := []string{sketch.Node("a1", "a"), sketch.Node("b1", "b")}
 		if day != 14 {
-			objects = append(objects, sketchPod("ns/web", "a1", fmt.Sprintf("cpu: %dm", 2250+250*day)))
+			objects = append(objects, sketch.Pod("ns/web", "a1", fmt.Sprintf("cpu: %dm", 2250+250*day)))
 		}
 		args = append(args, u.sketch(fmt.Sprintf("2026-03-%02dT0200Z", day), objects...))
 	}
@@ -192,9 +193,9 @@ func TestReportShowsMarkupAsText(t *testing.T) {
 		labels := fmt.Sprintf("cloud.google.com/gke-nodepool: %s, cloud.google.com/compute-class: %s, topology.kubernetes.io/zone: %s, note: %s",
 			quoted("pool"), quoted("class"), quoted("zone"), quoted(version+"-label"))
 		u.ok("import", "--cluster", "<b class=planted>cluster", u.sketch(fmt.Sprintf("2026-03-0%dT0200Z", day+1),
-			strings.Replace(sketchNode(quoted("node"), "POOL"), "cloud.google.com/gke-nodepool: POOL", labels, 1), sketchNode("plain", `"a\u202eb"`),
-			sketchPod(fmt.Sprintf("%q/web", namespace), "plain", "cpu: 5"),
-			strings.Replace(sketchPod("a/big", "", "cpu: 50"), "phase: Pending",
+			strings.Replace(sketch.Node(quoted("node"), "POOL"), "cloud.google.com/gke-nodepool: POOL", labels, 1), sketch.Node("plain", `"a\u202eb"`),
+			sketch.Pod(fmt.Sprintf("%q/web", namespace), "plain", "cpu: 5"),
+			strings.Replace(sketch.Pod("a/big", "", "cpu: 50"), "phase: Pending",
 				"phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable, message: "+quoted("message")+"}]", 1),
 			"{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: a, name: web, uid: d}, spec: {template: {metadata: {annotations: {"+
 				quoted("annotation")+": "+quoted(version)+"}}}}}",
@@ -256,9 +257,9 @@ func TestReportOfAYearOfTheLargestCluster(t *testing.T) {
 		var objects []string
 		for i := range nodes - pools*(2-day) {
 			name := fmt.Sprintf("gke-production-europe-west4-pool-%03d-5f3a9c1e-%04d", i%pools, i)
-			objects = append(objects, sketchNode(name, fmt.Sprint("pool-", i%pools)))
+			objects = append(objects, sketch.Node(name, fmt.Sprint("pool-", i%pools)))
 			if i < 2*pools {
-				objects = append(objects, sketchPod(fmt.Sprintf("team%d/app%d", i%40, i), name, fmt.Sprintf("cpu: %dm, memory: %dMi", 3001*day+i, 4001*day+i)))
+				objects = append(objects, sketch.Pod(fmt.Sprintf("team%d/app%d", i%40, i), name, fmt.Sprintf("cpu: %dm, memory: %dMi", 3001*day+i, 4001*day+i)))
 			}
 		}
 		u.ok("import", "--cluster", "big", u.sketch(fmt.Sprintf("2026-03-0%dT0200Z", day), objects...))

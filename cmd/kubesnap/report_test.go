@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kubesnap/internal/testenv/sketch"
 )
 
 func TestReportFile(t *testing.T) {
@@ -58,8 +60,8 @@ func TestReportFile(t *testing.T) {
 		{exitUsage, "--out .", "is a folder"},
 		{exitUsage, "--out s3://bucket/report.html", "takes a local file"},
 		{1, "--out missing/report.html", "there is no folder missing"},
-		{exitUsage, "--since 2026-03-04 --at 2026-03-02", "--since 2026-03-04 is after the report's snapshot"},
-		{exitUsage, "--since latest --at first", "--since latest is after the report's snapshot"},
+		{exitUsage, "--since 2026-03-04 --at 2026-03-02", "would start (2026-03-04) after the report's snapshot"},
+		{exitUsage, "--since latest --at first", "Give --since an earlier time"},
 		{exitUsage, "--baseline latest --at first", "is after the report's snapshot"},
 		{1, "--baseline 2020-01-01", "no snapshot"},
 		{1, "-n shoop", "did you mean shop?"},
@@ -72,9 +74,9 @@ func TestReportFile(t *testing.T) {
 func TestReportTracesAnIncidentToTheLastGoodSnapshot(t *testing.T) {
 	u, args := newUser(t), []string{"import", "--each"}
 	for day, waiting := range []int{0, 1, 4, 5, 3, 1} {
-		objects := []string{sketchNode("n", "p"), sketchPod("a/web", "n", "cpu: 9")}
+		objects := []string{sketch.Node("n", "p"), sketch.Pod("a/web", "n", "cpu: 9")}
 		for i := range waiting {
-			objects = append(objects, sketchPod(fmt.Sprint("a/late-h1-", i), "", "cpu: 2"))
+			objects = append(objects, sketch.Pod(fmt.Sprint("a/late-h1-", i), "", "cpu: 2"))
 		}
 		args = append(args, u.sketch(fmt.Sprintf("2026-03-0%dT0200Z", day+1), objects...))
 	}

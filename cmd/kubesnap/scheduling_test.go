@@ -111,7 +111,7 @@ func TestWhatIfOnTheIncident(t *testing.T) {
 		{"--at 2026-03-02 --scale deploy/checkout=8", true, 2, 0, []string{"Yes: all 2 new replicas"}},
 		{"--at 2026-03-02 --lose spot --add-node-like batch-spot-a", false, 2, 2, []string{"2 of the 4 displaced"}},
 		{"--at 2026-03-02 --lose pool=gpu", false, 0, 1, []string{"ml/train (GPU)"}},
-		{"--at 2026-03-02 --lose-each zone", false, 4, 4, []string{"3 of 3 zones", "us-central1-a 3 8 4"}},
+		{"--at 2026-03-02 --lose-each zone", false, 4, 4, []string{"any one of the 3 zones", "us-central1-a 3 8 4"}},
 		{"--at 2026-03-03 --uncordon general-c", false, 2, 4, []string{"2 of 6 pending pods"}},
 		{"--at 2026-03-03 --set deploy/checkout:app:memory=4Gi --uncordon general-c", true, 6, 0, []string{"3 pods already pending"}},
 	} {
@@ -126,7 +126,7 @@ func TestWhatIfOnTheIncident(t *testing.T) {
 	}
 	wantContains(t, u.ok("what-if", "--at", "2026-03-02", "--lose-each", "zone", "-o", "csv").stdout, "name,nodes,fits,placed,unplaced", "\nus-central1-a,3,false,4,4")
 	wantContains(t, u.exits(exitFailed, "what-if", "--check", "--lose", "zone=us-central-a").stderr, "did you mean us-central1-a?")
-	wantContains(t, u.exits(exitFailed, "what-if", "-n", "ml", "--max", "deploy/checkout").stderr, "did you mean -n shop?")
+	wantContains(t, u.exits(exitFailed, "what-if", "-n", "ml", "--max", "deploy/checkout").stderr, "Did you mean -n shop?")
 	u.exits(exitUsage, "what-if")
 	u.exits(exitUsage, "what-if", "--check", "--show-sql", "--lose", "spot")
 }

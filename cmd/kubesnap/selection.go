@@ -63,6 +63,9 @@ func readSelection(c *cli.Context) (analyze.Selection, error) {
 	if slices.Contains(selection.Namespaces, "") {
 		return selection, human.Usagef("-n is empty\nGive a namespace, or leave -n out for all of them.")
 	}
+	if selection.AllClusters && selection.Cluster != "" {
+		return selection, human.Usagef("--cluster and --all-clusters cannot be combined")
+	}
 	if c.Bool("all-namespaces") && len(selection.Namespaces) > 0 {
 		return selection, human.Usagef("-n and -A cannot be combined")
 	}
@@ -84,7 +87,7 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		selection.Cluster = settings.Cluster
 	}
 	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
-		Config: settings, NoCache: c.IsSet("from"),
+		Config: settings, NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
 		Notify: func(message string) { notify(c, message) },
 	})
 	if err != nil {

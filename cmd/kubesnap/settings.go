@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"kubesnap/analyze"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/human"
@@ -73,10 +74,7 @@ func openArchiveAt(c *cli.Context, location string, settings *config.Config) (*a
 		}
 		location = filepath.Join(home, rest)
 	}
-	return archive.Open(c.Context, location, archive.Options{
-		FileMode: settings.FileMode, DirMode: settings.DirMode, CacheBytes: settings.CacheBytes,
-		S3: archive.S3Options(settings.S3),
-	})
+	return analyze.OpenArchive(c.Context, location, settings)
 }
 
 func defaultArchive() (string, error) {

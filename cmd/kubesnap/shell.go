@@ -38,7 +38,7 @@ func runShell(c *cli.Context) error {
 	if slices.Contains(c.StringSlice("from"), "-") {
 		return human.Usagef("the shell reads stdin, so the dump cannot come on it\nSave the dump to a file, and give that to --from.")
 	}
-	options := analyze.ShellOptions{Expand: func(shortcut analyze.Shortcut, selection *analyze.Selection, out *analyze.Output) (string, error) {
+	options := analyze.ShellOptions{Explain: explain, Expand: func(shortcut analyze.Shortcut, selection *analyze.Selection, out *analyze.Output) (string, error) {
 		return expandInShell(c.App, shortcut, selection, out)
 	}}
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {

@@ -2,45 +2,23 @@ package main
 
 import (
 	"encoding/csv"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"kubesnap/internal/testenv/sketch"
 )
-
-// sketchNode is a ready node of a pool with 10 cores and 10Gi, in YAML. Later keys go under spec.
-func sketchNode(name, pool string, spec ...string) string {
-	return fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {cloud.google.com/gke-nodepool: %s}}, spec: {%s},
-  status: {allocatable: {cpu: "10", memory: 10Gi, pods: "110"}, conditions: [{type: Ready, status: "True"}]}}`, name, pool, strings.Join(spec, ", "))
-}
-
-// sketchPod is NAMESPACE/NAME, running on a node or else pending. One named
-// web-h1-x belongs to the Deployment web.
-func sketchPod(path, node, requests string, spec ...string) string {
-	namespace, name, _ := strings.Cut(path, "/")
-	owner, status := "", "phase: Pending"
-	if parts := strings.Split(name, "-"); len(parts) == 3 {
-		owner = fmt.Sprintf(", labels: {pod-template-hash: %s}, ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: %s-%[1]s, controller: true}]", parts[1], parts[0])
-	}
-	if node != "" {
-		spec = append(spec, "nodeName: "+node)
-		status = "phase: Running, containerStatuses: [{name: app, ready: true, restartCount: 0, state: {running: {}}}]"
-	}
-	spec = append(spec, "containers: [{name: app, image: 'app:1', resources: {requests: {"+requests+"}}}]")
-	return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {namespace: %s, name: %s%s}, spec: {%s}, status: {%s}}",
-		namespace, name, owner, strings.Join(spec, ", "), status)
-}
 
 // sketch saves objects as a dump whose name gives its time, such as 2026-03-02T0200Z.
 func (u *user) sketch(time string, objects ...string) string {
 	u.t.Helper()
-	return u.write("sketches/"+time+".yaml", "---\n"+strings.Join(objects, "\n---\n")+"\n")
+	return u.write("sketches/"+time+".yaml", sketch.Dump(objects...))
 }
 
 // importSalvaged makes a snapshot that has lost a pod.
 func (u *user) importSalvaged(time string, objects ...string) {
 	u.t.Helper()
-	u.exits(exitPartial, "import", "--salvage", u.sketch(time, append(objects, sketchPod("a/broken", "", "cpu: lots"))...))
+	u.exits(exitPartial, "import", "--salvage", u.sketch(time, append(objects, sketch.Pod("a/broken", "", "cpu: lots"))...))
 }
 
 // wantFigures runs a command with -o csv, and compares some columns. Rows are parted by " | ".

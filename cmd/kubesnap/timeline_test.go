@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kubesnap/internal/testenv"
+	"kubesnap/internal/testenv/sketch"
 )
 
 func TestTimelineOfTheIncident(t *testing.T) {
@@ -39,7 +40,7 @@ func TestTimelineOfTheIncident(t *testing.T) {
 	wantContains(t, u.exits(exitFailed, "timeline", "deploy/chekout").stderr, "did you mean checkout?")
 	wantContains(t, u.exits(exitFailed, "timeline", "pod/it's").stderr, "in none of the snapshots")
 	wantContains(t, u.exits(exitUsage, "timeline", "checkout").stderr, "KIND/NAME")
-	wantContains(t, u.runShownSQL("timeline deploy/checkout -n shop"), "registry.example/app:2.0", "revision 2", "FailedScheduling")
+	wantContains(t, u.runShownSQL("timeline deploy/checkout -n shop"), "registry.example/app:2.0", "shop,1772503200,shop,2,3,6", "FailedScheduling")
 }
 
 func TestTimelineOfAWorkloadKnownOnlyByItsPods(t *testing.T) {
@@ -56,9 +57,9 @@ func TestTimelineOfAWorkloadKnownOnlyByItsPods(t *testing.T) {
 func TestTimelineSkipsSnapshotsThatCannotTell(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	node, other := sketchNode("n1", "p"), sketchDeployment("other", 1, "", "")
+	node, other := sketch.Node("n1", "p"), sketchDeployment("other", 1, "", "")
 	u.ok("import", "--each",
-		u.sketch("2026-03-01T0200Z", sketchDeployment("web", 1, "", ""), sketchPod("a/x", "", ""), sketchPod("b/x", "", "")),
+		u.sketch("2026-03-01T0200Z", sketchDeployment("web", 1, "", ""), sketch.Pod("a/x", "", ""), sketch.Pod("b/x", "", "")),
 		u.sketch("2026-03-02T0200Z", node),
 		u.sketch("2026-03-04T0200Z", sketchDeployment("web", 2, sketchWriters, "")),
 		u.sketch("2026-03-05T0200Z", other, `{apiVersion: v1, kind: Event, metadata: {namespace: a, name: e}, reason: Killing,
@@ -67,7 +68,7 @@ func TestTimelineSkipsSnapshotsThatCannotTell(t *testing.T) {
 	u.wantFigures("timeline deploy/web", "time type text", fmt.Sprintf("%s | %s | %s | %s",
 		"2026-03-01T02:00:00Z,seen,app:1, 1/1 ready", "2026-03-02T17:30:00Z,written,by kubectl-scale",
 		"2026-03-04T02:00:00Z,seen,2/2 ready", "2026-03-05T02:00:00Z,gone,last seen 03-04 02:00"))
-	u.says("timeline deploy/web", "spec.replicas: 1 -> 2", "2 snapshots did not collect it")
+	u.says("timeline deploy/web", "spec.replicas: 1 -> 2", "2 snapshots of default did not collect it")
 	wantSilentOn(t, u.says("timeline pod/brief", "in no snapshot, but it left events", "Killing").stdout, "\x1b")
 	wantContains(t, u.exits(exitUsage, "timeline", "pod/x").stderr, "several namespaces: a, b")
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"kubesnap/internal/testenv"
+	"kubesnap/internal/testenv/sketch"
 )
 
 func TestTrendOfTheIncident(t *testing.T) {
@@ -55,8 +55,8 @@ func TestTrendForecastsThroughSpikesAndGaps(t *testing.T) {
 		if day == 17 {
 			millicores = 9500
 		}
-		nodes := []string{sketchNode("p1", "p"), sketchNode("p2", "p", "unschedulable: true"), sketchNode("q1", "q")}
-		objects := append(slices.Clone(nodes[:3]), sketchPod("a/web-h1-a", "p1", fmt.Sprintf("cpu: %dm", millicores)), sketchPod("b/db", "q1", "cpu: 5"))
+		nodes := []string{sketch.Node("p1", "p"), sketch.Node("p2", "p", "unschedulable: true"), sketch.Node("q1", "q")}
+		objects := append(slices.Clone(nodes[:3]), sketch.Pod("a/web-h1-a", "p1", fmt.Sprintf("cpu: %dm", millicores)), sketch.Pod("b/db", "q1", "cpu: 5"))
 		switch name := start.AddDate(0, 0, day).Format("2006-01-02T1504Z"); day {
 		case 3:
 		case 4:
@@ -97,34 +97,16 @@ func TestTrendShowsEachDaysPeak(t *testing.T) {
 	dumps := []string{"import", "--each"}
 	for hour, cores := range []int{1, 1, 8, 2, 2, 2, 2, 3} {
 		name := time.Date(2026, 3, 2, 20+hour, 0, 0, 0, time.UTC).Format("2006-01-02T1504Z")
-		dumps = append(dumps, u.sketch(name, sketchNode("n1", "p"), sketchPod("a/x", "n1", fmt.Sprint("cpu: ", cores))))
+		dumps = append(dumps, u.sketch(name, sketch.Node("n1", "p"), sketch.Pod("a/x", "n1", fmt.Sprint("cpu: ", cores))))
 	}
 	u.ok(dumps...)
 	u.wantFigures("trend --resource cpu", "snapshot_ts demand", "1772488800,8 | 1772506800,3")
 	u.wantFigures("trend --resource cpu --step hour", "demand", "1 | 1 | 8 | 2 | 2 | 2 | 2 | 3")
 	u.says("trend --resource cpu", "went from 1 to 3, and peaked at 8", "8 snapshots are too few")
 
-	u.ok("import", "--cluster", "other", u.sketch("2026-03-02T2200Z", sketchNode("n1", "p"), sketchPod("a/x", "n1", "cpu: 4")))
+	u.ok("import", "--cluster", "other", u.sketch("2026-03-02T2200Z", sketch.Node("n1", "p"), sketch.Pod("a/x", "n1", "cpu: 4")))
 	u.wantFigures("trend --resource cpu --all-clusters", "cluster demand", "default,8 | default,3 | other,4")
 	wantContains(t, u.runShownSQL("trend --resource cpu --all-clusters"), "default,1772488800,false,p,1,10,8,2", "other,1772488800,false,p,1,10,4,6")
-}
-
-// A resource without columns of its own sends trend through its SQL.
-func TestTrendReadsTheSameSumsAsItsSQL(t *testing.T) {
-	t.Parallel()
-	u := newIncidentUser(t)
-	u.ok("import", "--cluster", "shop", "--at", "2026-03-05", testenv.Fixture("zoo/dump"))
-	u.ok("import", "--cluster", "shop", u.sketch("2026-03-06T0200Z", sketchNode("n1", "p"), sketchPod("shop/orphan", "vanished", "cpu: 1")))
-	for _, by := range []string{"cluster", "pool", "zone", "instance-type", "compute-class", "spot", "node", "namespace", "namespace -n shop"} {
-		command := strings.Fields("trend -o csv --by " + by + " --resource")
-		direct := u.ok(append(command, "cpu,memory,gpu,pods")...).stdout
-		if bySQL := u.ok(append(command, "cpu,memory,gpu,pods,ephemeral-storage")...).stdout; !strings.HasPrefix(bySQL, direct) || strings.Count(direct, "\n") < 15 {
-			t.Errorf("by %s:\n%s\nbut its SQL gives:\n%s", by, direct, bySQL)
-		}
-	}
-
-	u.configure("extend:\n  - table: nodes\n    columns:\n      - {name: pool, label: kubernetes.io/os}\n")
-	u.wantFigures("trend --resource cpu --until 2026-03-02", "group demand", "linux,37.575")
 }
 
 func TestHistoryNamesADamagedFile(t *testing.T) {

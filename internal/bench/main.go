@@ -17,7 +17,7 @@ import (
 
 // bench holds what the measurements share.
 type bench struct {
-	kubesnap, jq, duckdb string
+	kubesnap, firstRelease, jq, duckdb string
 	// data keeps generated dumps between runs; scratch is emptied by each.
 	data, scratch string
 	runs          int
@@ -33,18 +33,20 @@ func main() {
 		{"large", (*bench).largeCluster},
 		{"query", (*bench).newestSnapshot},
 		{"history", (*bench).history},
+		{"upgrade", (*bench).upgrade},
 		{"collect", (*bench).collect},
 	}
 	binary := flag.String("kubesnap", "bin/kubesnap", "the binary to measure")
-	dir := flag.String("dir", "bin/bench", "where to keep about 4 GB of generated data")
-	only := flag.String("only", "", "some of import, large, query, history and collect, with commas between")
+	firstRelease := flag.String("first-release", "bin/first-release/kubesnap", "the binary of the first release")
+	dir := flag.String("dir", "bin/bench", "where to keep about 5 GB of generated data")
+	only := flag.String("only", "", "some of import, large, query, history, upgrade and collect, with commas between")
 	runs := flag.Int("runs", 5, "runs of each command; the median counts")
 	flag.Parse()
 	log.SetFlags(0)
 
 	root := must(filepath.Abs(*dir))
 	b := &bench{
-		kubesnap: must(filepath.Abs(*binary)), runs: *runs,
+		kubesnap: must(filepath.Abs(*binary)), firstRelease: must(filepath.Abs(*firstRelease)), runs: *runs,
 		jq:     filepath.Join(must(testenv.Toolset{Name: "jq", Packages: []string{"jq"}}.Install()), "jq"),
 		duckdb: filepath.Join(must(testenv.DuckDB.Install()), "duckdb"),
 		data:   filepath.Join(root, "data"), scratch: filepath.Join(root, "scratch"),

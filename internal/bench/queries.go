@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +54,25 @@ func (b *bench) history() {
 	within("`report` over those 365", results[3], peer, results[0], 15, 0)
 }
 
+// upgrade measures the first trend after an upgrade, which checks every file and sums it up.
+func (b *bench) upgrade() {
+	old := *b
+	old.kubesnap = b.firstRelease
+	year := old.repeated("old-year", []dump{b.generated(referencePods, 0), b.generated(referencePods, 1), b.generated(referencePods, 2)}, 365, 24*time.Hour)
+	trend := []string{"trend", "--archive", year, "--since", "first", "-o", "csv", "--resource", "cpu,memory,gpu"}
+	before := append([]string{old.kubesnap}, trend...)
+	// Later releases add columns at the end.
+	lines := strings.Split(b.once(before...).stdout, "\n")
+	cold := func() timing {
+		check(os.RemoveAll(filepath.Join(b.scratch, ".cache")))
+		t := b.once(append([]string{b.kubesnap}, trend...)...)
+		wantAnswer("trend as in the first release", fmt.Sprint(slices.EqualFunc(strings.Split(t.stdout, "\n"), lines, strings.HasPrefix)), "true")
+		return t
+	}
+	results := race(b.runs, cold, func() timing { return b.once(before...) })
+	within("`trend` with a cold cache, over 365 that the first release wrote", results[0], "That release", results[1], 3, 0)
+}
+
 var firstSnapshot = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // repeated builds a long archive quickly: it imports a few dumps, and links
@@ -79,11 +101,28 @@ func (b *bench) repeated(name string, dumps []dump, snapshots int, step time.Dur
 		m.Time, m.Files = at.Unix(), nil
 		for _, file := range o.manifest.Files {
 			path := fmt.Sprintf("%s/cluster=%s/snapshot_ts=%d/%s-00000000.parquet", file.Table, m.Cluster, m.Time, stamp)
-			check(os.Link(filepath.Join(o.dir, file.Path), inArchive(path)))
+			if from := filepath.Join(o.dir, file.Path); file.XXH3 == "" && (file.Table == "pods" || file.Table == "nodes") {
+				file.SHA256 = copyDistinct(from, inArchive(path), i)
+			} else {
+				check(os.Link(from, inArchive(path)))
+			}
 			file.Path = path
 			m.Files = append(m.Files, file)
 		}
-		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), must(m.Encode()), 0o600))
+		text := must(m.Encode())
+		if b.kubesnap == b.firstRelease { // It wrote no checksum.
+			text = append(must(json.Marshal(m)), '\n')
+		}
+		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), text, 0o600))
 	}
 	return dir
+}
+
+// copyDistinct numbers the writer's name in a Parquet file's footer, and returns the
+// copy's SHA-256. Files with one hash would be checked the slow way only once.
+func copyDistinct(from, to string, number int) string {
+	data := must(os.ReadFile(from))
+	copy(data[bytes.LastIndex(data, []byte("parquet-go")):], fmt.Sprintf("%010d", number))
+	check(os.WriteFile(to, data, 0o600))
+	return fmt.Sprintf("%x", sha256.Sum256(data))
 }

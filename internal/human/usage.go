@@ -7,6 +7,8 @@ import (
 
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 // Usagef returns an error that is the command line's fault.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 

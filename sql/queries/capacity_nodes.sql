@@ -1,60 +1,46 @@
 -- Capacity by {{.By.Name}}. A figure is NULL where the snapshot may lack some pods.
-WITH held AS (
-  SELECT p.cluster, p.snapshot_ts, p.node_name
-{{- range .Resources}},
-    sum({{.Request}}) AS {{.Key}}_eff, sum({{.Limit}}) AS {{.Key}}_lim
-{{- end}}
-  FROM {{table "pods"}} p{{template "pod resource" .}}
-  WHERE p.holds_resources = 1
+WITH totals AS ({{template "node totals" .}}), barred AS (
+  -- The taints that keep pods off a node whatever its state.
+  SELECT cluster, node_uid AS uid, list({{template "taint"}}) AS taints
+  FROM {{table "node_taints"}}
+  WHERE effect IN ('NoSchedule', 'NoExecute') AND key NOT IN {{template "state taints"}}
   GROUP BY ALL
-), barred AS ({{template "barred"}}), node AS (
-  SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",
-    n.name, n.is_ready, n.is_cordoned, n.is_ready * (1 - n.is_cordoned) AS is_schedulable, barred.taints,
-    if(s.has_all_pods = 1, 1, NULL) AS known
-{{- range .Resources}},
-    coalesce(n.{{.Key}}_alloc, 0) AS {{.Key}}_alloc,
-    known * coalesce(held.{{.Key}}_eff, 0) AS {{.Key}}_eff,
-    known * coalesce(held.{{.Key}}_lim, 0) AS {{.Key}}_lim,
-    known * greatest(0, {{.Round (printf "n.%s_alloc - coalesce(held.%[1]s_eff, 0)" .Key)}}) AS {{.Key}}_room
-{{- end}}
-{{- if has "node_usage"}},
-    u.cpu_used, u.mem_used
-{{- end}}
-  FROM {{template "nodes" .}} n
-  FULL JOIN held USING (cluster, snapshot_ts, node_name)
-  JOIN snapshots s USING (cluster, snapshot_ts)
-  LEFT JOIN barred USING (cluster, uid)
-{{- if has "node_usage"}}
-  LEFT JOIN node_usage u USING (cluster, snapshot_ts, node_name)
-{{- end}}
 )
-SELECT cluster, snapshot_ts, "group",
+SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",
   count(name) AS nodes,
   count(*) FILTER (is_schedulable = 1) AS nodes_schedulable,
   count(*) FILTER (is_schedulable = 1 AND taints IS NOT NULL) AS nodes_tainted,
   list_sort(list_distinct(flatten(list(taints)))) AS taints,
 {{- range .Resources}}
-  {{.Round (printf "sum(%s_alloc)" .Key)}} AS {{.Key}}_alloc,
-  {{.Round (printf "sum(%s_eff)" .Key)}} AS {{.Key}}_eff,
+  sum(coalesce({{.Key}}_alloc, 0)) AS {{.Key}}_alloc,
+  sum(known * {{.Key}}_eff) AS {{.Key}}_eff,
 {{- if ne .Key "pods"}}
-  {{.Round (printf "sum(%s_lim)" .Key)}} AS {{.Key}}_lim,
+  sum(known * {{.Key}}_lim) AS {{.Key}}_lim,
 {{- end}}
 {{- if and .Metered (has "node_usage")}}
   sum({{.Key}}_used) AS {{.Key}}_used,
 {{- end}}
-  {{.Round (printf "sum(if(is_schedulable = 1, %s_room, 0) * known)" .Key)}} AS {{.Key}}_free,
-  {{.Round (printf "sum(if(is_schedulable = 1 AND taints IS NULL, %s_room, 0) * known)" .Key)}} AS {{.Key}}_free_untainted,
-  {{.Round (printf "sum(if(is_cordoned = 1, %s_room, 0) * known)" .Key)}} AS {{.Key}}_free_cordoned,
-  {{.Round (printf "sum(if(is_cordoned = 0 AND is_ready = 0, %s_room, 0) * known)" .Key)}} AS {{.Key}}_free_not_ready,
+  sum(known * {{.Key}}_room) AS {{.Key}}_free,
+  sum(known * if(taints IS NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_untainted,
+  sum(known * if(is_cordoned = 1, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_cordoned,
+  sum(known * if(is_cordoned = 0 AND is_ready = 0, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_not_ready,
+  coalesce(arg_max({{.Key}}_room, slot_rank) FILTER (pods_room >= 1), 0) * any_value(known) AS {{.Key}}_slot,
 {{- end}}
 {{- if has "node_usage"}}
   count(*) FILTER (is_ready = 1 AND cpu_used IS NULL) AS unmeasured,
 {{- end}}
-  -- The largest slot is the room of one node: an untainted one if there is any.
-  arg_max(
-    [{node: name, tainted: taints IS NOT NULL{{range .Resources}}, {{.Key}}: {{.Key}}_room{{end}}}],
-    ({{if ne .Slot.Key "mem"}}{{.Slot.Key}}_room > 0, {{end}}taints IS NULL, {{.Slot.Key}}_room, mem_room, cpu_room, name)
-  ) FILTER (is_schedulable = 1 AND pods_room >= 1) AS slot
-FROM node
+  arg_max(name, slot_rank) FILTER (known * pods_room >= 1) AS slot_node
+FROM (
+  SELECT *,
+    -- The largest slot is the room of one node: an untainted one if there is any.
+    ({{if ne .Slot.Key "mem"}}{{.Slot.Key}}_room > 0, {{end}}taints IS NULL, {{.Slot.Key}}_room, mem_room, cpu_room, name) AS slot_rank
+  FROM totals
+  JOIN (SELECT cluster, snapshot_ts, nullif(has_all_pods, 0) AS known FROM snapshots) USING (cluster, snapshot_ts)
+  LEFT JOIN barred USING (cluster, uid)
+{{- if has "node_usage"}}
+  LEFT JOIN (SELECT cluster, node_name, cpu_used, mem_used FROM {{table "node_usage"}}) USING (cluster, node_name)
+{{- end}}
+  WHERE node_name IS NOT NULL
+) n
 GROUP BY ALL
 ORDER BY cluster, "group"

@@ -1,5 +1,4 @@
--- Each pending pod, with the object that says where it may run.
-SELECT o.object{{range .Resources}}, {{.Request}} AS {{.Key}}{{end}}
-FROM objects o
-JOIN pods p ON p.uid = o.uid{{template "pod resource" .}}
-WHERE o.kind = 'Pod' AND p.awaits_node = 1{{template "pod namespaces" .}}
+-- What each pending pod asks for.
+SELECT p.uid{{range .Resources}}, {{template "request" .}} AS {{.Key}}_pending{{end}}
+FROM {{template "pods" .}}
+WHERE p.awaits_node = 1{{template "pod namespaces" .}}

@@ -14,7 +14,7 @@ WITH pod AS (
   UNION ALL BY NAME
   -- An evicted pod is often deleted, and leaves only an event.
   SELECT p.namespace, p.workload_kind, p.workload_name, p.uid, e.reason
-  FROM events e JOIN baseline.pods p
+  FROM {{table "events"}} e JOIN {{table "baseline.pods"}} p
     ON e.object_kind = 'Pod' AND p.namespace = e.object_namespace AND p.name = e.object_name AND p.uid = coalesce(e.object_uid, p.uid)
   WHERE e.reason IN ('Evicted', 'Preempted') AND e.last_seen_ts > p.snapshot_ts AND p.holds_resources = 1{{template "pod namespaces" .}}
 {{- end}}

@@ -1,5 +1,5 @@
 -- The namespaces that a snapshot shows to exist.
-SELECT namespace FROM pods WHERE namespace IS NOT NULL
+SELECT namespace FROM {{table "pods"}} WHERE namespace IS NOT NULL
 UNION
-SELECT name FROM namespaces
+SELECT name FROM {{table "namespaces"}}
 ORDER BY 1

@@ -1,30 +1,6 @@
-{{- /* Pieces that the queries of capacity, trend, diff and timeline share. */ -}}
+{{- /* Pieces that several queries share. */ -}}
 
-{{- /* Adds r.req and r.lim to the pod p, if a resource without columns of its own is wanted. */ -}}
-{{- define "pod resource"}}{{with .Resources.OtherName}}
-  LEFT JOIN (SELECT * FROM {{table (print $.Prefix "pod_resources")}} WHERE resource = {{.}}) r
-    ON r.pod_uid = p.uid AND r.cluster = p.cluster AND r.snapshot_ts = p.snapshot_ts
-{{- end}}{{end -}}
-
-{{- /* The nodes, with node_name to join pods by, and resource_alloc if it is wanted. */ -}}
-{{- define "nodes" -}}
-(SELECT n.*, n.name AS node_name{{if .Resources.OtherName}}, r.alloc AS resource_alloc{{end}} FROM {{table (print .Prefix "nodes")}} n
-{{- with .Resources.OtherName}}
-    LEFT JOIN (SELECT * FROM {{table (print $.Prefix "node_resources")}} WHERE resource = {{.}}) r
-      ON r.node_uid = n.uid AND r.cluster = n.cluster AND r.snapshot_ts = n.snapshot_ts
-{{- end}})
-{{- end -}}
-
-{{- /* For each node's uid, the taints that keep pods off it whatever its state. */ -}}
-{{- define "barred"}}
-  SELECT cluster, node_uid AS uid, list({{template "taint"}}) AS taints
-  FROM {{table "node_taints"}}
-  WHERE effect IN ('NoSchedule', 'NoExecute')
-    AND key NOT IN {{template "state taints"}}
-  GROUP BY ALL
-{{end -}}
-
-{{- /* Narrows the pod p to -n. */ -}}
+{{- /* Narrows p to Namespaces. */ -}}
 {{- define "pod namespaces"}}{{with .Namespaces}} AND p.namespace IN ({{quoteAll .}}){{end}}{{end -}}
 
 {{- /* Taints that only repeat that a node is cordoned or not ready. */ -}}

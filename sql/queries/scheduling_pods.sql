@@ -1,3 +1,3 @@
 -- Each pod's workload. The filters read the pod itself from objects.
 SELECT uid, workload_kind, workload_name
-FROM pods
+FROM {{table "pods"}}

@@ -22,33 +22,19 @@
 -- gpu_free DOUBLE: Allocatable less reserved GPUs
 -- mem_free DOUBLE: Allocatable less reserved bytes
 -- pods_free BIGINT: Pod slots left
+-- cpu_room DOUBLE: Cores that new pods could take: cpu_free, but 0 on a node that is overcommitted or not schedulable. Its sum is capacity's free CPU
+-- gpu_room DOUBLE: The same for GPUs
+-- mem_room DOUBLE: The same for bytes
+-- pods_room BIGINT: The same for pod slots
 SELECT
   name, uid, pool, zone, instance_type, compute_class, is_spot, is_ready, is_cordoned, is_schedulable,
-  cpu_alloc, gpu_alloc, mem_alloc, pods_alloc,
-  millicores / 1000 AS cpu_eff, gpu_eff, mem_eff, pods,
-  (round(cpu_alloc * 1000) - millicores) / 1000 AS cpu_free,
-  coalesce(gpu_alloc, 0) - gpu_eff AS gpu_free,
-  mem_alloc - mem_eff AS mem_free,
-  pods_alloc - pods AS pods_free,
+  cpu_alloc, gpu_alloc, mem_alloc, CAST(pods_alloc AS BIGINT) AS pods_alloc,
+  known * cpu_eff AS cpu_eff, known * gpu_eff AS gpu_eff, known * mem_eff AS mem_eff, CAST(known * pods_eff AS BIGINT) AS pods,
+  round(cpu_alloc - known * cpu_eff, 3) AS cpu_free,
+  coalesce(gpu_alloc, 0) - known * gpu_eff AS gpu_free,
+  mem_alloc - known * mem_eff AS mem_free,
+  CAST(pods_alloc - known * pods_eff AS BIGINT) AS pods_free,
+  known * cpu_room AS cpu_room, known * gpu_room AS gpu_room, known * mem_room AS mem_room, CAST(known * pods_room AS BIGINT) AS pods_room,
   cluster, snapshot_ts
-FROM (
-  SELECT
-    n.name, n.uid, n.pool, n.zone, n.instance_type, n.compute_class, n.is_spot, n.is_ready, n.is_cordoned,
-    CASE WHEN n.is_ready = 1 AND n.is_cordoned = 0 THEN 1 ELSE 0 END AS is_schedulable,
-    n.cpu_alloc, n.gpu_alloc, n.mem_alloc, CAST(n.pods_alloc AS BIGINT) AS pods_alloc,
-    CASE WHEN s.has_all_pods = 1 THEN coalesce(held.millicores, 0) END AS millicores,
-    CASE WHEN s.has_all_pods = 1 THEN coalesce(held.gpus, 0) END AS gpu_eff,
-    CASE WHEN s.has_all_pods = 1 THEN coalesce(held.bytes, 0) END AS mem_eff,
-    CASE WHEN s.has_all_pods = 1 THEN coalesce(held.pods, 0) END AS pods,
-    n.cluster, n.snapshot_ts
-  FROM nodes n
-  JOIN snapshots s ON s.cluster = n.cluster AND s.snapshot_ts = n.snapshot_ts
-  LEFT JOIN (
-    -- Whole millicores add exactly, so a full node has 0 free and not 4e-16.
-    SELECT cluster, snapshot_ts, node_name, count(*) AS pods,
-      sum(round(cpu_eff * 1000)) AS millicores, sum(gpu_eff) AS gpus, sum(mem_eff) AS bytes
-    FROM pods
-    WHERE holds_resources = 1
-    GROUP BY cluster, snapshot_ts, node_name
-  ) held ON held.cluster = n.cluster AND held.snapshot_ts = n.snapshot_ts AND held.node_name = n.name
-) node
+FROM ({{template "node totals" .}}) totals
+JOIN (SELECT cluster, snapshot_ts, nullif(has_all_pods, 0) AS known FROM snapshots) s USING (cluster, snapshot_ts)

@@ -3,6 +3,7 @@ package duck
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 )
@@ -11,13 +12,15 @@ import (
 type Rows struct {
 	ctx    context.Context
 	result *bindings.Result
+	// Visited is set once a row has been handed out.
+	Visited bool
 }
 
 // Columns returns the names of the columns.
 func (r *Rows) Columns() []string {
 	names := make([]string, bindings.ColumnCount(r.result))
 	for i := range names {
-		names[i] = bindings.ColumnName(r.result, bindings.IdxT(i))
+		names[i] = strings.ReplaceAll(bindings.ColumnName(r.result, bindings.IdxT(i)), "count_star()", "count(*)")
 	}
 	return names
 }
@@ -27,14 +30,14 @@ func (r *Rows) IsPlan() bool {
 	return bindings.ResultStatementType(*r.result) == bindings.StatementTypeExplain
 }
 
-// Each calls visit for every row, with the types that package render lists. The
+// Each calls visit for every row, with the types that package value lists. The
 // slice is reused; the values are not.
 func (r *Rows) Each(visit func(row []any) error) error {
 	row := make([]any, bindings.ColumnCount(r.result))
 	for r.ctx.Err() == nil {
 		chunk := bindings.FetchChunk(*r.result)
 		if chunk.Ptr == nil {
-			// A stream that fails half way ends just as a whole one does.
+			// A stream that fails half way ends just as a complete one does.
 			if message := bindings.ResultError(r.result); message != "" {
 				return parseError(message)
 			}
@@ -60,6 +63,7 @@ func (r *Rows) visitChunk(chunk bindings.DataChunk, row []any, visit func([]any)
 		for i, read := range readers {
 			row[i] = read(at)
 		}
+		r.Visited = true
 		if err := visit(row); err != nil {
 			return err
 		}

@@ -57,13 +57,7 @@ func scalarReader(kind bindings.Type, data unsafe.Pointer) reader {
 		}
 	case bindings.TypeDouble:
 		return func(row int) any { return *element[float64](data, row) }
-	}
-	return textualReader(kind, data)
-}
-
-// textualReader reads the types that are printed as DuckDB casts them to text.
-func textualReader(kind bindings.Type, data unsafe.Pointer) reader {
-	switch kind {
+	// The rest are printed as DuckDB casts them to text.
 	case bindings.TypeDate:
 		return castReader(data, bindings.CreateDate)
 	case bindings.TypeTime:

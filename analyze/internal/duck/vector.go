@@ -7,7 +7,7 @@ import (
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 
-	"kubesnap/analyze/internal/render"
+	"kubesnap/analyze/internal/value"
 )
 
 // reader returns one value of a vector. It is valid as long as the vector's chunk.
@@ -105,10 +105,10 @@ func mapReader(vector bindings.Vector, data unsafe.Pointer) (reader, error) {
 	pair, err := fieldReaders(bindings.ListVectorGetChild(vector), 2)
 	return func(row int) any {
 		entry := element[[2]uint64](data, row)
-		object := make(render.Object, entry[1])
+		object := make(value.Object, entry[1])
 		for i := range object {
 			at := int(entry[0]) + i
-			object[i] = render.Member{Name: render.Text(pair[0](at)), Value: pair[1](at)}
+			object[i] = value.Member{Name: value.Text(pair[0](at)), Value: pair[1](at)}
 		}
 		return object
 	}, err
@@ -130,9 +130,9 @@ func structReader(vector bindings.Vector, logical bindings.LogicalType) (reader,
 		}, err
 	}
 	return func(row int) any {
-		object := make(render.Object, len(fields))
+		object := make(value.Object, len(fields))
 		for i, field := range fields {
-			object[i] = render.Member{Name: names[i], Value: field(row)}
+			object[i] = value.Member{Name: names[i], Value: field(row)}
 		}
 		return object
 	}, err

@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"errors"
@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"kubesnap/analyze"
 	"kubesnap/internal/archive"
+	"kubesnap/schema"
 )
 
 const day = 86400
@@ -25,42 +27,27 @@ const countEach = "SELECT (SELECT count(*) FROM pods), (SELECT count(*) FROM bas
 func TestScopes(t *testing.T) {
 	s := threeDays(t)
 	for _, c := range []struct {
-		selection Selection
+		selection analyze.Selection
 		want      string
 	}{
-		{Selection{}, "3,2,6"},
-		{Selection{At: "1970-01-03"}, "2,1,6"},
-		{Selection{Baseline: "first"}, "3,1,6"},
-		{Selection{At: "first", Baseline: "latest"}, "1,3,6"},
-		{Selection{Since: "1970-01-03"}, "3,2,5"},
-		{Selection{Until: "1970-01-03"}, "3,2,3"},
+		{analyze.Selection{}, "3,2,6"},
+		{analyze.Selection{At: "1970-01-03"}, "2,1,6"},
+		{analyze.Selection{Baseline: "first"}, "3,1,6"},
+		{analyze.Selection{At: "first", Baseline: "latest"}, "1,3,6"},
+		{analyze.Selection{Since: "1970-01-03"}, "3,2,5"},
+		{analyze.Selection{Until: "1970-01-03"}, "3,2,3"},
 	} {
 		wantRows(t, s.open(c.selection), countEach, c.want)
 	}
-	wantRows(t, s.open(Selection{At: "1970-01-03 23:00"}), "SELECT count(*) FROM pods", "2")
+	wantRows(t, s.open(analyze.Selection{At: "1970-01-03 23:00"}), "SELECT count(*) FROM pods", "2")
 	s.wantSaid("c at 1970-01-03T00:00:00Z", "1970-01-04T00:00:00Z, is nearer")
-	wantError(t, s.open(Selection{At: "first"}), "FROM baseline.pods", "no snapshot before 1970-01-02T00:00:00Z", "--baseline")
-	wantError(t, s.open(Selection{At: "1970-01-01"}), "FROM pods", "Its first is at 1970-01-02T00:00:00Z")
-	wantError(t, s.open(Selection{Since: "1971-01-01"}), "SELECT count(*) FROM history.pods", "no snapshot within")
+	wantError(t, s.open(analyze.Selection{At: "first"}), "FROM baseline.pods", "no snapshot before 1970-01-02T00:00:00Z")
+	wantError(t, s.open(analyze.Selection{At: "1970-01-01"}), "FROM pods", "Its first is at 1970-01-02T00:00:00Z")
+	wantError(t, s.open(analyze.Selection{Since: "1971-01-01"}), "SELECT count(*) FROM history.pods", "no snapshot within")
 }
 
-func TestDerivedEngines(t *testing.T) {
-	s := threeDays(t)
-	e := s.open(Selection{Namespaces: []string{"other"}})
-	wantRows(t, e, countEach, "0,0,0")
-	wantRows(t, e.AllNamespaces().At(archive.Ref{Cluster: "c", Time: 2 * day}), countEach, "2,1,6")
-	moved, err := e.With(Selection{Since: "latest"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantRows(t, moved, countEach, "3,2,3")
-	all, err := e.Manifests(t.Context(), History)
-	if err != nil {
-		t.Fatal(err)
-	}
-	given := e.Over(map[Scope][]*archive.Manifest{Current: all[:1], History: all[1:]})
-	wantRows(t, given, countEach+", (SELECT count(*) FROM jobs), (SELECT count(*) FROM snapshots)", "1,0,5,0,2")
-	wantRows(t, e, countEach, "0,0,0")
+func TestNamespacesNarrowEveryScope(t *testing.T) {
+	wantRows(t, threeDays(t).open(analyze.Selection{Namespaces: []string{"other"}}), countEach, "0,0,0")
 }
 
 func TestSeveralClusters(t *testing.T) {
@@ -71,17 +58,17 @@ func TestSeveralClusters(t *testing.T) {
 	s.add("NULL", 2*day, pods("a"))
 	s.add(arn, 2*day, pods("a", "b", "c"))
 	const counts = "SELECT cluster, count(*) FROM pods GROUP BY 1 ORDER BY 1"
-	wantError(t, s.open(Selection{}), counts, "007, NULL, "+arn, "--all-clusters")
-	wantError(t, s.open(Selection{Cluster: "008"}), counts, "did you mean 007")
-	wantRows(t, s.open(Selection{}), "SELECT count(*) FROM snapshots", "4")
-	wantRows(t, s.open(Selection{Cluster: arn}), counts, arn+",3")
-	wantRows(t, s.open(Selection{AllClusters: true}), counts, "007,2 | NULL,1 | "+arn+",3")
-	wantRows(t, s.open(Selection{AllClusters: true, At: "1970-01-02"}), counts, "007,1")
+	wantError(t, s.open(analyze.Selection{}), counts, "007, NULL, "+arn)
+	wantError(t, s.open(analyze.Selection{Cluster: "008"}), counts, "did you mean 007")
+	wantRows(t, s.open(analyze.Selection{}), "SELECT count(*) FROM snapshots", "4")
+	wantRows(t, s.open(analyze.Selection{Cluster: arn}), counts, arn+",3")
+	wantRows(t, s.open(analyze.Selection{AllClusters: true}), counts, "007,2 | NULL,1 | "+arn+",3")
+	wantRows(t, s.open(analyze.Selection{AllClusters: true, At: "1970-01-02"}), counts, "007,1")
 	s.wantSaid("warning: cluster NULL has no snapshot at or before")
 }
 
 func TestEveryWayToNameATable(t *testing.T) {
-	e := threeDays(t).open(Selection{})
+	e := threeDays(t).open(analyze.Selection{})
 	for query, want := range map[string]string{
 		`SELECT count(*) FROM kubernetes.pods`:                                                         "3",
 		`select 'é', count(*) from HISTORY . /* x */ "Pods"`:                                           "é,6",
@@ -118,7 +105,7 @@ func TestFilesWithOtherColumns(t *testing.T) {
 	s.add("c", 1, pods("old"))
 	s.add("c", 2, table("pods", "Pod", newer{"?", "Running", "new"}))
 	s.add("c", 3, pods("old again"))
-	wantRows(t, s.open(Selection{}), "SELECT name, phase, cpu_eff, labels['a'] FROM history.pods ORDER BY snapshot_ts", "old,,1, | new,Running,, | old again,,1,")
+	wantRows(t, s.open(analyze.Selection{}), "SELECT name, phase, cpu_eff, labels['a'] FROM history.pods ORDER BY snapshot_ts", "old,,1, | new,Running,, | old again,,1,")
 }
 
 func TestArchiveInAnOddFolder(t *testing.T) {
@@ -131,7 +118,7 @@ func TestArchiveInAnOddFolder(t *testing.T) {
 		s := newStockAt(t, filepath.Join(parent, name))
 		s.add("c", 1, pods("a"))
 		s.add("d", 2, pods("b"))
-		wantRows(t, s.open(Selection{AllClusters: true}), "SELECT name, cluster, snapshot_ts FROM pods ORDER BY 1", "a,c,1 | b,d,2")
+		wantRows(t, s.open(analyze.Selection{AllClusters: true}), "SELECT name, cluster, snapshot_ts FROM pods ORDER BY 1", "a,c,1 | b,d,2")
 	}
 }
 
@@ -141,25 +128,25 @@ func TestNotCollectedIsNotZero(t *testing.T) {
 	forbidden := archive.KindStatus{Kind: "Pod", Outcome: archive.Forbidden, Detail: "needs list on pods"}
 	s.commit(&archive.Manifest{Cluster: "c", Time: 2 * day, Kinds: []archive.KindStatus{forbidden}}, nodes())
 
-	wantError(t, s.open(Selection{}), "SELECT count(*) FROM pods", "pods was not collected", "1970-01-03", "listing Pod was forbidden (needs list on pods)")
-	wantRows(t, s.open(Selection{}), "SELECT count(*) FROM nodes", "1")
+	wantError(t, s.open(analyze.Selection{}), "SELECT count(*) FROM pods", "pods was not collected", "1970-01-03", "listing Pod was forbidden (needs list on pods)")
+	wantRows(t, s.open(analyze.Selection{}), "SELECT count(*) FROM nodes", "1")
 	s.wantSaid("is partial: listing Pod was forbidden")
-	wantRows(t, s.open(Selection{}), "SELECT count(*) FROM history.pods", "1")
+	wantRows(t, s.open(analyze.Selection{}), "SELECT count(*) FROM history.pods", "1")
 	s.wantSaid("warning: history.pods has no rows for the snapshot of c at 1970-01-03")
-	wantError(t, s.open(Selection{}), "SELECT count(*) FROM history.jobs", "not collected in any snapshot")
-	wantRows(t, s.open(Selection{}), "SELECT status, pods, nodes, has_all_pods FROM snapshots", "complete,1,1,1 | partial,,1,0")
-	wantRows(t, s.open(Selection{At: "first"}), "SELECT count(*) FROM pods", "1")
+	wantError(t, s.open(analyze.Selection{}), "SELECT count(*) FROM history.jobs", "not collected in any snapshot")
+	wantRows(t, s.open(analyze.Selection{}), "SELECT status, pods, nodes, has_all_pods FROM snapshots", "complete,1,1,1 | partial,,1,0")
+	wantRows(t, s.open(analyze.Selection{At: "first"}), "SELECT count(*) FROM pods", "1")
 	s.wantNoWarning()
 }
 
 func TestSnapshotOfSomeNamespaces(t *testing.T) {
 	s := newStock(t)
 	s.commit(&archive.Manifest{Cluster: "c", Time: 1, Namespaces: []string{"default"}}, pods("a"), nodes())
-	wantRows(t, s.open(Selection{}), "SELECT count(*) FROM pods", "1")
+	wantRows(t, s.open(analyze.Selection{}), "SELECT count(*) FROM pods", "1")
 	s.wantSaid("covers only the namespace default")
-	wantRows(t, s.open(Selection{Namespaces: []string{"default"}}), "SELECT count(*) FROM pods, nodes", "1")
+	wantRows(t, s.open(analyze.Selection{Namespaces: []string{"default"}}), "SELECT count(*) FROM pods, nodes", "1")
 	s.wantNoWarning()
-	wantError(t, s.open(Selection{Namespaces: []string{"shop"}}), "SELECT count(*) FROM pods", "covers only the namespace default")
+	wantError(t, s.open(analyze.Selection{Namespaces: []string{"shop"}}), "SELECT count(*) FROM pods", "covers only the namespace default")
 }
 
 func TestNodeCapacityIsUnknownWithoutAllPods(t *testing.T) {
@@ -171,17 +158,23 @@ func TestNodeCapacityIsUnknownWithoutAllPods(t *testing.T) {
 	s.add("c", 3, nodes())
 	s.commit(&archive.Manifest{Cluster: "c", Time: 4, Namespaces: []string{"default"}}, nodes(), pods("a"))
 	s.commit(&archive.Manifest{Cluster: "c", Time: 5, Kinds: salvaged}, nodes(), pods("a"))
-	e := s.open(Selection{Namespaces: []string{"elsewhere"}})
+	e := s.open(analyze.Selection{Namespaces: []string{"elsewhere"}})
 	wantRows(t, e, "SELECT cpu_alloc, pods, cpu_eff, cpu_free FROM history.node_capacity ORDER BY snapshot_ts", "4,3,4,0 | 4,0,0,4 | 4,,, | 4,,, | 4,,,")
 	s.wantSaid("unknown (NULL) in 3 snapshots")
-	wantRows(t, s.open(Selection{At: "3"}), "SELECT cpu_free, (SELECT cpu_free FROM baseline.node_capacity) FROM node_capacity", ",4")
+	wantRows(t, s.open(analyze.Selection{At: "3"}), "SELECT cpu_free, (SELECT cpu_free FROM baseline.node_capacity) FROM node_capacity", ",4")
 }
 
 func TestCatalogMatchesTheViews(t *testing.T) {
-	e := threeDays(t).open(Selection{}).Over(nil)
-	for _, table := range e.Catalog() {
+	s := newStock(t)
+	everything := &archive.Manifest{Cluster: "c", Time: 1}
+	for _, resource := range schema.Resources() {
+		everything.Kinds = append(everything.Kinds, archive.KindStatus{Group: resource.Kind.Group, Kind: resource.Kind.Name, Outcome: archive.Collected})
+	}
+	s.commit(everything, table[node]("objects", "Other"))
+	e := s.open(analyze.Selection{})
+	for _, table := range analyze.Tables() {
 		type column struct{ ColumnName, ColumnType string }
-		columns, err := Select[column](t.Context(), e, "SELECT column_name, column_type FROM (DESCRIBE "+table.Name+")", nil)
+		columns, err := rowsOf[column](t, e, "SELECT column_name, column_type FROM (DESCRIBE "+table.Name+")")
 		if err != nil || len(columns) != len(table.Columns) {
 			t.Fatalf("%s has %d columns, and declares %d: %v", table.Name, len(columns), len(table.Columns), err)
 		}

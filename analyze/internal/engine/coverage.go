@@ -2,190 +2,78 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/render"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/internal/value"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 )
 
-// NotCollectedError says that a table is unknown, rather than empty, in a snapshot.
-type NotCollectedError struct {
-	Table    string
-	Snapshot *archive.Manifest
-	why      string
-	history  bool
-}
+const objectsName = "objects"
 
-func (e *NotCollectedError) Error() string {
-	if e.history {
-		return fmt.Sprintf("%s was not collected in any snapshot of the history: in that of %s, %s\nThat is not the same as none. 'kubesnap snapshots' lists what there is.",
-			e.Table, describe(e.Snapshot), e.why)
+// covering returns the snapshots that have a table. Only a user's statement is told of those that do not.
+func (r *run) covering(table *schema.Table, snapshots []*archive.Manifest, scope snapshot.Scope, namespaces []string) ([]*archive.Manifest, error) {
+	if r.selector == nil {
+		return snapshot.Having(table, snapshots), nil
 	}
-	return fmt.Sprintf("%s was not collected in the snapshot of %s: %s\nThat is not the same as none. Choose another snapshot with --at, or query history.%[1]s for those that have it.",
-		e.Table, describe(e.Snapshot), e.why)
+	have, notices, err := snapshot.Covering(table, snapshots, scope, namespaces)
+	if r.notices.Add(notices...); err != nil && scope != snapshot.History {
+		err = hint.ChooseSnapshotOrHistory.Add(err, table.Name)
+	}
+	return have, err
 }
 
-// HasAllPods reports whether sums of a snapshot's pods by node are whole.
-func HasAllPods(m *archive.Manifest) bool {
-	_, collected := m.File("pods")
-	status, _ := m.Kind("", "Pod")
-	return collected && !status.Incomplete() && len(m.Namespaces) == 0
-}
-
-func describe(m *archive.Manifest) string { return m.Cluster + " at " + human.UTC(m.Time) }
-
-func incompleteKinds(m *archive.Manifest) []string {
-	var kinds []string
-	for _, status := range m.Kinds {
-		if status.Incomplete() && !status.Optional {
-			kinds = append(kinds, KindGap(m, schema.Kind{Group: status.Group, Name: status.Kind}))
+func (r *run) noticeUnknownTotals(snapshots []*archive.Manifest) {
+	unknown := snapshot.Notice{Code: snapshot.NodeTotalsUnknown}
+	for _, m := range snapshots {
+		if gaps := snapshot.GapsIn(m, nil, snapshot.PodKind); gaps != nil {
+			unknown.Include(m, gaps)
 		}
 	}
-	return kinds
+	r.notices.AddIfAny(unknown)
 }
 
-// KindGap says why a snapshot may lack objects of a kind, or is "" if it has them all.
-func KindGap(m *archive.Manifest, kind schema.Kind) string {
-	status, _ := m.Kind(kind.Group, kind.Name)
-	var gap string
-	switch status.Outcome {
-	case archive.Collected, archive.NotServed:
-		return ""
-	case archive.Forbidden:
-		gap = "listing " + kind.String() + " was forbidden"
-	case archive.Failed:
-		gap = "listing " + kind.String() + " failed"
-	case archive.Salvaged:
-		gap = "some " + kind.String() + " objects are missing"
-	default:
-		if m.Source == archive.SourceImport {
-			return "the dump held no " + kind.String()
+// noticeUncollectedKinds keeps `WHERE kind = 'Service'` from passing for none, in a
+// snapshot that has no record of services.
+func (r *run) noticeUncollectedKinds(table *schema.Table, snapshots []*archive.Manifest) {
+	for _, resource := range schema.Resources() {
+		if table.Name != objectsName || !slices.ContainsFunc(r.statement.Tokens, func(t sqltext.Token) bool {
+			return t.Kind == sqltext.String && t.Text == resource.Kind.Name
+		}) {
+			continue
 		}
-		return kind.String() + " was not among the kinds collected"
-	}
-	if status.Detail != "" {
-		gap += " (" + status.Detail + ")"
-	}
-	return gap
-}
-
-func tableGaps(m *archive.Manifest, table *schema.Table) []string {
-	if len(table.Needs) == 0 {
-		return incompleteKinds(m)
-	}
-	var gaps []string
-	for _, kind := range table.Needs {
-		if gap := KindGap(m, kind); gap != "" {
-			gaps = append(gaps, gap)
-		}
-	}
-	return gaps
-}
-
-// scopeGap says how a snapshot of only some namespaces falls short of those
-// asked for, and whether it has none of them.
-func scopeGap(m *archive.Manifest, table *schema.Table, asked []string) (gap string, total bool) {
-	if len(m.Namespaces) == 0 || !isNamespaced(table) {
-		return "", false
-	}
-	lacking := slices.DeleteFunc(slices.Clone(asked), func(name string) bool { return slices.Contains(m.Namespaces, name) })
-	if len(asked) > 0 && len(lacking) == 0 {
-		return "", false
-	}
-	noun := "namespace "
-	if len(m.Namespaces) > 1 {
-		noun = "namespaces "
-	}
-	return "it covers only the " + noun + strings.Join(m.Namespaces, ", "), len(asked) > 0 && len(lacking) == len(asked) && len(table.Needs) > 0
-}
-
-func isNamespaced(table *schema.Table) bool {
-	return table.HasColumn("namespace") || table.Parent != nil && isNamespaced(schema.TableNamed(table.Parent.Table))
-}
-
-// gapList gathers the snapshots that have one fault, to warn of them together.
-type gapList struct {
-	first *archive.Manifest
-	why   string
-	count int
-}
-
-func (g *gapList) add(m *archive.Manifest, why ...string) {
-	if g.count++; g.first == nil {
-		g.first, g.why = m, strings.Join(why, "; ")
-	}
-}
-
-func (g *gapList) String() string {
-	if g.count == 1 {
-		return fmt.Sprintf("the snapshot of %s: %s", describe(g.first), g.why)
-	}
-	return fmt.Sprintf("%d snapshots, the first of them %s: %s", g.count, describe(g.first), g.why)
-}
-
-// covering returns the snapshots that have a table. Lacking it is an error for
-// the one snapshot that was asked for, and a warning in a history.
-func (e *Engine) covering(table *schema.Table, manifests []*archive.Manifest, scope Scope) ([]*archive.Manifest, error) {
-	var have []*archive.Manifest
-	var absent, short gapList
-	for _, manifest := range manifests {
-		gaps := tableGaps(manifest, table)
-		gap, total := scopeGap(manifest, table, e.namespaces)
-		_, stored := manifest.File(table.Name)
-		switch {
-		case !stored && len(gaps) == 0:
-			absent.add(manifest, "kubesnap "+manifest.Version+" did not write that table, though objects has its data")
-		case !stored:
-			absent.add(manifest, gaps...)
-		case total:
-			absent.add(manifest, gap)
-		default:
-			have = append(have, manifest)
-			if gap != "" {
-				gaps = append(gaps, gap)
-			}
-			if len(gaps) > 0 {
-				short.add(manifest, gaps...)
+		partly := snapshot.Notice{Code: snapshot.PartlyCollected, Subject: objectsName}
+		for _, m := range snapshots {
+			if gaps := snapshot.GapsIn(m, m.Namespaces, resource.Kind); gaps != nil {
+				partly.Include(m, gaps)
 			}
 		}
+		r.notices.AddIfAny(partly)
 	}
-	if absent.count > 0 && !e.aim.given && (scope != History || len(have) == 0) {
-		return nil, &NotCollectedError{Table: table.Name, Snapshot: absent.first, why: absent.why, history: scope == History}
-	}
-	if absent.count > 0 {
-		e.Warn("history.%s has no rows for %s", table.Name, &absent)
-	}
-	if short.count > 0 {
-		e.Warn("%s may lack rows in %s", table.Name, &short)
-	}
-	return have, nil
 }
 
-// warnOfMistypedNamespaces keeps a slip in -n from passing for an empty namespace.
+// noticeMistypedNamespaces keeps a slip from passing for an empty namespace.
 // What stops it will stop the statement too, which reports it.
-func (r *run) warnOfMistypedNamespaces(ctx context.Context, table *schema.Table, manifests []*archive.Manifest) {
-	for !table.HasColumn("namespace") {
-		table = schema.TableNamed(table.Parent.Table)
-	}
-	stored, err := r.stored(ctx, table, manifests)
-	if err != nil {
+func (r *run) noticeMistypedNamespaces(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) {
+	if table = snapshot.NamespacedTable(table); table == nil || len(r.namespaces()) == 0 {
 		return
 	}
+	stored, _ := r.stored(ctx, table, snapshots)
 	var present []string
 	_ = r.conn.Query(ctx, "SELECT DISTINCT namespace FROM ("+stored+") ORDER BY 1", func(rows *duck.Rows) error {
 		return rows.Each(func(row []any) error {
-			present = append(present, render.Text(row[0]))
+			present = append(present, value.Text(row[0]))
 			return nil
 		})
 	})
-	for _, asked := range r.namespaces {
-		if suggestion := human.DidYouMean(asked, present); suggestion != "" && !slices.Contains(present, asked) {
-			r.Warn("%s has no rows in the namespace %s%s", table.Name, asked, suggestion)
+	for _, asked := range r.namespaces() {
+		if meant := human.Nearest(asked, present); meant != "" && !slices.Contains(present, asked) {
+			r.notices.Add(snapshot.Notice{Code: snapshot.NamespaceMistyped, Subject: table.Name, Names: []string{asked, meant}})
 		}
 	}
 }

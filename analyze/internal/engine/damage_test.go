@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"bytes"
@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"kubesnap/analyze"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
 )
 
@@ -47,13 +50,13 @@ func TestDamageStopsOnlyWhatNeedsIt(t *testing.T) {
 			if err := damage(s.path(victim, "pods"), s.manifestPaths()[1]); err != nil {
 				t.Fatal(err)
 			}
-			e := s.open(Selection{})
-			wantError(t, e, "SELECT list(name) FROM history.pods", "1970-01-03T00:00:00Z is damaged", "kubesnap verify", "--since")
+			e := s.open(analyze.Selection{})
+			wantError(t, e, "SELECT list(name) FROM history.pods", "1970-01-03T00:00:00Z is damaged", "kubesnap verify")
 			wantError(t, e, "SELECT list(name) FROM baseline.pods", "1970-01-03T00:00:00Z is damaged")
 			wantRows(t, e, "SELECT max(name) FROM pods", "c")
-			wantRows(t, s.open(Selection{Since: "1970-01-04"}), "SELECT count(name) FROM history.pods", "3")
+			wantRows(t, s.open(analyze.Selection{Since: "1970-01-04"}), "SELECT count(name) FROM history.pods", "3")
 			if name == "manifest" {
-				wantRows(t, s.open(Selection{}), "SELECT status FROM snapshots ORDER BY snapshot_ts", "complete | unreadable | complete")
+				wantRows(t, s.open(analyze.Selection{}), "SELECT status FROM snapshots ORDER BY snapshot_ts", "complete | unreadable | complete")
 				s.wantSaid("warning:", "is damaged")
 			} else {
 				wantRows(t, e, "SELECT count(name) FROM history.nodes", "3")
@@ -64,42 +67,23 @@ func TestDamageStopsOnlyWhatNeedsIt(t *testing.T) {
 
 func TestSnapshotReplacedOrPrunedUnderAQuery(t *testing.T) {
 	s := threeDays(t)
-	e := s.open(Selection{})
+	e := s.open(analyze.Selection{})
 	wantRows(t, e, countEach, "3,2,6")
 	s.add("c", 3*day, pods("a", "b", "c", "d"))
 	wantRows(t, e, countEach, "4,2,7")
 
-	history, err := e.Manifests(t.Context(), History)
-	if err = errors.Join(err, os.Remove(s.manifestPaths()[0]), os.Remove(s.path(history[0], "pods"))); err != nil {
+	first, err := s.archive.Manifests(t.Context(), []archive.Ref{{Cluster: "c", Time: day}})
+	if err = errors.Join(err, os.Remove(s.manifestPaths()[0]), os.Remove(s.path(first[0], "pods"))); err != nil {
 		t.Fatal(err)
 	}
 	wantRows(t, e, countEach, "4,2,6")
 }
 
-func TestAReportNeverMixesTwoVersionsOfASnapshot(t *testing.T) {
-	s := threeDays(t)
-	e := s.open(Selection{})
-	current, err := e.Manifests(t.Context(), Current)
-	if err != nil {
-		t.Fatal(err)
-	}
-	given := e.Over(map[Scope][]*archive.Manifest{Current: current})
-	if _, err := Select[int](t.Context(), e, "SELECT count(*) FROM nodes", nil); err != nil {
-		t.Fatal(err)
-	}
-	s.add("c", 3*day, pods("other"), nodes())
-	for _, reader := range []*Engine{e, given} {
-		if counts, err := Select[int](t.Context(), reader, "SELECT count(*) FROM pods", nil); !errors.Is(err, errChanged) {
-			t.Errorf("got %v, %v", counts, err)
-		}
-	}
-}
-
-// A long history is not hashed first, and neither is a file that was sound a moment ago.
+// A file that was sound a moment ago is not hashed again first.
 func TestDamageIsNamedWhenDuckDBTripsOverIt(t *testing.T) {
 	s := newStock(t)
 	victim := s.add("c", 1*day, pods("a", "b"))
-	e := s.open(Selection{})
+	e := s.open(analyze.Selection{})
 	wantRows(t, e, "SELECT count(*) FROM pods", "2")
 	if err := overwrite(s.path(victim, "pods"), func(int) int { return 4 }, func(int) int { return 60 }); err != nil {
 		t.Fatal(err)
@@ -110,7 +94,7 @@ func TestDamageIsNamedWhenDuckDBTripsOverIt(t *testing.T) {
 func TestScopesAgreeOnASnapshotThatWasJustReplaced(t *testing.T) {
 	s := newStock(t)
 	path := s.path(s.add("c", 1, pods("old")), "pods")
-	e := s.open(Selection{})
+	e := s.open(analyze.Selection{})
 	wantRows(t, e, "SELECT name FROM pods", "old")
 	data, err := os.ReadFile(path)
 	s.add("c", 1, pods("new"))
@@ -119,4 +103,32 @@ func TestScopesAgreeOnASnapshotThatWasJustReplaced(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRows(t, e, "SELECT name FROM pods UNION ALL SELECT name FROM history.pods", "old | old")
+}
+
+func TestAnAnswerNeverMixesTwoVersionsOfASnapshot(t *testing.T) {
+	s := threeDays(t)
+	e := s.engine()
+	selector, err := snapshot.NewSelector(s.archive, snapshot.Selection{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for replacements, want := range map[int]error{1: nil, 9: engine.ErrChanged} {
+		tries := 0
+		selector.Forget()
+		err := e.Consistently(selector, func() error {
+			choice, err := selector.Choose(t.Context(), snapshot.Current)
+			if err != nil {
+				return err
+			}
+			file, _ := choice.Snapshots[0].File("pods")
+			if tries++; tries <= replacements {
+				s.add("c", 3*day, pods(make([]string, file.Rows+1)...), nodes())
+			}
+			_, err = s.archive.Fetch(t.Context(), []archive.File{file})
+			return err
+		})
+		if !errors.Is(err, want) || want == nil && tries != 2 {
+			t.Errorf("after %d replacements: %v in %d tries", replacements, err, tries)
+		}
+	}
 }

@@ -22,8 +22,9 @@ type database struct {
 	ready func() error
 	db    *duck.DB
 	conn  *duck.Conn
-	// scratch holds the links, and what DuckDB spills.
-	scratch string
+	// scratch holds the links, rollups on their way to the cache, and what DuckDB spills.
+	scratch  string
+	canWrite bool
 	// links maps a folder to the plain name by which DuckDB reads it.
 	links map[string]string
 	// undefined holds the functions that no statement has named yet.
@@ -33,21 +34,23 @@ type database struct {
 	running     bool
 }
 
-func startDatabase(ctx context.Context, folders []string) *database {
+func startDatabase(ctx context.Context, folders func() []string) *database {
 	temp, _ := filepath.Abs(os.TempDir()) // It fails only without a working folder; then so does Mkdir.
 	d := &database{
 		scratch:   filepath.Join(temp, "kubesnap-"+rand.Text()),
 		links:     map[string]string{},
 		undefined: sql.Functions(),
 	}
-	d.ready = sync.OnceValue(func() error { return d.start(context.WithoutCancel(ctx), folders) })
+	d.ready = sync.OnceValue(func() error {
+		return d.start(context.WithoutCancel(ctx), slices.DeleteFunc(folders(), func(folder string) bool { return folder == "" }))
+	})
 	go func(start func() error) { _ = start() }(d.ready) // Whoever needs the database asks again, and gets the error.
 	return d
 }
 
 func (d *database) start(ctx context.Context, folders []string) (err error) {
 	spill := filepath.Join(d.scratch, "spill")
-	if os.Mkdir(d.scratch, 0o700) != nil {
+	if d.canWrite = os.Mkdir(d.scratch, 0o700) == nil; !d.canWrite {
 		spill = "" // Most queries need no temporary folder, and a pod may have none.
 	}
 	for _, folder := range folders {
@@ -91,16 +94,17 @@ func (d *database) linkIfOdd(folder string) error {
 	return nil
 }
 
-// PathFor returns the name by which DuckDB must be given a local file of the
-// archive or of the extension.
-func (e *Engine) PathFor(path string) string {
-	_ = e.ready() // A database that did not start runs nothing.
-	for folder, link := range e.links {
-		if rest, under := strings.CutPrefix(path, folder); under {
-			return link + rest
+// pathList writes local files as DuckDB must be given them.
+func (d *database) pathList(paths []string) string {
+	paths = slices.Clone(paths)
+	for folder, link := range d.links {
+		for i, path := range paths {
+			if rest, under := strings.CutPrefix(path, folder); under {
+				paths[i] = link + rest
+			}
 		}
 	}
-	return path
+	return sqltext.QuoteAll(paths)
 }
 
 // defineFunctions creates the functions that the tokens name, and those that

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 	"kubesnap/sql"
@@ -21,10 +23,10 @@ import (
 // diagnose turns DuckDB's error into one that points at the script and says what to try.
 func (r *run) diagnose(err error, script string) error {
 	if errors.Is(err, duck.ErrNotAllowed) {
-		return placed(script, r.statement.Start, "this statement is not allowed", onlyQueries)
+		return notAllowed(script, r.statement.Start, "this statement")
 	}
 	if _, damaged := errors.AsType[*archive.DamageError](err); damaged {
-		return fmt.Errorf("%w\nThe other snapshots can still be read: choose them with --at, --since or --until.", err)
+		return hint.ChooseUndamaged.Add(err)
 	}
 	fault, ok := errors.AsType[*duck.Error](err)
 	if !ok {
@@ -32,10 +34,7 @@ func (r *run) diagnose(err error, script string) error {
 	}
 	offset := r.offsetOf(fault)
 	cause, advice := r.explain(fault, offset)
-	if hint := sqliteHint(fault, r.statement.Tokens, offset); hint != "" {
-		advice = hint
-	}
-	return placed(script, offset, cause, advice)
+	return placed(script, offset, cause, cmp.Or(sqliteHint(fault, r.statement.Tokens, offset), advice))
 }
 
 // offsetOf returns the place of an error in the script, or -1. One inside a view
@@ -68,7 +67,7 @@ func (r *run) explain(fault *duck.Error, offset int) (cause, advice string) {
 	catalog := r.Catalog()
 	cause, advice, _ = strings.Cut(fault.Message, "\n")
 	switch {
-	case fault.Class == "Catalog" && slices.Contains([]Scope{Baseline, History}, Scope(strings.ToLower(fault.MissingTable()))):
+	case fault.Class == "Catalog" && slices.Contains([]string{"baseline", "history"}, strings.ToLower(fault.MissingTable())):
 		return fault.Name + " is a prefix, not a table", "Name a table after it: " + fault.Name + ".pods."
 	case strings.Contains(cause, "Cannot extract field") && slices.Contains(calledFunctions(r.statement.Tokens), "tolerates"):
 		return "tolerates() takes two rows", "Give it tables' aliases: FROM pod_tolerations t JOIN node_taints n ON tolerates(t, n)."

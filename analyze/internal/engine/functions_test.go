@@ -1,6 +1,7 @@
-package engine
+package engine_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -14,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/klog/v2"
 
+	"kubesnap/analyze"
+	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/human"
 	"kubesnap/sql"
 )
@@ -21,8 +24,10 @@ import (
 // apply evaluates an expression of x for each input.
 func apply[Out, In any](t *testing.T, expression string, inputs []In) []Out {
 	t.Helper()
-	query := "SELECT " + expression + " FROM (SELECT unnest($inputs) AS x)"
-	outputs, err := Select[Out](t.Context(), newStock(t).open(Selection{}), query, Params{"inputs": inputs})
+	list, _ := json.Marshal(inputs)
+	kind := map[string]string{"string": "VARCHAR", "int64": "BIGINT", "float64": "DOUBLE"}[fmt.Sprintf("%T", inputs[0])]
+	query := fmt.Sprintf("SELECT %s FROM (SELECT unnest(%s::JSON::%s[]) AS x)", expression, sqltext.Quote(string(list)), kind)
+	outputs, err := rowsOf[Out](t, newStock(t).open(analyze.Selection{}), query)
 	if err != nil || len(outputs) != len(inputs) {
 		t.Fatalf("%s: %d rows for %d inputs: %v", expression, len(outputs), len(inputs), err)
 	}
@@ -32,12 +37,12 @@ func apply[Out, In any](t *testing.T, expression string, inputs []In) []Out {
 func TestDocumentedExamples(t *testing.T) {
 	for _, function := range sql.Functions() {
 		// An engine of its own shows that the function brings those that it calls.
-		wantRows(t, newStock(t).open(Selection{}), "SELECT "+function.Example, function.Result)
+		wantRows(t, newStock(t).open(analyze.Selection{}), "SELECT "+function.Example, function.Result)
 	}
 }
 
 func TestFunctionValues(t *testing.T) {
-	e := newStock(t).open(Selection{})
+	e := newStock(t).open(analyze.Selection{})
 	for expression, want := range map[string]string{
 		"to_size(1023), to_size(1024), to_size(1073741824), to_size(-2147483648), to_size(0)":      "1023,1Ki,1Gi,-2Gi,0",
 		"to_size(1023.5), to_size(1048575), to_size(1048524), to_size(-0.2), to_size(102400)":      "1Ki,1Mi,1023.9Ki,0,100Ki",
@@ -59,7 +64,7 @@ func TestFunctionValues(t *testing.T) {
 }
 
 func TestFunctionsTakeAnyNumberAndNull(t *testing.T) {
-	e := newStock(t).open(Selection{})
+	e := newStock(t).open(analyze.Selection{})
 	for _, kind := range []string{"TINYINT", "INTEGER", "UBIGINT", "HUGEINT", "UHUGEINT", "DECIMAL(9,3)", "FLOAT", "DOUBLE"} {
 		query := "SELECT to_utc(x), to_age(x), to_size(x), to_cpu(x) FROM (VALUES (CAST(120 AS %s)), (NULL)) t(x)"
 		wantRows(t, e, fmt.Sprintf(query, kind), "1970-01-01T00:02:00Z,2m,120,120 | ,,,")
@@ -69,7 +74,7 @@ func TestFunctionsTakeAnyNumberAndNull(t *testing.T) {
 
 // The macros bind names of their own, which must not capture a column's.
 func TestFunctionsInEveryClause(t *testing.T) {
-	e := newStock(t).open(Selection{})
+	e := newStock(t).open(analyze.Selection{})
 	wantRows(t, e, "CREATE TEMP TABLE t AS SELECT 1 AS s, 2.0 AS b, 'x' AS part, '1Gi' AS q, 5 AS milli, 3 AS bytes, '4s' AS text", "")
 	for query, want := range map[string]string{
 		"SELECT part, to_size(sum(b)) FROM t GROUP BY ALL":                                            "x,2",
@@ -200,6 +205,6 @@ func TestToleratesEqualsKubernetes(t *testing.T) {
 	if tolerated < 500 {
 		t.Errorf("only %d cases were tolerated", tolerated)
 	}
-	wantRows(t, newStock(t).open(Selection{}),
+	wantRows(t, newStock(t).open(analyze.Selection{}),
 		"SELECT tolerates({key: NULL, operator: NULL, value: NULL, effect: NULL}, {key: 'k', value: NULL, effect: 'NoSchedule'})", "")
 }

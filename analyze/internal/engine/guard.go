@@ -5,10 +5,13 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/hint"
 )
 
-const onlyQueries = "Queries cannot change the archive or write files. SELECT, DESCRIBE, SUMMARIZE, PIVOT, EXPLAIN and\n" +
-	"CREATE TEMP TABLE, VIEW or MACRO work. To save rows, add -o csv and redirect the output."
+func notAllowed(script string, offset int, what string) error {
+	return hint.SaveRows.Add(placed(script, offset, what+" is not allowed",
+		"Queries cannot change the archive or write files. SELECT, DESCRIBE, SUMMARIZE, PIVOT, EXPLAIN and\nCREATE TEMP TABLE, VIEW or MACRO work."))
+}
 
 // Statements that change something. DuckDB's own word on a statement's type is
 // checked too, but it does not tell what is under EXPLAIN ANALYZE, and it acts
@@ -29,16 +32,16 @@ func checkReadOnly(script string, tokens []sqltext.Token) error {
 	first := tokens[0]
 	for _, name := range calledFunctions(tokens) {
 		if slices.Contains(writingFunctions, name) {
-			return placed(script, first.Start, name+"() is not allowed", onlyQueries)
+			return notAllowed(script, first.Start, name+"()")
 		}
 	}
 	if first.Is("EXPLAIN") {
 		if inner := explained(tokens[1:]); len(inner) > 0 && !inner[0].Is(queryStarts...) {
-			return placed(script, inner[0].Start, "EXPLAIN of anything but a query is not allowed", onlyQueries)
+			return notAllowed(script, inner[0].Start, "EXPLAIN of anything but a query")
 		}
 	}
 	if first.Is(changingStatements...) || first.Is("CREATE", "DROP") && !isTemporary(tokens) {
-		return placed(script, first.Start, strings.ToUpper(first.Text)+" is not allowed", onlyQueries)
+		return notAllowed(script, first.Start, strings.ToUpper(first.Text))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"bytes"
@@ -11,8 +11,13 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"kubesnap/analyze/internal/render"
+	"kubesnap/analyze"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/engine/enginetest"
+	"kubesnap/analyze/internal/present/output"
+	"kubesnap/analyze/internal/present/words"
 	"kubesnap/internal/archive"
+	"kubesnap/schema"
 )
 
 // These rows have few of their tables' columns, as files from an old release would.
@@ -99,7 +104,7 @@ func (s *stock) commit(manifest *archive.Manifest, tables ...storedTable) *archi
 		manifest.Digest += hash
 		manifest.Kinds = append(manifest.Kinds, archive.KindStatus{Kind: stored.kind, Outcome: archive.Collected})
 		manifest.Files = append(manifest.Files, archive.File{
-			Table: stored.name, Path: stored.name + ".parquet", Columns: stored.columns,
+			Table: stored.name, Rules: len(schema.TableNamed(stored.name).Corrections), Path: stored.name + ".parquet", Columns: stored.columns,
 			Rows: int64(stored.rows), Bytes: int64(len(stored.data)), SHA256: hash,
 		})
 		if err := os.WriteFile(filepath.Join(staging.Dir(), stored.name+".parquet"), stored.data, 0o600); err != nil {
@@ -117,10 +122,10 @@ func (s *stock) path(manifest *archive.Manifest, table string) string {
 	return filepath.Join(s.root, file.Path)
 }
 
-func (s *stock) open(selection Selection) *Engine {
+func (s *stock) open(selection analyze.Selection) *analyze.Session {
 	s.t.Helper()
 	s.said = nil
-	e, err := Open(s.t.Context(), s.archive, selection, Options{Notify: func(line string) { s.said = append(s.said, line) }})
+	e, err := analyze.Open(s.t.Context(), s.archive, selection, analyze.Options{NoCache: true, Notify: func(line string) { s.said = append(s.said, line) }})
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -135,26 +140,26 @@ func (s *stock) wantSaid(parts ...string) {
 
 func (s *stock) wantNoWarning() {
 	s.t.Helper()
-	if said := strings.Join(s.said, "\n"); strings.Contains(said, warningPrefix) {
+	if said := strings.Join(s.said, "\n"); strings.Contains(said, words.WarningPrefix) {
 		s.t.Errorf("warned: %s", said)
 	}
 }
 
 // csvRows returns a script's rows as CSV, with " | " between them.
-func csvRows(t testing.TB, e *Engine, script string) (string, error) {
+func csvRows(t testing.TB, e *analyze.Session, script string) (string, error) {
 	var out strings.Builder
-	err := e.Script(t.Context(), script, render.Output{Writer: &out, Format: render.CSV, NoHeader: true, Raw: true})
+	err := e.Query(t.Context(), script, analyze.Output{Writer: &out, Format: output.CSV, NoHeader: true, Raw: true})
 	return strings.ReplaceAll(strings.TrimSuffix(out.String(), "\n"), "\n", " | "), err
 }
 
-func wantRows(t testing.TB, e *Engine, script, want string) {
+func wantRows(t testing.TB, e *analyze.Session, script, want string) {
 	t.Helper()
 	if got, err := csvRows(t, e, script); err != nil || got != want {
 		t.Errorf("%s\n got: %s (error: %v)\nwant: %s", script, got, err, want)
 	}
 }
 
-func wantError(t testing.TB, e *Engine, script string, parts ...string) {
+func wantError(t testing.TB, e *analyze.Session, script string, parts ...string) {
 	t.Helper()
 	if got, err := csvRows(t, e, script); err == nil {
 		t.Errorf("%s\ngave %q, want an error", script, got)
@@ -171,3 +176,17 @@ func wantText(t testing.TB, text string, parts ...string) {
 		}
 	}
 }
+
+// rowsOf returns a script's rows as Go values.
+func rowsOf[T any](t testing.TB, e *analyze.Session, script string) (rows []T, err error) {
+	for row, err := range analyze.QueryRows[T](t.Context(), e, script) {
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// engine opens one without a session, for the statements that answers use.
+func (s *stock) engine() *engine.Engine { return enginetest.Open(s.t, s.archive) }

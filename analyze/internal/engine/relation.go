@@ -1,11 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	"kubesnap/analyze/internal/derive"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
 	"kubesnap/schema"
@@ -13,131 +18,145 @@ import (
 )
 
 // relation returns the SELECT that stands for a table of the catalog in a scope.
-func (r *run) relation(ctx context.Context, name string, scope Scope) (string, error) {
-	own := r.options.Extension != nil && !r.trusted && !r.builtIn && FindTable(r.options.Extension.Tables(), name) != nil
-	if name == snapshotsName && !own {
+func (r *run) relation(ctx context.Context, name string, scope snapshot.Scope) (string, error) {
+	created := r.custom.Created(name)
+	if r.builtIn {
+		created = nil
+	}
+	if name == snapshotsName && created == nil {
 		return r.snapshotsRelation(ctx, scope)
 	}
-	manifests, err := r.Manifests(ctx, scope)
+	snapshots, err := r.snapshotsOf(ctx, scope)
 	if err != nil {
 		return "", err
 	}
-	if own {
-		return r.options.Extension.Relation(ctx, r.Engine, r.binding(name, "", manifests, scope))
+	if created != nil {
+		return r.createdRelation(ctx, created, snapshots, scope)
 	}
 	for _, view := range sql.Views() {
 		if view.Name == name {
-			return r.viewRelation(ctx, view, manifests, scope)
+			return r.viewRelation(ctx, view, snapshots, scope)
 		}
 	}
 	table := schema.TableNamed(name)
-	if manifests, err = r.covering(table, manifests, scope); err != nil {
+	if snapshots, err = r.covering(table, snapshots, scope, r.namespaces()); err != nil {
 		return "", err
 	}
-	if name == objectsName {
-		r.warnOfNamedKinds(manifests)
+	if r.selector != nil {
+		r.noticeDoubtfulColumns(table, snapshots, r.use)
+		r.noticeUncollectedKinds(table, snapshots)
+		if scope == snapshot.Current {
+			r.noticeMistypedNamespaces(ctx, table, snapshots)
+		}
 	}
-	if scope == Current && !r.trusted && len(r.namespaces) > 0 && isNamespaced(table) {
-		r.warnOfMistypedNamespaces(ctx, table, manifests)
-	}
-	return r.extended(ctx, table, manifests, scope)
-}
-
-func (r *run) binding(table, base string, manifests []*archive.Manifest, scope Scope) Binding {
-	return Binding{
-		Table: table, Base: base, Snapshots: manifests, History: scope == History,
-		Namespaces: r.namespaces, Statement: r.statement.Text, Trusted: r.trusted || r.builtIn, AllColumns: r.allColumns,
-	}
-}
-
-func (r *run) extended(ctx context.Context, table *schema.Table, manifests []*archive.Manifest, scope Scope) (string, error) {
-	base, err := r.narrowed(ctx, table, manifests)
-	if extension := r.options.Extension; err == nil && extension != nil && len(extension.Columns(table.Name)) > 0 {
-		return extension.Relation(ctx, r.Engine, r.binding(table.Name, base, manifests, scope))
-	}
-	return base, err
-}
-
-// viewRelation gives a view the tables that it reads, which -n never narrows.
-func (r *run) viewRelation(ctx context.Context, view sql.View, manifests []*archive.Manifest, scope Scope) (string, error) {
-	inner := run{Engine: r.AllNamespaces(), statement: sqltext.Statement{Text: view.Select}, trusted: true}
-	manifests, err := inner.covering(schema.TableNamed(view.Reads[0]), manifests, scope)
+	base, err := r.narrowed(ctx, table, snapshots)
 	if err != nil {
 		return "", err
 	}
-	var unknown gapList
-	for _, manifest := range manifests {
-		if pods := schema.TableNamed("pods"); !HasAllPods(manifest) {
-			gap, _ := scopeGap(manifest, pods, nil)
-			unknown.add(manifest, slices.DeleteFunc(append(tableGaps(manifest, pods), gap), func(why string) bool { return why == "" })...)
-		}
+	return r.extended(ctx, table, base, snapshots, r.builtIn)
+}
+
+func (r *run) snapshotsOf(ctx context.Context, scope snapshot.Scope) ([]*archive.Manifest, error) {
+	if r.selector == nil {
+		return r.given.of(scope), nil
 	}
-	if unknown.count > 0 {
-		r.Warn("what is requested and free on each node is unknown (NULL) in %s", &unknown)
+	choice, err := r.selector.Choose(ctx, scope)
+	if err != nil {
+		return nil, err
 	}
+	r.notices.Add(choice.Notices...)
+	return choice.Snapshots, nil
+}
+
+// namespaces are those that a user's statement is narrowed to.
+func (r *run) namespaces() []string {
+	if r.selector == nil {
+		return nil
+	}
+	return r.selector.Namespaces
+}
+
+// viewRelation gives a view the tables that it reads, in every namespace.
+func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*archive.Manifest, scope snapshot.Scope) (string, error) {
+	snapshots, err := r.covering(schema.TableNamed(view.Reads[0]), snapshots, scope, nil)
+	if err != nil {
+		return "", err
+	}
+	use := sync.OnceValue(func() columnUse {
+		use := columnUse{r.use().all, maps.Clone(r.use().names)}
+		use.addComputed(view.Select)
+		return use
+	})
 	inputs := make([]string, len(view.Reads))
 	for i, name := range view.Reads {
-		var input string
-		if name == snapshotsName {
-			input = describeSnapshots(manifests, nil)
-		} else if input, err = inner.extended(ctx, schema.TableNamed(name), manifests, scope); err != nil {
-			return "", err
+		input := describeSnapshots(snapshots, nil)
+		if table := schema.TableNamed(name); table != nil {
+			having := snapshot.Having(table, snapshots)
+			r.noticeDoubtfulColumns(table, having, use)
+			if input, err = r.stored(ctx, table, having); err == nil {
+				input, err = r.extended(ctx, table, input, having, true)
+			}
+			if err != nil {
+				return "", err
+			}
 		}
 		inputs[i] = fmt.Sprintf("%s AS (%s)", name, input)
 	}
+	r.noticeUnknownTotals(snapshots)
 	return fmt.Sprintf("WITH %s FROM (%s)", strings.Join(inputs, ", "), view.Select), nil
 }
 
-// narrowed is stored, under -n. Objects of no namespace stay, as they do in kubectl.
-func (e *Engine) narrowed(ctx context.Context, table *schema.Table, manifests []*archive.Manifest) (string, error) {
-	all, err := e.stored(ctx, table, manifests)
-	if err != nil || len(e.namespaces) == 0 || !isNamespaced(table) {
+// narrowed is stored, in the run's namespaces. Objects of no namespace stay, as they do in kubectl.
+func (r *run) narrowed(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) (string, error) {
+	all, err := r.stored(ctx, table, snapshots)
+	if err != nil || len(r.namespaces()) == 0 || snapshot.NamespacedTable(table) == nil {
 		return all, err
 	}
 	if table.HasColumn("namespace") {
-		condition := "namespace IN (" + sqltext.QuoteAll(e.namespaces) + ")"
+		condition := "namespace IN (" + sqltext.QuoteAll(r.namespaces()) + ")"
 		if table.Name == objectsName {
 			condition += " OR namespace IS NULL"
 		}
 		return fmt.Sprintf("FROM (%s) WHERE %s", all, condition), nil
 	}
-	parents, err := e.narrowed(ctx, schema.TableNamed(table.Parent.Table), manifests)
+	parents, err := r.narrowed(ctx, schema.TableNamed(table.Parent.Table), snapshots)
 	return fmt.Sprintf("FROM (%s) child SEMI JOIN (%s) parent"+
 		" ON parent.uid = child.%s AND parent.cluster = child.cluster AND parent.snapshot_ts = child.snapshot_ts",
 		all, parents, sqltext.Name(table.Parent.Column)), err
 }
 
-// stored selects a table from those of the snapshots that have it. Files are read
-// in groups that have the same columns: DuckDB takes a list's columns from its
-// first file, and matching them by name would open every one.
-func (e *Engine) stored(ctx context.Context, table *schema.Table, manifests []*archive.Manifest) (string, error) {
-	files, err := e.fetch(ctx, table.Name, manifests)
-	if err != nil || len(files) == 0 {
-		return "SELECT " + projection(slices.Concat(table.Columns, schema.PartitionColumns()), nil) + " WHERE false", err
-	}
-	var groups [][]localFile
-	for _, file := range files {
-		at := slices.IndexFunc(groups, func(group []localFile) bool { return slices.Equal(group[0].columns, file.columns) })
-		if at < 0 {
-			at, groups = len(groups), append(groups, nil)
+// stored selects a built-in table from snapshots that cover it.
+func (r *run) stored(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) (string, error) {
+	files, err := r.deriver.Table(ctx, table, snapshots)
+	for _, m := range snapshots {
+		if file, stored := m.File(table.Name); stored {
+			r.fetched = append(r.fetched, file)
 		}
-		groups[at] = append(groups[at], file)
 	}
-	selects := make([]string, len(groups))
-	for i, group := range groups {
-		selects[i] = selectFiles(table, group)
-	}
-	return strings.Join(selects, " UNION ALL "), nil
+	return r.selectFiles(table, files), err
 }
 
-func selectFiles(table *schema.Table, files []localFile) string {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = file.path
+// selectFiles reads files in groups that have the same columns: DuckDB takes a
+// list's columns from its first file, and matching them by name would open every one.
+func (e *Engine) selectFiles(table *schema.Table, files []derive.File) string {
+	var columns, paths [][]string
+	for _, file := range files {
+		at := slices.IndexFunc(columns, func(group []string) bool { return slices.Equal(group, file.Columns) })
+		if at < 0 {
+			at, columns, paths = len(columns), append(columns, file.Columns), append(paths, nil)
+		}
+		paths[at] = append(paths[at], file.Path)
 	}
-	return fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM read_parquet([%s],"+
-		" hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})",
-		projection(table.Columns, files[0].columns), sqltext.QuoteAll(paths))
+	selects := make([]string, len(columns))
+	for i := range columns {
+		selects[i] = fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM read_parquet([%s],"+
+			" hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})", projection(table.Columns, columns[i]), e.pathList(paths[i]))
+	}
+	return cmp.Or(strings.Join(selects, " UNION ALL "), noRows(table))
+}
+
+func noRows(table *schema.Table) string {
+	return "SELECT " + projection(slices.Concat(table.Columns, schema.PartitionColumns()), nil) + " WHERE false"
 }
 
 // projection lists the columns, with NULL for those that are not present.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/duck"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
 	"kubesnap/schema"
@@ -17,20 +19,24 @@ import (
 type run struct {
 	*Engine
 	statement sqltext.Statement
-	trusted   bool
-	views     []viewName
-	// delivered is set once rows have left, after which there is no second try.
-	delivered  bool
-	allColumns bool
+	// A user's statement has a selector, and one of ours is given its snapshots.
+	selector *snapshot.Selector
+	given    Over
+	// builtIn hides the user's tables, and most of the user's columns.
+	builtIn bool
+	use     func() columnUse
+
+	views   []viewName
+	fetched []archive.File
 }
 
 type viewName struct{ schema, table string }
 
 func (v viewName) String() string { return v.schema + "." + sqltext.Name(v.table) }
 
-// execute runs the statement, and once more if a file was gone and the
-// manifests may have changed.
-func (r *run) execute(ctx context.Context, read func(*duck.Rows) error) error {
+// execute tries the statement, lets DuckDB say which table it misses, adds that and
+// tries again. Only its binder knows a table from an alias or a CTE of the same name.
+func (r *run) execute(ctx context.Context, try func() error) error {
 	if err := r.ready(); err != nil {
 		return err
 	}
@@ -39,37 +45,16 @@ func (r *run) execute(ctx context.Context, read func(*duck.Rows) error) error {
 	}
 	r.running = true
 	defer func() { r.running = false }()
-	if err := r.defineFunctions(ctx, r.statement.Tokens); err != nil {
-		return err
-	}
-	err := r.attempt(ctx, read)
-	if err != nil && !r.delivered && strings.Contains(err.Error(), ColumnLeftOut) {
-		r.allColumns = true
-		err = r.attempt(ctx, read)
-	}
-	if errors.Is(err, archive.ErrGone) {
-		if !r.aim.refresh(ctx) || r.delivered {
-			return errChanged
-		}
-		err = r.attempt(ctx, read)
-	}
-	r.aim.answered = r.aim.answered || r.trusted
-	return err
-}
-
-// attempt lets DuckDB say which table it misses, adds it and asks again. Only
-// its binder knows a table from an alias or a CTE of the same name.
-func (r *run) attempt(ctx context.Context, read func(*duck.Rows) error) error {
 	defer r.dropViews(ctx)
 	catalog := r.Catalog()
-	if r.trusted || r.builtIn {
+	if r.builtIn {
 		catalog = Catalog(nil)
 	}
-	if err := r.showCatalog(ctx, catalog); err != nil {
+	if err := cmp.Or(r.defineFunctions(ctx, r.statement.Tokens), r.showCatalog(ctx, catalog)); err != nil {
 		return err
 	}
 	for {
-		err := r.conn.Query(ctx, r.statement.Text, read)
+		err := try()
 		fault, _ := errors.AsType[*duck.Error](err)
 		if fault == nil {
 			return err
@@ -78,8 +63,7 @@ func (r *run) attempt(ctx context.Context, read func(*duck.Rows) error) error {
 		if !known {
 			return r.blameFiles(ctx, err)
 		}
-		scope, _ := scopeOf(view.schema)
-		relation, err := r.relation(ctx, view.table, scope)
+		relation, err := r.relation(ctx, view.table, scopes[view.schema])
 		if err != nil {
 			return err
 		}
@@ -87,6 +71,16 @@ func (r *run) attempt(ctx context.Context, read func(*duck.Rows) error) error {
 			return r.blameFiles(ctx, err)
 		}
 	}
+}
+
+// scopes has the scope that each schema shows. Kugl's users write kubernetes.pods.
+var scopes = map[string]snapshot.Scope{"main": snapshot.Current, "kubernetes": snapshot.Current, "baseline": snapshot.Baseline, "history": snapshot.History}
+
+// blameFiles looks for the cause of DuckDB's error among the files that were
+// fetched: one may have gone or changed since. DuckDB rarely names it.
+func (r *run) blameFiles(ctx context.Context, err error) error {
+	_, fault := r.archive.Fetch(ctx, r.fetched)
+	return cmp.Or(fault, err)
 }
 
 func (r *run) createView(ctx context.Context, view viewName, relation string) error {
@@ -114,7 +108,7 @@ func (r *run) missingView(fault *duck.Error, catalog []*schema.Table) (viewName,
 	}
 	for _, schemaName := range r.schemasNaming(table.Name, r.statement.Start+fault.Position) {
 		view := viewName{strings.ToLower(schemaName), table.Name}
-		if _, known := scopeOf(schemaName); known && !slices.Contains(r.views, view) {
+		if scopes[view.schema] != "" && !slices.Contains(r.views, view) {
 			return view, true
 		}
 	}
@@ -152,7 +146,7 @@ func qualifiers(tokens []sqltext.Token, table string) []string {
 		case i >= 2 && tokens[i-1].Is(".") && !tokens[i-2].Is("memory"):
 			schemas = append(schemas, tokens[i-2].Text)
 		default:
-			schemas = append(schemas, string(Current))
+			schemas = append(schemas, string(snapshot.Current))
 		}
 	}
 	return schemas
@@ -173,7 +167,7 @@ func (r *run) showCatalog(ctx context.Context, catalog []*schema.Table) error {
 			continue
 		}
 		shape := "SELECT " + projection(table.Columns, nil) + " WHERE error('this table cannot be read beside the catalog')"
-		if err := r.createView(ctx, viewName{string(Current), table.Name}, shape); err != nil {
+		if err := r.createView(ctx, viewName{string(snapshot.Current), table.Name}, shape); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package engine
+package engine_test
 
 import (
 	"context"
@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"kubesnap/analyze/internal/render"
+	"kubesnap/analyze"
+	"kubesnap/analyze/internal/present/output"
 )
 
 func contents(t *testing.T, root string) map[string]string {
@@ -40,7 +43,7 @@ func TestQueriesCannotChangeAnything(t *testing.T) {
 	if err := os.WriteFile(outside, []byte("a\n1\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	before, e := contents(t, parent), s.open(Selection{})
+	before, e := contents(t, parent), s.open(analyze.Selection{})
 	places := strings.NewReplacer("FILE", file, "ROOT", s.root, "OUTSIDE", outside)
 	for _, script := range []string{
 		"COPY (SELECT 1) TO 'FILE'",
@@ -76,7 +79,7 @@ func TestQueriesCannotChangeAnything(t *testing.T) {
 }
 
 func TestErrorsPointAtTheUsersText(t *testing.T) {
-	e := threeDays(t).open(Selection{})
+	e := threeDays(t).open(analyze.Selection{})
 	for script, parts := range map[string][]string{
 		"SELECT 1;\nSELECT 'é',\tnane\nFROM pods":    {"line 2, column 13: there is no column nane; did you mean name?\n  SELECT 'é', nane\n              ^\n'kubesnap schema pods'"},
 		"SELECT 'ééé' FROM pods WHERE AND":           {"line 1, column 30: syntax error at or near \"AND\""},
@@ -126,7 +129,7 @@ func TestErrorsPointAtTheUsersText(t *testing.T) {
 }
 
 func TestEveryTypePrintsExactly(t *testing.T) {
-	e := newStock(t).open(Selection{})
+	e := newStock(t).open(analyze.Selection{})
 	for expression, want := range map[string]string{
 		"sum(x) FROM (VALUES (0.025::DOUBLE), (0.025), (0.025)) t(x)": "0.075",
 		"17179869184::DOUBLE":  "17179869184",
@@ -155,7 +158,7 @@ func TestEveryTypePrintsExactly(t *testing.T) {
 		"NULL":                                                           "null",
 	} {
 		var out strings.Builder
-		err := e.Script(t.Context(), "FROM (SELECT "+expression+") t(v)", render.Output{Writer: &out, Format: render.JSONL})
+		err := e.Query(t.Context(), "FROM (SELECT "+expression+") t(v)", analyze.Output{Writer: &out, Format: output.JSONL})
 		if want = `{"v":` + want + "}\n"; err != nil || out.String() != want {
 			t.Errorf("%s\n got: %s (%v)\nwant: %s", expression, &out, err, want)
 		}
@@ -163,7 +166,7 @@ func TestEveryTypePrintsExactly(t *testing.T) {
 }
 
 func TestScalarsPrintAsDuckDBCastsThem(t *testing.T) {
-	e := newStock(t).open(Selection{})
+	e := newStock(t).open(analyze.Selection{})
 	const scalars = "bool, tinyint, smallint, int, bigint, hugeint, uhugeint, utinyint, usmallint, uint, ubigint, bignum, date, time, " +
 		`"timestamp", timestamp_s, timestamp_ms, timestamp_ns, time_tz, time_ns, uuid, "interval", varchar, blob, bit, small_enum, medium_enum, large_enum`
 	want, err := csvRows(t, e, "SELECT COLUMNS(*)::VARCHAR FROM (SELECT "+scalars+" FROM test_all_types())")
@@ -183,17 +186,17 @@ func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 // The results here are endless, so only a stream gives a first row.
 func TestResultsStreamAndStop(t *testing.T) {
-	e := newStock(t).open(Selection{})
+	e := newStock(t).open(analyze.Selection{})
 	const endless = "FROM range(1000000000000000)"
-	for _, format := range []render.Format{render.Table, render.CSV, render.JSON, render.YAML} {
+	for _, format := range []output.Format{output.Table, output.CSV, output.JSON, output.YAML} {
 		closed := writerFunc(func([]byte) (int, error) { return 0, fs.ErrClosed })
-		if err := e.Script(t.Context(), endless, render.Output{Writer: closed, Format: format}); !errors.Is(err, fs.ErrClosed) {
+		if err := e.Query(t.Context(), endless, analyze.Output{Writer: closed, Format: format}); !errors.Is(err, fs.ErrClosed) {
 			t.Errorf("%s: %v", format, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancelling := writerFunc(func(data []byte) (int, error) { go cancel(); return len(data), nil })
-	if err := e.Script(ctx, "SELECT 1; SELECT sum(range) "+endless, render.Output{Writer: cancelling}); !errors.Is(err, context.Canceled) {
+	if err := e.Query(ctx, "SELECT 1; SELECT sum(range) "+endless, analyze.Output{Writer: cancelling}); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 	wantRows(t, e, "SELECT 1", "1")
@@ -201,34 +204,39 @@ func TestResultsStreamAndStop(t *testing.T) {
 
 func TestAFailureHalfWayIsNotAWholeResult(t *testing.T) {
 	var out strings.Builder
-	err := newStock(t).open(Selection{}).Script(t.Context(),
-		"SELECT CASE WHEN range < 400000 THEN range ELSE error('late') END FROM range(500000)", render.Output{Writer: &out, Format: render.JSON})
+	err := newStock(t).open(analyze.Selection{}).Query(t.Context(),
+		"SELECT CASE WHEN range < 400000 THEN range ELSE error('late') END FROM range(500000)", analyze.Output{Writer: &out, Format: output.JSON})
 	if err == nil || !strings.Contains(err.Error(), "late") || out.Len() == 0 || strings.Contains(out.String(), "]") {
 		t.Errorf("error %v after %d bytes", err, out.Len())
 	}
 }
 
-func TestSelectFillsStructs(t *testing.T) {
+func TestRowsFillStructs(t *testing.T) {
 	type inner struct{ CPUFree *float64 }
+	type figures struct{ Eff, Alloc float64 }
 	type row struct {
 		inner
-		Title  string `json:"name"`
-		Count  int
-		IsSpot bool
-		Sum    float64
-		Labels map[string]string
-		Parts  []inner
+		Title     string `json:"name"`
+		Count     int
+		IsSpot    bool
+		Sum       float64
+		Labels    map[string]string
+		Parts     []inner
+		Resources []figures `scan:"by prefix"`
 	}
-	e := newStock(t).open(Selection{})
+	e := newStock(t).open(analyze.Selection{})
 	half := 0.5
-	got, err := Select[row](t.Context(), e, `SELECT $text AS name, sum(-$n) AS count, 1 AS is_spot, 1.25 AS sum, NULL AS cpu_free,
-		MAP {'$n': 'b'} AS labels, [{cpu_free: $half}] AS parts`, Params{"text": "it's\x00; --", "n": -2, "half": &half})
-	want := []row{{Title: "it's\x00; --", Count: 2, IsSpot: true, Sum: 1.25, Labels: map[string]string{"$n": "b"}, Parts: []inner{{&half}}}}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(row{})); err != nil || diff != "" {
+	got, err := rowsOf[row](t, e, `SELECT 'a' AS name, sum(2) AS count, 1 AS is_spot, 1.25 AS sum, NULL AS cpu_free,
+		MAP {'a': 'b'} AS labels, [{cpu_free: 0.5}] AS parts, 1 AS cpu_eff, 2 AS cpu_alloc, 3 AS mem_eff, NULL AS mem_alloc`)
+	want := []row{{
+		Title: "a", Count: 2, IsSpot: true, Sum: 1.25, Labels: map[string]string{"a": "b"}, Parts: []inner{{&half}},
+		Resources: []figures{{1, 2}, {3, math.NaN()}},
+	}}
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(row{}), cmpopts.EquateNaNs()); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	for _, query := range []string{"SELECT NULL AS sum", "SELECT 1.5 AS count", "SELECT 1 AS other", "SELECT $unset AS count"} {
-		if rows, err := Select[row](t.Context(), e, query, nil); err == nil {
+	for _, query := range []string{"SELECT NULL AS count", "SELECT 1.5 AS count", "SELECT 1 AS other", "SELECT $unset AS count"} {
+		if rows, err := rowsOf[row](t, e, query); err == nil {
 			t.Errorf("%s gave %v", query, rows)
 		}
 	}
@@ -237,5 +245,5 @@ func TestSelectFillsStructs(t *testing.T) {
 func TestQueriesNeedNoTemporaryFolder(t *testing.T) {
 	s := threeDays(t)
 	t.Setenv("TMPDIR", filepath.Join(s.root, "absent"))
-	wantRows(t, s.open(Selection{}), countEach, "3,2,6")
+	wantRows(t, s.open(analyze.Selection{}), countEach, "3,2,6")
 }

@@ -3,10 +3,10 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
 	"kubesnap/schema"
@@ -30,13 +30,19 @@ var snapshotColumns = []snapshotColumn{
 		return "complete"
 	}},
 	{"is_partial", schema.Integer, "1 if a kind was forbidden, failed or salvaged", func(m *archive.Manifest) any { return flag(m.Partial()) }},
-	{"has_all_pods", schema.Integer, "1 if the pods of every namespace were collected, so that sums by node are whole", func(m *archive.Manifest) any { return flag(HasAllPods(m)) }},
+	{"has_all_pods", schema.Integer, "1 if the pods of every namespace were collected, so that sums by node are complete", func(m *archive.Manifest) any { return flag(snapshot.HasPods(m, nil)) }},
 	{"nodes", schema.BigInt, "Number of nodes; NULL if not collected", rowsOf("nodes")},
 	{"pods", schema.BigInt, "Number of pods; NULL if not collected", rowsOf("pods")},
 	{"objects", schema.BigInt, "Number of objects of all kinds", rowsOf("objects")},
 	{"bytes", schema.BigInt, "Size of its Parquet files", func(m *archive.Manifest) any { return m.Bytes() }},
 	{"namespaces", schema.TextList, "The namespaces that it covers; NULL for all", func(m *archive.Manifest) any { return m.Namespaces }},
-	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m *archive.Manifest) any { return incompleteKinds(m) }},
+	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m *archive.Manifest) any {
+		var missing []string
+		for _, gap := range snapshot.IncompleteKinds(m) {
+			missing = append(missing, snapshot.Gaps{gap}.String())
+		}
+		return missing
+	}},
 	{"time_source", schema.Text, "Where its time came from", func(m *archive.Manifest) any { return m.TimeSource }},
 	{"origin", schema.Text, "The dump or API server that it was read from", func(m *archive.Manifest) any { return m.Origin }},
 	{"server_version", schema.Text, "Version of Kubernetes, where known", func(m *archive.Manifest) any { return m.ServerVersion }},
@@ -69,39 +75,18 @@ func snapshotsTable() schema.Table {
 	return table
 }
 
-// snapshotsRelation lists an unreadable snapshot too: this is where people look for it.
-func (e *Engine) snapshotsRelation(ctx context.Context, scope Scope) (string, error) {
-	if scope == Current && e.aim.given {
-		scope = History
+// snapshotsRelation gives a user's statement the inventory, whatever the prefix but baseline.
+func (r *run) snapshotsRelation(ctx context.Context, scope snapshot.Scope) (string, error) {
+	if scope == snapshot.Baseline || r.selector == nil {
+		snapshots, err := r.snapshotsOf(ctx, scope)
+		return describeSnapshots(snapshots, nil), err
 	}
-	if scope == Baseline || e.aim.given {
-		manifests, err := e.Manifests(ctx, scope)
-		return describeSnapshots(manifests, nil), err
-	}
-	lists, err := e.aim.list(ctx, whole)
-	if errors.Is(err, ErrEmpty) {
-		e.Note("%s", err)
-	} else if err != nil {
-		return "", err
-	}
-	var refs, unreadable []archive.Ref
-	for _, list := range lists {
-		refs = append(refs, archive.Between(list, e.aim.since, e.aim.until)...)
-	}
-	manifests, faults, err := e.archive.ReadableManifests(ctx, refs)
+	readable, unreadable, err := r.selector.Inventory(ctx)
 	if err != nil {
 		return "", err
 	}
-	var readable []*archive.Manifest
-	for i, fault := range faults {
-		if fault == nil {
-			readable = append(readable, manifests[i])
-		} else if !errors.Is(fault, archive.ErrGone) {
-			unreadable = append(unreadable, refs[i])
-			e.Warn("%s", fault)
-		}
-	}
-	return describeSnapshots(readable, unreadable), nil
+	r.notices.Add(readable.Notices...)
+	return describeSnapshots(readable.Snapshots, unreadable), nil
 }
 
 // describeSnapshots hands DuckDB the rows as one JSON text, which it reads many

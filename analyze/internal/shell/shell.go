@@ -24,7 +24,9 @@ type Shell struct {
 	Prompt func() string
 	// Say shows what is not a result, such as an error that the shell outlives.
 	Say func(text string)
-	Out io.Writer
+	// Explain words such an error. It may be nil.
+	Explain func(error) string
+	Out     io.Writer
 
 	// pending holds the lines of a statement that has not ended yet.
 	pending strings.Builder

@@ -55,7 +55,11 @@ func (s *Shell) Interact(ctx context.Context, historyFile string) error {
 		if err := s.runCancellably(ctx, text); errors.Is(err, errQuit) {
 			return nil
 		} else if err != nil {
-			s.Say("error: " + err.Error())
+			text := err.Error()
+			if s.Explain != nil {
+				text = s.Explain(err)
+			}
+			s.Say("error: " + text)
 		}
 	}
 }

@@ -32,13 +32,6 @@ func TestStatements(t *testing.T) {
 	}
 }
 
-func TestExpand(t *testing.T) {
-	got, err := Expand("$a '$a' -$n $none $list $1 -- $unset", Params{"a": "it's", "n": -1, "none": (*int)(nil), "list": []int64{1, 2}, "1": true})
-	if want := "'it''s' '$a' -(-1) NULL [1, 2] true -- $unset"; err != nil || got != want {
-		t.Errorf("got %s (%v), want %s", got, err, want)
-	}
-}
-
 func FuzzTokens(f *testing.F) {
 	for script := range scripts {
 		f.Add(script)

@@ -1,0 +1,53 @@
+package capacity
+
+import (
+	"fmt"
+	"testing"
+
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/engine/enginetest"
+	"kubesnap/internal/testenv/sketch"
+)
+
+func TestCompute(t *testing.T) {
+	overcommitted := append(sketch.Calm(), sketch.Pod("a/huge", "p2", "cpu: 14"))
+	e, nights := enginetest.Nights(t, sketch.Strained(), overcommitted, sketch.Calm()[:3])
+	unknown := measure.Unknown
+	// Cores that are allocatable, requested, free, free but cordoned, and pending.
+	type cores = [5]measure.Amount
+	for name, test := range map[string]struct {
+		night   int
+		options Options
+		want    map[string]cores
+	}{
+		"a cordoned node's room is not free":      {0, Options{By: measure.ByPool}, map[string]cores{"p": {20, 8, 2, 10, 4}, "q": {10, 5, 5, 0, 0}}},
+		"a namespace narrows only pending pods":   {0, Options{By: measure.ByPool, Namespaces: []string{"b"}}, map[string]cores{"p": {20, 8, 2, 10, 0}, "q": {10, 5, 5, 0, 0}}},
+		"pods have no room of their own":          {0, Options{By: measure.ByNamespace}, map[string]cores{"a": {unknown, 8, unknown, unknown, 4}, "b": {unknown, 5, unknown, unknown, 0}}},
+		"an overcommitted node takes from none":   {1, Options{By: measure.ByPool}, map[string]cores{"p": {20, 18, 6, 0, 0}, "q": {10, 5, 5, 0, 0}}},
+		"without pods, free room is not all room": {2, Options{By: measure.ByPool}, map[string]cores{"p": {20, unknown, unknown, unknown, unknown}, "q": {10, unknown, unknown, unknown, unknown}}},
+	} {
+		report, err := Compute(t.Context(), e, nights[test.night], test.options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := map[string]cores{}
+		for _, row := range report.Rows {
+			cpu := row.Of[measure.CPU]
+			got[row.Group] = cores{cpu.Alloc, cpu.Eff, cpu.Free, cpu.FreeCordoned, cpu.Pending}
+		}
+		if fmt.Sprint(got) != fmt.Sprint(test.want) || (len(report.Gaps) > 0) != (test.night == 2) {
+			t.Errorf("%s:\n got %v with gaps %q\nwant %v", name, got, report.Gaps, test.want)
+		}
+	}
+}
+
+func TestAPodThatSeveralPoolsCouldTakeIsOnlyInTheTotal(t *testing.T) {
+	e, nights := enginetest.Nights(t, append(sketch.Calm(), sketch.Pod("a/anywhere", "", "cpu: 1")))
+	report, err := Compute(t.Context(), e, nights[0], Options{By: measure.ByPool})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if total := report.Total.Of[measure.CPU]; report.Unassigned != 1 || total.Pending != 1 || total.Slot != 10 || report.Total.SlotNode != "p2" {
+		t.Errorf("%d unassigned, and in all %+v", report.Unassigned, report.Total)
+	}
+}

@@ -1,0 +1,28 @@
+package change
+
+import (
+	"fmt"
+	"testing"
+
+	"k8s.io/utils/ptr"
+)
+
+func TestFields(t *testing.T) {
+	for _, c := range []struct{ name, before, after, want string }{
+		{"heartbeats", `{"metadata":{"resourceVersion":"1"},"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":"a"}],"images":[1]}}`,
+			`{"metadata":{"resourceVersion":"2"},"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":"b"}],"images":[2]}}`, "[]"},
+		{"items go by name", `{"c":[{"name":"a","x":1}]}`, `{"c":[{"name":"b"},{"name":"a","x":2}]}`, `[c[a].x: 1 -> 2 c[b]: (unset) -> {"name":"b"}]`},
+		{"items with one name", `{"c":[{"key":"a"},{"key":"a"}]}`, `{"c":[{"key":"a"}]}`, `[c: [{"key":"a"},{"key":"a"}] -> [{"key":"a"}]]`},
+		{"a new map", `{}`, `{"labels":{"a":"<b>"}}`, "[labels.a: (unset) -> <b>]"},
+		{"a plain list", `{"args":["a"]}`, `{"args":["a","b"]}`, `[args: ["a"] -> ["a","b"]]`},
+		{"large numbers", `{"n":9007199254740992}`, `{"n":9007199254740993}`, "[n: 9007199254740992 -> 9007199254740993]"},
+	} {
+		var fields []string
+		for _, f := range Fields("", []byte(c.before), []byte(c.after)) {
+			fields = append(fields, f.Path+": "+ptr.Deref(f.Before, "(unset)")+" -> "+ptr.Deref(f.After, "(unset)"))
+		}
+		if got := fmt.Sprint(fields); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,121 @@
+// Package change says how two versions of an object differ, and who wrote them.
+package change
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"kubesnap/internal/archive"
+)
+
+// Field is one value that changed. A side that lacks it is nil.
+type Field struct {
+	Path   string  `json:"path"`
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+}
+
+// Controllers rewrite these when nothing has happened, or beside a field that tells more.
+var (
+	noisyKeys = []string{
+		"resourceVersion", "managedFields", "observedGeneration", "lastHeartbeatTime", "lastProbeTime", "lastUpdateTime",
+		"lastTransitionTime", "renewTime", "containerID", "control-plane.alpha.kubernetes.io/leader",
+		"endpoints.kubernetes.io/last-change-trigger-time", "autoscaling.alpha.kubernetes.io/current-metrics",
+	}
+	noisyPaths = []string{
+		"metadata.generation", "status.images", "status.volumesInUse", "status.volumesAttached", "status.currentMetrics",
+		"status.lastScheduleTime", "status.lastSuccessfulTime", "status.active", "spec.template.metadata.creationTimestamp",
+	}
+)
+
+// Fields compares two JSON values that are found at the path root.
+func Fields(root string, before, after []byte) []Field {
+	if bytes.Equal(before, after) {
+		return nil
+	}
+	var fields []Field
+	compare(root, decode(before), decode(after), &fields)
+	return fields
+}
+
+// Comparable drops the fields that one of two snapshots lacks only because it was redacted more strictly.
+func Comparable(fields []Field, before, after archive.Redaction) []Field {
+	return slices.DeleteFunc(fields, func(f Field) bool {
+		return before.AllowList != after.AllowList && (f.Before == nil && before.AllowList > 0 || f.After == nil && after.AllowList > 0)
+	})
+}
+
+func decode(text []byte) any {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	_ = decoder.Decode(&value) // The archive holds valid JSON; no text is no value.
+	return value
+}
+
+func compare(path string, before, after any, fields *[]Field) {
+	if slices.Contains(noisyPaths, path) || reflect.DeepEqual(before, after) {
+		return
+	}
+	was, wasNested := members(before)
+	now, isNested := members(after)
+	// An item that came or went is one change, not one for each of its fields.
+	wholeItem := strings.HasSuffix(path, "]") && (before == nil || after == nil)
+	if !wasNested || !isNested || wholeItem {
+		*fields = append(*fields, Field{path, text(before), text(after)})
+		return
+	}
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(now))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		switch {
+		case slices.Contains(noisyKeys, key):
+		case strings.HasPrefix(key, "[") || path == "":
+			compare(path+key, was[key], now[key], fields)
+		default:
+			compare(path+"."+key, was[key], now[key], fields)
+		}
+	}
+}
+
+// members returns a map's entries, or a list's items if they have names: a new
+// first container must not read as a change to all the others.
+func members(value any) (map[string]any, bool) {
+	switch value := value.(type) {
+	case map[string]any:
+		return value, true
+	case []any:
+		for _, key := range []string{"name", "type", "key", "mountPath"} {
+			named := map[string]any{}
+			for _, item := range value {
+				entries, _ := item.(map[string]any)
+				if name, ok := entries[key].(string); ok {
+					named["["+name+"]"] = item
+				}
+			}
+			if len(named) == len(value) {
+				return named, true
+			}
+		}
+	}
+	return nil, value == nil
+}
+
+func text(value any) *string {
+	if value == nil {
+		return nil
+	}
+	plain, isText := value.(string)
+	if !isText {
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(value) // It was decoded from JSON.
+		plain = strings.TrimSpace(encoded.String())
+	}
+	return &plain
+}

@@ -1,0 +1,165 @@
+// Package clusterstate reads a snapshot into a simulated cluster, and finds what a user names in it.
+package clusterstate
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/simulate/cluster"
+	"kubesnap/analyze/internal/simulate/decode"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/archive"
+	"kubesnap/schema"
+)
+
+// loader decodes a snapshot's objects on every core.
+type loader struct {
+	// named are the workloads that the question names.
+	named   []*cluster.Workload
+	decoder decode.Decoder
+
+	lock  sync.Mutex
+	input cluster.Input
+	// unread is the first object of each kind that could not be decoded.
+	unread map[string]error
+}
+
+type readers map[schema.Kind]func(snapshot.Object) error
+
+// Load reads what the scheduler knew, in every namespace, and what the controllers of the named workloads did.
+func Load(ctx context.Context, e *engine.Engine, m *archive.Manifest, named []*cluster.Workload) (*cluster.Cluster, snapshot.Notices, error) {
+	l := &loader{named: named}
+	in := &l.input
+	byKind := readers{
+		snapshot.PodKind: l.readPod, snapshot.NodeKind: l.readNode,
+		{Name: "Namespace"}:                             into(l, &in.Namespaces),
+		{Name: "PersistentVolumeClaim"}:                 into(l, &in.Claims),
+		{Name: "PersistentVolume"}:                      into(l, &in.Volumes),
+		{Group: "storage.k8s.io", Name: "StorageClass"}: into(l, &in.StorageClasses),
+		{Group: "storage.k8s.io", Name: "CSINode"}:      into(l, &in.CSINodes),
+	}
+	if len(named) > 0 {
+		byKind[schema.Kind{Name: "ResourceQuota"}] = into(l, &in.Quotas)
+		byKind[schema.Kind{Name: "LimitRange"}] = into(l, &in.LimitRanges)
+		byKind[schema.Kind{Group: "node.k8s.io", Name: "RuntimeClass"}] = into(l, &in.RuntimeClasses)
+		byKind[schema.Kind{Group: "scheduling.k8s.io", Name: "PriorityClass"}] = into(l, &in.PriorityClasses)
+		for _, kind := range cluster.ControllerKinds {
+			byKind[kind] = l.readController
+		}
+	}
+	notices, err := l.read(ctx, e, m, byKind, nil)
+	if err == nil {
+		err = l.readTables(ctx, e, m)
+	}
+	return cluster.New(l.input), notices, err
+}
+
+// LoadNodesAndPods reads only the nodes, and the pods that wanted accepts.
+func LoadNodesAndPods(ctx context.Context, e *engine.Engine, m *archive.Manifest, wanted func(uid string) bool) (*cluster.Cluster, snapshot.Notices, error) {
+	l := &loader{}
+	notices, err := l.read(ctx, e, m, readers{snapshot.PodKind: l.readPod, snapshot.NodeKind: l.readNode},
+		func(o snapshot.Object) bool { return o.Kind == snapshot.NodeKind || wanted(o.UID) })
+	return cluster.New(l.input), notices, err
+}
+
+func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest, byKind readers, keep func(snapshot.Object) bool) (notices snapshot.Notices, err error) {
+	l.unread, l.input.Missing = map[string]error{}, map[string]bool{}
+	for kind := range byKind {
+		l.input.Missing[kind.Name] = !snapshot.Listed(m, kind)
+	}
+	l.input.Missing[cluster.KindPod] = !snapshot.HasPods(m, nil)
+	search := snapshot.Search{Kinds: slices.Collect(maps.Keys(byKind)), Keep: keep, Parallel: true}
+	err = snapshot.Objects(ctx, e.Archive(), m, search, func(o snapshot.Object) error {
+		if err := byKind[o.Kind](o); err != nil {
+			l.lock.Lock()
+			defer l.lock.Unlock()
+			l.unread[o.Kind.Name] = cmp.Or(l.unread[o.Kind.Name], fmt.Errorf("%s %s is left out: %w", o.Kind.Name, path.Join(o.Namespace, o.Name), err))
+		}
+		return nil
+	})
+	for _, kind := range slices.Sorted(maps.Keys(l.unread)) {
+		l.input.Missing[kind] = true
+		notices.Add(snapshot.Notice{Code: snapshot.Unreadable, Err: l.unread[kind]})
+	}
+	return notices, err
+}
+
+func keep[T any](l *loader, list *[]T, item T, err error) error {
+	if err == nil {
+		l.lock.Lock()
+		defer l.lock.Unlock()
+		*list = append(*list, item)
+	}
+	return err
+}
+
+func into[T any](l *loader, list *[]*T) func(snapshot.Object) error {
+	return func(o snapshot.Object) error {
+		decoded := new(T)
+		return keep(l, list, decoded, jsonv2.Unmarshal(o.JSON, decoded))
+	}
+}
+
+func (l *loader) readPod(o snapshot.Object) error {
+	pod, err := l.decoder.Pod(o.JSON)
+	if err == nil {
+		pod.UID = o.UID
+	}
+	return keep(l, &l.input.Pods, pod, err)
+}
+
+func (l *loader) readNode(o snapshot.Object) error {
+	node, err := l.decoder.Node(o.JSON)
+	return keep(l, &l.input.Nodes, cluster.Node{Node: node}, err)
+}
+
+func (l *loader) readController(o snapshot.Object) error {
+	controller := &cluster.Controller{Workload: cluster.Workload{Kind: o.Kind.Name, Namespace: o.Namespace, Name: o.Name}}
+	if slices.ContainsFunc(l.named, func(w *cluster.Workload) bool { return strings.HasPrefix(o.Name, w.Name) }) {
+		controller.Object = bytes.Clone(o.JSON)
+	}
+	return keep(l, &l.input.Controllers, controller, nil)
+}
+
+// NodeFacts is a row of node_facts.sql.
+type NodeFacts struct {
+	Name, Pool, Zone, InstanceType string
+	IsSpot, IsReady, IsCordoned    bool
+}
+
+// ReadNodeFacts returns them by the nodes' names.
+func ReadNodeFacts(ctx context.Context, e *engine.Engine, m *archive.Manifest) (map[string]NodeFacts, error) {
+	nodes := map[string]NodeFacts{}
+	return nodes, engine.Each(ctx, e, engine.At(m).Statement("node_facts", nil), func(node NodeFacts) { nodes[node.Name] = node })
+}
+
+// readTables adds what the tables have worked out: pods' workloads and nodes' groups.
+func (l *loader) readTables(ctx context.Context, e *engine.Engine, m *archive.Manifest) error {
+	nodes, err := ReadNodeFacts(ctx, e, m)
+	if err != nil {
+		return err
+	}
+	for i, node := range l.input.Nodes {
+		facts := nodes[node.Name]
+		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, Spot: facts.IsSpot}
+	}
+	pods := make(map[string]*cluster.Pod, len(l.input.Pods))
+	for _, pod := range l.input.Pods {
+		pods[pod.UID] = pod
+	}
+	return engine.Each(ctx, e, engine.At(m).Statement("scheduling_pods", nil), func(row struct{ UID, WorkloadKind, WorkloadName string }) {
+		if pod := pods[row.UID]; pod != nil && row.WorkloadName != "" {
+			pod.Workload.Kind, pod.Workload.Name = row.WorkloadKind, row.WorkloadName
+		}
+	})
+}

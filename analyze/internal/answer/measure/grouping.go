@@ -1,0 +1,147 @@
+package measure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
+)
+
+// Grouping is a way to sort nodes, or pods, into groups.
+type Grouping struct {
+	Name   string
+	OfPods bool
+	// Label is the key, for a grouping by label.
+	Label string
+	// expression is SQL over the pod p or the node n. It is empty for a label whose owner is not yet known.
+	expression string
+}
+
+// The groupings that need no label.
+var (
+	ByCluster      = Grouping{Name: "cluster", expression: "cluster"}
+	ByPool         = Grouping{Name: "pool", expression: "n.pool"}
+	ByZone         = Grouping{Name: "zone", expression: "n.zone"}
+	ByInstanceType = Grouping{Name: "instance-type", expression: "n.instance_type"}
+	ByComputeClass = Grouping{Name: "compute-class", expression: "n.compute_class"}
+	BySpot         = Grouping{Name: "spot", expression: "if(n.is_spot = 1, 'spot', 'on-demand')"}
+	// ByClassAndSpot has groups such as batch/spot and (none)/on-demand.
+	ByClassAndSpot = Grouping{Name: "compute-class/spot", expression: "coalesce(n.compute_class, '" + NoGroup + "') || '/' || " + BySpot.expression}
+	ByNode         = Grouping{Name: "node", expression: "node_name"}
+	ByNamespace    = Grouping{Name: "namespace", OfPods: true, expression: "p.namespace"}
+	ByWorkload     = Grouping{Name: "workload", OfPods: true, expression: "concat_ws('/', p.namespace, p.workload_name)"}
+	// AllPods is ByCluster, from the side of the pods.
+	AllPods = Grouping{Name: "cluster", OfPods: true, expression: "p.cluster"}
+)
+
+// Names of groups that no label value can clash with.
+const (
+	// NoGroup holds what lacks the label.
+	NoGroup = "(none)"
+	// UnknownNode holds pods that are bound to a node which the snapshot lacks.
+	UnknownNode = "(unknown node)"
+	// Pending holds pods that have no node yet.
+	Pending = "(pending)"
+)
+
+var namedGroupings = []Grouping{ByCluster, ByPool, ByZone, ByInstanceType, ByComputeClass, BySpot, ByNode, ByNamespace, ByWorkload}
+
+// ByLabel groups by a label of the pods, or of the nodes.
+func ByLabel(key string, ofPods bool) Grouping {
+	if ofPods {
+		return Grouping{"pod-label:" + key, true, key, "p.labels[" + sqltext.Quote(key) + "]"}
+	}
+	return Grouping{"node-label:" + key, false, key, "n.label"}
+}
+
+// ParseGrouping reads a grouping's name. For "" and label:KEY, ChooseGrouping has the last word.
+func ParseGrouping(text string) (Grouping, error) {
+	word, key, _ := strings.Cut(text, ":")
+	word = strings.ReplaceAll(strings.ToLower(word), "_", "-")
+	switch {
+	case text == "" || key != "" && word == "label":
+		return Grouping{Label: key}, nil
+	case key != "" && (word == "pod-label" || word == "node-label"):
+		return ByLabel(key, word == "pod-label"), nil
+	}
+	var names []string
+	for _, known := range namedGroupings {
+		if key == "" && strings.TrimSuffix(word, "s") == strings.TrimSuffix(known.Name, "s") {
+			return known, nil
+		}
+		names = append(names, known.Name)
+	}
+	names = append(names, "label:KEY", "node-label:KEY", "pod-label:KEY")
+	return Grouping{}, fmt.Errorf("not a way to group%s\nThe ways are %s.", human.DidYouMean(text, names), strings.Join(names, ", "))
+}
+
+// GroupingChoice is a grouping, and what decided it if the user did not.
+type GroupingChoice struct {
+	Grouping
+	NoNodes, LabelOnNodes, LabelOnPods bool
+}
+
+// ChooseGrouping fills in what the user left open: pools by default, unless there
+// are no nodes, and for a label the nodes' if any node has it, else the pods'.
+func ChooseGrouping(ctx context.Context, e *engine.Engine, asked Grouping, snapshots []*archive.Manifest) (GroupingChoice, error) {
+	hasNodes := func(m *archive.Manifest) bool { return snapshot.Cover(m, snapshot.NodeKind, nil).Some() }
+	switch {
+	case asked.expression != "":
+		return GroupingChoice{Grouping: asked}, nil
+	case asked.Label == "" && slices.ContainsFunc(snapshots, hasNodes):
+		return GroupingChoice{Grouping: ByPool}, nil
+	case asked.Label == "":
+		return GroupingChoice{Grouping: ByNamespace, NoNodes: true}, nil
+	}
+	type label struct{ Owner, Key string }
+	var keys []string
+	for _, some := range newestFirst(snapshots) {
+		labels, err := engine.Select[label](ctx, e, some.Statement("label_keys", nil))
+		onNodes, onPods := slices.Contains(labels, label{"node", asked.Label}), slices.Contains(labels, label{"pod", asked.Label})
+		if err != nil || onNodes || onPods {
+			return GroupingChoice{Grouping: ByLabel(asked.Label, !onNodes), LabelOnNodes: onNodes, LabelOnPods: onPods}, err
+		}
+		for _, known := range labels {
+			keys = append(keys, known.Key)
+		}
+	}
+	return GroupingChoice{}, human.Usagef("no node or pod has the label %q%s\nTo list the labels: kubesnap query 'SELECT key FROM node_labels UNION SELECT key FROM pod_labels'",
+		asked.Label, human.DidYouMean(asked.Label, keys))
+}
+
+// SQL gives the name of a row's group, which is never NULL for a pod that has a node.
+func (g Grouping) SQL() string {
+	switch {
+	case g == ByCluster || g == AllPods || g == ByNode:
+		return g.expression
+	case g.OfPods:
+		return "coalesce(" + g.expression + ", '" + NoGroup + "')"
+	}
+	return "if(n.name IS NULL, '" + UnknownNode + "', coalesce(" + g.expression + ", '" + NoGroup + "'))"
+}
+
+// Namespaces returns those that a group's pods may be in, given those selected. None means all.
+func (g Grouping) Namespaces(group string, selected []string) []string {
+	switch {
+	case g == ByNamespace || g == ByWorkload:
+		namespace, _, _ := strings.Cut(group, "/")
+		return []string{namespace}
+	case g.OfPods:
+		return selected
+	}
+	return nil
+}
+
+// Gaps returns why a snapshot cannot give every group its figures.
+func (g Grouping) Gaps(m *archive.Manifest, selected []string) snapshot.Gaps {
+	if g.OfPods {
+		return snapshot.GapsIn(m, selected, snapshot.PodKind)
+	}
+	return snapshot.GapsIn(m, nil, snapshot.PodKind, snapshot.NodeKind)
+}

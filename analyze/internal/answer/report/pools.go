@@ -1,0 +1,56 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/trend"
+)
+
+// Pool is the history of a node pool.
+type Pool struct {
+	Name   string
+	Series []*trend.Series
+	Nodes  measure.Amount
+	// Soonest is the series that runs out first, or nil.
+	Soonest *trend.Series
+}
+
+// DaysLeft is infinite for a pool that does not run out.
+func (p Pool) DaysLeft() float64 {
+	if p.Soonest == nil {
+		return math.Inf(1)
+	}
+	return p.Soonest.Forecast().Days
+}
+
+// poolsOf returns the pools that run out soonest first, then the largest. A
+// cluster's only pool would repeat the cluster, and is left out.
+func poolsOf(history *trend.Report) []Pool {
+	var pools []Pool
+	places := map[string]int{}
+	for _, resource := range Charted {
+		for _, series := range history.Series(measure.ByPool, resource) {
+			if series.Group == measure.Pending || series.Group == measure.UnknownNode {
+				continue
+			}
+			if _, known := places[series.Group]; !known {
+				points := series.Samples()
+				places[series.Group], pools = len(pools), append(pools, Pool{Name: series.Group, Nodes: points[len(points)-1].Nodes})
+			}
+			p := &pools[places[series.Group]]
+			if p.Series = append(p.Series, series); series.Forecast().Due() && series.Forecast().Days < p.DaysLeft() {
+				p.Soonest = series
+			}
+		}
+	}
+	if len(pools) == 1 {
+		return nil
+	}
+	slices.SortFunc(pools, func(a, b Pool) int {
+		return cmp.Or(cmp.Compare(a.DaysLeft(), b.DaysLeft()), cmp.Compare(b.Nodes, a.Nodes), cmp.Compare(a.Name, b.Name))
+	})
+	return pools
+}

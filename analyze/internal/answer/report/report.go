@@ -1,0 +1,173 @@
+// Package report gathers what capacity, trend, diff and why-pending find about
+// one cluster. It computes no figure of its own.
+package report
+
+import (
+	"context"
+	"slices"
+
+	"kubesnap/analyze/internal/answer/capacity"
+	"kubesnap/analyze/internal/answer/clusterstate"
+	"kubesnap/analyze/internal/answer/diff"
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/pending"
+	"kubesnap/analyze/internal/answer/trend"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/archive"
+)
+
+// Charted are the resources whose history is followed.
+var Charted = measure.Resources{measure.CPU, measure.Memory, measure.GPU}
+
+// Options says which snapshots a report is of.
+type Options struct {
+	// Snapshots lead up to Current, which is the last of them. Baseline may be nil.
+	Snapshots         []*archive.Manifest
+	Current, Baseline *archive.Manifest
+	Namespaces        []string
+}
+
+// Report is all that a page shows.
+type Report struct {
+	Options
+	History                                 *trend.Report
+	ByPool, ByNode, ByNamespace, ByWorkload *capacity.Report
+	Nodes                                   map[string]clusterstate.NodeFacts
+	// Pools is empty unless there ever were several.
+	Pools []Pool
+	// Changes is nil without a baseline, and Pending if pods were not collected.
+	Changes *diff.Report
+	Pending *pending.Report
+	// Worst is the snapshot with the most pending pods. It has an Incident if the
+	// cluster has since recovered.
+	Worst    trend.Point
+	Incident *Incident
+	Notices  snapshot.Notices
+}
+
+// Incident explains the worst snapshot.
+type Incident struct {
+	Pending *pending.Report
+	// Onset is what changed since the last good snapshot; nil if the history has none.
+	Onset *diff.Report
+}
+
+// Compute gathers a report.
+func Compute(ctx context.Context, e *engine.Engine, options Options) (*Report, error) {
+	r := &Report{Options: options}
+	for _, read := range []func(context.Context, *engine.Engine) error{r.readHistory, r.readCapacity, r.readChanges, r.readIncident} {
+		if err := read(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	r.Notices.Add(e.TakeNotices()...)
+	return r, nil
+}
+
+func (r *Report) readHistory(ctx context.Context, e *engine.Engine) (err error) {
+	r.History, err = trend.Compute(ctx, e, r.Snapshots, trend.Options{
+		By:        []measure.Grouping{measure.ByPool, measure.ByClassAndSpot, measure.ByNamespace},
+		Resources: measure.Standard, Step: trend.Day, Namespaces: r.Namespaces,
+	})
+	if err == nil {
+		r.Pools, r.Notices = poolsOf(r.History), r.History.Notices
+	}
+	return err
+}
+
+func (r *Report) readCapacity(ctx context.Context, e *engine.Engine) (err error) {
+	if r.ByPool, err = capacity.Compute(ctx, e, r.Current, capacity.Options{By: measure.ByPool, Namespaces: r.Namespaces}); err != nil {
+		return err
+	}
+	r.Notices.Add(r.ByPool.Notices...)
+	for i, into := range []**capacity.Report{&r.ByNode, &r.ByNamespace, &r.ByWorkload} {
+		if *into, err = r.ByPool.Regroup(ctx, e, []measure.Grouping{measure.ByNode, measure.ByNamespace, measure.ByWorkload}[i]); err != nil {
+			return err
+		}
+		r.Notices.Add((*into).Notices...)
+	}
+	r.Nodes, err = clusterstate.ReadNodeFacts(ctx, e, r.Current)
+	return err
+}
+
+func (r *Report) readChanges(ctx context.Context, e *engine.Engine) (err error) {
+	if snapshot.Cover(r.Current, snapshot.PodKind, r.Namespaces).Some() {
+		if r.Pending, err = pending.Compute(ctx, e, r.Current, pending.Options{Namespaces: r.Namespaces}); err != nil {
+			return err
+		}
+		r.Notices.Add(r.Pending.Notices...)
+	}
+	if r.Baseline != nil {
+		if r.Changes, err = diff.Compute(ctx, e, diff.NewPlan(r.Baseline, r.Current, r.Namespaces)); err == nil {
+			r.Notices.Add(r.Changes.Notices...)
+		}
+	}
+	return err
+}
+
+// readIncident explains the worst snapshot if the current one would hide it. A
+// large cluster always has some pods pending, so fewer than half as many is a recovery.
+func (r *Report) readIncident(ctx context.Context, e *engine.Engine) (err error) {
+	var points []trend.Point
+	if all := r.History.Series(measure.AllPods, measure.Pods); len(all) > 0 {
+		points = all[0].Samples()
+	}
+	at := 0
+	for i, point := range points {
+		if point.Pending > 0 && point.Pending >= r.Worst.Pending {
+			at, r.Worst = i, point
+		}
+	}
+	if r.Worst.Time == 0 || 2*r.ByPool.Total.Of[measure.Pods].Pending >= r.Worst.Pending {
+		return nil
+	}
+	r.Incident = &Incident{}
+	if r.Incident.Pending, err = pending.Compute(ctx, e, r.Snapshots[at], pending.Options{Namespaces: r.Namespaces}); err != nil {
+		return err
+	}
+	for before := at - 1; before >= 0; before-- {
+		if 2*points[before].Pending < r.Worst.Pending {
+			r.Incident.Onset, err = diff.Compute(ctx, e, diff.NewPlan(r.Snapshots[before], r.Snapshots[at], r.Namespaces))
+			break
+		}
+	}
+	return err
+}
+
+// Resources returns those worth a chart: GPUs only where there ever were any.
+func (r *Report) Resources() measure.Resources {
+	if slices.ContainsFunc(r.History.Total(measure.GPU).Samples(), func(p trend.Point) bool { return p.Alloc > 0 || p.Demand > 0 }) {
+		return Charted
+	}
+	return Charted[:2]
+}
+
+// NothingPending reports whether no pod is known to be pending now.
+func (r *Report) NothingPending() bool {
+	return r.Pending != nil && len(r.Pending.Groups) == 0 && snapshot.HasPods(r.Current, r.Namespaces)
+}
+
+// ForecastSeries returns the cluster's series and, if it has several pools, theirs.
+func (r *Report) ForecastSeries() (all []*trend.Series) {
+	for _, pool := range r.Pools {
+		all = append(all, pool.Series...)
+	}
+	for _, resource := range r.Resources() {
+		all = append(all, r.History.Total(resource))
+	}
+	return all
+}
+
+// Tightest returns the pool with the smallest share of some resource free. The row is nil if no node offers any.
+func (r *Report) Tightest() (row *capacity.Row, resource measure.Resource, share measure.Amount) {
+	share = 2
+	for i, pool := range r.ByPool.Rows {
+		for _, candidate := range Charted {
+			if of := pool.Of[candidate]; of.Alloc > 0 && of.Free/of.Alloc < share {
+				row, resource, share = &r.ByPool.Rows[i], candidate, of.Free/of.Alloc
+			}
+		}
+	}
+	return row, resource, share
+}

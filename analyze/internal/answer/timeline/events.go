@@ -1,0 +1,44 @@
+package timeline
+
+import "slices"
+
+// Occurrence is an event, however many snapshots hold it.
+type Occurrence struct {
+	// SnapshotTS is the first snapshot that held it.
+	Place
+	// Kind and Name are of the object that it is about.
+	Kind, Name      string
+	Reason, Message string
+	Warning         bool
+	Count           int64
+	FirstTS, LastTS int64
+}
+
+// addEvents folds the like warnings that a workload's pods had within a minute.
+func (r *Report) addEvents(events []Occurrence) {
+	type similarity struct {
+		kind, reason string
+		minute       int64
+	}
+	places, names := map[similarity]int{}, map[similarity][]string{}
+	for _, event := range events {
+		if event.Namespace != r.Namespace && r.Namespace != "" {
+			continue
+		}
+		if event.Kind == r.Kind.Name {
+			r.add(Entry{Time: event.FirstTS, Type: Event, Event: &event})
+			continue
+		}
+		like := similarity{event.Kind, event.Reason, event.FirstTS / 60}
+		if _, found := places[like]; !found {
+			places[like] = len(r.Entries)
+			r.add(Entry{Time: event.FirstTS, Type: Event, Event: &event})
+		}
+		if !slices.Contains(names[like], event.Name) {
+			names[like] = append(names[like], event.Name)
+		}
+	}
+	for like, at := range places {
+		r.Entries[at].Objects = len(names[like])
+	}
+}

@@ -1,0 +1,176 @@
+// Package trend follows demand and capacity across snapshots, and says when
+// room runs out at the present rate.
+package trend
+
+import (
+	"context"
+	"slices"
+
+	"kubesnap/analyze/internal/answer/forecast"
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/archive"
+)
+
+// Options says what to compute.
+type Options struct {
+	By        []measure.Grouping
+	Resources measure.Resources
+	Step      Step
+	// Namespaces narrows groups of pods. It never narrows what occupies a node.
+	Namespaces []string
+}
+
+// Report is the history of one cluster.
+type Report struct {
+	Options
+	// Snapshots are oldest first.
+	Snapshots []*archive.Manifest
+	// Periods holds the start of every step from the first snapshot to the last.
+	Periods []int64
+	// TotalBy is the grouping that has one group: of nodes, unless only pods were grouped.
+	TotalBy measure.Grouping
+	// Drivers explain the change of each resource's Total.
+	Drivers map[measure.Resource]Drivers
+	Notices snapshot.Notices
+
+	// groups has a cell only for the snapshots in which a group exists: over a year,
+	// most nodes and jobs exist in few.
+	groups map[measure.Grouping]map[string][]cell
+	// period, hasPods and hasNodes hold facts about each snapshot.
+	period            []int
+	hasPods, hasNodes []bool
+}
+
+type cell struct {
+	snapshot int
+	nodes    measure.Amount
+	// of follows Options.Resources.
+	of []sums
+}
+
+type sums struct{ Alloc, Eff, Pending, Free measure.Amount }
+
+// row is one of trend_nodes.sql or trend_pods.sql.
+type row struct {
+	Cluster, Group string
+	SnapshotTS     int64
+	IsPending      bool
+	Nodes          measure.Amount
+	Of             []sums `scan:"by prefix"`
+}
+
+// Statement returns the SQL behind one grouping.
+func (o Options) Statement(snapshots []*archive.Manifest, by measure.Grouping) engine.Statement {
+	name := "trend_nodes"
+	if by.OfPods {
+		name = "trend_pods"
+	}
+	return engine.Over{History: snapshots}.Statement(name, measure.Params{By: by, Resources: o.Resources, Namespaces: o.Namespaces})
+}
+
+// Compute takes one cluster's snapshots, oldest first. There must be at least one.
+func Compute(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, options Options) (*Report, error) {
+	r := &Report{Options: options, Snapshots: snapshots, TotalBy: measure.AllPods, groups: map[measure.Grouping]map[string][]cell{}}
+	r.Periods, r.period = options.Step.divide(snapshots)
+	missing := snapshot.Notice{Code: snapshot.FiguresMissing}
+	for _, m := range snapshots {
+		r.hasPods, r.hasNodes = append(r.hasPods, snapshot.Listed(m, snapshot.PodKind)), append(r.hasNodes, snapshot.Listed(m, snapshot.NodeKind))
+		if gaps := options.By[0].Gaps(m, options.Namespaces); gaps != nil {
+			missing.Include(m, gaps)
+		}
+	}
+	r.Notices.AddIfAny(missing)
+	for _, by := range options.By {
+		if err := r.read(ctx, e, by); err != nil {
+			return nil, err
+		}
+	}
+	err := r.findDrivers(ctx, e)
+	r.Notices.Add(e.TakeNotices()...)
+	return r, err
+}
+
+// read adds a grouping. The first of nodes, and the first of pods, also give their side's total.
+func (r *Report) read(ctx context.Context, e *engine.Engine, by measure.Grouping) error {
+	total := measure.AllPods
+	if !by.OfPods {
+		total, r.TotalBy = measure.ByCluster, measure.ByCluster
+	}
+	addsToTotal, at := r.groups[total] == nil, 0
+	return engine.Each(ctx, e, r.Statement(r.Snapshots, by), func(read row) {
+		for r.Snapshots[at].Time < read.SnapshotTS {
+			at++
+		}
+		if read.IsPending {
+			for i, sum := range read.Of {
+				read.Of[i] = sums{Pending: sum.Eff}
+			}
+			if !by.OfPods {
+				read.Group = measure.Pending
+			}
+		}
+		if addsToTotal {
+			r.add(total, r.Cluster(), at, read)
+		}
+		if by != total {
+			r.add(by, read.Group, at, read)
+		}
+	})
+}
+
+// add relies on rows coming in order of time.
+func (r *Report) add(by measure.Grouping, name string, snapshot int, read row) {
+	if r.groups[by] == nil {
+		r.groups[by] = map[string][]cell{}
+	}
+	cells := r.groups[by][name]
+	if len(cells) == 0 || cells[len(cells)-1].snapshot != snapshot {
+		cells = append(cells, cell{snapshot: snapshot, of: make([]sums, len(read.Of))})
+		r.groups[by][name] = cells
+	}
+	last := &cells[len(cells)-1]
+	last.nodes += read.Nodes
+	for i, more := range read.Of {
+		sum := &last.of[i]
+		*sum = sums{sum.Alloc + more.Alloc, sum.Eff + more.Eff, sum.Pending + more.Pending, sum.Free + more.Free}
+	}
+}
+
+// Cluster names the cluster.
+func (r *Report) Cluster() string { return r.Snapshots[0].Cluster }
+
+// Total is the series of the whole cluster, with pending pods. It has capacity
+// only if some grouping is of nodes.
+func (r *Report) Total(resource measure.Resource) *Series {
+	return r.series(r.TotalBy, r.Cluster(), resource)
+}
+
+// Series returns the groups that ever had some of the resource: those that run
+// out soonest first, then those that moved most. In a grouping of nodes, pods
+// without a node are the group measure.Pending.
+func (r *Report) Series(by measure.Grouping, resource measure.Resource) []*Series {
+	var all []*Series
+	at := slices.Index(r.Resources, resource)
+	for name, cells := range r.groups[by] {
+		if by == r.TotalBy || slices.ContainsFunc(cells, func(c cell) bool { return c.of[at].Alloc > 0 || c.of[at].Eff+c.of[at].Pending > 0 }) {
+			all = append(all, r.series(by, name, resource))
+		}
+	}
+	slices.SortFunc(all, moreUrgent)
+	return all
+}
+
+// ForecastBasis counts the snapshots that have all the pods, and reports whether
+// they are of enough days for a forecast.
+func (r *Report) ForecastBasis() (usable int, enough bool) {
+	days := map[int64]bool{}
+	for i, m := range r.Snapshots {
+		if r.hasPods[i] && (r.TotalBy.OfPods || snapshot.CoversNamespaces(m, nil)) {
+			days[m.Time/day] = true
+			usable++
+		}
+	}
+	return usable, len(days) >= forecast.MinDays
+}

@@ -1,0 +1,154 @@
+package custom
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"kubesnap/internal/config"
+	"kubesnap/schema"
+)
+
+func sqlType(declared config.ColumnType) schema.Type {
+	switch declared {
+	case config.Text:
+		return schema.Text
+	case config.Integer, config.Date:
+		return schema.BigInt
+	}
+	return schema.Double
+}
+
+var errNotOfType = errors.New("not of the type")
+
+// convert reads a value as the declared type. It never guesses: 1.5 is no
+// integer, and 25% is no size.
+func convert(value any, declared config.ColumnType) (schema.Value, error) {
+	if value == nil {
+		return schema.Value{}, nil
+	}
+	text, err := textOf(value)
+	if err != nil {
+		return schema.Value{}, err
+	}
+	var integer int64
+	var number float64
+	switch declared {
+	case config.Text:
+		return schema.Value{Type: schema.Text, Text: text}, nil
+	case config.Integer:
+		integer, err = toInteger(value, text)
+	case config.Date:
+		var at time.Time
+		at, err = time.Parse(time.RFC3339, text)
+		integer = at.Unix()
+	case config.Real:
+		number, err = toReal(text)
+	case config.Size, config.CPU:
+		number, err = toQuantity(text)
+	case config.Age:
+		number, err = toSeconds(text)
+	}
+	switch {
+	case err != nil:
+		return schema.Value{}, fmt.Errorf("%.60q is not of type %s", text, declared)
+	case sqlType(declared) == schema.BigInt:
+		return schema.Value{Type: schema.BigInt, Int: integer}, nil
+	}
+	return schema.Value{Type: schema.Double, Double: number}, nil
+}
+
+// textOf returns a string as it is, and anything else as JSON.
+func textOf(value any) (string, error) {
+	if text, ok := value.(string); ok {
+		return text, nil
+	}
+	text, err := json.Marshal(value, json.Deterministic(true))
+	if err != nil {
+		return "", errors.New("the result is not a finite number")
+	}
+	return string(text), nil
+}
+
+func toInteger(value any, text string) (int64, error) {
+	switch value := value.(type) {
+	case bool:
+		if value {
+			return 1, nil
+		}
+		return 0, nil
+	case float64:
+		if math.Abs(value) > maxExactInteger { // Computed, and maybe rounded on the way.
+			return 0, errNotOfType
+		}
+	}
+	return strconv.ParseInt(text, 10, 64)
+}
+
+const decimal = `(?:\d+\.?\d*|\.\d+)`
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	realPattern    = lazyPattern(`^[-+]?` + decimal + `(?:[eE][-+]?\d+)?$`)
+	agePartPattern = lazyPattern(`^(` + decimal + `)(ms|[smhdwy])`)
+)
+
+// toReal refuses what only Go takes for a number: NaN, Inf and hexadecimal.
+func toReal(text string) (float64, error) {
+	if !realPattern().MatchString(text) {
+		return 0, errNotOfType
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+// toQuantity also takes a negative quantity, and refuses one that Kubernetes would cap at 8Ei.
+func toQuantity(text string) (float64, error) {
+	if number, err := toReal(text); err == nil {
+		return number, nil
+	}
+	magnitude, negative := strings.CutPrefix(text, "-")
+	quantity, ok := schema.ParseQuantity(magnitude)
+	if !ok || quantity.CmpInt64(math.MaxInt64) == 0 {
+		return 0, errNotOfType
+	}
+	if negative {
+		quantity.Neg()
+	}
+	return strconv.ParseFloat(quantity.AsDec().String(), 64)
+}
+
+var secondsIn = map[string]float64{"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
+
+// toSeconds takes kubectl's ages, Go's durations as controllers write them, and plain seconds.
+func toSeconds(text string) (float64, error) {
+	if seconds, err := toReal(text); err == nil || text == "" || text == "-" {
+		return seconds, err
+	}
+	total, sign := 0.0, 1.0
+	if text[0] == '-' {
+		text, sign = text[1:], -1
+	}
+	for text != "" {
+		part := agePartPattern().FindStringSubmatch(text)
+		if part == nil {
+			return 0, errNotOfType
+		}
+		count, err := strconv.ParseFloat(part[1], 64)
+		if err != nil {
+			return 0, err
+		}
+		total += count * secondsIn[part[2]]
+		text = text[len(part[0]):]
+	}
+	return sign * total, nil
+}

@@ -1,0 +1,176 @@
+// Package custom turns objects into the columns and tables that a config file defines.
+package custom
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/config"
+	"kubesnap/internal/human"
+	"kubesnap/schema"
+)
+
+// Definitions are a config file's columns and tables.
+type Definitions struct {
+	created  []*config.Table
+	extended map[string]*Job
+	// builtIn names every table and view that kubesnap has of its own.
+	builtIn []string
+}
+
+// New checks the definitions against the built-in tables and views.
+func New(settings *config.Config, builtIn []string) (*Definitions, error) {
+	x := &Definitions{extended: map[string]*Job{}, builtIn: builtIn}
+	for _, table := range settings.Create {
+		if table.Foreign == "" {
+			x.created = append(x.created, &table)
+		}
+	}
+	// A table that cannot be queried takes no name from one that can.
+	for _, table := range settings.Create {
+		if x.Created(table.Name) == nil && !slices.Contains(builtIn, strings.ToLower(table.Name)) {
+			x.created = append(x.created, &table)
+		}
+	}
+	for _, table := range settings.Extend {
+		if err := x.extend(table); err != nil {
+			return nil, err
+		}
+	}
+	for _, table := range x.created {
+		if err := checkColumns(table.Columns, table.RowSource); err != nil && table.Foreign == "" {
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+// Created returns the user's table of that name, or nil.
+func (x *Definitions) Created(name string) *config.Table {
+	for _, table := range x.created {
+		if strings.EqualFold(table.Name, name) {
+			return table
+		}
+	}
+	return nil
+}
+
+// Extension returns what the user adds to a stored table. It may have no columns.
+func (x *Definitions) Extension(table string) Job { return *cmp.Or(x.extended[table], &Job{}) }
+
+// WhyUnavailable explains a table whose resource is foreign.
+func WhyUnavailable(table *config.Table) string {
+	return fmt.Sprintf("its resource %s is defined by %s, and is not cluster state", table.Resource, table.Foreign)
+}
+
+// source says where in its objects a stored table's rows are.
+type source struct {
+	steps []config.Step
+	// keys identify a row. Each is named as the stored column that it matches.
+	keys []config.Column
+}
+
+func (x *Definitions) extend(table config.Table) error {
+	if own := x.Created(table.Name); own != nil {
+		own.Columns = slices.Concat(own.Columns, table.Columns)
+		return nil
+	}
+	name := strings.ToLower(table.Name)
+	from, possible := sourceOf(schema.TableNamed(name))
+	if !possible {
+		if slices.Contains(x.builtIn, name) {
+			return table.Place.Errorf("%s cannot be extended, since its rows are computed\nExtend pods or nodes and join to it, or create a table.", name)
+		}
+		names := slices.Clone(x.builtIn)
+		for _, own := range x.created {
+			names = append(names, own.Name)
+		}
+		return table.Place.Errorf("there is no table %s to extend%s\nA new table goes under create.", table.Name, human.DidYouMean(name, names))
+	}
+	if x.extended[name] == nil {
+		x.extended[name] = &Job{Steps: from.steps, Keys: from.keys, Search: snapshot.Search{Kinds: schema.TableNamed(name).Needs}}
+	}
+	x.extended[name].Columns = append(x.extended[name].Columns, table.Columns...)
+	return checkColumns(table.Columns, from.steps)
+}
+
+func sourceOf(table *schema.Table) (source, bool) {
+	key := func(name string, up int, path string) config.Column {
+		return config.Column{Name: name, Type: config.Text, Path: &config.Path{Up: up, Text: path}}
+	}
+	detail := func(step config.Step, fields ...string) (source, bool) {
+		from := source{[]config.Step{{Path: "items"}, step}, []config.Column{key(table.Parent.Column, 1, "metadata.uid")}}
+		for _, name := range fields {
+			from.keys = append(from.keys, key(name, 0, name))
+		}
+		return from, true
+	}
+	switch {
+	case table == nil:
+	case table.HasColumn("uid"):
+		return source{[]config.Step{{Path: "items"}}, []config.Column{key("uid", 0, "metadata.uid")}}, true
+	case strings.HasSuffix(table.Name, "_labels"):
+		return detail(config.Step{Path: "metadata.labels", Pairs: true}, "key")
+	case table.Name == "node_taints":
+		return detail(config.Step{Path: "spec.taints"}, "key", "effect")
+	case table.Name == "node_conditions":
+		return detail(config.Step{Path: "status.conditions"}, "type")
+	case table.Name == "containers":
+		return detail(config.Step{Path: "spec.[initContainers, containers, ephemeralContainers][]"}, "name")
+	}
+	return source{}, false
+}
+
+func checkColumns(columns []config.Column, steps []config.Step) error {
+	for _, column := range columns {
+		if slices.ContainsFunc(schema.PartitionColumns(), func(c schema.Column) bool { return strings.EqualFold(c.Name, column.Name) }) {
+			return column.Place.Errorf("a column cannot be named %s, which says what snapshot a row is from\nGive it another name.", column.Name)
+		}
+		for _, path := range pathsOf(column) {
+			if path.Up > len(steps) {
+				return column.Place.Errorf("column %s climbs %s, but row_source has only %d\nRemove a ^.", column.Name, human.Count(path.Up, "step"), len(steps))
+			}
+		}
+	}
+	return nil
+}
+
+func pathsOf(column config.Column) []config.Path {
+	if column.Path != nil {
+		return []config.Path{*column.Path}
+	}
+	return column.Labels
+}
+
+// Tables returns the user's own tables.
+func (x *Definitions) Tables() []*schema.Table {
+	var tables []*schema.Table
+	for _, table := range x.created {
+		doc := cmp.Or(table.Comment, "Your own table, made from "+table.Resource+".")
+		if table.Foreign != "" {
+			doc = "Unavailable: " + WhyUnavailable(table) + "."
+		}
+		tables = append(tables, &schema.Table{Name: table.Name, Doc: doc, Columns: Describe(table.Columns)})
+	}
+	return tables
+}
+
+// Describe returns the columns as a query sees them.
+func Describe(columns []config.Column) []schema.Column {
+	described := make([]schema.Column, len(columns))
+	for i, column := range columns {
+		var paths []string
+		for _, path := range pathsOf(column) {
+			paths = append(paths, strings.Repeat("^", path.Up)+path.Text)
+		}
+		doc := "Your own: " + strings.Join(paths, ", else ")
+		if column.Path == nil {
+			doc = strings.Replace(doc, ": ", ": label ", 1)
+		}
+		described[i] = schema.Column{Name: column.Name, Type: sqlType(column.Type), Doc: cmp.Or(strings.TrimSpace(column.Comment), doc)}
+	}
+	return described
+}

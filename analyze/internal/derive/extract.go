@@ -1,0 +1,63 @@
+package derive
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
+)
+
+// objectSource visits the objects that a search finds.
+type objectSource func(snapshot.Search, func(snapshot.Object) error) error
+
+// extract gives a built-in table the rows that an import would give it today.
+func extract(table *schema.Table, objects objectSource, emit func(schema.Row) error) error {
+	// Such a table's rows are finished only once every object has been seen.
+	needsIndex := table.Unsettled() || len(table.Needs) > 1 && !table.Union
+	var search snapshot.Search
+	if !needsIndex {
+		search.Kinds = table.Needs
+	}
+	var extractor schema.Extractor
+	var index schema.Index
+	var rows []byte
+	waiting := map[*schema.Table][]byte{}
+	encode := func(of *schema.Table, row schema.Row) {
+		if of == table || needsIndex && of.Unsettled() {
+			rows = tablefile.AppendRow(rows, of, row)
+		}
+	}
+	err := objects(search, func(stored snapshot.Object) error {
+		rows = rows[:0]
+		o, err := extractor.Extract(stored.JSON, encode)
+		if err == nil && o.UID != stored.UID { // Another object had its uid, so the import made one up.
+			rows = rows[:0]
+			o, err = extractor.ExtractWithNewUID(stored.JSON, encode)
+		}
+		if err != nil {
+			return fmt.Errorf("deriving %s from %s %s: %w", table.Name, stored.Kind, path.Join(stored.Namespace, stored.Name), err)
+		}
+		index.Add(&o)
+		return tablefile.EachRow(rows, func(of *schema.Table, row schema.Row) error {
+			if !of.Unsettled() {
+				return emit(row)
+			}
+			waiting[of] = tablefile.AppendRow(waiting[of], of, row)
+			return nil
+		})
+	})
+	for _, unsettled := range schema.Tables() {
+		err = cmp.Or(err, tablefile.EachRow(waiting[unsettled], func(_ *schema.Table, row schema.Row) (err error) {
+			index.Settle(unsettled, row, func(of *schema.Table, row schema.Row) {
+				if of == table && err == nil {
+					err = emit(row)
+				}
+			})
+			return err
+		}))
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/duck"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/internal/value"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
+)
+
+// columnUse says which columns a statement may read.
+type columnUse struct {
+	all   bool
+	names map[string]bool
+}
+
+func (u columnUse) has(column string) bool { return u.all || u.names[strings.ToLower(column)] }
+
+func (u *columnUse) addName(name string) {
+	if u.names == nil {
+		u.names = map[string]bool{}
+	}
+	u.names[strings.ToLower(name)] = true
+}
+
+// add takes one of our own statements, which name every column that they read.
+func (u *columnUse) add(tokens []sqltext.Token) {
+	for _, token := range tokens {
+		if token.IsName() {
+			u.addName(token.Text)
+		}
+	}
+}
+
+// nodeDescriptions are the columns of nodes that say what a node is, and go into no sum.
+// A config file may replace the first few in built-in SQL too.
+var nodeDescriptions = []string{"instance_type", "zone", "region", "pool", "gpu_type", "compute_class", "is_spot"}
+
+const userDescriptions = 5
+
+// addComputed takes a view or a rollup. It hands a node's descriptions on under
+// their own names, so they count only if its reader uses them.
+func (u *columnUse) addComputed(query string) {
+	u.add(slices.DeleteFunc(sqltext.Tokens(query), func(t sqltext.Token) bool { return t.Is(nodeDescriptions...) }))
+}
+
+// parsedUse asks DuckDB's parser about a user's statement. In doubt, every column is used.
+func (r *run) parsedUse(ctx context.Context) (use columnUse) {
+	var tree any
+	err := r.conn.Query(ctx, "SELECT json_serialize_sql("+sqltext.Quote(r.statement.Text)+")", func(rows *duck.Rows) error {
+		return rows.Each(func(row []any) error { return json.Unmarshal([]byte(value.Text(row[0])), &tree) })
+	})
+	var relations columnUse
+	var lastParts []string
+	walkObjects(tree, func(node map[string]any) {
+		parts, _ := node["column_names"].([]any)
+		joined, _ := node["using_columns"].([]any)
+		for _, name := range slices.Concat(parts, joined) {
+			use.addName(fmt.Sprint(name))
+		}
+		if len(parts) > 0 {
+			lastParts = append(lastParts, fmt.Sprint(parts[len(parts)-1]))
+		}
+		if node["type"] == "BASE_TABLE" {
+			relations.addName(fmt.Sprint(node["table_name"]))
+			relations.addName(fmt.Sprint(node["alias"]))
+		}
+		renamed, _ := node["column_name_alias"].([]any)
+		use.all = use.all || node["error"] == true || len(renamed) > 0 || node["class"] == "STAR" || node["class"] == "POSITIONAL_REFERENCE" ||
+			node["ref_type"] == "NATURAL" || node["type"] == "PIVOT" || node["type"] == "TABLE_FUNCTION" || node["type"] == "SHOW_REF"
+	})
+	// A table's name stands for its whole row, as in to_json(p). The user's own views and macros are not in the tree.
+	use.all = use.all || err != nil || slices.ContainsFunc(lastParts, relations.has) || len(r.definitions) > 0
+	return use
+}
+
+func walkObjects(tree any, visit func(map[string]any)) {
+	switch tree := tree.(type) {
+	case map[string]any:
+		if from, _ := tree["from_table"].(map[string]any); from["show_type"] == "DESCRIBE" { // It reads no row.
+			return
+		}
+		visit(tree)
+		for _, member := range tree {
+			walkObjects(member, visit)
+		}
+	case []any:
+		for _, item := range tree {
+			walkObjects(item, visit)
+		}
+	}
+}
+
+// noticeDoubtfulColumns names the columns in use that some snapshots predate, hold
+// by an older rule, or lost to strict redaction.
+func (e *Engine) noticeDoubtfulColumns(table *schema.Table, snapshots []*archive.Manifest, use func() columnUse) {
+	outdated, redacted := snapshot.Notice{Code: snapshot.OutdatedColumns}, snapshot.Notice{Code: snapshot.RedactedColumns}
+	include := func(notice *snapshot.Notice, m *archive.Manifest, columns []string) {
+		if columns = slices.DeleteFunc(columns, func(name string) bool { return !use().has(name) }); len(columns) > 0 {
+			notice.Include(m, nil)
+		}
+		for _, column := range columns {
+			if name := table.Name + "." + column; !slices.Contains(notice.Names, name) {
+				notice.Names = append(notice.Names, name)
+			}
+		}
+	}
+	for _, m := range snapshots {
+		include(&outdated, m, tablefile.OutdatedColumns(m, table))
+		include(&redacted, m, snapshot.RedactedColumnsOf(m, table))
+	}
+	e.notices.AddIfAny(outdated)
+	e.notices.AddIfAny(redacted)
+}

@@ -1,0 +1,28 @@
+// Package enginetest opens engines for tests.
+package enginetest
+
+import (
+	"testing"
+
+	"kubesnap/analyze/internal/derive"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+	"kubesnap/internal/testenv/sketch"
+)
+
+// Open returns an engine on the archive, which lasts as long as the test.
+func Open(t testing.TB, a *archive.Archive) *engine.Engine {
+	e, err := engine.Open(t.Context(), a, &config.Config{}, derive.New(a, true, nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(e.Close)
+	return e
+}
+
+// Nights returns an engine on a new archive, with a snapshot of each night's objects.
+func Nights(t testing.TB, nights ...[]string) (*engine.Engine, []*archive.Manifest) {
+	a, snapshots := sketch.Import(t, nights...)
+	return Open(t, a), snapshots
+}

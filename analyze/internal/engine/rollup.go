@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kubesnap/analyze/internal/derive"
+	"kubesnap/analyze/internal/derive/custom"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/archive"
+	"kubesnap/schema"
+)
+
+// rollup returns a table expression for the rows of a query over the history.
+// A snapshot's rows must depend on that snapshot alone.
+func (e *Engine) rollup(ctx context.Context, query string, snapshots []*archive.Manifest) (string, error) {
+	if err := e.ready(); err != nil {
+		return "", err
+	}
+	if !e.canWrite || e.deriver.CacheRoot() == "" || len(snapshots) == 0 {
+		return "(" + query + ")", nil
+	}
+	rollup := derive.Rollup{Definition: query, Write: func(some []*archive.Manifest, out io.Writer) error {
+		return e.writeRows(ctx, query, Over{History: some}, out)
+	}}
+	tokens := sqltext.Tokens(query)
+	for _, table := range schema.Tables() {
+		if slices.Contains(qualifiers(tokens, table.Name), string(snapshot.History)) {
+			rollup.Reads = append(rollup.Reads, table)
+			if job := e.extension(table, true); len(job.Columns) > 0 {
+				rollup.Definition += fmt.Sprint(job.Fingerprint(), custom.Describe(job.Columns))
+			}
+		}
+	}
+	paths, err := e.deriver.Rollup(rollup, snapshots)
+	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false)", e.pathList(paths)), err
+}
+
+// writeRows writes a query's rows as Parquet.
+func (e *Engine) writeRows(ctx context.Context, query string, over Over, out io.Writer) error {
+	path := filepath.Join(e.scratch, "rollup.parquet")
+	defer os.Remove(path)
+	r := e.ownRun(fmt.Sprintf("COPY (%s) TO %s", query, sqltext.Quote(path)), over)
+	if err := r.execute(ctx, func() error { return e.conn.Exec(ctx, r.statement.Text) }); err != nil {
+		return err
+	}
+	written, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer written.Close()
+	_, err = io.Copy(out, written)
+	return err
+}

@@ -1,0 +1,159 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"kubesnap/analyze/internal/answer/diff"
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/pending"
+	"kubesnap/analyze/internal/answer/trend"
+	"kubesnap/analyze/internal/present/layout"
+	"kubesnap/analyze/internal/present/words"
+	"kubesnap/analyze/internal/snapshot"
+)
+
+// finding is a conclusion, with the few lines that back it.
+type finding struct {
+	Tone            tone
+	Topic, Headline string
+	Details         []words.Line
+	// Section is the id of the part of the page that has the rest.
+	Section string
+}
+
+func (f *finding) add(sentences ...string) {
+	for _, sentence := range sentences {
+		if sentence != "" {
+			f.Details = append(f.Details, words.Line{Text: sentence})
+		}
+	}
+}
+
+// findings come with the most pressing first.
+func (f figures) findings() []finding {
+	var all []finding
+	if f.Incident != nil {
+		all = append(all, f.incidentFinding())
+	}
+	all = append(all, f.roomFinding())
+	if f.Incident == nil || !f.NothingPending() {
+		all = append(all, f.pendingFinding())
+	}
+	if f.Changes != nil {
+		all = append(all, finding{
+			Tone: neutral, Topic: "Changed", Section: "changes", Details: leadingLines(f.Changes),
+			Headline: "Since " + moment(f.Changes.From.Time) + ": " + words.DiffHeadline(f.Changes),
+		})
+	}
+	rank := map[tone]int{alert: -2, watch: -1}
+	slices.SortStableFunc(all, func(a, b finding) int { return rank[a.Tone] - rank[b.Tone] })
+	return all
+}
+
+func (f figures) incidentFinding() finding {
+	found := finding{Tone: watch, Topic: "Incident", Section: "incident", Headline: f.incidentHeadline()}
+	if f.NothingPending() {
+		found.Headline += " None is pending now."
+	}
+	found.add(reasons(f.Incident.Pending, 1)...)
+	if f.Incident.Onset != nil {
+		found.Details = append(found.Details, leadingLines(f.Incident.Onset)...)
+	}
+	return found
+}
+
+func (f figures) incidentHeadline() string {
+	if len(f.Incident.Pending.Groups) == 0 {
+		return "On " + moment(f.Worst.Time) + ", " + count(f.Worst.Pending, "pod") + " had no node."
+	}
+	return "On " + moment(f.Worst.Time) + ", " + words.PendingHeadline(f.Incident.Pending, words.Past)
+}
+
+func (f figures) pendingFinding() finding {
+	found := finding{Tone: neutral, Topic: "Pending", Section: "pending", Headline: f.pendingHeadline()}
+	switch {
+	case f.NothingPending():
+		found.Tone = calm
+	case f.Pending != nil && len(f.Pending.Groups) > 0:
+		found.Tone = alert
+		found.add(reasons(f.Pending, 3)...)
+	}
+	if f.Incident == nil && f.Worst.Pending > f.ByPool.Total.Of[measure.Pods].Pending {
+		found.add(fmt.Sprintf("The most at one time was %s, on %s.", count(f.Worst.Pending, "pod"), moment(f.Worst.Time)))
+	}
+	return found
+}
+
+func (f figures) pendingHeadline() string {
+	if f.Pending == nil || len(f.Pending.Groups) == 0 && !f.NothingPending() {
+		return "What is pending is unknown: " + snapshot.GapsIn(f.Current, f.Namespaces, snapshot.PodKind).String() + "."
+	}
+	return words.PendingHeadline(f.Pending, words.Present)
+}
+
+// leadingLines returns the first line on the nodes, the workloads and the troubles.
+func leadingLines(changes *diff.Report) []words.Line {
+	var lines []words.Line
+	for _, section := range words.DiffSections(changes) {
+		if len(section) > 0 {
+			lines = append(lines, section[0])
+		}
+	}
+	return lines
+}
+
+func (f figures) roomFinding() finding {
+	found := finding{Tone: calm, Topic: "Room", Section: "pools"}
+	series := f.ForecastSeries()
+	warnings, tooFew := words.RunsOut(series), words.TooFew(f.History)
+	tightest, left := f.tightest()
+	switch {
+	case !f.ByPool.Total.Of[measure.CPU].Free.Known():
+		found.Tone, found.Headline = neutral, words.FreeRoom(f.ByPool)
+	case len(warnings) > 0:
+		const soon = 30
+		found.Tone, found.Topic, found.Headline = watch, "Runs out", warnings[0]
+		if slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Forecast().Due() && s.Forecast().Days <= soon }) {
+			found.Tone = alert
+		}
+		next, later := layout.Top(warnings[1:], 2)
+		if found.add(next...); later > 0 {
+			found.add(fmt.Sprintf("%d more within two years: see the pools.", later))
+		}
+	case tooFew == "":
+		found.Headline = words.NothingRunsOut(series)
+		found.add(tightest)
+	default:
+		found.Tone, found.Headline = neutral, cmp.Or(tightest, "No node offers any room.")
+		if left <= 1-nearlyFull {
+			found.Tone = watch
+		}
+		found.add(words.FreeRoom(f.ByPool), tooFew)
+	}
+	return found
+}
+
+func reasons(r *pending.Report, most int) (sentences []string) {
+	for _, group := range layout.First(words.Fold(r.Groups), most) {
+		sentences = append(sentences, fmt.Sprintf("%s %s; %s.", group.Title(), words.Needs(&group.Group, group.Count), group.Summary()))
+	}
+	return sentences
+}
+
+// tightest names the pool with the smallest share of some resource free.
+func (f figures) tightest() (sentence string, left measure.Amount) {
+	row, resource, left := f.Tightest()
+	if row == nil {
+		return "", left
+	}
+	of, subject, verb := row.Of[resource], words.Group(measure.ByPool, row.Group), "has the least room, with"
+	if len(f.Pools) == 0 {
+		subject, verb = "The cluster", "has"
+	}
+	if of.Free == 0 {
+		return fmt.Sprintf("%s has no %s free.", subject, words.Title(resource)), left
+	}
+	return fmt.Sprintf("%s %s %s of its %s free: %s of %s.", subject, verb, percentage(left), words.Title(resource), amount(resource, of.Free), amount(resource, of.Alloc)), left
+}

@@ -1,0 +1,137 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/answer/capacity"
+	"kubesnap/analyze/internal/answer/clusterstate"
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/report"
+	"kubesnap/analyze/internal/present/layout"
+	"kubesnap/analyze/internal/present/words"
+)
+
+const (
+	// mostNamed is the size of cluster up to which each node's tile has its name and bars.
+	mostNamed = 36
+	// mostLarge is the size up to which the tiles are large enough to tap.
+	mostLarge = 1500
+	mostTiles = 7500
+)
+
+// shades are where each shade of the map begins, in percent.
+var shades = []int{0, 25, 50, 75, 90}
+
+type nodeMap struct {
+	Named, Vast bool
+	Pools       folding[*mapPool]
+	// Unknown is set if some node's fullness is, and Closed if some takes no pods.
+	Unknown, Closed bool
+	Hidden          int
+}
+
+type mapPool struct {
+	Name, Nodes string
+	Tiles       []tile
+}
+
+type tile struct {
+	Name, State string
+	// Classes give a shade for the fullest resource, for CPU and for memory.
+	Classes string
+	// Text is what hovering shows: a line for each fact, and a tab before its value.
+	Text    string
+	Bars    []bar
+	fullest measure.Amount
+}
+
+type bar struct {
+	Title, Share string
+	Meter        *meter
+}
+
+func (f figures) nodeMap() *nodeMap {
+	var tiles []tile
+	for _, row := range f.ByNode.Rows {
+		if facts, found := f.Nodes[row.Group]; found {
+			tiles = append(tiles, newTile(facts, row))
+		}
+	}
+	if len(tiles) == 0 {
+		return nil
+	}
+	slices.SortFunc(tiles, func(a, b tile) int { return cmp.Or(cmp.Compare(b.fullest, a.fullest), cmp.Compare(a.Name, b.Name)) })
+	m, byName := &nodeMap{Named: len(tiles) <= mostNamed, Vast: len(tiles) > mostLarge}, map[string]*mapPool{}
+	tiles, m.Hidden = layout.Top(tiles, mostTiles)
+	var pools []*mapPool
+	for _, t := range tiles {
+		name := cmp.Or(f.Nodes[t.Name].Pool, measure.NoGroup)
+		if byName[name] == nil {
+			byName[name] = &mapPool{Name: name}
+			pools = append(pools, byName[name])
+		}
+		byName[name].Tiles = append(byName[name].Tiles, t)
+		m.Unknown, m.Closed = m.Unknown || !t.fullest.Known(), m.Closed || t.State != ""
+	}
+	for _, p := range pools {
+		p.Nodes = count(len(p.Tiles), "node")
+	}
+	slices.SortStableFunc(pools, func(a, b *mapPool) int { return len(b.Tiles) - len(a.Tiles) })
+	m.Pools = fold(pools, mostNamed, 0)
+	return m
+}
+
+func newTile(facts clusterstate.NodeFacts, row capacity.Row) tile {
+	t := tile{Name: facts.Name, fullest: measure.Unknown}
+	switch {
+	case !facts.IsReady:
+		t.State = "not ready"
+	case facts.IsCordoned:
+		t.State = "cordoned"
+	}
+	about := []string{facts.InstanceType, facts.Zone, "", t.State}
+	if facts.IsSpot {
+		about[2] = "spot"
+	}
+	lines := []string{show(facts.Name)}
+	if about = slices.DeleteFunc(about, func(fact string) bool { return fact == "" }); len(about) > 0 {
+		lines = append(lines, show(strings.Join(about, ", ")))
+	}
+	for _, resource := range append(slices.Clone(report.Charted), measure.Pods) {
+		of := row.Of[resource]
+		if !(of.Alloc > 0) {
+			continue
+		}
+		if cmp.Less(t.fullest, of.Fullness()) {
+			t.fullest = of.Fullness()
+		}
+		lines = append(lines, fmt.Sprintf("%s\t%s of %s\t%s", title(resource), words.Amount(resource, of.Eff), words.Amount(resource, of.Alloc), percentage(of.Fullness())))
+		switch {
+		case resource == measure.Pods:
+		case of.Eff.Known():
+			t.Bars = append(t.Bars, bar{title(resource), percentage(of.Fullness()), newMeter(of.Fullness())})
+		default:
+			t.Bars = append(t.Bars, bar{Title: title(resource), Share: "? of " + words.Amount(resource, of.Alloc)})
+		}
+	}
+	t.Text = strings.Join(lines, "\n")
+	t.Classes = "f" + shade(t.fullest) + " c" + shade(row.Of[measure.CPU].Fullness()) + " m" + shade(row.Of[measure.Memory].Fullness())
+	if t.State != "" {
+		t.Classes += " closed"
+	}
+	return t
+}
+
+func shade(share measure.Amount) string {
+	if !share.Known() {
+		return "x"
+	}
+	at, exact := slices.BinarySearch(shades, words.Percent(share))
+	if !exact {
+		at--
+	}
+	return fmt.Sprint(at)
+}

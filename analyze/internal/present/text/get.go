@@ -1,0 +1,168 @@
+package text
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
+
+	"kubesnap/analyze/internal/answer/get"
+	"kubesnap/internal/human"
+)
+
+// Get prints objects as kubectl does.
+func Get(out io.Writer, r *get.Report) error {
+	buffered := bufio.NewWriter(out)
+	return errors.Join(printObjects(buffered, r), buffered.Flush())
+}
+
+// printObjects expects a buffer that remembers its errors.
+func printObjects(out io.Writer, r *get.Report) error {
+	var objects [][]byte
+	tables := 0
+	for _, found := range r.Sections {
+		if r.Tabular() && len(found.Items) > 0 {
+			if tables++; tables > 1 && !r.Options.NoHeader {
+				fmt.Fprintln(out)
+			}
+			if err := printSection(out, r, found); err != nil {
+				return err
+			}
+		}
+		for _, i := range found.Items {
+			if objects = append(objects, i.JSON); r.Options.Format == "name" {
+				fmt.Fprintln(out, human.Printable(kindPrefix(found)+i.Name))
+			}
+		}
+	}
+	bare := len(objects) == 1 && r.Single
+	switch r.Options.Format {
+	case "json":
+		return writeJSON(out, objects, bare)
+	case "yaml":
+		return writeYAML(out, objects, bare)
+	}
+	return nil
+}
+
+func kindPrefix(s *get.Section) string { return strings.ToLower(s.Kind.String()) + "/" }
+
+func printSection(out io.Writer, r *get.Report, found *get.Section) error {
+	table := tabwriter.NewWriter(out, 6, 4, 3, ' ', 0) // kubectl's own measures
+	withNamespace := len(r.Namespaces) != 1 && slices.ContainsFunc(found.Items, func(i get.Item) bool { return i.Namespace != "" })
+	titles := found.Printer.Titles
+	line := func(namespace string, cell func(int) string, labels string) {
+		var cells []string
+		if withNamespace {
+			cells = append(cells, namespace)
+		}
+		for i, title := range titles {
+			if r.Options.Format == "wide" || !strings.HasPrefix(title, "+") {
+				cells = append(cells, cell(i))
+			}
+		}
+		if r.Options.ShowLabels {
+			cells = append(cells, labels)
+		}
+		for i := range cells {
+			cells[i] = human.Printable(cells[i])
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	if !r.Options.NoHeader {
+		line("NAMESPACE", func(i int) string { return strings.TrimPrefix(titles[i], "+") }, "LABELS")
+	}
+	prefixed := -1
+	if len(r.Sections) > 1 {
+		prefixed = found.Printer.NameColumn()
+	}
+	for _, row := range found.Items {
+		line(row.Namespace, func(i int) string {
+			if i == prefixed {
+				return kindPrefix(found) + fmt.Sprint(row.Cells[i])
+			}
+			return fmt.Sprint(row.Cells[i])
+		}, labels.FormatLabels(row.Labels))
+	}
+	return table.Flush()
+}
+
+// asShown decodes an object with exact numbers, and without the managedFields that kubectl hides.
+func asShown(stored []byte) (map[string]any, error) {
+	decoder := json.NewDecoder(bytes.NewReader(stored))
+	decoder.UseNumber()
+	var object map[string]any
+	err := decoder.Decode(&object)
+	if metadata, ok := object["metadata"].(map[string]any); ok {
+		delete(metadata, "managedFields")
+	}
+	return object, err
+}
+
+// writeJSON and writeYAML spell the list around the items themselves, so that
+// only one item at a time is decoded.
+func writeJSON(out io.Writer, objects [][]byte, bare bool) error {
+	margin, separator, end := "", "", "\n"
+	if !bare {
+		fmt.Fprint(out, "{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
+		margin, separator = "        ", "\n"
+		end = "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
+		if len(objects) > 0 {
+			end = "\n    " + end
+		}
+	}
+	for _, stored := range objects {
+		object, err := asShown(stored)
+		if err != nil {
+			return err
+		}
+		text, err := json.MarshalIndent(object, margin, "    ")
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprint(out, separator, margin, string(text)); err != nil {
+			return err
+		}
+		separator = ",\n"
+	}
+	fmt.Fprint(out, end)
+	return nil
+}
+
+func writeYAML(out io.Writer, objects [][]byte, bare bool) error {
+	switch {
+	case len(objects) == 0:
+		fmt.Fprint(out, "apiVersion: v1\nitems: []\n")
+	case !bare:
+		fmt.Fprint(out, "apiVersion: v1\nitems:\n")
+	}
+	for _, stored := range objects {
+		object, err := asShown(stored)
+		if err != nil {
+			return err
+		}
+		var document any = []any{object}
+		if bare {
+			document = object
+		}
+		text, err := yaml.Marshal(document)
+		if err != nil {
+			return err
+		}
+		if _, err := out.Write(text); err != nil {
+			return err
+		}
+	}
+	if !bare {
+		fmt.Fprint(out, "kind: List\nmetadata:\n  resourceVersion: \"\"\n")
+	}
+	return nil
+}

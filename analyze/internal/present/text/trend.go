@@ -1,0 +1,136 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/trend"
+	"kubesnap/analyze/internal/present/layout"
+	"kubesnap/analyze/internal/present/output"
+	"kubesnap/analyze/internal/present/words"
+)
+
+type seriesColumn = column[*trend.Series]
+
+// mostPeriods is how many periods get a column each.
+const mostPeriods = 5
+
+// Trend prints a report for each cluster, by its first grouping.
+func Trend(out output.Output, reports []*trend.Report) error {
+	return forClusters(out, reports, (*trend.Report).Cluster, printTrend)
+}
+
+func printTrend(p *page, r *trend.Report) {
+	by, series := r.By[0], map[measure.Resource][]*trend.Series{}
+	var all []*trend.Series
+	for _, resource := range r.Resources {
+		series[resource] = r.Series(by, resource)
+		all = append(all, series[resource]...)
+	}
+	due, later := layout.Top(words.RunsOut(all), 3)
+	if p.say(output.Red, due...); later > 0 {
+		p.say(output.Red, fmt.Sprintf("%d more run out later.", later))
+	}
+	opened := len(due) > 0
+	if _, enough := r.ForecastBasis(); !opened && !by.OfPods && len(all) > 0 && enough {
+		p.say(output.Bold, words.NothingRunsOut(all))
+		opened = true
+	}
+	for _, resource := range r.Resources {
+		if len(r.Resources) > 1 && resource == measure.GPU && !slices.ContainsFunc(series[resource], func(s *trend.Series) bool { return s.Peak.Demand > 0 }) {
+			continue
+		}
+		if opened {
+			p.blank()
+		}
+		opened = true
+		p.say(output.Bold, words.Demand(r, resource))
+		p.say(output.Plain, words.Drivers(r, resource)...)
+		rows, hidden := layout.Top(series[resource], p.Top)
+		table(p, trendColumns(r), rows)
+		p.more(hidden)
+	}
+	p.say(output.Dim, words.TrendGaps(r), words.TooFew(r))
+}
+
+func trendColumns(r *trend.Report) []seriesColumn {
+	columns := []seriesColumn{
+		plain(groupHeading(r.By[0]), func(s *trend.Series) string { return cmp.Or(s.Group, `""`) }),
+		plain("TREND", func(s *trend.Series) string { return sparkline(s.Points()) }),
+	}
+	if len(r.Periods) <= mostPeriods {
+		columns = append(columns, periodColumns(r)...)
+	} else {
+		columns = append(columns,
+			figure("LAST", func(s *trend.Series) string { return words.Amount(s.Resource, s.Last.Demand) }),
+			figure("CHANGE", func(s *trend.Series) string { return words.Signed(s.Resource, s.Change()) }),
+			figure("PEAK", func(s *trend.Series) string { return words.Amount(s.Resource, s.Peak.Demand) }),
+			plain("ON", func(s *trend.Series) string {
+				if !s.Peak.Demand.Known() {
+					return ""
+				}
+				return words.When(r, s.Peak)
+			}))
+	}
+	if r.By[0].OfPods {
+		return append(columns, figure("PER WEEK", weeklyRate))
+	}
+	columns = append(columns, figure("FREE", func(s *trend.Series) string {
+		if s.Last.Alloc > 0 {
+			return words.Amount(s.Resource, s.Last.Free)
+		}
+		return "-"
+	}))
+	if _, enough := r.ForecastBasis(); enough {
+		columns = append(columns, styled("RUNS OUT", runsOut))
+	}
+	return columns
+}
+
+func periodColumns(r *trend.Report) (columns []seriesColumn) {
+	for i, start := range r.Periods {
+		heading := words.Date(start, cmp.Or(map[trend.Step]string{trend.Hour: words.Clock, trend.Month: "2006-01"}[r.Step], "01-02"))
+		columns = append(columns, figure(heading, func(s *trend.Series) string {
+			if demand := s.Points()[i].Demand; demand.Known() {
+				return words.Amount(s.Resource, demand)
+			}
+			return words.GapMark
+		}))
+	}
+	return append(columns, plain("PEAK CHANGE", func(s *trend.Series) string {
+		switch {
+		case !(s.PeakChange() > 0):
+			return ""
+		case s.Group == measure.Pending:
+			return words.Signed(s.Resource, s.PeakChange())
+		}
+		return words.Signed(s.Resource, s.PeakChange()) + words.PendingPart(s.Resource, s.Peak)
+	}))
+}
+
+func weeklyRate(s *trend.Series) string {
+	switch f := s.Forecast(); f.Outlook {
+	case trend.TooFew:
+		return ""
+	case trend.Steady:
+		return "steady"
+	default:
+		return words.Signed(s.Resource, measure.Amount(7*f.Line.Rate))
+	}
+}
+
+func runsOut(s *trend.Series) output.Cell {
+	switch f := s.Forecast(); {
+	case !f.Limit.Known():
+		return output.Cell{Text: "-"}
+	case f.Outlook == trend.Full:
+		return output.Cell{Text: "full", Style: output.Red}
+	case f.Outlook == trend.RunsOut:
+		return output.Cell{Text: fmt.Sprintf("%.0fd (%s)", math.Round(f.Days), words.DayRange(f)), Style: output.Yellow}
+	default:
+		return output.Cell{Text: map[trend.Outlook]string{trend.TooFew: "too new", trend.Grows: "after 2y", trend.Steady: "steady", trend.Shrinks: "shrinking"}[f.Outlook]}
+	}
+}

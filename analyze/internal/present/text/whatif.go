@@ -1,0 +1,78 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/answer/whatif"
+	"kubesnap/analyze/internal/present/layout"
+	"kubesnap/analyze/internal/present/output"
+	"kubesnap/analyze/internal/present/words"
+	"kubesnap/analyze/internal/simulate/cluster"
+	"kubesnap/analyze/internal/simulate/scenario"
+	"kubesnap/internal/human"
+)
+
+// WhatIf prints a simulation.
+func WhatIf(out output.Output, r *whatif.Report) error {
+	p := &page{Output: out}
+	p.line([...]output.Style{cluster.Unknown: output.Yellow, cluster.No: output.Red, cluster.Yes: output.Green}[r.Fits], words.WhatIfHeadline(r))
+	printLeft(p, r)
+	if r.Headroom != nil {
+		next := &r.Headroom.Next
+		p.line(output.Plain, fmt.Sprintf("  A replica of %s %s.", next.Workload, words.Needs(next, 1)))
+		p.line(output.Plain, "  What stops the next one: "+words.NearestObstacle(next))
+	}
+	printLosses(p, r)
+	p.lines(output.Plain, "", words.Order(r)...)
+	p.lines(output.Yellow, "Nothing recreates a bare pod, though room was sought for each: ", p.list(r.NotRecreated, 3))
+	printCaveats(p, "", r.Caveats)
+	if len(r.Changes) > 0 {
+		p.line(output.Dim, "Tried: "+strings.Join(words.Changes(r), "; ")+".")
+	}
+	p.line(output.Dim, words.Disclaimer)
+	return p.err
+}
+
+func withCause(group *words.Folded) string {
+	return group.Title() + " (" + words.Cause(group.Cause) + ")"
+}
+
+func printLeft(p *page, r *whatif.Report) {
+	all, elsewhere := words.FoldLeft(r.Listed(&r.Placement)), r.Unplaced
+	shown, hidden := layout.Top(all, p.Top)
+	var rows [][]any
+	for _, group := range shown {
+		rows = append(rows, []any{"  " + withCause(group) + " ", words.NearestObstacle(&group.Group)})
+	}
+	p.rows(nil, rows)
+	p.more(hidden)
+	for _, group := range all {
+		elsewhere -= group.Count
+	}
+	if elsewhere > 0 {
+		p.line(output.Dim, "  ... and "+human.Count(elsewhere, "pod")+" in other namespaces")
+	}
+}
+
+func printLosses(p *page, r *whatif.Report) {
+	shown, hidden := layout.Top(r.Losses, p.Top)
+	var rows [][]any
+	for _, loss := range shown {
+		var left []string
+		for _, group := range words.FoldLeft(r.Listed(&loss.Placement)) {
+			left = append(left, withCause(group))
+		}
+		unplaced := fmt.Sprint(loss.Unplaced)
+		if loss.UnplacedWorst > loss.Unplaced {
+			unplaced += fmt.Sprintf("-%d", loss.UnplacedWorst)
+		}
+		rows = append(rows, []any{loss.Name, loss.Nodes, loss.Placed + loss.Unplaced, output.Cell{Text: unplaced, Right: true}, p.list(left, 2)})
+	}
+	p.rows([]string{strings.ToUpper(string(r.LoseEach)), "NODES", "DISPLACED", "PENDING", "LEFT PENDING"}, rows)
+	p.more(hidden)
+	if slices.ContainsFunc(shown, func(loss scenario.Loss) bool { return loss.OrderDependent() }) {
+		p.line(output.Plain, "Which pods are left, and how many, can depend on the order of placement.")
+	}
+}

@@ -1,0 +1,195 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Cluster is the scheduler's view of a snapshot. It is not safe for concurrent use.
+type Cluster struct {
+	Input Input
+	// nodes keeps lost nodes, so that a node's position never changes.
+	nodes  []*node
+	byName map[string]*node
+	// pods holds the unfinished pods in the order of their names.
+	pods    []*Pod
+	columns map[corev1.ResourceName]int
+	// free is indexed by column and then by position, so that a search reads it in order.
+	free [][]int64
+	// positions lists that of every node.
+	positions []int32
+	index     podIndex
+	storage   storage
+
+	rules            map[string]*nodeRule
+	volumeAffinities map[string]*volumeAffinity
+	byLabel          map[label][]int32
+	domains          map[string]int
+	averages         map[corev1.ResourceName]float64
+
+	// cursor is where the next search for a node starts.
+	cursor int
+	// undo holds what takes back each change since the snapshot, oldest first.
+	undo []func()
+}
+
+type node struct {
+	Node
+	position int
+	// allocatable is indexed by Cluster.columns.
+	allocatable []int64
+	pods        []*Pod
+	// nominees are pending pods for which the scheduler is making room here.
+	nominees []*Pod
+	// mounts counts the volumes of the node's pods, shared ones more than once.
+	mounts       int
+	attachLimits map[string]int
+	lost         bool
+}
+
+// New indexes a snapshot.
+func New(input Input) *Cluster {
+	c := &Cluster{Input: input, byName: map[string]*node{}, columns: map[corev1.ResourceName]int{}}
+	for _, name := range commonResources {
+		c.column(name)
+	}
+	c.forgetNodes()
+	c.index = newPodIndex(input)
+	c.storage = newStorage(input)
+	for _, each := range slices.SortedFunc(slices.Values(input.Nodes), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) }) {
+		if c.byName[each.Name] == nil {
+			c.addNode(each)
+		}
+	}
+	for _, csiNode := range input.CSINodes {
+		if n := c.byName[csiNode.Name]; n != nil {
+			n.attachLimits = attachLimitsOf(csiNode)
+		}
+	}
+	c.pods = slices.DeleteFunc(slices.Clone(input.Pods), func(p *Pod) bool { return p.Finished })
+	slices.SortFunc(c.pods, func(a, b *Pod) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	for _, pod := range c.pods {
+		if pod.Controller == "" && pod.Workload.Kind != KindPod {
+			pod.Controller = pod.Workload.Kind // Owners were once named in an annotation.
+		}
+		c.index.add(pod)
+		if n := c.byName[pod.NodeName]; n != nil {
+			c.attach(pod, n, pod.Spec.held)
+		} else if n := c.byName[pod.Nominated]; n != nil && pod.AwaitsNode() {
+			n.nominees = append(n.nominees, pod)
+		}
+	}
+	return c
+}
+
+// column returns where nodes keep a resource.
+func (c *Cluster) column(name corev1.ResourceName) int {
+	column, known := c.columns[name]
+	if !known {
+		column = len(c.columns)
+		c.columns[name] = column
+		c.free = append(c.free, make([]int64, len(c.nodes)))
+		for _, n := range c.nodes {
+			n.allocatable = append(n.allocatable, 0)
+		}
+	}
+	return column
+}
+
+func (c *Cluster) addNode(object Node) *node {
+	for name := range object.Status.Allocatable {
+		c.column(name)
+	}
+	n := &node{Node: object, position: len(c.nodes), allocatable: make([]int64, len(c.columns))}
+	for name, quantity := range object.Status.Allocatable {
+		n.allocatable[c.columns[name]] = AmountOf(name, quantity).Value
+	}
+	for column, amount := range n.allocatable {
+		c.free[column] = append(c.free[column], amount)
+	}
+	c.nodes, c.positions = append(c.nodes, n), append(c.positions, int32(n.position))
+	c.byName[n.Name] = n
+	c.forgetNodes()
+	return n
+}
+
+// forgetNodes drops what was worked out from the nodes' labels and taints.
+func (c *Cluster) forgetNodes() {
+	c.rules, c.volumeAffinities, c.domains = map[string]*nodeRule{}, map[string]*volumeAffinity{}, map[string]int{}
+	c.averages, c.byLabel = map[corev1.ResourceName]float64{}, nil
+}
+
+// liveNodes returns the nodes that are not lost.
+func (c *Cluster) liveNodes() []*node {
+	return slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool { return n.lost })
+}
+
+func (c *Cluster) attach(pod *Pod, n *node, holds Amounts) {
+	pod.on, pod.holds = n, holds
+	n.pods = append(n.pods, pod)
+	c.account(pod, n, 1)
+}
+
+func (c *Cluster) detach(pod *Pod) {
+	n := pod.on
+	i := slices.Index(n.pods, pod)
+	n.pods = slices.Delete(n.pods, i, i+1)
+	c.account(pod, n, -1)
+	pod.on = nil
+}
+
+func (c *Cluster) account(pod *Pod, n *node, sign int) {
+	for _, amount := range pod.holds {
+		column := c.column(amount.Name)
+		c.free[column][n.position] -= int64(sign) * amount.Value
+	}
+	n.mounts += sign * (len(pod.Claims) + len(pod.FreshClaims) + len(pod.Spec.disks))
+	c.storage.use(pod, sign)
+}
+
+// bind puts a pod on a node, until a rollback.
+func (c *Cluster) bind(pod *Pod, n *node) {
+	c.index.add(pod)
+	c.attach(pod, n, pod.Spec.Requests)
+	c.undo = append(c.undo, func() { c.detach(pod) })
+}
+
+// Delete ends a pod, until a rollback.
+func (c *Cluster) Delete(pod *Pod) {
+	n, holds := pod.on, pod.holds
+	if n != nil {
+		c.detach(pod)
+	}
+	pod.deleted = true
+	c.undo = append(c.undo, func() {
+		pod.deleted = false
+		if n != nil {
+			c.attach(pod, n, holds)
+		}
+	})
+}
+
+// remove loses an empty node, until a rollback. Without pod slots, no search stops at it.
+func (c *Cluster) remove(n *node) {
+	set := func(lost bool, slots int64) {
+		n.lost, c.free[podsColumn][n.position] = lost, slots
+		clear(c.domains)
+	}
+	set(true, 0)
+	c.undo = append(c.undo, func() { set(false, n.allocatable[podsColumn]) })
+}
+
+// Checkpoint returns a function that takes back every change made after this call.
+func (c *Cluster) Checkpoint() (rollback func()) {
+	mark, cursor := len(c.undo), c.cursor
+	return func() {
+		for _, undo := range slices.Backward(c.undo[mark:]) {
+			undo()
+		}
+		c.undo, c.cursor = c.undo[:mark], cursor
+	}
+}

@@ -1,0 +1,46 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+)
+
+// Owners returns what the pod can be named by: itself, its direct owner, the
+// Deployment behind that, and its workload, which may be an operator's resource
+// above them all. Some may be the same or empty.
+func (p *Pod) Owners() [4]Workload {
+	direct := Workload{p.Controller, p.Namespace, p.Owner}
+	manager := direct
+	if hash := p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; p.Controller == KindReplicaSet && hash != "" {
+		manager = Workload{KindDeployment, p.Namespace, strings.TrimSuffix(p.Owner, "-"+hash)}
+	}
+	return [...]Workload{{KindPod, p.Namespace, p.Name}, direct, manager, p.Workload}
+}
+
+// BelongsTo reports whether w is one of the pod's Owners.
+func (p *Pod) BelongsTo(w Workload) bool {
+	if p.Namespace != w.Namespace {
+		return false
+	}
+	owners := p.Owners()
+	return slices.Contains(owners[:], w)
+}
+
+// Workloads returns all that a pod or a controller can be named by, in no order.
+func (c *Cluster) Workloads() []Workload {
+	known := map[Workload]bool{}
+	for _, pod := range c.Input.Pods {
+		for _, owner := range pod.Owners() {
+			if owner.Name != "" {
+				known[owner] = true
+			}
+		}
+	}
+	for _, controller := range c.Input.Controllers {
+		known[controller.Workload] = true
+	}
+	return slices.Collect(maps.Keys(known))
+}

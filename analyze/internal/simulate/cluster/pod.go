@@ -1,0 +1,165 @@
+// Package cluster is the scheduler's view of a snapshot, with its filters: it
+// explains why pods are pending, and places pods. It does no I/O.
+package cluster
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	helpers "k8s.io/component-helpers/resource"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+)
+
+// Workload names the top-level owner of pods. A bare pod is its own, of kind Pod.
+type Workload struct {
+	Kind, Namespace, Name string
+}
+
+// String returns namespace/name.
+func (w Workload) String() string { return w.Namespace + "/" + w.Name }
+
+// The kinds whose pods need treatment of their own.
+const (
+	KindPod         = "Pod"
+	KindDaemonSet   = "DaemonSet"
+	KindDeployment  = "Deployment"
+	KindStatefulSet = "StatefulSet"
+	KindReplicaSet  = "ReplicaSet"
+	KindNode        = "Node"
+)
+
+// Pod is what scheduling needs of a pod. A Cluster takes over the pods it is given.
+type Pod struct {
+	Namespace, Name, UID string
+	Workload             Workload
+	// Message is the scheduler's last word on a pod that it could not place.
+	Message string
+
+	Spec   *Spec
+	Labels map[string]string
+	// Claims names the pod's volume claims that exist or should.
+	Claims []string
+	// FreshClaims would be created along with the pod.
+	FreshClaims []*corev1.PersistentVolumeClaim
+	// Controller is the kind of the direct owner: Node for a static pod, "" for a bare one.
+	Controller string
+	Owner      string
+	Created    int64
+	NodeName   string
+	Nominated  string
+	// Only is the one node that a new DaemonSet pod is meant for.
+	Only        string
+	Finished    bool
+	Terminating bool
+
+	on      *node
+	holds   Amounts
+	indexed bool
+	deleted bool
+}
+
+// Bound reports whether the pod is on a node now.
+func (p *Pod) Bound() bool { return p.on != nil }
+
+// Deleted reports whether a simulation has ended the pod.
+func (p *Pod) Deleted() bool { return p.deleted }
+
+// AwaitsNode reports whether the pod was waiting to be scheduled in the snapshot.
+func (p *Pod) AwaitsNode() bool { return p.NodeName == "" && !p.Finished && !p.Terminating }
+
+// IsDaemon reports whether the pod exists for its node's sake, and ends with it.
+func (p *Pod) IsDaemon() bool { return p.Controller == KindDaemonSet || p.Controller == KindNode }
+
+// Replacement returns the pod that p's controller would create in its place.
+func (p *Pod) Replacement() *Pod {
+	next := &Pod{
+		Namespace: p.Namespace, Name: p.Name, Workload: p.Workload,
+		Spec: p.Spec, Labels: p.Labels, Controller: p.Controller, Only: p.Only,
+		Claims: slices.Clone(p.Claims), FreshClaims: slices.Clone(p.FreshClaims),
+	}
+	if p.IsDaemon() && p.on != nil {
+		next.Only = p.on.Name
+	}
+	// An ephemeral volume ends with its pod.
+	for _, volume := range p.Spec.Volumes {
+		if i := slices.Index(next.Claims, EphemeralClaimName(p.Name, volume.Name)); i >= 0 && volume.Ephemeral != nil {
+			next.Claims = slices.Delete(next.Claims, i, i+1)
+			if template := volume.Ephemeral.VolumeClaimTemplate; template != nil {
+				next.FreshClaims = append(next.FreshClaims, &corev1.PersistentVolumeClaim{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
+			}
+		}
+	}
+	return next
+}
+
+// EphemeralClaimName is the name that Kubernetes gives the claim of an ephemeral volume.
+func EphemeralClaimName(pod, volume string) string { return pod + "-" + volume }
+
+// Spec is the part of a pod that replicas share, with what follows from it.
+type Spec struct {
+	corev1.PodSpec
+	priority int32
+	// Requests is what the pod asks of a new node; held is what it has where it
+	// runs, which differs during a resize. Both begin with one pod slot.
+	Requests, held    Amounts
+	ports             []hostPort
+	disks             []disk
+	affinityTerms     []podTerm
+	antiAffinityTerms []podTerm
+	// ruleKey is the same for specs that choose among nodes in the same way.
+	ruleKey string
+}
+
+// NewSpec takes a pod as the API server would store it.
+func NewSpec(pod *corev1.Pod) *Spec {
+	s := &Spec{
+		PodSpec:  pod.Spec,
+		priority: scheduling.PodPriority(pod),
+		Requests: PodAmounts(helpers.PodRequests(pod, helpers.PodResourcesOptions{})),
+		held: PodAmounts(helpers.PodRequests(pod, helpers.PodResourcesOptions{
+			UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true,
+		})),
+		ports:   hostPortsOf(&pod.Spec),
+		disks:   disksOf(&pod.Spec),
+		ruleKey: ruleKeyOf(&pod.Spec),
+	}
+	if affinity := pod.Spec.Affinity; affinity != nil {
+		if affinity.PodAffinity != nil {
+			s.affinityTerms = newPodTerms(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+		}
+		if affinity.PodAntiAffinity != nil {
+			s.antiAffinityTerms = newPodTerms(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+		}
+	}
+	return s
+}
+
+// AsPod returns a copy of the spec, to be edited or passed to Kubernetes' helpers.
+func (s *Spec) AsPod() *corev1.Pod { return &corev1.Pod{Spec: *s.DeepCopy()} }
+
+// dependsOnOtherPods reports whether placing other pods can open a node to this one.
+func (s *Spec) dependsOnOtherPods() bool {
+	return len(s.affinityTerms) > 0 || slices.ContainsFunc(s.TopologySpreadConstraints, IsHardSpread)
+}
+
+// Extras says what a pod's requests include besides its containers'.
+type Extras struct{ InitContainer, Sidecar, PodLevel, Overhead bool }
+
+func (s *Spec) extras() Extras {
+	extras := Extras{PodLevel: s.Resources != nil && len(s.Resources.Requests) > 0, Overhead: len(s.Overhead) > 0}
+	for _, container := range s.InitContainers {
+		if len(container.Resources.Requests) > 0 {
+			extras.Sidecar, extras.InitContainer = extras.Sidecar || isSidecar(container), extras.InitContainer || !isSidecar(container)
+		}
+	}
+	return extras
+}
+
+func isSidecar(container corev1.Container) bool {
+	return container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+// HasCrossNamespaceAffinity reports whether a required pod affinity or anti-affinity term names namespaces.
+func (s *Spec) HasCrossNamespaceAffinity() bool {
+	return slices.ContainsFunc(slices.Concat(s.affinityTerms, s.antiAffinityTerms), func(t podTerm) bool { return t.namespaceSelector != nil || len(t.namespaces) > 0 })
+}

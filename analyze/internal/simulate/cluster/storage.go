@@ -1,0 +1,142 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+)
+
+// The volume helpers of component-helpers are not used, because importing them
+// makes every run of the program register all of client-go's types.
+const (
+	annotationBound        = "pv.kubernetes.io/bind-completed"
+	annotationSelectedNode = "volume.kubernetes.io/selected-node"
+	annotationDefaultClass = "storageclass.kubernetes.io/is-default-class"
+	noProvisioner          = "kubernetes.io/no-provisioner"
+)
+
+type storage struct {
+	claims       map[claimKey]*claim
+	volumes      map[string]*volume
+	classes      map[string]*storagev1.StorageClass
+	defaultClass string
+	// unbound holds the volumes that no claim has yet, smallest first.
+	unbound []*volume
+}
+
+type claimKey struct{ namespace, name string }
+
+type claim struct {
+	*corev1.PersistentVolumeClaim
+	class string
+	// volume is the one that the claim is bound to, or was given in a simulation.
+	volume *volume
+	// node is where the claim's volume is being provisioned.
+	node  string
+	users int
+}
+
+type volume struct {
+	*corev1.PersistentVolume
+	taken bool
+	// affinityKey is the same for volumes that reach the same nodes.
+	affinityKey string
+}
+
+func newStorage(input Input) storage {
+	s := storage{claims: map[claimKey]*claim{}, volumes: map[string]*volume{}, classes: map[string]*storagev1.StorageClass{}}
+	for _, object := range input.Volumes {
+		s.volumes[object.Name] = &volume{PersistentVolume: object}
+	}
+	for _, object := range input.Claims {
+		c := &claim{PersistentVolumeClaim: object, class: ClassOf(object, ""), node: object.Annotations[annotationSelectedNode]}
+		if c.volume = s.volumes[object.Spec.VolumeName]; c.volume != nil {
+			c.volume.taken = true
+		}
+		s.claims[claimKey{object.Namespace, object.Name}] = c
+	}
+	for _, v := range s.volumes {
+		if !v.taken && v.DeletionTimestamp == nil && (v.Spec.ClaimRef != nil || v.Status.Phase == corev1.VolumeAvailable) {
+			s.unbound = append(s.unbound, v)
+		}
+	}
+	slices.SortFunc(s.unbound, func(a, b *volume) int {
+		return cmp.Or(a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage()), cmp.Compare(a.Name, b.Name))
+	})
+	for _, class := range input.StorageClasses {
+		s.classes[class.Name] = class
+		if newest := s.classes[s.defaultClass]; class.Annotations[annotationDefaultClass] == "true" &&
+			(newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
+			s.defaultClass = class.Name
+		}
+	}
+	return s
+}
+
+// use counts a pod among the users of its claims, or no longer.
+func (s *storage) use(pod *Pod, delta int) {
+	for _, name := range pod.Claims {
+		if claim := s.claims[claimKey{pod.Namespace, name}]; claim != nil {
+			claim.users += delta
+		}
+	}
+}
+
+// ClassOf returns a claim's storage class.
+func ClassOf(c *corev1.PersistentVolumeClaim, otherwise string) string {
+	if class, has := c.Annotations[corev1.BetaStorageClassAnnotation]; has {
+		return class
+	}
+	return ptr.Deref(c.Spec.StorageClassName, otherwise)
+}
+
+// bound trusts the phase as well, for dumps that have lost their annotations.
+func (c *claim) bound() bool {
+	_, completed := c.Annotations[annotationBound]
+	return c.Spec.VolumeName != "" && (completed || c.Status.Phase == corev1.ClaimBound)
+}
+
+// candidates returns the volumes that could serve a claim, the best first. A
+// volume that is reserved for the claim is the only one.
+func (s *storage) candidates(c *claim) []*volume {
+	var found []*volume
+	selector := labels.Everything()
+	if c.Spec.Selector != nil {
+		selector = selectorOf(c.Spec.Selector)
+	}
+	for _, v := range s.unbound {
+		if cmp.Or(v.Annotations[corev1.BetaStorageClassAnnotation], v.Spec.StorageClassName) != c.class ||
+			v.Spec.Capacity.Storage().Cmp(*c.Spec.Resources.Requests.Storage()) < 0 ||
+			ptr.Deref(v.Spec.VolumeMode, corev1.PersistentVolumeFilesystem) != ptr.Deref(c.Spec.VolumeMode, corev1.PersistentVolumeFilesystem) ||
+			ptr.Deref(v.Spec.VolumeAttributesClassName, "") != ptr.Deref(c.Spec.VolumeAttributesClassName, "") {
+			continue
+		}
+		if ref := v.Spec.ClaimRef; ref != nil {
+			if ref.Namespace == c.Namespace && ref.Name == c.Name && (ref.UID == "" || ref.UID == c.UID) {
+				return []*volume{v}
+			}
+			continue
+		}
+		lacksMode := func(mode corev1.PersistentVolumeAccessMode) bool { return !slices.Contains(v.Spec.AccessModes, mode) }
+		if selector.Matches(labels.Set(v.Labels)) && !slices.ContainsFunc(c.Spec.AccessModes, lacksMode) {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+func canProvision(class *storagev1.StorageClass, n *node) bool {
+	if class.Provisioner == "" || class.Provisioner == noProvisioner {
+		return false
+	}
+	return len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
+		return len(term.MatchLabelExpressions) > 0 && !slices.ContainsFunc(term.MatchLabelExpressions, func(r corev1.TopologySelectorLabelRequirement) bool {
+			value, has := n.Labels[r.Key]
+			return !has || !slices.Contains(r.Values, value)
+		})
+	})
+}

@@ -1,0 +1,125 @@
+// Package fact holds what a simulation finds, as data. The presenters put it into words.
+package fact
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Fact is one finding. Its Kind says which other fields are set.
+type Fact struct {
+	Kind        Kind
+	Name, Other string
+	Count       int
+	// Amount and Limit are of Resource, in millicores, bytes or devices.
+	Resource      corev1.ResourceName
+	Amount, Limit int64
+	Nodes         *corev1.NodeSelector
+}
+
+// Kind is a kind of finding. The comment on each names its Name, Other and Count.
+type Kind int
+
+// Of returns a fact with a Name, and perhaps an Other.
+func (k Kind) Of(names ...string) Fact {
+	names = append(names, "", "")
+	return Fact{Kind: k, Name: names[0], Other: names[1]}
+}
+
+// Counting returns the fact with a Count.
+func (f Fact) Counting(count int) Fact {
+	f.Count = count
+	return f
+}
+
+// The kinds. A claim that is yet to be created has no name.
+const (
+	// Why a pod is refused.
+	QuotaExceeded          Kind = iota + 1 // quota, its key; Amount would be in use
+	BelowLimitRange                        // container or pod
+	AboveLimitRange                        // container or pod
+	AboveLimitRatio                        // container or pod, ratio
+	TooManyReplicas                        // the most that are simulated
+	Gated                                  // gate
+	ClaimMissing                           // claim
+	ClaimDeleting                          // claim
+	ClaimLost                              // claim
+	ClaimUnbound                           // claim
+	ClaimInUse                             // claim
+	StorageClassMissing                    // claim, class
+	VolumeMissing                          // claim, volume
+	NoVolumeHere                           // claim, class
+	VolumeElsewhere                        // claim; Nodes are those that it needs
+	VolumeInOtherZone                      // claim
+	DiskInUse                              // disk
+	AttachLimit                            // driver, limit
+	OnlyForNodes                           // nodes
+	Cordoned                               //
+	TaintNotTolerated                      // taint
+	LabelMissing                           // key, value
+	OutsideNodeAffinity                    // Nodes are those that it allows
+	PortTaken                              // protocol, port
+	HeldForNominee                         // pod
+	NoSpreadLabel                          // topology key
+	SkewExceeded                           // topology key, skew
+	NoPodForAffinity                       // selector, topology key
+	PodAgainstAntiAffinity                 // selector, topology key
+	OthersAntiAffinity                     // topology key
+
+	// What applies, but could not be evaluated.
+	PodsUnknown
+	NodesUnknown
+	NamespaceLabelsUnknown
+	ClaimsUnknown
+	VolumePlacesUnknown
+	FreeVolumesUnknown
+	StorageClassesUnknown
+	AttachLimitsUnknown
+	ImmediateBinding
+	ResourceClaims
+	GroupScheduling
+	RuntimeClassMissing // class
+	SharedDisk          // claim, workload
+
+	// Notes, which leave an answer as it is.
+	OtherScheduler // scheduler
+	Nominated      // node
+	StorageAssumed // class
+	QuotasAssumed  //
+	TemplateUsed   // workload
+	RolloutStalls  // workload
+	NotCordoned    // node
+	LossIsDeletion //
+	NodesNeverLost // zone or pool, nodes that have none
+
+	KindCount
+)
+
+// Caveats qualify a result.
+type Caveats struct {
+	// NotEvaluated turns a yes into "cannot tell".
+	NotEvaluated []Fact
+	Notes        []Fact
+}
+
+// CannotEvaluate records what applies but could not be checked.
+func (c *Caveats) CannotEvaluate(facts ...Fact) { c.NotEvaluated = appendNew(c.NotEvaluated, facts) }
+
+// Note records what leaves the answer as it is.
+func (c *Caveats) Note(facts ...Fact) { c.Notes = appendNew(c.Notes, facts) }
+
+// Include adds those of another result.
+func (c *Caveats) Include(other Caveats) {
+	c.CannotEvaluate(other.NotEvaluated...)
+	c.Note(other.Notes...)
+}
+
+func appendNew(list, facts []Fact) []Fact {
+	for _, f := range facts {
+		if !slices.Contains(list, f) {
+			list = append(list, f)
+		}
+	}
+	return list
+}

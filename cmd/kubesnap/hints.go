@@ -1,0 +1,52 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"kubesnap/internal/hint"
+)
+
+// hints spells each next step that the library leaves to the command line. One
+// that has an argument gets it in place of %s.
+var hints = [hint.Count]string{
+	hint.FillArchive:             "Take one with 'kubesnap collect', load a saved dump with 'kubesnap import PATH', or name another archive with --archive.",
+	hint.ChooseCluster:           "Choose one with --cluster NAME.",
+	hint.ChooseClusterOrAll:      "Choose one with --cluster NAME, or all with --all-clusters where the command has it.",
+	hint.ChooseSnapshot:          "Choose another snapshot with --at; 'kubesnap snapshots' lists them.",
+	hint.ChooseSnapshotOrHistory: "Choose another snapshot with --at, or query history.%s for those that have it.",
+	hint.ChooseSnapshotWithPods:  "Choose another snapshot with --at, or import a dump that has both.",
+	hint.ChooseUndamaged:         "The other snapshots can still be read: choose them with --at, --since or --until.",
+	hint.ChooseBaseline:          "Choose a later snapshot with --at, or a baseline with --baseline.",
+	hint.ChooseEarlierBaseline:   "Give --baseline an earlier time.",
+	hint.ChooseEarlierStart:      "Give --since an earlier time, or leave it out for the whole history.",
+	hint.ChooseNamespace:         "Choose one with -n.",
+	hint.TryNamespace:            "Did you mean -n %s?",
+	hint.GiveNamespaceApart:      "Write it like deploy/NAME, sts/NAME or job/NAME, and give its namespace with -n.",
+	hint.SaveRows:                "To save rows, add -o csv and redirect the output.",
+	hint.NameLostNodes:           "Name the nodes with --lose node=NAME or --lose pool=POOL.",
+	hint.ChangeDaemonSet:         "Try --add-node-like, or --set.",
+	hint.GiveReplicas:            "Add --scale %s=N.",
+	hint.GiveChange:              "Give --lose, --lose-each, --scale, --set, --max, --uncordon or --add-node-like.",
+	hint.CombineOtherwise:        "Use --max with --lose, or --scale with --lose-each.",
+	hint.LinkArchive:             "Give --archive a symbolic link to the folder, or copy the archive with 'kubesnap copy'.",
+}
+
+// optionFlags has the flags that are not named after their field in the library's options.
+var optionFlags = map[string]string{"Labels": "-l", "Fields": "--field-selector"}
+
+// explain words an error with the flag at fault, and with its next step.
+func explain(err error) string {
+	message := err.Error()
+	if option, ok := errors.AsType[*hint.OptionError](err); ok {
+		flag := "-" + strings.ToLower(regexp.MustCompile(`[A-Z]`).ReplaceAllString(option.Field, "-$0"))
+		message = fmt.Sprintf("%s: %v", strings.TrimSpace(cmp.Or(optionFlags[option.Field], flag)+" "+option.Value), option.Err)
+	}
+	if hinted, ok := errors.AsType[*hint.Error](err); ok {
+		message += "\n" + strings.ReplaceAll(hints[hinted.Hint], "%s", hinted.Argument)
+	}
+	return message
+}

@@ -1,1 +1,0 @@
-SELECT DISTINCT name FROM {{table "objects"}} WHERE kind = {{quote .Kind.Name}} ORDER BY name
