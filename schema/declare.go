@@ -26,11 +26,27 @@ func declare[S subject](table Table, subjects func(*object, func(S)), describe f
 		table.Columns = append(table.Columns, c.Column)
 	}
 	table.rows = func(o *object, emit Emit) {
+		lenient := o.fault == nil && (table.lenient || o.optional)
+		// forgiven reports whether the last reading failed, in a way that must not fail the object.
+		forgiven := func() bool {
+			if !lenient || o.fault == nil {
+				return false
+			}
+			o.fault = nil
+			return true
+		}
+		defer forgiven()
 		subjects(o, func(s S) {
+			if forgiven() {
+				return
+			}
 			row := o.extractor.row[:0]
 			for i := range declared {
 				c := &declared[i]
 				value := c.value(s)
+				if forgiven() {
+					value = null
+				}
 				if value.Type != c.Type && !value.isNull() {
 					// The Parquet writer would store it as garbage.
 					panic(fmt.Sprintf("%s.%s is %s but was given %s", table.Name, c.Name, c.Type, value.Type))

@@ -45,6 +45,8 @@ type object struct {
 	metadata  field
 	created   Value
 	fault     error
+	// optional is Kind.Optional.
+	optional bool
 
 	labelPairs []string
 	asPod      *pod
@@ -84,10 +86,10 @@ func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error)
 	if err != nil {
 		return Object{}, err
 	}
-	o.extractor = e
+	o.extractor, o.optional = e, o.Kind.Optional()
 	derived := tablesByKind[o.Kind]
 	switch {
-	case o.Name == "" && len(derived) == 0:
+	case o.Name == "" && (o.optional || !slices.ContainsFunc(derived, func(t *Table) bool { return !t.lenient })):
 		return o.Object, ErrUnnamed
 	case o.fault != nil:
 		return o.Object, o.fault

@@ -92,6 +92,15 @@ func (f field) length() (n int) {
 	return n
 }
 
+func (f field) isList() bool { return f.present() && f.document.opener(f.node) == '[' }
+
+func (f field) first() field {
+	for item := range f.items() {
+		return item
+	}
+	return field{in: f.in}
+}
+
 // find returns the first item of a list whose key has that value.
 func (f field) find(key, value string) field {
 	for item := range f.items() {
@@ -218,6 +227,17 @@ func (f field) textList() Value {
 		return Value{Type: TextList, List: list}
 	}
 	return null
+}
+
+// textOfEach returns what each item of a list has at a path, if anything.
+func (f field) textOfEach(keys ...string) Value {
+	texts := Value{Type: TextList}
+	for item := range f.items() {
+		if found := item.at(keys...); found.present() {
+			texts.List = append(texts.List, found.string())
+		}
+	}
+	return texts
 }
 
 func (f field) textMap() Value { return textMap(f.pairs()) }

@@ -64,6 +64,12 @@ func (r Resource) APIVersion() string {
 	return strings.TrimPrefix(r.Kind.Group+"/"+r.Version, "/")
 }
 
+// Optional reports whether the kind is one of Resources that the first release did not
+// collect. A role that it printed does not grant those, so a snapshot is complete without them.
+func (k Kind) Optional() bool {
+	return slices.ContainsFunc(optionalResources, func(r Resource) bool { return r.Kind == k })
+}
+
 // Resources returns what a snapshot holds by default: the kinds behind the
 // tables, and those that scheduling questions need.
 func Resources() []Resource {
@@ -90,9 +96,26 @@ var (
 	computeClassKind     = Kind{"cloud.google.com", "ComputeClass"}
 	podMetricsKind       = Kind{"metrics.k8s.io", "PodMetrics"}
 	nodeMetricsKind      = Kind{"metrics.k8s.io", "NodeMetrics"}
+	limitRangeKind       = Kind{"", "LimitRange"}
+
+	replicationControllerKind = Kind{"", "ReplicationController"}
+	ingressKind               = Kind{"networking.k8s.io", "Ingress"}
+	volumeAttachmentKind      = Kind{"storage.k8s.io", "VolumeAttachment"}
+	csiDriverKind             = Kind{"storage.k8s.io", "CSIDriver"}
+	storageCapacityKind       = Kind{"storage.k8s.io", "CSIStorageCapacity"}
+	deviceClassKind           = Kind{"resource.k8s.io", "DeviceClass"}
+	resourceSliceKind         = Kind{"resource.k8s.io", "ResourceSlice"}
+	resourceClaimKind         = Kind{"resource.k8s.io", "ResourceClaim"}
+	resourceClaimTemplateKind = Kind{"resource.k8s.io", "ResourceClaimTemplate"}
+	verticalAutoscalerKind    = Kind{"autoscaling.k8s.io", "VerticalPodAutoscaler"}
+	rolloutKind               = Kind{"argoproj.io", "Rollout"}
+	nodePoolKind              = Kind{"karpenter.sh", "NodePool"}
+	nodeClaimKind             = Kind{"karpenter.sh", "NodeClaim"}
 )
 
-var resources = []Resource{
+var resources = slices.Concat(firstResources, optionalResources)
+
+var firstResources = []Resource{
 	{podKind, "v1", "pods", []string{"po"}, true},
 	{nodeKind, "v1", "nodes", []string{"no"}, false},
 	{namespaceKind, "v1", "namespaces", []string{"ns"}, false},
@@ -101,7 +124,7 @@ var resources = []Resource{
 	{volumeClaimKind, "v1", "persistentvolumeclaims", []string{"pvc"}, true},
 	{volumeKind, "v1", "persistentvolumes", []string{"pv"}, false},
 	{quotaKind, "v1", "resourcequotas", []string{"quota"}, true},
-	{Kind{"", "LimitRange"}, "v1", "limitranges", []string{"limits"}, true},
+	{limitRangeKind, "v1", "limitranges", []string{"limits"}, true},
 	{deploymentKind, "v1", "deployments", []string{"deploy"}, true},
 	{statefulSetKind, "v1", "statefulsets", []string{"sts"}, true},
 	{daemonSetKind, "v1", "daemonsets", []string{"ds"}, true},
@@ -117,4 +140,20 @@ var resources = []Resource{
 	{computeClassKind, "v1", "computeclasses", []string{"cc", "ccs"}, false},
 	{podMetricsKind, "v1beta1", "pods", nil, true},
 	{nodeMetricsKind, "v1beta1", "nodes", nil, false},
+}
+
+var optionalResources = []Resource{
+	{replicationControllerKind, "v1", "replicationcontrollers", []string{"rc"}, true},
+	{ingressKind, "v1", "ingresses", []string{"ing"}, true},
+	{volumeAttachmentKind, "v1", "volumeattachments", nil, false},
+	{csiDriverKind, "v1", "csidrivers", nil, false},
+	{storageCapacityKind, "v1", "csistoragecapacities", nil, true},
+	{deviceClassKind, "v1", "deviceclasses", nil, false},
+	{resourceSliceKind, "v1", "resourceslices", nil, false},
+	{resourceClaimKind, "v1", "resourceclaims", nil, true},
+	{resourceClaimTemplateKind, "v1", "resourceclaimtemplates", nil, true},
+	{verticalAutoscalerKind, "v1", "verticalpodautoscalers", []string{"vpa"}, true},
+	{rolloutKind, "v1alpha1", "rollouts", []string{"ro"}, true},
+	{nodePoolKind, "v1", "nodepools", nil, false},
+	{nodeClaimKind, "v1", "nodeclaims", nil, false},
 }

@@ -13,8 +13,6 @@ type owner struct {
 	name string
 }
 
-var replicationControllerKind = Kind{"", "ReplicationController"}
-
 // controller returns the owner that manages the object, else its first owner.
 func (o *object) controller() owner {
 	var chosen field

@@ -43,6 +43,10 @@ type Table struct {
 	// the columns whose values it changed. A manifest records how many a file has had.
 	Corrections [][]string
 
+	// lenient is set for a later table of a kind that the first release collected.
+	// Like the tables of optional kinds, it fails no object: what it cannot read is NULL.
+	// Otherwise a dump or a snapshot that the first release took could now be refused.
+	lenient bool
 	// rows emits the table's rows for an object of a kind in Needs. It is nil
 	// for a table that the finishing pass fills.
 	rows func(*object, Emit)
@@ -89,4 +93,5 @@ var tables = []*Table{
 	cronJobsTable, cronJobLabelsTable, workloadsTable, servicesTable, servicePodsTable,
 	namespacesTable, eventsTable, volumeClaimsTable, volumesTable, quotasTable, autoscalersTable, disruptionBudgetsTable,
 	computeClassesTable, computeClassPrioritiesTable, podUsageTable, nodeUsageTable,
+	deviceClassesTable, devicesTable, resourceClaimsTable, deviceRequestsTable, deviceAllocationsTable, resourceClaimTemplatesTable, podResourceClaimsTable,
 }

@@ -8,7 +8,8 @@ const secondsPerDay = 24 * 60 * 60
 // to the object. Deadlines, such as deletionTimestamp or anything in spec, lie
 // in the future and would misdate a dump.
 func pastEvents(o *object) []int64 {
-	if len(tablesByKind[o.Kind]) > 0 {
+	// Optional kinds stay out, so that a dump keeps the date that the first release gave it.
+	if len(tablesByKind[o.Kind]) > 0 && !o.optional {
 		return appendPastEvents(nil, o.document, root)
 	}
 	// In a kind that we do not know, a status.startTime may be a plan.

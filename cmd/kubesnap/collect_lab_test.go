@@ -41,6 +41,10 @@ var labPlane = sync.OnceValues(func() (*testenv.ControlPlane, error) {
 	definitions := customDefinition("cloud.google.com", "v1", "ComputeClass", "computeclasses", "Cluster", "cc") +
 		customDefinition("metrics.k8s.io", "v1beta1", "PodMetrics", "pods", "Namespaced", "") +
 		customDefinition("metrics.k8s.io", "v1beta1", "NodeMetrics", "nodes", "Cluster", "") +
+		customDefinition("autoscaling.k8s.io", "v1", "VerticalPodAutoscaler", "verticalpodautoscalers", "Namespaced", "vpa") +
+		customDefinition("argoproj.io", "v1alpha1", "Rollout", "rollouts", "Namespaced", "ro") +
+		customDefinition("karpenter.sh", "v1", "NodePool", "nodepools", "Cluster", "") +
+		customDefinition("karpenter.sh", "v1", "NodeClaim", "nodeclaims", "Cluster", "") +
 		customDefinition("example.com", "v1", "Widget", "widgets", "Namespaced", "wd") +
 		customDefinition("example.com", "v1", "Gadget", "gadgets", "Cluster", "")
 	_, createErr := plane.Kubectl(definitions, "create", "-f", "-")
@@ -49,9 +53,13 @@ var labPlane = sync.OnceValues(func() (*testenv.ControlPlane, error) {
 	if err := errors.Join(createErr, waitErr, globErr, plane.Load(night...)); err != nil {
 		return nil, err
 	}
-	_, err = plane.Kubectl(labObjects, "create", "-f", "-")
-	return plane, err
+	_, err = plane.Kubectl(labObjects, "create", "-f", "-", "-f", optionalKinds)
+	// Creating a claim drops its status.
+	_, statusErr := plane.Kubectl("", "apply", "--server-side", "--subresource=status", "-l", "allocated", "-f", optionalKinds)
+	return plane, errors.Join(err, statusErr)
 })
+
+var optionalKinds = testenv.Fixture("optional-kinds.yaml")
 
 func customDefinition(group, version, kind, plural, scope, shortName string) string {
 	return fmt.Sprintf(`---

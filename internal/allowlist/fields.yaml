@@ -35,17 +35,25 @@ parts:
     {name, ready, started, restartCount, state: *containerState, lastState: *containerState, resources: *resources, allocatedResources: *map}
 
   metadata: &metadata
-    <<: {name, namespace, uid, labels: *map, creationTimestamp, deletionTimestamp}
+    <<: {name, namespace, uid, labels: *map, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds}
     ownerReferences: {<<: *reference, controller}
     managedFields: {manager, operation, subresource, time}
     annotations:
       ccc_priority_index:
+      cluster-autoscaler.kubernetes.io/daemonset-pod:
+      cluster-autoscaler.kubernetes.io/safe-to-evict:
+      cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes:
+      cluster-autoscaler.kubernetes.io/scale-down-disabled:
       deployment.kubernetes.io/revision:
       deprecated.daemonset.template.generation:
+      karpenter.sh/do-not-disrupt:
       kubectl.kubernetes.io/restartedAt:
       kubernetes.io/config.mirror:
       kubernetes.io/config.source:
       pv.kubernetes.io/bind-completed:
+      resource.kubernetes.io/extended-resource-claim:
+      resource.kubernetes.io/pod-claim-name:
+      rollout.argoproj.io/revision:
       storageclass.beta.kubernetes.io/is-default-class:
       storageclass.kubernetes.io/is-default-class:
       volume.beta.kubernetes.io/storage-class:
@@ -76,7 +84,7 @@ parts:
     ephemeralContainers: *container
     resources: *resources
     overhead: *map
-    resourceClaims: {name, resourceClaimName, resourceClaimTemplateName}
+    resourceClaims: {name, resourceClaimName, resourceClaimTemplateName, source: {resourceClaimName, resourceClaimTemplateName}}
     nodeSelector: *map
     affinity: *affinity
     tolerations: *toleration
@@ -85,7 +93,13 @@ parts:
     schedulingGates: {name}
     schedulingGroup: {podGroupName}
     readinessGates: {conditionType}
-    volumes: {<<: *disks, name, persistentVolumeClaim: {claimName, readOnly}, ephemeral: {volumeClaimTemplate: *claimTemplate}}
+    volumes:
+      <<: [*disks, {name}]
+      persistentVolumeClaim: {claimName, readOnly}
+      ephemeral: {volumeClaimTemplate: *claimTemplate}
+      emptyDir: {medium, sizeLimit}
+      hostPath: {path, type}
+      csi: {driver, readOnly}
   podTemplate: &podTemplate {metadata: *metadata, spec: *podSpec}
 
   strategy: &strategy {type, rollingUpdate: {maxSurge, maxUnavailable, partition}}
@@ -111,6 +125,31 @@ parts:
   metric: &metric
     {type, resource: *metricSource, containerResource: *metricSource, pods: *metricSource, object: *metricSource, external: *metricSource}
 
+  # The parameters of a driver are free-form, and the scheduler does not read them.
+  deviceConfig: &deviceConfig {source, requests, opaque: {driver}}
+  deviceSelector: &deviceSelector {cel: {expression}}
+  counters: &counters {"*": {value}}
+  device: &device
+    <<: {nodeName, nodeSelector: *nodeSelector, allNodes, taints: *taint, allowMultipleAllocations, bindsToNode, bindingConditions, bindingFailureConditions}
+    attributes: {"*": {int, bool, string, version, ints, bools, strings, versions}}
+    capacity: {"*": {value, requestPolicy: {default, validValues, validRange: {min, max, step}}}}
+    consumesCounters: {counterSet, counters: *counters, compatibilityGroups}
+    nodeAllocatableResources: {"*": {mapping: {capacityKey, capacityMultiplier, deviceMultiplier}, overhead: {perPod, perContainer}}}
+  deviceRequest: &deviceRequest
+    <<: {name, deviceClassName, selectors: *deviceSelector, allocationMode, count, adminAccess, tolerations: *toleration}
+    capacity: {requests: *map}
+    derivedAttributes: {name, expression}
+  resourceClaimSpec: &resourceClaimSpec
+    devices:
+      requests: {<<: *deviceRequest, exactly: *deviceRequest, firstAvailable: *deviceRequest}
+      constraints: {requests, matchAttribute, distinctAttribute}
+      config: *deviceConfig
+
+  nodeClaimSpec: &nodeClaimSpec
+    <<: {taints: *taint, startupTaints: *taint, expireAfter, terminationGracePeriod, resources: *resources}
+    requirements: {<<: *expression, minValues}
+    nodeClassRef: {group, apiVersion, kind, name}
+
 otherKinds: {apiVersion, kind, metadata: {name, namespace, uid, creationTimestamp, labels: *map}}
 
 kinds:
@@ -123,6 +162,8 @@ kinds:
       containerStatuses: *containerStatus
       initContainerStatuses: *containerStatus
       ephemeralContainerStatuses: *containerStatus
+      resourceClaimStatuses: {name, resourceClaimName}
+      extendedResourceClaimStatus: {resourceClaimName, requestMappings: {containerName, resourceName, requestName}}
   Node:
     <<: *object
     spec: {unschedulable, taints: *taint, capacity: *map}
@@ -158,6 +199,12 @@ kinds:
   DaemonSet.apps: *workload
   ReplicaSet.apps: *workload
   ReplicationController: {<<: *object, spec: {replicas, selector: *map, template: *podTemplate}, status: *workloadStatus}
+  Rollout.argoproj.io:
+    <<: *object
+    spec:
+      <<: {replicas, paused, selector: *labelSelector, template: *podTemplate, workloadRef: {<<: *reference, scaleDown}}
+      strategy: {canary: {maxSurge, maxUnavailable}, blueGreen: {previewReplicaCount}}
+    status: {<<: *workloadStatus, phase, currentPodHash, stableRS}
   Job.batch:
     <<: *object
     spec: *jobSpec
@@ -170,6 +217,15 @@ kinds:
     <<: *object
     spec: {scaleTargetRef: *reference, scaleRef: *reference, minReplicas, maxReplicas, metrics: *metric, targetCPUUtilizationPercentage}
     status: {currentReplicas, desiredReplicas, lastScaleTime, currentMetrics: *metric, currentCPUUtilizationPercentage, conditions: *condition}
+  VerticalPodAutoscaler.autoscaling.k8s.io:
+    <<: *object
+    spec:
+      targetRef: *reference
+      updatePolicy: {updateMode, minReplicas}
+      resourcePolicy: {containerPolicies: {containerName, mode, minAllowed: *map, maxAllowed: *map, controlledResources, controlledValues}}
+    status:
+      conditions: *condition
+      recommendation: {containerRecommendations: {containerName, target: *map, lowerBound: *map, upperBound: *map, uncappedTarget: *map}}
   PodDisruptionBudget.policy:
     <<: *object
     spec: {minAvailable, maxUnavailable, selector: *labelSelector, unhealthyPodEvictionPolicy}
@@ -197,6 +253,47 @@ kinds:
   StorageClass.storage.k8s.io:
     {<<: *object, provisioner, reclaimPolicy, volumeBindingMode, allowVolumeExpansion, allowedTopologies: {matchLabelExpressions: *expression}}
   CSINode.storage.k8s.io: {<<: *object, spec: {drivers: {name, topologyKeys, allocatable: {count}}}}
+  CSIDriver.storage.k8s.io: {<<: *object, spec: {attachRequired, storageCapacity, volumeLifecycleModes, preventPodSchedulingIfMissing}}
+  CSIStorageCapacity.storage.k8s.io: {<<: *object, storageClassName, nodeTopology: *labelSelector, capacity, maximumVolumeSize}
+  VolumeAttachment.storage.k8s.io:
+    <<: *object
+    spec: {attacher, nodeName, source: {persistentVolumeName, inlineVolumeSpec: {csi: {driver, volumeHandle}}}}
+    status: {attached, attachError: {time, errorCode}, detachError: {time, errorCode}}
+
+  DeviceClass.resource.k8s.io: {<<: *object, spec: {selectors: *deviceSelector, config: *deviceConfig, extendedResourceName}}
+  ResourceSlice.resource.k8s.io:
+    <<: *object
+    spec:
+      <<: {driver, nodeName, nodeSelector: *nodeSelector, allNodes, perDeviceNodeSelection, partitionTypeAttribute, skipNodeOperations}
+      pool: {name, generation, resourceSliceCount}
+      sharedCounters: {name, counters: *counters}
+      devices: {<<: *device, name, basic: *device}
+  ResourceClaim.resource.k8s.io:
+    <<: *object
+    spec: *resourceClaimSpec
+    status:
+      reservedFor: {apiGroup, resource, name, uid}
+      devices: {driver, pool, device, shareID, conditions: *condition}
+      allocation:
+        <<: {nodeSelector: *nodeSelector, allocationTimestamp}
+        devices:
+          config: *deviceConfig
+          results:
+            <<: {request, driver, pool, device, adminAccess, shareID, consumedCapacity: *map, tolerations: *toleration}
+            bindingConditions:
+            bindingFailureConditions:
+  ResourceClaimTemplate.resource.k8s.io: {<<: *object, spec: {metadata: *metadata, spec: *resourceClaimSpec}}
+
+  NodePool.karpenter.sh:
+    <<: *object
+    spec:
+      <<: {weight, replicas, limits: *map, template: {metadata: *metadata, spec: *nodeClaimSpec}}
+      disruption: {consolidationPolicy, consolidateAfter, expireAfter, budgets: {nodes, reasons, schedule, duration}}
+    status: {resources: *map, nodes, conditions: *condition}
+  NodeClaim.karpenter.sh:
+    <<: *object
+    spec: *nodeClaimSpec
+    status: {nodeName, providerID, capacity: *map, allocatable: *map, lastPodEventTime, conditions: *condition}
 
   PodMetrics.metrics.k8s.io: {<<: *object, timestamp, window, containers: {name, usage: *map}}
   NodeMetrics.metrics.k8s.io: {<<: *object, timestamp, window, usage: *map}

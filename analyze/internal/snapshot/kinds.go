@@ -24,10 +24,8 @@ type Resource struct {
 // uncollected are built-in kinds that a snapshot does not hold by default, and
 // whose short names a dump does not tell.
 var uncollected = []schema.Resource{
-	{Kind: schema.Kind{Name: "ReplicationController"}, Plural: "replicationcontrollers", ShortNames: []string{"rc"}, Namespaced: true},
 	{Kind: schema.Kind{Name: "ServiceAccount"}, Plural: "serviceaccounts", ShortNames: []string{"sa"}, Namespaced: true},
 	{Kind: schema.Kind{Name: "Endpoints"}, Plural: "endpoints", ShortNames: []string{"ep"}, Namespaced: true},
-	{Kind: schema.Kind{Group: "networking.k8s.io", Name: "Ingress"}, Plural: "ingresses", ShortNames: []string{"ing"}, Namespaced: true},
 	{Kind: schema.Kind{Group: "networking.k8s.io", Name: "NetworkPolicy"}, Plural: "networkpolicies", ShortNames: []string{"netpol"}, Namespaced: true},
 	{Kind: schema.Kind{Group: "certificates.k8s.io", Name: "CertificateSigningRequest"}, Plural: "certificatesigningrequests", ShortNames: []string{"csr"}},
 	{Kind: schema.Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}, Plural: "customresourcedefinitions", ShortNames: []string{"crd", "crds"}},

@@ -14,6 +14,8 @@ import (
 // extras is what the included names add to the default kinds.
 type extras struct {
 	resources []resource
+	// named are all the kinds that the names mean, default ones too.
+	named []schema.Kind
 	// unresolved are the names that the cluster did not explain.
 	unresolved []archive.KindStatus
 	warnings   []string
@@ -37,10 +39,16 @@ func (s Selection) extraNames() (names []name, warnings []string) {
 func (s Selection) resolve(d *discovery) extras {
 	names, warnings := s.extraNames()
 	e := extras{warnings: warnings}
+	for _, n := range s.include {
+		if kind, known := n.known(); known {
+			e.named = append(e.named, kind)
+		}
+	}
 	for _, n := range names {
 		served, err := d.search(n)
 		meant := n.among(served)
 		for _, r := range meant {
+			e.named = append(e.named, r.filedAs())
 			isNew := !slices.ContainsFunc(e.resources, func(other resource) bool { return other.filedAs() == r.filedAs() })
 			if isNew && !isDefault(r.filedAs()) && !config.NeverStored(r.qualifiedName()) {
 				e.resources = append(e.resources, r)

@@ -60,6 +60,12 @@ func (c *Client) List(ctx context.Context, p *pipeline.Pipeline, selection Selec
 	if err := lists.Wait(); err != nil {
 		return nil, err
 	}
+	for i, r := range defaults {
+		// A kind that was asked for by name is missed.
+		if r.Kind.Optional() && !slices.Contains(extra.named, r.Kind) {
+			defaultStatuses[i].Optional = true
+		}
+	}
 	return &Report{
 		Kinds:    slices.Concat(defaultStatuses, extraStatuses, extra.unresolved),
 		Warnings: slices.Concat(extra.warnings, selection.idleExclusions(append(defaults, extra.resources...)), l.emptyNamespaces()),

@@ -52,6 +52,8 @@ func (r *Report) Gaps() []string {
 	for _, kind := range r.Kinds {
 		var s sentence
 		switch why := r.reasons[schema.Kind{Group: kind.Group, Name: kind.Kind}]; {
+		case why.forbiddenIn != "" && why.failure == "" && isUnasked(kind):
+			continue
 		case why.forbiddenIn != "" && why.failure == "":
 			s = sentence{"no permission to list ", " " + why.forbiddenIn}
 		case kind.Outcome == archive.Salvaged:
@@ -83,6 +85,9 @@ func (r *Report) Gaps() []string {
 func (r *Report) Forbidden() (names []string, inSomeNamespaces bool) {
 	var forbidden []archive.KindStatus
 	for _, kind := range r.Kinds {
+		if isUnasked(kind) {
+			continue
+		}
 		if kind.Outcome == archive.Forbidden {
 			forbidden = append(forbidden, kind)
 		} else if r.reasons[schema.Kind{Group: kind.Group, Name: kind.Kind}].forbiddenIn != "" {
@@ -90,6 +95,12 @@ func (r *Report) Forbidden() (names []string, inSomeNamespaces bool) {
 		}
 	}
 	return resourceNames(forbidden), inSomeNamespaces
+}
+
+// isUnasked reports whether a kind is one that an earlier release's role does not
+// grant, and that nobody named. Its refusal is no news, night after night.
+func isUnasked(kind archive.KindStatus) bool {
+	return kind.Optional && schema.Kind{Group: kind.Group, Name: kind.Kind}.Optional()
 }
 
 func resourceNames(kinds []archive.KindStatus) []string {

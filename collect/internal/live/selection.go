@@ -44,7 +44,9 @@ func (r resource) words() []string {
 // kubectl: pods are the core group's, not the metrics of that name.
 func (n name) known() (schema.Kind, bool) {
 	for _, known := range defaultResources() {
-		if n.means(known) {
+		// Other projects have NodePools and Rollouts too, so only the cluster can explain a bare name.
+		isAddOn := known.Kind.Optional() && known.Kind.Group != "" && !strings.HasSuffix(known.Kind.Group, ".k8s.io")
+		if n.means(known) && (!isAddOn || n.qualifier != "") {
 			return known.Kind, true
 		}
 	}

@@ -63,7 +63,10 @@ func TestStrictStoresNothingOutsideTheAllowList(t *testing.T) {
 		case map[string]any:
 			for key, member := range value {
 				below, named := fields[key]
-				_, anyKey := fields["*"]
+				belowAny, anyKey := fields["*"]
+				if !named {
+					below = belowAny
+				}
 				check(member, path+"."+key, below, named || anyKey)
 			}
 		case []any:
