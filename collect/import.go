@@ -176,9 +176,9 @@ func (r *importRun) read(ctx context.Context, files *dump.Dump) error {
 	if first.ConflictCount == 0 {
 		return nil
 	}
-	if usurpers := copies.Usurpers(); len(usurpers) > 0 && files.Repeatable() {
+	if outOfOrder := copies.OutOfOrder(); len(outOfOrder) > 0 && files.Repeatable() {
 		r.pass.discard()
-		if err := r.runPass(ctx, files, nil, usurpers); err != nil {
+		if err := r.runPass(ctx, files, nil, outOfOrder); err != nil {
 			return err
 		}
 		for i, c := range first.Conflicts {

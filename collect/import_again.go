@@ -59,6 +59,13 @@ func (r *importRun) previewAsImportedBefore(ctx context.Context, m *archive.Mani
 		_, known := held.Kind(kind.Group, kind.Kind)
 		return !known && kind.Resource != "" && kind.Outcome == archive.Collected && kind.Objects == 0
 	})
+	// Nor did it record the files that it passed over.
+	for i, kind := range asBefore.Kinds {
+		if before, _ := held.Kind(kind.Group, kind.Kind); r.unreadFile(kind) != "" && before.Outcome == archive.Collected {
+			asBefore.Kinds[i] = before
+			r.warn("the snapshot of %s counts its %ss as complete; --replace records that they may not be", m.Ref(), kind.Kind)
+		}
+	}
 	result, err := r.archive.Preview(ctx, &asBefore, false)
 	if _, needed := redact.DescribeAgain(held.Redaction, r.Redaction); needed && result == archive.Unchanged && held.Digest != m.Digest {
 		r.warn("the snapshot of %s was redacted by other rules or settings, and may hold what today's would remove; --replace redacts it anew", m.Ref())

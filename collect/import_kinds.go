@@ -54,7 +54,7 @@ func (r *importRun) kinds() []archive.KindStatus {
 	return kinds
 }
 
-// loss is something that --salvage passed. With no kinds, any may have suffered.
+// loss is damage that --salvage passed, or a file that was passed over. With no kinds, any may have suffered.
 type loss struct {
 	kinds  []schema.Kind
 	detail string
@@ -73,7 +73,21 @@ func (r *importRun) losses() []loss {
 		}
 		losses = append(losses, l)
 	}
+	for kind, file := range r.pass.report.Unread {
+		// A kind that is not in the dump is unknown as it is.
+		if r.pass.report.Listed[kind] {
+			losses = append(losses, loss{[]schema.Kind{kind}, file + " may hold more, and was passed over"})
+		}
+	}
 	return losses
+}
+
+// unreadFile returns the file that was passed over and leaves the kind incomplete, if any.
+func (r *importRun) unreadFile(status archive.KindStatus) string {
+	if !status.Incomplete() {
+		return ""
+	}
+	return r.pass.report.Unread[schema.Kind{Group: status.Group, Name: status.Kind}]
 }
 
 // scope returns the namespaces that the snapshot covers, or none for all.

@@ -29,6 +29,11 @@ func (r *importRun) describe(m *archive.Manifest) {
 	}
 	r.warnOfConflicts()
 	r.warnOfLosses()
+	for _, kind := range m.Kinds {
+		if file := r.unreadFile(kind); file != "" {
+			r.warn("%s may hold %ss and could not be read, so free room is unknown; convert or remove it, and import again", file, kind.Kind)
+		}
+	}
 	r.warnOfGaps(m)
 }
 
@@ -108,8 +113,8 @@ func (r *importRun) warnOfGaps(m *archive.Manifest) {
 		r.warn("the dump has nodes and no pods; %s: record the one that it covers with -n NAMESPACE", idle)
 	case len(withPods) == 1:
 		r.warn("the dump has nodes, and pods from only one namespace; %s: record that with %s", idle, "-n "+cmp.Or(withPods[0], "NAMESPACE"))
-	case r.pass.report.MustGather:
-		r.warn("a must-gather holds the pods of only some namespaces, so the nodes will look more idle than they were; record the namespaces with -n")
+	case r.pass.report.PartialBundle != "":
+		r.warn("%s holds the pods of only some namespaces, so the nodes will look more idle than they were; record the namespaces with -n", r.pass.report.PartialBundle)
 	}
 }
 

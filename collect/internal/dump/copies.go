@@ -36,26 +36,26 @@ func (c *Copies) Observe(o pipeline.Observation) {
 	})
 }
 
-// Usurpers returns the copies that must be skipped for the first in sorted path
+// OutOfOrder returns the copies that must be skipped for the first in sorted path
 // order to win. Only a tar archive, which is read in its own order, has any.
-func (c *Copies) Usurpers() map[pipeline.Place]bool {
-	type contest struct{ first, rightful *objectCopy }
+func (c *Copies) OutOfOrder() map[pipeline.Place]bool {
+	type contest struct{ first, sortedFirst *objectCopy }
 	contests := map[uint64]contest{}
 	for i := range c.all {
 		this := &c.all[i]
 		if known, met := contests[this.object]; !met {
 			contests[this.object] = contest{this, this}
-		} else if this.place.File < known.rightful.place.File {
+		} else if this.place.File < known.sortedFirst.place.File {
 			contests[this.object] = contest{known.first, this}
 		}
 	}
-	usurpers := map[pipeline.Place]bool{}
+	outOfOrder := map[pipeline.Place]bool{}
 	for _, this := range c.all {
-		if known := contests[this.object]; known.first.content != known.rightful.content && this.place != known.rightful.place {
-			usurpers[this.place] = true
+		if known := contests[this.object]; known.first.content != known.sortedFirst.content && this.place != known.sortedFirst.place {
+			outOfOrder[this.place] = true
 		}
 	}
-	return usurpers
+	return outOfOrder
 }
 
 // listAt returns the index of the list that holds an offset, or -1.

@@ -50,8 +50,10 @@ type Report struct {
 	Listed map[schema.Kind]bool
 	// Namespaces is set when the dump is known to cover only these.
 	Namespaces []string
-	// MustGather is set for the tree that OpenShift gathers, which never has all namespaces.
-	MustGather bool
+	// PartialBundle names the sort of bundle, if it is one that never has all namespaces.
+	PartialBundle string
+	// Unread holds, for pods and for nodes, the first file that was passed over and may hold some.
+	Unread map[schema.Kind]string
 	// Losses is the damage that Salvage has passed.
 	Losses   []*Damage
 	Warnings []string
@@ -85,12 +87,13 @@ type reading struct {
 	zipBytes  int64
 	files     map[string]*File
 	// fruitful holds the arguments in which something was found.
-	fruitful    map[string]bool
-	stamps      stampRange
-	parents     stampRange
-	pages       []page
-	clusterInfo clusterInfo
-	warnings    warnings
+	fruitful     map[string]bool
+	stamps       stampRange
+	parents      stampRange
+	pages        []page
+	countedPages []countedPage
+	clusterInfo  clusterInfo
+	warnings     warnings
 }
 
 // Read calls add for each object: files in sorted order, and the members of a
@@ -100,7 +103,7 @@ func (d *Dump) Read(ctx context.Context, add func(pipeline.Item) error) (*Report
 	defer stopReadingAhead()
 	r := &reading{
 		ctx: ctx, options: d.options, add: add,
-		report: Report{Listed: map[schema.Kind]bool{}},
+		report: Report{Listed: map[schema.Kind]bool{}, Unread: map[schema.Kind]string{}},
 		text:   jsonscan.NewInput(nil), converted: jsonscan.NewInput(nil),
 		files: map[string]*File{}, fruitful: maps.Clone(d.shared),
 	}
@@ -121,7 +124,7 @@ func (d *Dump) Read(ctx context.Context, add func(pipeline.Item) error) (*Report
 }
 
 func (r *reading) finish(paths []string) error {
-	for _, damage := range missingPages(r.pages) {
+	for _, damage := range append(missingPages(r.pages), missingCountedPages(r.countedPages)...) {
 		if err := r.damaged(damage); err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 // origin is JSON to read, and the means to say where in the file it is.
 type origin struct {
 	in *jsonscan.Input
-	// yaml is the place of the YAML that the JSON was made from, if it was.
+	// yaml is the place of the YAML or the wrapper that the JSON was made from, if it was.
 	yaml *pipeline.Place
 }
 

@@ -15,7 +15,9 @@ var (
 	dataName       = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson|yaml|yml|kyaml)$`)
 	logName        = regexp.MustCompile(`(?i)(\.log([.-][\d.-]+)?|^logs\.txt)$`)
 	logFolder      = regexp.MustCompile(`(?i)^(pod|container)?[-_]?logs$`)
-	archiveName    = regexp.MustCompile(`(?i)\.(tar|tgz|zip)$`)
+	// rancherPath is where support-bundle-kit, of Rancher, Harvester and Longhorn, puts objects.
+	rancherPath = regexp.MustCompile(`(^|/)yamls/(cluster|namespaced)/`)
+	archiveName = regexp.MustCompile(`(?i)\.(tar|tgz|zip)$`)
 )
 
 func (s source) baseName() string {
@@ -23,6 +25,8 @@ func (s source) baseName() string {
 }
 
 func (s source) hasDataName() bool { return dataName.MatchString(s.baseName()) }
+
+func (s source) inRancherBundle() bool { return rancherPath.MatchString(filepath.ToSlash(s.name)) }
 
 // isLog reports whether a file inside a folder is a log. It is never read: what
 // a program has logged may look just like an object.

@@ -25,7 +25,7 @@ func (f *textFile) examine(value jsonscan.Value, parent *list, place pipeline.Pl
 		return f.fail(&Damage{Place: place, Reason: "this was saved by a client's to_dict(), which renames every field",
 			Advice: "Save it with kubectl, or with the Python client's sanitize_for_serialization."})
 	case isNamed(value):
-		return f.settle(value, declared, parent, place)
+		return f.identify(value, declared, parent, place)
 	case isListKind(declared.name) && declared.apiVersion != "" && !value.Has("items") && value.Has("metadata"):
 		return f.endList(f.beginList(value, parent, place), value, place)
 	case string(value.Raw("items")) == "null":
@@ -34,6 +34,12 @@ func (f *textFile) examine(value jsonscan.Value, parent *list, place pipeline.Pl
 		return f.apiError(value, place)
 	case value.Has("object", "metadata") && value.Text("type") != "":
 		return f.watchEvent(value, parent, place)
+	}
+	if lists := f.unwrap(value, place); len(lists) > 0 {
+		return f.readUnwrapped(lists, parent, place)
+	}
+	f.noteUnread(place, f.kindsInText(value.JSON))
+	switch {
 	case parent != nil:
 		parent.strays++
 		if parent.strays == 1 {
@@ -48,6 +54,7 @@ func (f *textFile) examine(value jsonscan.Value, parent *list, place pipeline.Pl
 		return f.doubt(&Damage{Place: place, Reason: "this is a piece of an object, without its kind and name"})
 	case wrapsObjects.Match(value.JSON):
 		f.expected = true
+		f.noteUnread(place, kindsMatching(objectInData, value.JSON))
 		return f.doubtOrStray(place)
 	}
 	return f.stray(place, "")
@@ -107,8 +114,8 @@ func (f *textFile) watchEvent(event jsonscan.Value, parent *list, place pipeline
 // maxObjects bounds the memory that telling objects apart takes.
 const maxObjects = 5_000_000
 
-// settle finds an object's kind: its own, its list's, or else a guess.
-func (f *textFile) settle(value jsonscan.Value, declared objectType, parent *list, place pipeline.Place) error {
+// identify finds an object's kind: its own, its list's, or else a guess.
+func (f *textFile) identify(value jsonscan.Value, declared objectType, parent *list, place pipeline.Place) error {
 	if f.barren, f.objects = 0, f.objects+1; f.objects > maxObjects {
 		return &Damage{Place: place, Reason: fmt.Sprintf("the dump holds more than the limit of %d objects", maxObjects),
 			Advice: "Leave out the most numerous kinds, such as events."}
@@ -130,7 +137,7 @@ func (f *textFile) settle(value jsonscan.Value, declared objectType, parent *lis
 	return f.emit(value, guessType(value, f.hints), place)
 }
 
-// emit hands an object on. One whose kind is unsettled is only counted there.
+// emit hands an object on. One whose kind is unknown is only counted there.
 func (f *textFile) emit(value jsonscan.Value, t objectType, place pipeline.Place) error {
 	if t.name == "" {
 		f.warnings.add(place, "left out objects whose kind nothing tells; name the file after their kind, as in pods.json")

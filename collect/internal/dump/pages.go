@@ -3,6 +3,7 @@ package dump
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"strconv"
 
 	"kubesnap/collect/internal/jsonscan"
@@ -25,6 +26,9 @@ type page struct {
 func (f *textFile) notePage(l *list, envelope jsonscan.Value) {
 	p := page{place: l.place, kind: l.itemType.kind(), token: envelope.Text("metadata", "continue"),
 		objects: l.objects, firstKey: l.firstKey, lastKey: l.lastKey}
+	if p.token == "null" { // Rancher's bundles write empty text so.
+		p.token = ""
+	}
 	p.version, _ = strconv.ParseUint(envelope.Text("metadata", "resourceVersion"), 10, 64)
 	p.remaining, _ = strconv.Atoi(string(envelope.Raw("metadata", "remainingItemCount")))
 	if p.token != "" || p.version != 0 || p.kind.Name != "" {
@@ -47,12 +51,36 @@ func missingPages(pages []page) []*Damage {
 			at = (at + 1) % len(pages)
 		}
 		if tried == len(pages) {
-			damage := &Damage{Place: p.place, Reason: "this is one page of a longer list, and the next page is missing",
-				Advice: "Import all the pages together, or pass --salvage to keep these as a partial snapshot.", AdvisesSalvage: true}
-			if p.kind.Name != "" {
-				damage.Kinds = []schema.Kind{p.kind}
-			}
-			missing = append(missing, damage)
+			missing = append(missing, pageDamage(p.place, p.kind, "the next page is missing"))
+		}
+	}
+	return missing
+}
+
+func pageDamage(place pipeline.Place, kind schema.Kind, problem string) *Damage {
+	damage := &Damage{Place: place, Reason: "this is one page of a longer list, and " + problem,
+		Advice: "Import all the pages together, or pass --salvage to keep these as a partial snapshot.", AdvisesSalvage: true}
+	if kind.Name != "" {
+		damage.Kinds = []schema.Kind{kind}
+	}
+	return damage
+}
+
+// countedPage is a reply of Rancher's API, which gives the total of all pages.
+type countedPage struct {
+	place          pipeline.Place
+	kind           schema.Kind
+	objects, total int
+}
+
+func missingCountedPages(pages []countedPage) (missing []*Damage) {
+	objects := map[schema.Kind]int{}
+	for _, p := range pages {
+		objects[p.kind] += p.objects
+	}
+	for _, p := range pages {
+		if objects[p.kind] < p.total {
+			missing = append(missing, pageDamage(p.place, p.kind, fmt.Sprintf("the dump has only %d of its %d objects", objects[p.kind], p.total)))
 		}
 	}
 	return missing

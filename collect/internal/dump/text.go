@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"kubesnap/collect/internal/jsonscan"
 	"kubesnap/collect/internal/pipeline"
@@ -57,6 +58,7 @@ func (r *reading) readText(s source, stream io.Reader) error {
 	head = head[:min(len(head), probeBytes)]
 	f := &textFile{reading: r, source: s, in: r.text, kinds: map[schema.Kind]bool{}}
 	f.hints = s.kindsInPath(true)
+	f.yaml.general.FromRancher = s.inRancherBundle()
 	hinted := s.hasDataName() && len(f.hints) > 0
 	f.trusted = s.named() || s.hasDataName() || command.Match(head)
 	f.expected = s.named() || hinted || declaresKind.Match(head)
@@ -68,6 +70,7 @@ func (r *reading) readText(s source, stream io.Reader) error {
 	case bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0:
 		return r.passOver(s, "is not text, nor an archive that kubesnap knows", howToDump, hinted)
 	}
+	head = bytes.Clone(head) // Reading moves the window.
 	err := f.read()
 	maps.Copy(r.report.Listed, f.kinds)
 	for _, loss := range f.losses {
@@ -75,6 +78,12 @@ func (r *reading) readText(s source, stream io.Reader) error {
 	}
 	if err != nil && !errors.Is(err, errNotADump) {
 		return err
+	}
+	if f.file == nil && len(f.losses) == 0 {
+		r.noteUnread(s.place(), s.kindsInText(head))
+		if strings.HasSuffix(s.name, "-errors.json") {
+			r.noteUnread(s.place(), s.kindsByPath())
+		}
 	}
 	return f.conclude()
 }
@@ -197,7 +206,11 @@ func (f *textFile) found(first jsonscan.Value) error {
 		}
 	}
 	f.report.Files = append(f.report.Files, f.file)
-	f.report.MustGather = f.report.MustGather || slices.Contains(f.below, "cluster-scoped-resources")
+	if slices.Contains(f.below, "cluster-scoped-resources") {
+		f.report.PartialBundle = "a must-gather"
+	} else if f.inRancherBundle() {
+		f.report.PartialBundle = "a Rancher support bundle"
+	}
 	return f.date(f.source, f.file, first)
 }
 

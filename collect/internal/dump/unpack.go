@@ -59,8 +59,10 @@ func (r *reading) unpack(s source, stream io.Reader, whole *io.SectionReader) er
 	case starts("BZh") && len(head) > 10 && string(head[4:10]) == "1AY&SY":
 		return r.decompress(s, bzip2.NewReader(buffered))
 	case starts("\xfd7zXZ"), starts("7z\xbc\xaf"), starts("Rar!\x1a"), starts("\x04\x22\x4d\x18"):
+		r.noteUnread(s.place(), s.kindsIfOpaque())
 		return r.passOver(s, "is packed with xz, 7z, rar or lz4, which kubesnap does not read", "Unpack it and import the result.", true)
 	case starts("k8s\x00"):
+		r.noteUnread(s.place(), s.kindsIfOpaque())
 		return r.passOver(s, "is in Kubernetes' protobuf encoding, which kubesnap does not read", howToDump, true)
 	}
 	if s.named() && r.recording != nil {
@@ -82,6 +84,7 @@ func (r *reading) passOverAt(s source, place pipeline.Place, reason, advice stri
 	}
 	r.report.PassedOver++
 	if notable {
+		r.noteUnread(place, s.kindsByPath())
 		r.warnings.add(place, reason+"; passed over")
 	}
 	return r.halted()

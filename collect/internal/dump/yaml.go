@@ -74,6 +74,7 @@ func (f *textFile) beginPiece() {
 		q.filling = batchPool.Get().(*batch)
 		q.filling.pieces, q.filling.text, q.filling.json = q.filling.pieces[:0], q.filling.text[:0], q.filling.json[:0]
 	}
+	q.filling.block.FromRancher = q.general.FromRancher
 	q.current = piece{place: f.here(), text: [2]int{len(q.filling.text)}}
 }
 

@@ -13,6 +13,9 @@ import (
 
 // Block converts block-style YAML. The zero value is ready for one goroutine.
 type Block struct {
+	// FromRancher is as in General.
+	FromRancher bool
+
 	text, out []byte
 	// at is the next byte to read, and end the line feed of its line.
 	at, end int
@@ -189,6 +192,7 @@ func (b *Block) value(column int, f *field, inMapping bool) bool {
 		return true
 	}
 	var ok bool
+	start := len(b.out)
 	switch c := b.text[b.at]; c {
 	case '"', '\'':
 		ok = b.quoted(column, c)
@@ -199,6 +203,9 @@ func (b *Block) value(column int, f *field, inMapping bool) bool {
 		b.out = append(b.out, c, c+2)
 	default:
 		ok = b.beginsPlain() && b.plain(column, f)
+	}
+	if string(b.out[start:]) == `"null"` {
+		b.out = appendQuoted(b.out[:start], []byte("null"), f, b.FromRancher)
 	}
 	b.nextLine()
 	return ok

@@ -120,6 +120,7 @@ var knownFields = sync.OnceValue(func() fieldIndex {
 		}
 	}
 	index.undeclared.members["items"] = anyObject
+	index.undeclared.members["resources"] = anyObject
 	index.undeclared.members["object"] = anyObject
 	index.undeclared.members["metadata"].members["continue"] = textMap.element
 	index.custom = learn(nil, reflect.TypeFor[metav1.PartialObjectMetadata]())

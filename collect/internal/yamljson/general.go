@@ -37,6 +37,9 @@ func (f *Fault) Error() string { return fmt.Sprintf("line %d: %s", f.Line, f.Rea
 // General converts any YAML. One General reads the pieces of one file, in
 // order, since an alias may stand for an anchor in an earlier piece.
 type General struct {
+	// FromRancher says that the text "null" stands for a null or for empty text.
+	FromRancher bool
+
 	anchors  map[string]*yaml.Node
 	anchored int
 	// budget is what aliases may still cost, beyond aliasAllowance.
@@ -51,7 +54,7 @@ func (g *General) Convert(text []byte) ([]byte, error) {
 	if values := 2*bytes.Count(text, []byte(":")) + countAny(text, ",-[?"); values > MaxValues {
 		return nil, &Fault{Reason: fmt.Sprintf("YAML that is not in kubectl's block style is limited to about %d values in one piece", MaxValues)}
 	}
-	root, err := g.parse(text)
+	root, err := g.parse(replaceAll(text, mask, maskStandIn))
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +67,7 @@ func (g *General) Convert(text []byte) ([]byte, error) {
 	if err := g.write(root, anyObject, 0); err != nil {
 		return nil, err
 	}
-	return g.out, nil
+	return replaceAll(g.out, maskStandIn, mask), nil
 }
 
 func countAny(text []byte, set string) (n int) {
@@ -187,7 +190,7 @@ func (g *General) write(node *yaml.Node, f *field, depth int) error {
 		if node.Style == 0 || tagged && slices.Contains([]string{"!!int", "!!float", "!!bool", "!!null"}, node.Tag) {
 			g.out = appendPlain(g.out, []byte(node.Value), f)
 		} else {
-			g.out = appendText(g.out, []byte(node.Value))
+			g.out = appendQuoted(g.out, []byte(node.Value), f, g.FromRancher)
 		}
 	}
 	return nil

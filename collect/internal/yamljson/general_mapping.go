@@ -1,6 +1,10 @@
 package yamljson
 
-import "gopkg.in/yaml.v3"
+import (
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
 
 // member is a mapping's entry, its own or one that << brought in.
 type member struct {
@@ -73,7 +77,7 @@ func (g *General) members(members []member, taken map[string]bool, node *yaml.No
 		case !taken[key.Value]:
 			taken[key.Value] = true
 			members = append(members, member{key.Value, value, merged})
-		case !merged:
+		case !merged && !strings.Contains(key.Value, maskStandIn): // Masking makes keys alike.
 			return nil, g.fault(key, "a YAML mapping has the same key twice")
 		}
 	}
