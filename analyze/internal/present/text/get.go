@@ -11,8 +11,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/yaml"
 
 	"kubesnap/analyze/internal/answer/get"
 	"kubesnap/internal/human"
@@ -153,6 +153,7 @@ func writeYAML(out io.Writer, objects [][]byte, bare bool) error {
 		if bare {
 			document = object
 		}
+		// This is the encoder behind kubectl, without the detour through JSON that fails on control characters.
 		text, err := yaml.Marshal(document)
 		if err != nil {
 			return err
