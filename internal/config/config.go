@@ -26,6 +26,9 @@ type Config struct {
 	Extend    []Table
 	Create    []Table
 	Shortcuts []Shortcut
+
+	// InitPath holds the folders whose definitions Load has added to those above.
+	InitPath []string
 }
 
 // Kinds changes what a live collection lists. Names are those that kubectl takes.

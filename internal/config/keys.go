@@ -84,5 +84,5 @@ func ignored[T any](name, doc string) field[T] {
 func topKeys() []field[Config] {
 	return append(settingKeys(), resourcesKey(), extendKey(), createKey(), shortcutsKey(),
 		ignored[Config]("utils", "Ignored: a place for YAML anchors."),
-		ignored[Config]("settings", "Ignored: it tunes Kugl's cache."))
+		kuglSettingsKey())
 }

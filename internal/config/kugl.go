@@ -68,7 +68,7 @@ func columnsKey() field[Table] {
 		scalar(Key{"name", "text", required, "The column's name. It replaces a built-in column of that name."},
 			value.identifier, func(c *Column) *string { return &c.Name }),
 		scalar(Key{"type", "text", string(Text),
-			"text, integer, real, size (50Mi as bytes), cpu (300m as cores), age (4h30m as seconds) or date (RFC 3339 as epoch seconds)."},
+			"text, integer, real, size (50Mi as bytes), cpu (300m as cores), age (4h30m as seconds) or date (RFC 3339 or 2026-03-03, as epoch seconds)."},
 			value.columnType, func(c *Column) *ColumnType { return &c.Type }),
 		scalar(Key{"path", "JMESPath", "", "Where the value is. Each leading ^ climbs one step up row_source."},
 			value.path, func(c *Column) **Path { return &c.Path }),

@@ -36,6 +36,9 @@ func Load(path string) (*Config, error) {
 			return nil, err
 		}
 	}
+	if err := config.addInitPath(files); err != nil {
+		return nil, err
+	}
 	if err := config.link(); err != nil {
 		return nil, err
 	}

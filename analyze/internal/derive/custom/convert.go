@@ -46,9 +46,7 @@ func convert(value any, declared config.ColumnType) (schema.Value, error) {
 	case config.Integer:
 		integer, err = toInteger(value, text)
 	case config.Date:
-		var at time.Time
-		at, err = time.Parse(time.RFC3339, text)
-		integer = at.Unix()
+		integer, err = toEpoch(text)
 	case config.Real:
 		number, err = toReal(text)
 	case config.Size, config.CPU:
@@ -90,6 +88,20 @@ func toInteger(value any, text string) (int64, error) {
 		}
 	}
 	return strconv.ParseInt(text, 10, 64)
+}
+
+// toEpoch takes what from_utc does: a date, perhaps with a time, which without a zone is UTC.
+func toEpoch(text string) (int64, error) {
+	text = strings.Replace(strings.Replace(strings.TrimSpace(text), " ", "T", 1), " ", "", 1)
+	for _, clock := range []string{"T15:04:05", "T15:04"} {
+		for _, zone := range []string{"Z07:00", "", "Z0700", "Z07"} {
+			if at, err := time.Parse(time.DateOnly+clock+zone, text); err == nil {
+				return at.Unix(), nil
+			}
+		}
+	}
+	at, err := time.Parse(time.DateOnly, text)
+	return at.Unix(), err
 }
 
 const decimal = `(?:\d+\.?\d*|\.\d+)`

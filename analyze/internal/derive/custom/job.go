@@ -21,7 +21,7 @@ type Job struct {
 }
 
 // rulesVersion must change whenever a definition would give other rows than before.
-const rulesVersion = 2
+const rulesVersion = 3
 
 // Fingerprint covers all that the rows depend on, but for the objects.
 func (j Job) Fingerprint() string {
