@@ -11,6 +11,8 @@ import (
 const (
 	hour = 3600
 	day  = 24 * hour
+	// leastEpoch is in 2001. A smaller number, but for 0, is a year or an age without its unit.
+	leastEpoch = 1_000_000_000
 )
 
 // Moment is a TIME from the command line. The zero value is one that was not given.
@@ -55,6 +57,9 @@ func ParseMoment(text string, now time.Time) (Moment, error) {
 	if seconds, err := strconv.ParseUint(word, 10, 64); err == nil {
 		if seconds > maxTime {
 			return Moment{}, human.Usagef("%s is too large for epoch seconds\nIf it is in milliseconds, drop the last three digits.", word)
+		}
+		if seconds > 0 && seconds < leastEpoch {
+			return Moment{}, human.Usagef("%s is too small for epoch seconds\nWrite a whole date, such as 2027-01-01, or an age with its unit, such as 7d.", word)
 		}
 		return At(int64(seconds)), nil
 	}
@@ -105,5 +110,5 @@ func (m Moment) Given() bool { return m.form != notGiven }
 
 // Span returns the first and last epoch second that the moment stands for: a
 // whole day for a date, else one second. ok is false for latest, first and the
-// zero value, which only a list of snapshots can settle.
+// zero value, which only a list of snapshots can resolve.
 func (m Moment) Span() (start, end int64, ok bool) { return m.start, m.end, m.form == fixed }

@@ -3,6 +3,7 @@ package human
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"unicode"
 
@@ -29,21 +30,36 @@ func steersTerminal(r rune) bool {
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
 
-// Nearest returns the candidate that word is most likely a slip for, or "".
+// Nearest returns the candidate that word is most likely a slip for, or "". A word of
+// up to six letters may be one slip away, and a longer one another for every three more.
 func Nearest(word string, candidates []string) string {
-	word = strings.ToLower(word)
-	best, bestDistance := "", max(2, len(word)/3)+1
+	normal := func(name string) string { return strings.TrimLeft(strings.ToLower(name), "-.") }
+	word = normal(word)
+	allowed := max(1, (len(word)-1)/3)
+	best, bestDistance := "", math.MaxInt
 	for _, candidate := range candidates {
-		lower := strings.ToLower(candidate)
-		distance := smetrics.WagnerFischer(word, lower, 1, 1, 1)
-		if len(word) >= 4 && strings.HasPrefix(lower, word) {
-			distance = min(distance, 2)
+		distance := slips(word, normal(candidate))
+		isNear := distance <= allowed && distance < len(word)
+		if len(word) >= 4 && strings.HasPrefix(normal(candidate), word) {
+			distance, isNear = min(distance, 2), true
 		}
-		if distance < bestDistance && distance < len(word) {
+		if isNear && distance < bestDistance {
 			best, bestDistance = candidate, distance
 		}
 	}
 	return best
+}
+
+// slips is the edit distance, except that swapping two letters where the words first differ counts as one.
+func slips(a, b string) int {
+	distance := smetrics.WagnerFischer(a, b, 1, 1, 1)
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] {
+		return min(distance, 1+smetrics.WagnerFischer(a[2:], b[2:], 1, 1, 1))
+	}
+	return distance
 }
 
 // DidYouMean returns "; did you mean X?" for the nearest candidate, or "".

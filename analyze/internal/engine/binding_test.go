@@ -161,7 +161,7 @@ func TestNodeCapacityIsUnknownWithoutAllPods(t *testing.T) {
 	e := s.open(analyze.Selection{Namespaces: []string{"elsewhere"}})
 	wantRows(t, e, "SELECT cpu_alloc, pods, cpu_eff, cpu_free FROM history.node_capacity ORDER BY snapshot_ts", "4,3,4,0 | 4,0,0,4 | 4,,, | 4,,, | 4,,,")
 	s.wantSaid("unknown (NULL) in 3 snapshots")
-	wantRows(t, s.open(analyze.Selection{At: "3"}), "SELECT cpu_free, (SELECT cpu_free FROM baseline.node_capacity) FROM node_capacity", ",4")
+	wantRows(t, s.open(analyze.Selection{At: "1970-01-01T00:00:03Z"}), "SELECT cpu_free, (SELECT cpu_free FROM baseline.node_capacity) FROM node_capacity", ",4")
 }
 
 func TestCatalogMatchesTheViews(t *testing.T) {
