@@ -11,6 +11,9 @@ import (
 	"kubesnap/analyze/internal/present/text"
 )
 
+// Parquet is a format that only Query and QueryBuiltIn write, for SQL with one result.
+const Parquet Format = "parquet"
+
 // Query runs SQL statements in order and writes their rows as they come. It
 // refuses any that could change the archive.
 func (s *Session) Query(ctx context.Context, script string, out Output) error {
@@ -46,6 +49,9 @@ func QueryRows[T any](ctx context.Context, s *Session, script string) iter.Seq2[
 }
 
 func (s *Session) write(ctx context.Context, script engine.Script, out Output) error {
+	if out.Format == Parquet {
+		script.Parquet = out.Writer
+	}
 	results := 0
 	return s.run(ctx, script, func(rows *engine.Rows) error {
 		if results++; results > 1 && (out.ForPeople() || out.Format == output.Markdown) {

@@ -29,10 +29,15 @@ type Format = output.Format
 // ParseFormat checks the name of an output format.
 func ParseFormat(name string) (Format, error) { return output.ParseFormat(name) }
 
+// Attachment is a CSV, JSON or Parquet file that queries can name as a table.
+type Attachment = engine.Attachment
+
 // Options holds what a session needs besides its snapshots.
 type Options struct {
 	// Config may define columns and tables. Nil is the default configuration.
 	Config *Config
+	// Attach holds files that are read once, when the session opens.
+	Attach []Attachment
 	// Notify receives each line for stderr: warnings, and which snapshot was used.
 	Notify func(line string)
 	// NoCache keeps nothing that is computed from the snapshots.
@@ -59,7 +64,7 @@ func Open(ctx context.Context, a *Archive, selection Selection, options Options)
 		return nil, err
 	}
 	options.Config = cmp.Or(options.Config, &Config{})
-	e, err := engine.Open(ctx, a, options.Config, derive.New(a, !options.NoCache, options.Progress))
+	e, err := engine.Open(ctx, a, options.Config, derive.New(a, !options.NoCache, options.Progress), options.Attach...)
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,12 @@ import (
 )
 
 func outputFlags() []cli.Flag {
+	return outputFlagsFor("table (default), csv, tsv, json, jsonl, yaml or markdown")
+}
+
+func outputFlagsFor(formats string) []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "the `FORMAT`: table (default), csv, tsv, json, jsonl, yaml or markdown"},
+		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "the `FORMAT`: " + formats},
 		&cli.BoolFlag{Name: "no-headers", Aliases: []string{"H"}, Usage: "leave out the header", DisableDefaultText: true},
 		&cli.BoolFlag{Name: "raw", Usage: "in CSV and TSV, put no ' before text that looks like a formula", DisableDefaultText: true},
 	}
@@ -37,7 +41,12 @@ func readOutput(c *cli.Context) (out analyze.Output, err error) {
 	if out.Top < 0 {
 		return out, human.Usagef("--top cannot be negative\nGive a number of rows, or 0 for all.")
 	}
-	if c.IsSet("output") {
+	if c.String("output") == string(analyze.Parquet) {
+		if c.Command.Name != "query" || c.Bool("list") {
+			return out, human.Usagef("only the rows of 'kubesnap query' can be written as parquet\nChoose another format, such as csv or json.")
+		}
+		out.Format = analyze.Parquet
+	} else if c.IsSet("output") {
 		if out.Format, err = analyze.ParseFormat(c.String("output")); err != nil {
 			return out, err
 		}
@@ -46,6 +55,9 @@ func readOutput(c *cli.Context) (out analyze.Output, err error) {
 		out.Top = 0 // A program must not be handed part of a list unasked.
 	}
 	if file, ok := out.Writer.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if out.Format == analyze.Parquet {
+			return out, human.Usagef("parquet is binary, and would garble the terminal\nRedirect it to a file: -o parquet > rows.parquet")
+		}
 		out.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 		if out.Width, _, err = term.GetSize(int(file.Fd())); err != nil || out.Width == 0 {
 			out.Width = 80

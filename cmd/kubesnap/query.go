@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
@@ -28,12 +29,37 @@ Examples:
   kubesnap query "SELECT to_utc(snapshot_ts), count(*) FROM history.nodes GROUP BY 1" --since 30d
   kubesnap query "SELECT name, status FROM pods" --from pods.json -o csv`,
 		Flags: slices.Concat(
-			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}, listFlag()},
-			outputFlags(),
+			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}, listFlag(), attachFlag()},
+			outputFlagsFor("table (default), csv, tsv, json, jsonl, yaml, markdown or parquet"),
 			snapshotFlags(atFlag(), baselineFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag()),
+			kuglCacheFlags(),
 		),
 		Action: runQuery,
 	}
+}
+
+// kuglCacheFlags are accepted and ignored, since there is no cache of the cluster to steer.
+func kuglCacheFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "update", Aliases: []string{"u"}, Hidden: true},
+		&cli.BoolFlag{Name: "reckless", Aliases: []string{"r"}, Hidden: true},
+		&cli.StringFlag{Name: "timeout", Aliases: []string{"t"}, Hidden: true},
+	}
+}
+
+func attachFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "attach", Usage: "read a CSV, JSON or Parquet file as a table: `NAME=FILE`"}
+}
+
+func readAttachments(c *cli.Context) (attachments []analyze.Attachment, err error) {
+	for _, text := range c.StringSlice("attach") {
+		name, path, _ := strings.Cut(text, "=")
+		if path == "" {
+			return nil, human.Usagef("--attach %s is not NAME=FILE\nWrite it like --attach teams=teams.csv.", text)
+		}
+		attachments = append(attachments, analyze.Attachment{Name: name, Path: path})
+	}
+	return attachments, nil
 }
 
 func runQuery(c *cli.Context) error {

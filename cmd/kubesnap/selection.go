@@ -79,6 +79,10 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 	if err != nil {
 		return nil, nil, err
 	}
+	attachments, err := readAttachments(c)
+	if err != nil {
+		return nil, nil, err
+	}
 	source, settings, closeSource, err := openSource(c)
 	if err != nil {
 		return nil, nil, err
@@ -87,7 +91,7 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		selection.Cluster = settings.Cluster
 	}
 	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
-		Config: settings, NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
+		Config: settings, Attach: attachments, NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
 		Notify: func(message string) { notify(c, message) },
 	})
 	if err != nil {

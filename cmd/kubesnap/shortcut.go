@@ -128,8 +128,8 @@ func expandInShell(app *cli.App, shortcut analyze.Shortcut, selection *analyze.S
 	if err != nil {
 		return "", err
 	}
-	if slices.ContainsFunc([]string{"archive", "from", "cluster", "all-clusters"}, c.IsSet) {
-		return "", fmt.Errorf("shortcut %s chooses its own archive or cluster\nRun it with 'kubesnap query %[1]s'.", shortcut.Name)
+	if slices.ContainsFunc([]string{"archive", "from", "cluster", "all-clusters", "attach"}, c.IsSet) {
+		return "", fmt.Errorf("shortcut %s chooses its own archive or cluster, or attaches a file\nRun it with 'kubesnap query %[1]s'.", shortcut.Name)
 	}
 	own, selectionErr := readSelection(c)
 	format, formatErr := readOutput(c)

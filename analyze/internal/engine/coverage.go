@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/snapshot"
@@ -41,20 +42,52 @@ func (r *run) noticeUnknownTotals(snapshots []*archive.Manifest) {
 // noticeUncollectedKinds keeps `WHERE kind = 'Service'` from passing for none, in a
 // snapshot that has no record of services.
 func (r *run) noticeUncollectedKinds(table *schema.Table, snapshots []*archive.Manifest) {
-	for _, resource := range schema.Resources() {
-		if table.Name != objectsName || !slices.ContainsFunc(r.statement.Tokens, func(t sqltext.Token) bool {
-			return t.Kind == sqltext.String && t.Text == resource.Kind.Name
-		}) {
-			continue
-		}
+	if table.Name != objectsName {
+		return
+	}
+	for _, name := range kindsNamed(slices.Concat(r.definitions, r.statement.Tokens)) {
 		partly := snapshot.Notice{Code: snapshot.PartlyCollected, Subject: objectsName}
 		for _, m := range snapshots {
-			if gaps := snapshot.GapsIn(m, m.Namespaces, resource.Kind); gaps != nil {
+			if gaps := snapshot.GapsIn(m, m.Namespaces, kindsCalled(m, name)...); gaps != nil {
 				partly.Include(m, gaps)
 			}
 		}
 		r.notices.AddIfAny(partly)
 	}
+}
+
+// kindsNamed returns the texts that follow `kind =` or `kind IN`, and the usual kinds' names wherever they stand.
+func kindsNamed(tokens []sqltext.Token) (names []string) {
+	compared := false
+	for i, token := range tokens {
+		switch {
+		case token.Kind == sqltext.String:
+			usual := slices.ContainsFunc(schema.Resources(), func(r schema.Resource) bool { return r.Kind.Name == token.Text })
+			if (compared || usual) && !slices.Contains(names, token.Text) {
+				names = append(names, token.Text)
+			}
+			compared = compared && !tokens[i-1].Is("=")
+		case i > 0 && tokens[i-1].IsName() && strings.EqualFold(tokens[i-1].Text, "kind"):
+			compared = token.Is("=", "IN")
+		default:
+			compared = compared && token.Is("=", "(", ",")
+		}
+	}
+	return names
+}
+
+// kindsCalled returns the kinds of that name, in any group, of which the snapshot
+// has a record. If there is none, it returns one that it has no record of.
+func kindsCalled(m *archive.Manifest, name string) (kinds []schema.Kind) {
+	for _, status := range m.Kinds {
+		if status.Kind == name && status.Outcome != archive.NotInDump {
+			kinds = append(kinds, schema.Kind{Group: status.Group, Name: name})
+		}
+	}
+	if len(kinds) == 0 {
+		return []schema.Kind{{Name: name}}
+	}
+	return kinds
 }
 
 // noticeMistypedNamespaces keeps a slip from passing for an empty namespace.

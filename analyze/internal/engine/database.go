@@ -32,17 +32,19 @@ type database struct {
 	// definitions holds the tokens of the user's own views and macros.
 	definitions []sqltext.Token
 	running     bool
+	attachments []Attachment
 }
 
-func startDatabase(ctx context.Context, folders func() []string) *database {
+func startDatabase(ctx context.Context, folders func() []string, attachments []Attachment) *database {
 	temp, _ := filepath.Abs(os.TempDir()) // It fails only without a working folder; then so does Mkdir.
 	d := &database{
-		scratch:   filepath.Join(temp, "kubesnap-"+rand.Text()),
-		links:     map[string]string{},
-		undefined: sql.Functions(),
+		scratch:     filepath.Join(temp, "kubesnap-"+rand.Text()),
+		links:       map[string]string{},
+		undefined:   sql.Functions(),
+		attachments: attachments,
 	}
 	d.ready = sync.OnceValue(func() error {
-		return d.start(context.WithoutCancel(ctx), slices.DeleteFunc(folders(), func(folder string) bool { return folder == "" }))
+		return d.start(ctx, slices.DeleteFunc(folders(), func(folder string) bool { return folder == "" }))
 	})
 	go func(start func() error) { _ = start() }(d.ready) // Whoever needs the database asks again, and gets the error.
 	return d
@@ -67,12 +69,19 @@ func (d *database) start(ctx context.Context, folders []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if d.conn, err = d.db.Connect(ctx); err != nil {
+	if d.conn, err = d.db.Connect(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	return d.conn.Exec(ctx, fmt.Sprintf(`
+	if err := d.conn.Exec(context.WithoutCancel(ctx), "SET GLOBAL TimeZone = 'UTC'"); err != nil {
+		return err
+	}
+	for _, attachment := range d.attachments {
+		if err := d.attach(ctx, attachment); err != nil {
+			return err
+		}
+	}
+	return d.conn.Exec(context.WithoutCancel(ctx), fmt.Sprintf(`
 		CREATE SCHEMA baseline; CREATE SCHEMA history; CREATE SCHEMA kubernetes;
-		SET GLOBAL TimeZone = 'UTC';
 		SET GLOBAL catalog_error_max_schemas = 0;
 		SET allowed_directories = [%s];
 		SET enable_external_access = false;

@@ -32,6 +32,11 @@ func (r *run) diagnose(err error, script string) error {
 	if !ok {
 		return err
 	}
+	// DuckDB's own message is about a cast to BOOLEAN, and quotes a whole object.
+	if loose := looseExtraction(r.statement.Tokens); loose != nil && fault.Class == "Conversion" {
+		return placed(script, loose[0].Start, "after AND, OR or NOT, -> and ->> take all that stands before them as their JSON",
+			"Put it in parentheses: ("+script[loose[0].Start:loose[len(loose)-1].End]+")")
+	}
 	offset := r.offsetOf(fault)
 	cause, advice := r.explain(fault, offset)
 	return placed(script, offset, cause, cmp.Or(sqliteHint(fault, r.statement.Tokens, offset), advice))
@@ -128,6 +133,11 @@ func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (c
 	cause = "there is no column " + column + suggestion
 	if len(named) > 0 {
 		advice = fmt.Sprintf("'kubesnap schema %s' lists its columns.", named[0])
+	}
+	for _, a := range r.attachments {
+		if slices.ContainsFunc(r.statement.Tokens, func(t sqltext.Token) bool { return t.IsName() && strings.EqualFold(t.Text, a.Name) }) {
+			advice = strings.TrimSpace(fmt.Sprintf("%s\nDESCRIBE %s lists the columns found in %s. CSV needs %s.", advice, a.Name, a.Path, csvForm))
+		}
 	}
 	if len(elsewhere) > 0 && len(elsewhere) <= 4 {
 		advice = strings.TrimSpace(fmt.Sprintf("It is a column of %s. %s", strings.Join(elsewhere, ", "), advice))

@@ -23,13 +23,23 @@ type Engine struct {
 }
 
 // Open starts an engine, which takes over the deriver. It reads no snapshot yet.
-func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deriver *derive.Deriver) (*Engine, error) {
+func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deriver *derive.Deriver, attachments ...Attachment) (*Engine, error) {
 	definitions, err := custom.New(settings, TableNames(Catalog(nil)))
 	if err != nil {
 		return nil, err
 	}
+	if err := checkAttachments(attachments, Catalog(definitions)); err != nil {
+		return nil, err
+	}
 	folders := func() []string { return []string{a.FetchRoot(), deriver.CacheRoot()} }
-	return &Engine{database: startDatabase(ctx, folders), archive: a, deriver: deriver, custom: definitions}, nil
+	e := &Engine{database: startDatabase(ctx, folders, attachments), archive: a, deriver: deriver, custom: definitions}
+	if len(attachments) > 0 { // A shell should not open on a file that cannot be read.
+		if err := e.ready(); err != nil {
+			e.Close()
+			return nil, err
+		}
+	}
+	return e, nil
 }
 
 // Close ends the engine. The archive stays open.

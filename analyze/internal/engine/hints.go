@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"regexp"
 	"strings"
 
 	"kubesnap/analyze/internal/duck"
@@ -17,21 +18,63 @@ var habits = []struct{ symptom, hint string }{
 	{"DATE function", timeHint},
 	{"datetime()", timeHint},
 	{"julianday", timeHint},
-	{"BIGINT and type TIMESTAMP", timeHint},
-	{"(BIGINT, INTERVAL)", timeHint},
+	{"BIGINT and type TIMESTAMP", dateHint},
+	{"BIGINT and type DATE", dateHint},
+	{"BIGINT and DATE", dateHint},
+	{"BIGINT and TIMESTAMP", dateHint},
+	{"TIMESTAMP WITH TIME ZONE and type BIGINT", dateHint},
+	{"TIMESTAMP and type BIGINT", dateHint},
+	{"DATE and type BIGINT", dateHint},
+	{"(BIGINT -> DATE", dateFunctionHint},
+	{"(BIGINT -> TIMESTAMP", dateFunctionHint},
+	{"(BIGINT, INTERVAL)", intervalHint},
+	{"BIGINT and type INTERVAL", intervalHint},
+	{"INTERVAL and type BIGINT", intervalHint},
+	{"(BIGINT -> INTERVAL", intervalHint},
 	{"'sum(VARCHAR)'", textHint},
 	{"'avg(VARCHAR)'", textHint},
 	{"'sum(JSON)'", textHint},
 	{"Cannot compare values of type VARCHAR", textHint},
-	{"Could not convert string '20", timeHint},
+	{"Could not convert string '20", dateHint},
 	{"Could not convert string", textHint},
 	{"Window function macros", "Before OVER, use coalesce(sum(x) OVER (...), 0) in place of total(x)."},
 }
 
 const (
-	timeHint = "Times are epoch seconds: use to_utc(ts), from_utc('2026-03-03'), now() - from_age('7d'), or to_timestamp(ts) for DuckDB's date functions."
-	textHint = "Text does not turn into a number by itself: use quantity(text) for 500m or 2Gi, or TRY_CAST(text AS DOUBLE)."
+	timeHint         = "Times are epoch seconds: use to_utc(ts), from_utc('2026-03-03'), now() - from_age('7d'), or to_timestamp(ts) for DuckDB's date functions."
+	dateFunctionHint = "Times are epoch seconds, and DuckDB's date functions need to_timestamp() around them.\nFor example: date_trunc('day', to_timestamp(snapshot_ts))"
+	intervalHint     = "Times are epoch seconds, and so is now(). Write an interval as seconds, with from_age().\nFor example: snapshot_ts > now() - from_age('7d')"
+	dateHint         = "Times are epoch seconds. Turn a date into them with from_utc(), or one of DuckDB's with epoch().\nFor example: snapshot_ts >= from_utc('2026-03-03')"
+	textHint         = "Text does not turn into a number by itself: use quantity(text) for 500m or 2Gi, or TRY_CAST(text AS DOUBLE)."
 )
+
+var dateFunctionOnNumber = regexp.MustCompile(
+	`'(date_?(trunc|part|diff|sub)|time_bucket|timezone|age|epoch|last_day|(iso)?year\w*|quarter|month\w*|week\w*|day\w*|isodow|hour|minute)\([^)]*BIGINT`)
+
+// looseExtraction finds `AND object->>'$.x'`, which DuckDB reads as `(... AND object)->>'$.x'`.
+// It returns the tokens from the column to the last path, or none.
+func looseExtraction(tokens []sqltext.Token) []sqltext.Token {
+	is := func(at int, symbol string) bool { return at < len(tokens) && tokens[at].Is(symbol) }
+	for start := 1; start < len(tokens); start++ {
+		if !tokens[start-1].Is("AND", "OR", "NOT") || !tokens[start].IsName() {
+			continue
+		}
+		column := start
+		for is(column+1, ".") {
+			column += 2
+		}
+		end := column
+		for is(end+1, "-") && is(end+2, ">") {
+			if end += 3; is(end, ">") {
+				end++
+			}
+		}
+		if end > column && end < len(tokens) {
+			return tokens[start : end+1]
+		}
+	}
+	return nil
+}
 
 // sqliteHint returns advice for an error that a habit from SQLite may have caused, or "".
 func sqliteHint(fault *duck.Error, tokens []sqltext.Token, offset int) string {
@@ -49,6 +92,9 @@ func sqliteHint(fault *duck.Error, tokens []sqltext.Token, offset int) string {
 		}
 	}
 	cause, _, _ := strings.Cut(fault.Message, "\n")
+	if dateFunctionOnNumber.MatchString(cause) {
+		return dateFunctionHint
+	}
 	for _, habit := range habits {
 		if strings.Contains(cause, habit.symptom) {
 			return habit.hint

@@ -89,7 +89,7 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 	})
 	inputs := make([]string, len(view.Reads))
 	for i, name := range view.Reads {
-		input := describeSnapshots(snapshots, nil)
+		input := describeSnapshots(snapshots, nil, nil)
 		if table := schema.TableNamed(name); table != nil {
 			having := snapshot.Having(table, snapshots)
 			r.noticeDoubtfulColumns(table, having, use)

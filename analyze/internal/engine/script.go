@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"io"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -20,6 +21,8 @@ type Script struct {
 	Selector *snapshot.Selector
 	// BuiltIn is for SQL that expects the built-in tables, whatever the config file replaces.
 	BuiltIn bool
+	// Parquet, if set, receives the script's one result as a file, in place of its reader.
+	Parquet io.Writer
 }
 
 // Rows is the result of one statement.
@@ -40,6 +43,11 @@ func (e *Engine) Run(ctx context.Context, script Script, read func(*Rows) error)
 			return err
 		}
 	}
+	if script.Parquet != nil {
+		if err := checkOneResult(statements); err != nil {
+			return err
+		}
+	}
 	chooseHistoryEarly(ctx, script.Selector, statements[0].Tokens)
 	for _, statement := range statements {
 		r := &run{Engine: e, statement: statement, selector: script.Selector, builtIn: script.BuiltIn}
@@ -50,6 +58,9 @@ func (e *Engine) Run(ctx context.Context, script Script, read func(*Rows) error)
 				return ErrChanged
 			}
 			return r.execute(ctx, func() error {
+				if script.Parquet != nil && givesRows(statement) {
+					return r.writeParquet(ctx, script.Parquet)
+				}
 				return e.conn.Query(ctx, statement.Text, func(rows *Rows) error {
 					defer func() { delivered = rows.Visited }()
 					return read(rows)

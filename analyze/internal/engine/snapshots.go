@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/analyze/internal/sqltext"
@@ -72,26 +74,56 @@ func snapshotsTable() schema.Table {
 	for _, column := range snapshotColumns {
 		table.Columns = append(table.Columns, schema.Column{Name: column.name, Type: column.kind, Doc: column.doc})
 	}
+	table.Columns = append(table.Columns, schema.Column{Name: "hours", Type: schema.Double,
+		Doc: "The time that it stands for: until its cluster's next snapshot, or for the newest until now, and at most 36"})
 	return table
+}
+
+// maxHours keeps a snapshot from standing for a long gap, of which nothing is known.
+const maxHours = 36
+
+// hoursOf looks at all of each cluster's snapshots, so that --until changes no row.
+func (r *run) hoursOf(ctx context.Context, manifests []*archive.Manifest) (map[archive.Ref]float64, error) {
+	hours, listed := map[archive.Ref]float64{}, map[string]bool{}
+	for _, m := range manifests {
+		if listed[m.Cluster] || !r.use().has("hours") {
+			continue
+		}
+		listed[m.Cluster] = true
+		refs, err := r.archive.List(ctx, m.Cluster)
+		if err != nil {
+			return nil, err
+		}
+		end := time.Now().Unix()
+		for _, ref := range slices.Backward(refs) {
+			hours[ref], end = min(max(float64(end-ref.Time)/3600, 0), maxHours), ref.Time
+		}
+	}
+	return hours, nil
 }
 
 // snapshotsRelation gives a user's statement the inventory, whatever the prefix but baseline.
 func (r *run) snapshotsRelation(ctx context.Context, scope snapshot.Scope) (string, error) {
 	if scope == snapshot.Baseline || r.selector == nil {
 		snapshots, err := r.snapshotsOf(ctx, scope)
-		return describeSnapshots(snapshots, nil), err
+		if err != nil {
+			return "", err
+		}
+		hours, err := r.hoursOf(ctx, snapshots)
+		return describeSnapshots(snapshots, nil, hours), err
 	}
 	readable, unreadable, err := r.selector.Inventory(ctx)
 	if err != nil {
 		return "", err
 	}
 	r.notices.Add(readable.Notices...)
-	return describeSnapshots(readable.Snapshots, unreadable), nil
+	hours, err := r.hoursOf(ctx, readable.Snapshots)
+	return describeSnapshots(readable.Snapshots, unreadable, hours), err
 }
 
 // describeSnapshots hands DuckDB the rows as one JSON text, which it reads many
 // times faster than as many VALUES.
-func describeSnapshots(manifests []*archive.Manifest, unreadable []archive.Ref) string {
+func describeSnapshots(manifests []*archive.Manifest, unreadable []archive.Ref, hours map[archive.Ref]float64) string {
 	rows := []map[string]any{}
 	for _, manifest := range manifests {
 		row := map[string]any{"cluster": manifest.Cluster, "snapshot_ts": manifest.Time}
@@ -99,6 +131,9 @@ func describeSnapshots(manifests []*archive.Manifest, unreadable []archive.Ref) 
 			if value := column.value(manifest); value != "" {
 				row[column.name] = value
 			}
+		}
+		if span, known := hours[manifest.Ref()]; known {
+			row["hours"] = span
 		}
 		rows = append(rows, row)
 	}

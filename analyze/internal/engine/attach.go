@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/internal/duck"
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/hint"
+	"kubesnap/internal/human"
+	"kubesnap/schema"
+)
+
+// Attachment is a file of the user's own that queries can name as a table.
+type Attachment struct {
+	Name string
+	// Path is read as Parquet or JSON if its extension says so, and else as CSV.
+	Path string
+}
+
+func (a Attachment) blame(err error) error {
+	return &hint.OptionError{Field: "Attach", Value: a.Name + "=" + a.Path, Err: err}
+}
+
+var (
+	plainName   = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
+	jsonName    = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson)(\.gz|\.zst)?$`)
+	globSymbols = regexp.MustCompile(`[*?[]`)
+	// readerOptions begins the part of DuckDB's message that is about options which only SQL can give.
+	readerOptions = regexp.MustCompile(`\n(\n|The search space|Possible )`)
+)
+
+const csvForm = "a header first, as many fields on every line, and one kind of line end"
+
+func checkAttachments(attachments []Attachment, catalog []*schema.Table) error {
+	taken := TableNames(catalog)
+	for _, a := range attachments {
+		if !plainName.MatchString(a.Name) {
+			return a.blame(human.Usagef("a table's name is a letter, then letters, digits or _"))
+		}
+		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, a.Name) }) {
+			return a.blame(human.Usagef("there is a table %s already\nChoose another name.", a.Name))
+		}
+		taken = append(taken, a.Name)
+		if info, err := os.Stat(a.Path); err != nil {
+			return a.blame(err)
+		} else if info.IsDir() {
+			return a.blame(errors.New("this is a folder\nName one CSV, JSON or Parquet file."))
+		}
+	}
+	return nil
+}
+
+// attach copies the file into a table while DuckDB may still read files, so that
+// statements need no access to it or to its folder.
+func (d *database) attach(ctx context.Context, a Attachment) error {
+	path, err := filepath.Abs(a.Path)
+	if err != nil {
+		return a.blame(err)
+	}
+	// Left to itself, DuckDB would drop lines that it takes for a title or for comments.
+	reader := "read_csv(%s, hive_partitioning = false, sample_size = -1, header = true, skip = 0, comment = '')"
+	if jsonName.MatchString(path) {
+		reader = "read_json(%s, hive_partitioning = false, sample_size = -1)"
+	} else if strings.EqualFold(filepath.Ext(path), ".parquet") {
+		reader = "read_parquet(%s, hive_partitioning = false)"
+	}
+	source := fmt.Sprintf(reader, sqltext.Quote(globSymbols.ReplaceAllString(path, "[$0]")))
+	err = d.conn.Exec(ctx, "CREATE TABLE "+sqltext.Name(a.Name)+" AS FROM "+source)
+	if fault, ok := errors.AsType[*duck.Error](err); ok {
+		return a.blame(fmt.Errorf("%s\nGive a file named *.json, *.jsonl or *.parquet, or CSV in UTF-8: %s.", readerOptions.Split(fault.Message, 2)[0], csvForm))
+	}
+	return err
+}
