@@ -19,9 +19,9 @@ type Object struct {
 	// Times has the newest past event that the object records on each UTC day.
 	Times []int64
 
-	// owner and selector are what an Index keeps.
-	owner    owner
-	selector []string
+	// The rest is what an Index keeps. inferredOwner is the owner's owner, going by a pod alone.
+	owner, inferredOwner owner
+	selector             *podSelector
 }
 
 // ErrUnnamed is the fault of a document that has a kind but no name, and so is
@@ -58,7 +58,7 @@ var tablesByKind = func() map[Kind][]*Table {
 		if table.rows == nil {
 			continue
 		}
-		for _, kind := range table.Needs {
+		for _, kind := range slices.Concat(table.Needs, table.AlsoFrom) {
 			byKind[kind] = append(byKind[kind], table)
 		}
 	}

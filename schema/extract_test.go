@@ -104,6 +104,16 @@ func TestWorkloadIsFoundInAnyOrder(t *testing.T) {
 		{"StatefulSet/db", pod(ref("apps/v1", "StatefulSet", "db"), ""), object("apps/v1", "StatefulSet", "db", ref("example.com/v1", "Database", "d"))},
 		{"Deployment/web", pod("{apiVersion: v1, kind: Service, name: s}, "+replicaSet, "pod-template-hash: abc"), ""},
 		{"Pod/p", pod(ref("v1", "Node", "n1"), ""), ""},
+		{"Pod/gone", pod(ref("v1", "Pod", "gone"), ""), ""},
+		{"Pod/p", pod(ref("v1", "Pod", "p"), ""), ""},
+		{"CronJob/nightly", pod(ref("batch/v1", "Job", "nightly-1767225600"), ""), ""},
+		{"Job/backup-1767225601", pod(ref("batch/v1", "Job", "backup-1767225601"), ""), ""},
+		{"Job/backup-1767225600", pod(ref("batch/v1", "Job", "backup-1767225600"), "batch.kubernetes.io/job-name: backup-1767225600"), ""},
+		{"DeploymentConfig/bill", pod(ref("v1", "ReplicationController", "bill-7"), "deploymentconfig: bill"), ""},
+		{"DeploymentConfig/real", pod(ref("v1", "ReplicationController", "bill-7"), ""),
+			object("v1", "ReplicationController", "bill-7", ref("apps.openshift.io/v1", "DeploymentConfig", "real"))},
+		{"ReplicationController/bill-7", pod(ref("v1", "ReplicationController", "bill-7"), ""), ""},
+		{"ExtendedDaemonSet/agent", pod(ref("datadoghq.com/v1alpha1", "ExtendedDaemonSetReplicaSet", "agent-x1"), "extendeddaemonset.datadoghq.com/name: agent"), ""},
 	} {
 		kind, name, _ := strings.Cut(c.want, "/")
 		if c.other == "" {

@@ -10,13 +10,18 @@ type templated struct {
 func templateAt(keys ...string) func(*object, func(*templated)) {
 	return func(o *object, yield func(*templated)) {
 		template := o.at(keys...)
+		if o.Kind == rolloutKind && o.at("spec", "workloadRef").present() {
+			yield(&templated{o, field{in: o}, &demand{}}) // The template is in another object, so this is unknown.
+			return
+		}
 		yield(&templated{o, template, demandOf(template)})
 	}
 }
 
 func templateDemand(t *templated) *demand { return t.demand }
 
-var jobsTable = declare(Table{Name: "jobs", Doc: "One row per Job. Resources are those of one of its pods.", Needs: []Kind{jobKind}},
+var jobsTable = declare(
+	Table{Name: "jobs", Doc: "One row per Job. Resources are those of one of its pods.", Needs: []Kind{jobKind}, Corrections: [][]string{{"status"}}},
 	templateAt("spec", "template"),
 	func(c *columns[*templated]) {
 		c.identity("job")
@@ -63,6 +68,10 @@ func jobStatus(job *object) (status string, condition field) {
 	}
 	if job.at("status", "active").count().Int > 0 {
 		return "Running", field{}
+	}
+	// The condition comes only once the controller has seen the job.
+	if job.at("spec", "suspend").equals("true") {
+		return "Suspended", field{}
 	}
 	return "Unknown", field{}
 }

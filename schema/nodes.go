@@ -2,7 +2,6 @@ package schema
 
 import (
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -12,7 +11,9 @@ var (
 	underNode  = &Parent{"nodes", "node_uid"}
 )
 
-var nodesTable = declare(Table{Name: "nodes", Doc: "One row per node.", Needs: needsNodes}, wholeObject,
+var nodesTable = declare(
+	Table{Name: "nodes", Doc: "One row per node.", Needs: needsNodes, Corrections: [][]string{{"zone", "pool", "is_spot", "gpu_type"}}},
+	wholeObject,
 	func(c *columns[*object]) {
 		fromLabel := func(name, doc string, keys ...string) {
 			c.add(name, Text, doc, func(o *object) Value { return o.label(keys...) })
@@ -33,15 +34,11 @@ var nodesTable = declare(Table{Name: "nodes", Doc: "One row per node.", Needs: n
 			return null
 		})
 		fromLabel("instance_type", "Machine type", corev1.LabelInstanceTypeStable, corev1.LabelInstanceType)
-		fromLabel("zone", "Zone", corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone)
+		c.add("zone", Text, "Zone; NULL if it is in none", (*object).zone)
 		fromLabel("region", "Region", corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion)
-		fromLabel("pool", "Node pool or group, on GKE, EKS, AKS, Karpenter, eksctl, kOps or DigitalOcean",
-			"cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup", "karpenter.sh/nodepool", "karpenter.sh/provisioner-name",
-			"kubernetes.azure.com/agentpool", "agentpool", "alpha.eksctl.io/nodegroup-name", "kops.k8s.io/instancegroup", "doks.digitalocean.com/node-pool")
-		c.add("is_spot", Integer, "1 if its labels mark it as spot or preemptible", isSpot)
-		fromLabel("gpu_type", "Type of its GPU or other accelerator, such as nvidia-l4",
-			"cloud.google.com/gke-accelerator", "cloud.google.com/gke-tpu-accelerator", "k8s.amazonaws.com/accelerator",
-			"karpenter.k8s.aws/instance-gpu-name", "nvidia.com/gpu.product", "kubernetes.azure.com/accelerator", "accelerator")
+		c.add("pool", Text, "Node pool or group, by its provider's label", func(o *object) Value { return o.fromProvider(nodePool) })
+		c.add("is_spot", Integer, "1 if its labels mark it as spot or preemptible", func(o *object) Value { return flag(o.capacityType().Text == spot) })
+		c.add("gpu_type", Text, "Type of its GPU or other accelerator, such as nvidia-l4", func(o *object) Value { return o.fromProvider(nodeGPUType) })
 		fromLabel("compute_class", "GKE ComputeClass, as in compute_classes.name", "cloud.google.com/compute-class")
 		c.add("compute_class_priority", Integer, "Priority of that class that it matches, as in compute_class_priorities.priority_index; NULL if none",
 			func(o *object) Value {
@@ -56,25 +53,14 @@ var nodesTable = declare(Table{Name: "nodes", Doc: "One row per node.", Needs: n
 		c.read("kubelet_version", asText, "status.nodeInfo.kubeletVersion", "Version of its kubelet")
 		c.created("joined_ts", "When it joined the cluster")
 		c.labels()
+		c.add("capacity_type", Text, "spot or reserved if its labels say so, else on-demand", (*object).capacityType)
+		c.add("os", Text, "Operating system, such as linux or windows", func(o *object) Value {
+			return o.label(corev1.LabelOSStable, "beta.kubernetes.io/os").or(o.at("status", "nodeInfo", "operatingSystem").text())
+		})
+		c.add("architecture", Text, "Architecture, such as amd64 or arm64", func(o *object) Value {
+			return o.label(corev1.LabelArchStable, "beta.kubernetes.io/arch").or(o.at("status", "nodeInfo", "architecture").text())
+		})
 	})
-
-var spotLabels = [][2]string{
-	{"cloud.google.com/gke-spot", "true"},
-	{"cloud.google.com/gke-preemptible", "true"},
-	{"eks.amazonaws.com/capacityType", "spot"},
-	{"karpenter.sh/capacity-type", "spot"},
-	{"kubernetes.azure.com/priority", "spot"},
-	{"kubernetes.azure.com/scalesetpriority", "spot"},
-}
-
-func isSpot(node *object) Value {
-	for _, mark := range spotLabels {
-		if strings.EqualFold(node.label(mark[0]).Text, mark[1]) {
-			return flag(true)
-		}
-	}
-	return flag(false)
-}
 
 var nodeLabelsTable = labelsTable("node", nodeKind)
 

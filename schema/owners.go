@@ -3,6 +3,7 @@ package schema
 import (
 	"strconv"
 	"strings"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/util/rand"
 )
@@ -53,32 +54,124 @@ func isGoBetween(kind Kind) bool {
 	return kind == replicaSetKind || kind == jobKind || kind == replicationControllerKind
 }
 
-// maxCronJobAge bounds how long after its scheduled time a job still makes pods.
-const maxCronJobAge = 30 * secondsPerDay
+// isDaemon reports whether the pod belongs to its node, and so ends with it rather than moving.
+func (p *pod) isDaemon() bool {
+	// Other projects have DaemonSets too, such as OpenKruise. Any controller can use the annotation.
+	kind := p.controller.kind
+	return kind.Name == daemonSetKind.Name || kind == extendedReplicaSetKind || kind == broadcastJobKind ||
+		p.annotation("cluster-autoscaler.kubernetes.io/daemonset-pod").equals("true")
+}
 
-// inferOwner finds the workload above an owner that the snapshot lacks, from
-// the way in which controllers name what they make.
-func inferOwner(direct owner, podLabels []string, podCreated int64) owner {
+var (
+	deploymentConfigKind   = Kind{"apps.openshift.io", "DeploymentConfig"}
+	broadcastJobKind       = Kind{"apps.kruise.io", "BroadcastJob"}
+	extendedDaemonSetKind  = Kind{"datadoghq.com", "ExtendedDaemonSet"}
+	extendedReplicaSetKind = Kind{"datadoghq.com", "ExtendedDaemonSetReplicaSet"}
+)
+
+// deploymentConfig reads the mark that OpenShift puts on a ReplicationController and its pods.
+func (o *object) deploymentConfig() owner {
+	return owner{deploymentConfigKind, o.annotation("openshift.io/deployment-config.name").string()}
+}
+
+// inferOwnerOf finds the owner of a pod's owner, for snapshots that do not hold the
+// latter, from the way in which controllers name and mark what they make.
+func (o *object) inferOwnerOf(direct owner) owner {
 	at := strings.LastIndexByte(direct.name, '-')
 	if at <= 0 {
-		return direct
+		return owner{}
 	}
 	stem, suffix := direct.name[:at], direct.name[at+1:]
 	switch direct.kind {
 	case replicaSetKind:
 		// From 1.8 to 1.11 the name held the hash in another spelling than the label.
-		if hash, ok := lookup(podLabels, "pod-template-hash"); ok && (hash == suffix || rand.SafeEncodeString(hash) == suffix) {
+		if hash, ok := lookup(o.labels(), "pod-template-hash"); ok && (hash == suffix || rand.SafeEncodeString(hash) == suffix) {
 			return owner{deploymentKind, stem}
 		}
-		if hash, ok := lookup(podLabels, "rollouts-pod-template-hash"); ok && hash == suffix {
-			return owner{Kind{"argoproj.io", "Rollout"}, stem}
+		if hash, ok := lookup(o.labels(), "rollouts-pod-template-hash"); ok && hash == suffix {
+			return owner{rolloutKind, stem}
 		}
+	case replicationControllerKind:
+		if o.label("deploymentconfig").Text == stem {
+			return owner{deploymentConfigKind, stem}
+		}
+		return o.deploymentConfig()
+	case extendedReplicaSetKind:
+		return owner{extendedDaemonSetKind, o.label("extendeddaemonset.datadoghq.com/name").Text}
 	case jobKind:
-		// A CronJob appends the scheduled time, in minutes since the epoch.
-		minutes, err := strconv.ParseInt(suffix, 10, 32)
-		if age := podCreated - 60*minutes; err == nil && podCreated > 0 && age >= -60 && age < maxCronJobAge {
+		if o.isScheduledTime(suffix) {
 			return owner{cronJobKind, stem}
 		}
 	}
-	return direct
+	return owner{}
+}
+
+// maxCronJobAge bounds how long after its scheduled time a job still makes pods.
+const maxCronJobAge = 30 * secondsPerDay
+
+// isScheduledTime reports whether the end of the name of a pod's job is what a CronJob
+// appends: the time in minutes since the epoch, or before Kubernetes 1.21 in seconds.
+func (o *object) isScheduledTime(suffix string) bool {
+	number, err := strconv.ParseInt(suffix, 10, 32)
+	if err != nil || o.created.Int <= 0 {
+		return false
+	}
+	isRecent := func(scheduled int64) bool {
+		return o.created.Int-scheduled >= -60 && o.created.Int-scheduled < maxCronJobAge
+	}
+	// Scripts append seconds too, but seldom whole minutes. This label came with 1.27.
+	return isRecent(60*number) || isRecent(number) && number%60 == 0 && o.label("batch.kubernetes.io/job-name").isNull()
+}
+
+// ownerIndex follows owners upward.
+type ownerIndex struct {
+	// stored has the owner of each go-between in the snapshot, which may have no name.
+	// inferred has what pods tell of the owners of go-betweens.
+	stored, inferred map[reference]owner
+	// ofPods is keyed by NAMESPACE/NAME. Any pod may turn out to own others, so it is kept small.
+	ofPods map[string]unique.Handle[owner]
+}
+
+func newOwnerIndex() ownerIndex {
+	return ownerIndex{map[reference]owner{}, map[reference]owner{}, map[string]unique.Handle[owner]{}}
+}
+
+func (ix ownerIndex) add(o *Object) {
+	switch {
+	case isGoBetween(o.Kind):
+		ix.stored[reference{o.Namespace, owner{o.Kind, o.Name}}] = o.owner
+	case o.Kind == podKind && o.owner.name != "":
+		ix.ofPods[o.Namespace+"/"+o.Name] = unique.Make(o.owner)
+		if o.inferredOwner.name != "" {
+			ix.inferred[reference{o.Namespace, o.owner}] = o.inferredOwner
+		}
+	}
+}
+
+func (ix ownerIndex) ownerOf(r reference) owner {
+	if r.kind == podKind {
+		if handle, owned := ix.ofPods[r.namespace+"/"+r.name]; owned {
+			return handle.Value()
+		}
+	}
+	if above, stored := ix.stored[r]; stored {
+		return above
+	}
+	return ix.inferred[r]
+}
+
+// maxOwners ends a chain of owners that is a circle.
+const maxOwners = 16
+
+// workloadOf returns the top-level owner of a pod, which for a bare or static pod is itself.
+func (ix ownerIndex) workloadOf(pod reference, direct owner) owner {
+	top, above := pod, direct
+	for range maxOwners {
+		if above.name == "" || above.kind == nodeKind {
+			break
+		}
+		top.owner = above
+		above = ix.ownerOf(top)
+	}
+	return top.owner
 }

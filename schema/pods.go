@@ -8,13 +8,14 @@ import (
 // pod holds what several tables derive from one.
 type pod struct {
 	*object
-	demand  *demand
-	summary podSummary
+	demand     *demand
+	summary    podSummary
+	controller owner
 }
 
 func (o *object) pod() *pod {
 	if o.asPod == nil {
-		o.asPod = &pod{object: o, demand: demandOf(o.field), summary: summarize(o)}
+		o.asPod = &pod{object: o, demand: demandOf(o.field), summary: summarize(o), controller: o.controller()}
 	}
 	return o.asPod
 }
@@ -24,7 +25,8 @@ var (
 	underPod  = &Parent{"pods", "pod_uid"}
 )
 
-var podsTable = declare(Table{Name: "pods", Doc: "One row per pod.", Needs: needsPods},
+var podsTable = declare(
+	Table{Name: "pods", Doc: "One row per pod.", Needs: needsPods, Corrections: [][]string{{"is_daemon", "workload_kind", "workload_name"}}},
 	func(o *object, yield func(*pod)) { yield(o.pod()) },
 	func(c *columns[*pod]) {
 		c.identity("pod")
@@ -34,7 +36,7 @@ var podsTable = declare(Table{Name: "pods", Doc: "One row per pod.", Needs: need
 		c.add("status", Text, "kubectl's STATUS, such as CrashLoopBackOff", func(p *pod) Value { return optionalText(p.summary.status) })
 		c.creationTime()
 		c.read("deletion_ts", asTime, "metadata.deletionTimestamp", "When its grace period ends; NULL unless it is being deleted")
-		c.add("is_daemon", Integer, "1 if a DaemonSet owns it", func(p *pod) Value { return flag(p.controller().kind == daemonSetKind) })
+		c.add("is_daemon", Integer, "1 if a DaemonSet, or another controller of a pod per node, owns it", func(p *pod) Value { return flag(p.isDaemon()) })
 		c.add("command", Text, "Command and args of the container named main, app or notebook, else of the first", (*pod).command)
 		c.declaredAmounts(func(p *pod) *demand { return p.demand })
 		c.add("ready", Text, "kubectl's READY, such as 1/2", func(p *pod) Value {
@@ -47,8 +49,8 @@ var podsTable = declare(Table{Name: "pods", Doc: "One row per pod.", Needs: need
 		c.read("priority", asInteger, "spec.priority", "Scheduling priority")
 		// These two hold the direct owner until settlePod replaces it.
 		c.add("workload_kind", Text, "Kind of its top-level owner, such as Deployment or CronJob; Pod for a bare or static pod",
-			func(p *pod) Value { return optionalText(p.controller().kind.String()) })
-		c.add("workload_name", Text, "Name of that owner", func(p *pod) Value { return optionalText(p.controller().name) })
+			func(p *pod) Value { return optionalText(p.controller.kind.String()) })
+		c.add("workload_name", Text, "Name of that owner", func(p *pod) Value { return optionalText(p.controller.name) })
 		c.add("holds_resources", Integer, "1 if it is bound to a node and not finished, so that it takes up room there",
 			func(p *pod) Value { return flag(p.bound() && !p.finished()) })
 		c.add("awaits_node", Integer, "1 if it is unbound, not finished and not being deleted",
@@ -56,6 +58,7 @@ var podsTable = declare(Table{Name: "pods", Doc: "One row per pod.", Needs: need
 		c.effectiveAmounts("the pod", func(p *pod) *demand { return p.demand })
 		c.add("scheduler_message", Text, "Why the scheduler has not placed it, in its own words", (*pod).schedulerMessage)
 		c.labels()
+		c.read("priority_class", asText, "spec.priorityClassName", "Name of its PriorityClass")
 	})
 
 func (p *pod) bound() bool { return len(p.at("spec", "nodeName").bytes()) > 0 }

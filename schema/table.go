@@ -37,6 +37,8 @@ type Table struct {
 	// Union says that each of Needs gives rows of its own, so a dump that holds
 	// only some of them still fills the table.
 	Union bool
+	// AlsoFrom are optional kinds that add rows where a snapshot has them. The table is complete without them.
+	AlsoFrom []Kind
 	// Parent is set for a table that details the rows of another.
 	Parent *Parent
 	// Corrections has an entry for each version of the table's rules after the first:
@@ -94,4 +96,7 @@ var tables = []*Table{
 	namespacesTable, eventsTable, volumeClaimsTable, volumesTable, quotasTable, autoscalersTable, disruptionBudgetsTable,
 	computeClassesTable, computeClassPrioritiesTable, podUsageTable, nodeUsageTable,
 	deviceClassesTable, devicesTable, resourceClaimsTable, deviceRequestsTable, deviceAllocationsTable, resourceClaimTemplatesTable, podResourceClaimsTable,
+	nodePoolsTable, nodePoolResourcesTable, nodeClaimsTable, podVolumesTable, volumeAttachmentsTable, csiDriversTable, storageCapacitiesTable,
+	rolloutsTable, replicationControllersTable, ingressesTable, verticalAutoscalersTable, verticalRecommendationsTable,
+	disruptionBudgetPodsTable, limitRangesTable, containerUsageTable,
 }

@@ -9,7 +9,8 @@ import (
 // usage is a reading from the metrics API.
 type usage struct {
 	field
-	used corev1.ResourceList
+	used      corev1.ResourceList
+	container field
 }
 
 // subjectUID stands for a uid that the finishing pass looks up: metrics name
@@ -22,17 +23,34 @@ var podUsageTable = declare(Table{Name: "pod_usage", Doc: "One row per pod that 
 		for container := range o.at("containers").items() {
 			addTo(sum, container.at("usage").resourceList())
 		}
-		yield(usage{o.field, sum})
+		yield(usage{field: o.field, used: sum})
 	},
 	func(c *columns[usage]) {
-		c.add("pod_uid", Text, "The pod, as in pods.uid; NULL if the snapshot does not have it", subjectUID)
-		c.namespace()
-		c.name("pod_name", "Name of the pod")
+		measuredPodColumns(c)
 		usageColumns(c)
 	})
 
+var containerUsageTable = declare(
+	Table{Name: "container_usage", Doc: "One row per container that the metrics API had a reading for.", Needs: []Kind{podMetricsKind}, lenient: true},
+	func(o *object, yield func(usage)) {
+		for container := range o.at("containers").items() {
+			yield(usage{o.field, container.at("usage").resourceList(), container})
+		}
+	},
+	func(c *columns[usage]) {
+		measuredPodColumns(c)
+		c.add("name", Text, "Name of the container; it joins to containers by pod_uid and name", func(u usage) Value { return u.container.at("name").text() })
+		usageColumns(c)
+	})
+
+func measuredPodColumns(c *columns[usage]) {
+	c.add("pod_uid", Text, "The pod, as in pods.uid; NULL if the snapshot does not have it", subjectUID)
+	c.namespace()
+	c.name("pod_name", "Name of the pod")
+}
+
 var nodeUsageTable = declare(Table{Name: "node_usage", Doc: "One row per node that the metrics API had a reading for.", Needs: []Kind{nodeMetricsKind}},
-	func(o *object, yield func(usage)) { yield(usage{o.field, o.at("usage").resourceList()}) },
+	func(o *object, yield func(usage)) { yield(usage{field: o.field, used: o.at("usage").resourceList()}) },
 	func(c *columns[usage]) {
 		c.add("node_uid", Text, "The node, as in nodes.uid; NULL if the snapshot does not have it", subjectUID)
 		c.name("node_name", "Name of the node")

@@ -1,4 +1,4 @@
-# An object of each optional kind, as an API server accepts it.
+# An object of each optional kind, and a few others, as an API server accepts them.
 apiVersion: v1
 kind: ReplicationController
 metadata: {name: legacy, namespace: extra}
@@ -65,7 +65,10 @@ kind: Pod
 metadata: {name: train, namespace: extra, labels: {app: train}}
 spec:
   resourceClaims: [{name: gpu, resourceClaimName: gpu}]
-  volumes: [{name: scratch, emptyDir: {sizeLimit: 1Gi}}]
+  volumes:
+    - {name: scratch, emptyDir: {sizeLimit: 1Gi}}
+    - {name: tls, secret: {secretName: train-tls}}
+    - {name: share, nfs: {server: files.example.com, path: /}}
   containers: [{name: app, image: app}]
 ---
 apiVersion: autoscaling.k8s.io/v1
@@ -91,3 +94,8 @@ apiVersion: karpenter.sh/v1
 kind: NodeClaim
 metadata: {name: general-x, labels: {karpenter.sh/nodepool: general, karpenter.sh/capacity-type: reserved}}
 status: {nodeName: made}
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: defaults, namespace: extra}
+spec: {limits: [{type: Container, defaultRequest: {memory: 1Ki}}]}

@@ -14,9 +14,8 @@ import (
 	"kubesnap/schema"
 )
 
-const defaultKindNames = "pods,nodes,namespaces,services,events,pvc,pv,quota,limitranges,deploy,sts,ds,rs,jobs,cronjobs,hpa,pdb," +
-	"storageclasses,csinodes,priorityclasses,runtimeclasses,computeclasses,pods.metrics.k8s.io,nodes.metrics.k8s.io," +
-	"rc,ing,volumeattachments,csidrivers,csistoragecapacities,deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates,vpa,ro,nodepools,nodeclaims"
+const defaultKindNames = firstReleaseRights +
+	",rc,ing,volumeattachments,csidrivers,csistoragecapacities,deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates,vpa,ro,nodepools,nodeclaims"
 
 func TestCollectMatchesAnImportOfKubectlsDump(t *testing.T) {
 	lab := newLab(t)

@@ -72,10 +72,8 @@ func TestNoCanaryIsStored(t *testing.T) {
 	u.ok("import", "--cluster", "yaml", testenv.Fixture("incident/forms/one-list.yaml"))
 	var selects []string
 	for _, table := range schema.Tables() {
-		if slices.ContainsFunc(table.Needs, schema.Kind.Optional) {
-			continue // The fixtures have none of these.
-		}
-		if !strings.HasSuffix(table.Name, "_usage") { // The incident has no metrics.
+		// The incident has no metrics, limit ranges or optional kinds.
+		if !strings.HasSuffix(table.Name, "_usage") && table.Name != "limit_ranges" && !slices.ContainsFunc(table.Needs, schema.Kind.Optional) {
 			selects = append(selects, "SELECT t::VARCHAR AS whole_row FROM history."+table.Name+" t")
 		}
 	}

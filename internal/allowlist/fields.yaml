@@ -50,6 +50,8 @@ parts:
       kubectl.kubernetes.io/restartedAt:
       kubernetes.io/config.mirror:
       kubernetes.io/config.source:
+      kubernetes.io/ingress.class:
+      openshift.io/deployment-config.name:
       pv.kubernetes.io/bind-completed:
       resource.kubernetes.io/extended-resource-claim:
       resource.kubernetes.io/pod-claim-name:
@@ -100,6 +102,10 @@ parts:
       emptyDir: {medium, sizeLimit}
       hostPath: {path, type}
       csi: {driver, readOnly}
+      configMap: {name}
+      secret: {secretName}
+      # Of any other source, little but its type is kept.
+      "*": {readOnly}
   podTemplate: &podTemplate {metadata: *metadata, spec: *podSpec}
 
   strategy: &strategy {type, rollingUpdate: {maxSurge, maxUnavailable, partition}}
@@ -166,10 +172,10 @@ kinds:
       extendedResourceClaimStatus: {resourceClaimName, requestMappings: {containerName, resourceName, requestName}}
   Node:
     <<: *object
-    spec: {unschedulable, taints: *taint, capacity: *map}
+    spec: {unschedulable, providerID, taints: *taint, capacity: *map}
     status:
       <<: {capacity: *map, allocatable: *map, conditions: *condition, addresses: {type, address}}
-      nodeInfo: {kubeletVersion, osImage, kernelVersion, containerRuntimeVersion}
+      nodeInfo: {kubeletVersion, osImage, kernelVersion, containerRuntimeVersion, operatingSystem, architecture}
   Namespace: {<<: *object, status: {phase, conditions: *condition}}
   Event:
     <<: [*object, {type, reason, count, deprecatedCount, series: {count, lastObservedTime}}]
@@ -191,7 +197,11 @@ kinds:
     status: {loadBalancer: *loadBalancer, conditions: *condition}
   Ingress.networking.k8s.io:
     <<: *object
-    spec: {ingressClassName, rules: {host}, tls: {hosts}}
+    spec:
+      <<: {ingressClassName, tls: {hosts}}
+      defaultBackend: &backend {service: {name}, serviceName}
+      backend: *backend
+      rules: {host, http: {paths: {backend: *backend}}}
     status: {loadBalancer: *loadBalancer}
 
   Deployment.apps: *workload

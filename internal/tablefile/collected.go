@@ -19,6 +19,11 @@ func Collected(table *schema.Table, manifest *archive.Manifest) bool {
 		status, _ := manifest.Kind(kind.Group, kind.Name)
 		outcomes = append(outcomes, status.Outcome)
 	}
+	for _, kind := range table.AlsoFrom {
+		if status, _ := manifest.Kind(kind.Group, kind.Name); status.Objects > 0 {
+			outcomes = append(outcomes, status.Outcome)
+		}
+	}
 	isKnown := func(o archive.Outcome) bool {
 		return o == archive.Collected || o == archive.NotServed || o == archive.Salvaged
 	}

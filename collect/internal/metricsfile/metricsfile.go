@@ -15,6 +15,7 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/atomicfile"
+	"kubesnap/schema"
 )
 
 // Run is one run of collect.
@@ -96,7 +97,9 @@ func render(runs []Run, previous string) string {
 	})
 	gauge("kind_incomplete", "1 for each kind that the last snapshot lacks in whole or in part.", func(s series, run Run) {
 		s.perKind(run.Snapshot, func(kind archive.KindStatus, labels ...string) {
-			if kind.Incomplete() {
+			// An upgrade must not raise an alert for the kinds that an earlier role does not grant.
+			isNew := kind.Optional && schema.Kind{Group: kind.Group, Name: kind.Kind}.Optional()
+			if kind.Incomplete() && (!isNew || kind.Outcome != archive.Forbidden) {
 				s.sample(1, append(labels, label("outcome", string(kind.Outcome)))...)
 			}
 		})

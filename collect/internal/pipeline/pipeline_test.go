@@ -176,7 +176,7 @@ func TestOnlyCollectedTablesGetFiles(t *testing.T) {
 		want  string
 	}{
 		{[]archive.KindStatus{{Kind: "Service", Outcome: archive.Collected}, {Kind: "Pod", Outcome: archive.Forbidden}}, "objects services"},
-		{[]archive.KindStatus{{Group: "metrics.k8s.io", Kind: "PodMetrics", Outcome: archive.NotServed}}, "objects pod_usage"},
+		{[]archive.KindStatus{{Group: "metrics.k8s.io", Kind: "PodMetrics", Outcome: archive.NotServed}}, "objects pod_usage container_usage"},
 		{[]archive.KindStatus{{Group: "apps", Kind: "Deployment", Outcome: archive.Collected}}, "objects workloads"},
 		{[]archive.KindStatus{{Group: "apps", Kind: "Deployment", Outcome: archive.Collected}, {Group: "apps", Kind: "DaemonSet", Outcome: archive.Failed}}, "objects"},
 	} {
