@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"context"
+	"slices"
 
 	"kubesnap/analyze/internal/answer/capacity"
 	"kubesnap/analyze/internal/answer/measure"
@@ -37,6 +38,12 @@ func (s *Session) Capacity(ctx context.Context, asked CapacityOptions, out Outpu
 			if err := options.Resource.Check(ctx, s.engine, snapshots); err != nil {
 				return err
 			}
+		}
+		if options.Accelerators, err = measure.Accelerators(ctx, s.engine, snapshots...); err != nil {
+			return err
+		}
+		if options.Resource == measure.GPU && slices.Contains(options.Accelerators, measure.Named(measure.NvidiaGPU)) {
+			options.Resource = measure.Named(measure.NvidiaGPU)
 		}
 		if asked.ShowSQL {
 			return text.SQL(out, options.Statement(snapshots...))

@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"context"
-	"slices"
 
 	"kubesnap/analyze/internal/answer/measure"
 	"kubesnap/analyze/internal/answer/trend"
@@ -11,14 +10,13 @@ import (
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
-	"kubesnap/internal/human"
 )
 
 // TrendOptions holds the flags of the trend command.
 type TrendOptions struct {
 	// By is pool if empty, or workload under -n. Step is day if empty.
 	By, Step string
-	// Resources is CPU, memory and GPU if empty.
+	// Resources is CPU, memory and every accelerator if empty.
 	Resources []string
 	// ShowSQL writes the query in place of its answer.
 	ShowSQL bool
@@ -46,6 +44,9 @@ func (s *Session) Trend(ctx context.Context, asked TrendOptions, out Output) err
 		if options.Resources, err = s.trendResources(ctx, asked.Resources, snapshots); err != nil {
 			return err
 		}
+		if options.WatchSlots = len(asked.Resources) == 0 && !by.OfPods && out.ForPeople() && !asked.ShowSQL; options.WatchSlots {
+			options.Resources = options.Resources.With(measure.Pods)
+		}
 		if asked.ShowSQL {
 			return text.SQL(out, options.Statement(snapshots, by))
 		}
@@ -64,13 +65,11 @@ func (s *Session) Trend(ctx context.Context, asked TrendOptions, out Output) err
 
 func (s *Session) trendResources(ctx context.Context, names []string, snapshots []*archive.Manifest) (resources measure.Resources, err error) {
 	if len(names) == 0 {
-		return measure.Resources{measure.CPU, measure.Memory, measure.GPU}, nil
+		accelerators, err := measure.Accelerators(ctx, s.engine, snapshots...)
+		return measure.Resources{measure.CPU, measure.Memory, measure.GPU}.With(accelerators...), err
 	}
 	for _, name := range names {
 		resource := measure.ParseResource(name)
-		if resource.Other() && !slices.Contains(resources, resource) && slices.ContainsFunc(resources, measure.Resource.Other) {
-			return nil, human.Usagef("a trend takes only one resource besides cpu, memory, gpu and pods\nRun trend again for %s.", name)
-		}
 		if err := resource.Check(ctx, s.engine, snapshots); err != nil {
 			return nil, err
 		}

@@ -13,6 +13,8 @@ type View struct {
 	Doc  string
 	// Columns are followed by cluster and snapshot_ts, as in every table.
 	Columns []Column
+	// Widens says that all the columns of the first table in Reads come before Columns.
+	Widens bool
 	// Reads names the tables in Select. The first gives the view its rows; the
 	// others may be empty for a snapshot that lacks them.
 	Reads []string
@@ -30,10 +32,15 @@ func Views() []View {
 	return slices.Clone(views())
 }
 
-var views = sync.OnceValue(func() []View { return []View{parseView("node_capacity")} })
+var views = sync.OnceValue(func() []View {
+	return []View{parseView("node_capacity"), parseView("node_accelerators"), parseView("pod_accelerators"), parseView("pods_wide"), parseView("containers_wide")}
+})
 
-// withNodeTotals fills in the template that views share with the answers' queries.
-func withNodeTotals(query string) string {
+// Shared returns the templates that views and the answers' queries share.
+func Shared() string { return Query("parts") + Query("node_totals") + Query("accelerators") }
+
+// expand fills in the shared templates, for tables without a prefix.
+func expand(query string) string {
 	type resource struct {
 		Key   string
 		Other bool
@@ -45,7 +52,7 @@ func withNodeTotals(query string) string {
 	}{Resources: []resource{{Key: "cpu"}, {Key: "gpu"}, {Key: "mem"}, {Key: "pods"}}, Join: "LEFT", InDetail: true}
 	same := func(text string) string { return text }
 	var text strings.Builder
-	parsed := template.Must(template.New("").Funcs(template.FuncMap{"table": same, "quote": same}).Parse(Query("node_totals") + query))
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{"table": same, "quote": same, "quoteAll": same, "has": func(...string) bool { return true }}).Parse(Shared() + query))
 	if err := parsed.Execute(&text, data); err != nil {
 		panic(err)
 	}
@@ -54,9 +61,13 @@ func withNodeTotals(query string) string {
 
 func parseView(name string) View {
 	comments, query := splitHeader(read("views/" + name + ".sql"))
-	view := View{Name: name, Doc: comments[0], Select: withNodeTotals(query)}
+	view := View{Name: name, Doc: comments[0], Select: expand(query)}
 	view.Reads = strings.Split(strings.TrimPrefix(comments[1], "Reads: "), ", ")
 	for _, comment := range comments[2:] {
+		if comment == "*" {
+			view.Widens = true
+			continue
+		}
 		declaration, doc, _ := strings.Cut(comment, ": ")
 		column, kind, _ := strings.Cut(declaration, " ")
 		view.Columns = append(view.Columns, Column{Name: column, Type: kind, Doc: doc})

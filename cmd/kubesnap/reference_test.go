@@ -74,7 +74,9 @@ func tablesPage() string {
 		columns(table.Columns)
 	}
 	for _, view := range sql.Views() {
-		p.text("## %s\n\n%s", view.Name, view.Doc)
+		if p.text("## %s\n\n%s", view.Name, view.Doc); view.Widens {
+			p.text("It has every column of [%s](#%[1]s), and then:", view.Reads[0])
+		}
 		var list []schema.Column
 		for _, column := range view.Columns {
 			list = append(list, schema.Column{Name: column.Name, Type: schema.Type(column.Type), Doc: column.Doc})

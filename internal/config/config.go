@@ -10,16 +10,17 @@ import (
 
 // Config holds the settings from the config file. The zero value is the default.
 type Config struct {
-	Archive   string
-	Cluster   string
-	Kinds     Kinds
-	Redaction Redaction
-	Retention Retention
-	S3        S3
+	Archive    string
+	Cluster    string
+	Kinds      Kinds
+	Redaction  Redaction
+	Retention  Retention
+	NodeLabels NodeLabels
+	S3         S3
 	// FileMode and DirMode are the permissions of what is written into a local archive.
 	FileMode fs.FileMode
 	DirMode  fs.FileMode
-	// CacheBytes bounds each local cache: an S3 archive's files, and computed columns.
+	// CacheBytes bounds the local cache.
 	CacheBytes int64
 
 	Declared  []Resource
@@ -35,6 +36,12 @@ type Config struct {
 type Kinds struct {
 	Include []string
 	Exclude []string
+}
+
+// NodeLabels names a site's own labels, which come before the providers'.
+type NodeLabels struct {
+	// Pool and Zone hold keys. Spot holds KEY=VALUE, or a key whose value may be anything but false.
+	Pool, Zone, Spot []string
 }
 
 // S3 holds what the usual AWS settings cannot say about a bucket.

@@ -55,6 +55,18 @@ func list[T, V any](key Key, parse func(value) (V, error), place func(*T) *[]V) 
 	}}
 }
 
+// oneOrMore is list for texts, of which a single one needs no brackets.
+func oneOrMore[T any](key Key, place func(*T) *[]string) field[T] {
+	many := list(key, value.text, place)
+	return field[T]{Key: key, read: func(target *T, v value) error {
+		if text, err := v.text(); err == nil {
+			*place(target) = append(*place(target), text)
+			return nil
+		}
+		return many.read(target, v)
+	}}
+}
+
 // section declares a key that holds further keys.
 func section[T any](name, doc string, fields ...field[T]) field[T] {
 	return field[T]{

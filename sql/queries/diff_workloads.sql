@@ -1,7 +1,7 @@
 {{- define "side"}}
   SELECT namespace, kind, name, declared.uid, spec, desired_replicas, ready_replicas, job_status, job_reason,
     coalesce(pods, 0) AS pods, coalesce(ready, 0) AS ready, coalesce(pending, 0) AS pending,
-    coalesce(cpu, 0) AS cpu, coalesce(mem, 0) AS mem, coalesce(gpu, 0) AS gpu, containers
+    coalesce(cpu, 0) AS cpu, coalesce(mem, 0) AS mem, coalesce(gpu, 0) AS gpu, containers{{if .HasAccelerators}}, accelerators{{end}}
   FROM (
     SELECT coalesce(p.namespace, '') AS namespace, p.workload_kind AS kind, p.workload_name AS name,
       round(sum(p.cpu_eff), 3) AS cpu, round(sum(p.mem_eff)) AS mem, sum(p.gpu_eff) AS gpu,
@@ -19,6 +19,19 @@
       GROUP BY namespace, workload_kind, workload_name)
     GROUP BY ALL
   ) USING (newest)
+{{- if .HasAccelerators}}
+  LEFT JOIN (
+    SELECT namespace, kind, name, map_from_entries(list_sort(list((resource, devices)))) AS accelerators
+    FROM (
+      SELECT coalesce(p.namespace, '') AS namespace, p.workload_kind AS kind, p.workload_name AS name, resource, sum(req) AS devices
+      FROM {{table (print .Prefix "pods")}} p
+      JOIN ({{template "pod resources" .Prefix}}) r ON r.pod_uid = p.uid
+      WHERE p.holds_resources + p.awaits_node = 1 AND req > 0 AND {{template "is accelerator"}}
+      GROUP BY ALL
+    )
+    GROUP BY ALL
+  ) USING (namespace, kind, name)
+{{- end}}
   FULL JOIN (
     SELECT coalesce(p.namespace, '') AS namespace, p.kind, p.name, p.uid, CAST(p.object->'spec' AS VARCHAR) AS spec,
       w.desired_replicas, w.ready_replicas

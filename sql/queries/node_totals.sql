@@ -21,7 +21,7 @@ pods that await a node, or name one that the snapshot lacks, get rows that have 
 {{- range .Resources}}, {{if .Other}}{{.Key}}.alloc AS {{else}}n.{{end}}{{.Key}}_alloc{{end}}
     FROM {{table (print .Prefix "nodes")}} n
 {{- range .Resources}}{{if .Other}}
-    LEFT JOIN (SELECT * FROM {{table (print $.Prefix "node_resources")}} WHERE resource = {{quote .Name}}) {{.Key}}
+    LEFT JOIN (SELECT * FROM ({{template "node resources" $.Prefix}}) WHERE resource = {{quote .Name}}) {{.Key}}
       ON {{.Key}}.node_uid = n.uid AND {{.Key}}.cluster = n.cluster AND {{.Key}}.snapshot_ts = n.snapshot_ts
 {{- end}}{{end}}
   ) n
@@ -45,7 +45,7 @@ greatest(0, round(coalesce(n.{{.Key}}_alloc, 0) - coalesce(held.{{.Key}}_eff, 0)
 {{- /* The pods p, joined to what they ask of each resource that has no columns of its own. */ -}}
 {{- define "pods"}}{{table (print .Prefix "pods")}} p
 {{- range .Resources}}{{if .Other}}
-    LEFT JOIN (SELECT * FROM {{table (print $.Prefix "pod_resources")}} WHERE resource = {{quote .Name}}) {{.Key}}
+    LEFT JOIN (SELECT * FROM ({{template "pod resources" $.Prefix}}) WHERE resource = {{quote .Name}}) {{.Key}}
       ON {{.Key}}.pod_uid = p.uid AND {{.Key}}.cluster = p.cluster AND {{.Key}}.snapshot_ts = p.snapshot_ts
 {{- end}}{{end}}
 {{- end -}}

@@ -1,3 +1,3 @@
-SELECT resource FROM {{table "history.node_resources"}}
+SELECT resource FROM ({{template "node resources" "history."}})
 UNION
-SELECT resource FROM {{table "history.pod_resources"}}
+SELECT resource FROM ({{template "pod resources" "history."}})

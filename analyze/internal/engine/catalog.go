@@ -26,11 +26,7 @@ func Catalog(definitions *custom.Definitions) []*schema.Table {
 		add(table)
 	}
 	for _, view := range sql.Views() {
-		table := schema.Table{Name: view.Name, Doc: view.Doc}
-		for _, column := range view.Columns {
-			table.Columns = append(table.Columns, schema.Column{Name: column.Name, Type: schema.Type(column.Type), Doc: column.Doc})
-		}
-		add(table)
+		add(viewTable(view))
 	}
 	add(snapshotsTable())
 	if definitions != nil {

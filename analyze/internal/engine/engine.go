@@ -16,10 +16,11 @@ import (
 // Engine is a database on an archive. It runs one statement at a time.
 type Engine struct {
 	*database
-	archive *archive.Archive
-	deriver *derive.Deriver
-	custom  *custom.Definitions
-	notices snapshot.Notices
+	archive    *archive.Archive
+	deriver    *derive.Deriver
+	custom     *custom.Definitions
+	siteLabels config.NodeLabels
+	notices    snapshot.Notices
 }
 
 // Open starts an engine, which takes over the deriver. It reads no snapshot yet.
@@ -32,7 +33,7 @@ func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deri
 		return nil, err
 	}
 	folders := func() []string { return []string{a.FetchRoot(), deriver.CacheRoot()} }
-	e := &Engine{database: startDatabase(ctx, folders, attachments), archive: a, deriver: deriver, custom: definitions}
+	e := &Engine{database: startDatabase(ctx, folders, attachments), archive: a, deriver: deriver, custom: definitions, siteLabels: settings.NodeLabels}
 	if len(attachments) > 0 { // A shell should not open on a file that cannot be read.
 		if err := e.ready(); err != nil {
 			e.Close()

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/snapshot"
@@ -76,36 +74,6 @@ func (r *run) namespaces() []string {
 	return r.selector.Namespaces
 }
 
-// viewRelation gives a view the tables that it reads, in every namespace.
-func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*archive.Manifest, scope snapshot.Scope) (string, error) {
-	snapshots, err := r.covering(schema.TableNamed(view.Reads[0]), snapshots, scope, nil)
-	if err != nil {
-		return "", err
-	}
-	use := sync.OnceValue(func() columnUse {
-		use := columnUse{r.use().all, maps.Clone(r.use().names)}
-		use.addComputed(view.Select)
-		return use
-	})
-	inputs := make([]string, len(view.Reads))
-	for i, name := range view.Reads {
-		input := describeSnapshots(snapshots, nil, nil)
-		if table := schema.TableNamed(name); table != nil {
-			having := snapshot.Having(table, snapshots)
-			r.noticeDoubtfulColumns(table, having, use)
-			if input, err = r.stored(ctx, table, having); err == nil {
-				input, err = r.extended(ctx, table, input, having, true)
-			}
-			if err != nil {
-				return "", err
-			}
-		}
-		inputs[i] = fmt.Sprintf("%s AS (%s)", name, input)
-	}
-	r.noticeUnknownTotals(snapshots)
-	return fmt.Sprintf("WITH %s FROM (%s)", strings.Join(inputs, ", "), view.Select), nil
-}
-
 // narrowed is stored, in the run's namespaces. Objects of no namespace stay, as they do in kubectl.
 func (r *run) narrowed(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) (string, error) {
 	all, err := r.stored(ctx, table, snapshots)
@@ -132,6 +100,9 @@ func (r *run) stored(ctx context.Context, table *schema.Table, snapshots []*arch
 		if file, stored := m.File(table.Name); stored {
 			r.fetched = append(r.fetched, file)
 		}
+	}
+	if table.Name == "nodes" {
+		return withSiteLabels(r.siteLabels, r.selectFiles(table, files)), err
 	}
 	return r.selectFiles(table, files), err
 }

@@ -25,7 +25,7 @@ func (e *Engine) rollup(ctx context.Context, query string, snapshots []*archive.
 	if !e.canWrite || e.deriver.CacheRoot() == "" || len(snapshots) == 0 {
 		return "(" + query + ")", nil
 	}
-	rollup := derive.Rollup{Definition: query, Write: func(some []*archive.Manifest, out io.Writer) error {
+	rollup := derive.Rollup{Definition: fmt.Sprintf("%s%q", query, e.siteLabels), Write: func(some []*archive.Manifest, out io.Writer) error {
 		return e.writeRows(ctx, query, Over{History: some}, out)
 	}}
 	tokens := sqltext.Tokens(query)

@@ -48,10 +48,10 @@ type Statement struct {
 }
 
 // Statement is the template sql/queries/NAME.sql, filled in with data. It may use
-// the templates of parts.sql and node_totals.sql, and these functions:
+// the templates of sql.Shared, and these functions:
 //
 //	table "history.pods"   names a table; every stored table must be named so
-//	has "pod_usage"        reports whether some snapshot has it
+//	has "pod_usage"        reports whether some snapshot has it, and any others named
 //	quote, quoteAll        write text, or a list of it, as literals
 //	rollup "name" data     is a template's rows over the history, cached for each snapshot
 func (o Over) Statement(name string, data any) Statement { return Statement{o, name, data} }
@@ -77,7 +77,9 @@ func (s Statement) expand(table func(qualified string) string, rollup func(text 
 	var rollupErr error // The template would bury it in its own words.
 	parsed.Funcs(template.FuncMap{
 		"table": table, "quote": sqltext.Quote, "quoteAll": sqltext.QuoteAll,
-		"has": func(qualified string) bool { _, snapshots := s.covering(qualified); return len(snapshots) > 0 },
+		"has": func(tables ...string) bool {
+			return !slices.ContainsFunc(tables, func(qualified string) bool { _, snapshots := s.covering(qualified); return len(snapshots) == 0 })
+		},
 		"rollup": func(name string, data any) (text string, err error) {
 			if text, err = execute(name, data); err == nil {
 				text, rollupErr = rollup(text)
@@ -85,7 +87,7 @@ func (s Statement) expand(table func(qualified string) string, rollup func(text 
 			return text, cmp.Or(err, rollupErr)
 		},
 	})
-	if _, err := parsed.Parse(sql.Query("parts") + sql.Query("node_totals") + sql.Query(s.name)); err != nil {
+	if _, err := parsed.Parse(sql.Shared() + sql.Query(s.name)); err != nil {
 		return "", err
 	}
 	text, err := execute(s.name, s.data)

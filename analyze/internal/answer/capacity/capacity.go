@@ -18,6 +18,8 @@ type Options struct {
 	// Resource, if set, is measured besides the usual four, and decides the
 	// largest slot and the order of the rows.
 	Resource measure.Resource
+	// Accelerators are measured too.
+	Accelerators measure.Resources
 	// Namespaces narrows groups of pods, and pending pods. It never narrows what occupies a node.
 	Namespaces []string
 }
@@ -46,6 +48,8 @@ type Row struct {
 	// Nodes counts those in the group or, for a group of pods, those that it runs
 	// on. Schedulable ones are ready and not cordoned; Tainted are among those.
 	Nodes, Schedulable, Tainted measure.Amount
+	// NoSlot counts the schedulable nodes that have as many pods as they may.
+	NoSlot measure.Amount
 	// Taints keep pods off at least one of the nodes.
 	Taints []string
 	Of     map[measure.Resource]Figures
@@ -66,17 +70,24 @@ type Figures struct {
 	Free, FreeUntainted measure.Amount
 	// FreeCordoned and FreeNotReady are room that is not Free.
 	FreeCordoned, FreeNotReady measure.Amount
-	Pending, Slot              measure.Amount
+	// FreeNoSlot is the part of Free on nodes that take no more pods.
+	FreeNoSlot    measure.Amount
+	Pending, Slot measure.Amount
 }
 
 // Demand is bound plus pending.
 func (f Figures) Demand() measure.Amount { return f.Eff + f.Pending }
 
+// Usable is the room that a new pod could take.
+func (f Figures) Usable() measure.Amount { return f.Free - f.FreeNoSlot }
+
 // Fullness is the share of allocatable that is reserved.
 func (f Figures) Fullness() measure.Amount { return (f.Eff / f.Alloc).If(f.Alloc > 0) }
 
 // Resources returns those that a report has figures for.
-func (o Options) Resources() measure.Resources { return measure.Standard.With(o.Resource) }
+func (o Options) Resources() measure.Resources {
+	return measure.Standard.With(o.Resource).With(o.Accelerators...)
+}
 
 func (o Options) statement(name string, snapshots ...*archive.Manifest) engine.Statement {
 	return engine.Over{Current: snapshots}.Statement(name, measure.Params{
@@ -103,6 +114,8 @@ func (r *Report) sort() {
 	ranked := []measure.Resource{measure.CPU, measure.Memory}
 	if r.Resource.Name != "" {
 		ranked = []measure.Resource{r.Resource}
+	} else if !r.By.OfPods {
+		ranked = append(ranked, measure.Pods)
 	}
 	weights := make(map[string]measure.Amount, len(r.Rows))
 	for _, resource := range ranked {

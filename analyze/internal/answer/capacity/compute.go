@@ -48,7 +48,7 @@ func (r *Report) Regroup(ctx context.Context, e *engine.Engine, by measure.Group
 	return other, err
 }
 
-// FindNearest sets Nearest, unless the report has figures to show and lacks none.
+// FindNearest sets Nearest, unless the report has figures to show and none is unknown.
 func (r *Report) FindNearest(ctx context.Context, e *engine.Engine) {
 	complete := func(m *archive.Manifest) bool { return r.By.Gaps(m, r.Namespaces) == nil }
 	if len(r.Rows) == 0 || !complete(r.Snapshot) {
@@ -59,11 +59,11 @@ func (r *Report) FindNearest(ctx context.Context, e *engine.Engine) {
 
 // sums is a row of capacity_nodes.sql or capacity_pods.sql.
 type sums struct {
-	Cluster, Group, SlotNode              string
-	SnapshotTS, Unmeasured                int64
-	Nodes, NodesSchedulable, NodesTainted measure.Amount
-	Taints                                []string
-	Of                                    []Figures `scan:"by prefix"`
+	Cluster, Group, SlotNode                           string
+	SnapshotTS, Unmeasured                             int64
+	Nodes, NodesSchedulable, NodesTainted, NodesNoSlot measure.Amount
+	Taints                                             []string
+	Of                                                 []Figures `scan:"by prefix"`
 }
 
 // readOne reads a grouping that has only one group.
@@ -90,12 +90,13 @@ func (r *Report) knownPart(by measure.Grouping, group sums, metered bool) Row {
 	allNodes := snapshot.Listed(r.Snapshot, snapshot.NodeKind)
 	hasNodes := !by.OfPods && (allNodes || by == measure.ByNode && group.Nodes > 0)
 	hasPods := snapshot.HasPods(r.Snapshot, by.Namespaces(group.Group, r.Namespaces))
-	// A group that lacks some of its nodes lacks their pods too.
+	// Without all of a group's nodes, its pods are not all known either.
 	hasBound := hasPods && (by.OfPods || allNodes || by == measure.ByNode || by == measure.ByCluster || group.Group == measure.UnknownNode)
 	hasRoom := hasNodes && hasPods
 	row := Row{
 		Group: group.Group, Of: map[measure.Resource]Figures{}, Taints: group.Taints, Unmeasured: group.Unmeasured,
 		Nodes: group.Nodes.If(hasNodes || by.OfPods && hasPods), Schedulable: group.NodesSchedulable.If(hasNodes), Tainted: group.NodesTainted.If(hasNodes),
+		NoSlot: group.NodesNoSlot.If(hasRoom),
 	}
 	if hasRoom {
 		row.SlotNode = group.SlotNode
@@ -105,7 +106,7 @@ func (r *Report) knownPart(by measure.Grouping, group sums, metered bool) Row {
 		row.Of[resource] = Figures{
 			Alloc: exact(f.Alloc).If(hasNodes), Eff: exact(f.Eff).If(hasBound), Lim: exact(f.Lim).If(hasBound && resource != measure.Pods),
 			Used: f.Used.If(metered && resource.Metered()), Pending: exact(f.Pending).If(hasPods && by.OfPods), Slot: f.Slot.If(hasRoom),
-			Free: exact(f.Free).If(hasRoom), FreeUntainted: exact(f.FreeUntainted).If(hasRoom),
+			Free: exact(f.Free).If(hasRoom), FreeUntainted: exact(f.FreeUntainted).If(hasRoom), FreeNoSlot: exact(f.FreeNoSlot).If(hasRoom),
 			FreeCordoned: exact(f.FreeCordoned).If(hasRoom), FreeNotReady: exact(f.FreeNotReady).If(hasRoom),
 		}
 	}

@@ -143,6 +143,11 @@ func ReadNodeFacts(ctx context.Context, e *engine.Engine, m *archive.Manifest) (
 	return nodes, engine.Each(ctx, e, engine.At(m).Statement("node_facts", nil), func(node NodeFacts) { nodes[node.Name] = node })
 }
 
+type podFacts struct {
+	UID, WorkloadKind, WorkloadName string
+	IsDaemon                        bool
+}
+
 // readTables adds what the tables have worked out: pods' workloads and nodes' groups.
 func (l *loader) readTables(ctx context.Context, e *engine.Engine, m *archive.Manifest) error {
 	nodes, err := ReadNodeFacts(ctx, e, m)
@@ -157,9 +162,9 @@ func (l *loader) readTables(ctx context.Context, e *engine.Engine, m *archive.Ma
 	for _, pod := range l.input.Pods {
 		pods[pod.UID] = pod
 	}
-	return engine.Each(ctx, e, engine.At(m).Statement("scheduling_pods", nil), func(row struct{ UID, WorkloadKind, WorkloadName string }) {
+	return engine.Each(ctx, e, engine.At(m).Statement("scheduling_pods", nil), func(row podFacts) {
 		if pod := pods[row.UID]; pod != nil && row.WorkloadName != "" {
-			pod.Workload.Kind, pod.Workload.Name = row.WorkloadKind, row.WorkloadName
+			pod.Workload.Kind, pod.Workload.Name, pod.PerNode = row.WorkloadKind, row.WorkloadName, row.IsDaemon
 		}
 	})
 }

@@ -1,6 +1,9 @@
 package diff
 
 import (
+	"maps"
+	"slices"
+
 	"kubesnap/analyze/internal/answer/change"
 	"kubesnap/analyze/internal/answer/measure"
 )
@@ -77,5 +80,27 @@ func (c *Change) compareAmounts(kind DetailKind, resource measure.Resource, was,
 func (c *Change) compareTexts(kind DetailKind, was, now string) {
 	if was != now {
 		c.add(Detail{Kind: kind, Field: change.Field{Before: &was, After: &now}})
+	}
+}
+
+// devices has an amount for each accelerator, by name.
+type devices = map[string]measure.Amount
+
+// deviceDeltas leaves out what has not changed.
+func deviceDeltas(was, now devices) devices {
+	deltas := devices{}
+	for _, side := range []devices{was, now} {
+		for name := range side {
+			if was[name] != now[name] {
+				deltas[name] = now[name] - was[name]
+			}
+		}
+	}
+	return deltas
+}
+
+func (c *Change) compareDevices(kind DetailKind, was, now devices) {
+	for _, name := range slices.Sorted(maps.Keys(deviceDeltas(was, now))) {
+		c.compareAmounts(kind, measure.ParseResource(name), was[name], now[name])
 	}
 }

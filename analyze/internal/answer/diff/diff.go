@@ -21,6 +21,8 @@ type Report struct {
 	// Namespaces are those that were compared; none means all.
 	Namespaces    []string
 	Before, After Totals
+	// Accelerators are those of either snapshot.
+	Accelerators measure.Resources
 	// NewlyPending counts pods that await a node and did not before.
 	NewlyPending measure.Amount
 	// Nodes, Workloads and Troubles each have the weightiest first.
@@ -30,7 +32,7 @@ type Report struct {
 	Notices snapshot.Notices
 }
 
-// Totals holds the sums of one side for CPU, memory, GPU and pods. Demand and
+// Totals holds the sums of one side for the standard resources and the accelerators. Demand and
 // Pending are of the compared namespaces; the others are of the whole cluster.
 type Totals map[measure.Resource]Sums
 
@@ -57,9 +59,11 @@ type Change struct {
 	Pods *PodTrouble
 	// The deltas are of a node's allocatable, or of a workload's demand.
 	CPU, Memory, GPU measure.Amount
-	NewlyPending     int64
-	Fields           []change.Field
-	By               []change.Writer
+	// Accelerators has the deltas that are not zero, by name.
+	Accelerators map[string]measure.Amount
+	NewlyPending int64
+	Fields       []change.Field
+	By           []change.Writer
 }
 
 type identity struct{ Kind, Namespace, Name string }
@@ -70,6 +74,10 @@ func (c *Change) identity() identity { return identity{c.Kind, c.Namespace, c.Na
 func Compute(ctx context.Context, e *engine.Engine, p Plan) (*Report, error) {
 	r := &Report{From: p.from, To: p.to, Namespaces: p.Namespaces, Caveats: p.caveats}
 	var err error
+	if r.Accelerators, err = measure.Accelerators(ctx, e, p.from, p.to); err != nil {
+		return nil, err
+	}
+	p.HasAccelerators = len(r.Accelerators) > 0
 	if r.Before, err = r.totals(ctx, e, p, p.from); err != nil {
 		return nil, err
 	}
@@ -87,7 +95,7 @@ func Compute(ctx context.Context, e *engine.Engine, p Plan) (*Report, error) {
 }
 
 func (r *Report) totals(ctx context.Context, e *engine.Engine, p Plan, m *archive.Manifest) (Totals, error) {
-	report, err := capacity.Compute(ctx, e, m, capacity.Options{By: measure.AllPods, Namespaces: p.Namespaces})
+	report, err := capacity.Compute(ctx, e, m, capacity.Options{By: measure.AllPods, Accelerators: r.Accelerators, Namespaces: p.Namespaces})
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +128,11 @@ func (r *Report) findWriters(ctx context.Context, e *engine.Engine, p Plan) erro
 // sortWorkloads puts first what is pending, then what moved demand most.
 func (r *Report) sortWorkloads() {
 	weight := func(c Change) (most measure.Amount) {
-		for resource, delta := range map[measure.Resource]measure.Amount{measure.CPU: c.CPU, measure.Memory: c.Memory, measure.GPU: c.GPU} {
+		deltas := map[measure.Resource]measure.Amount{measure.CPU: c.CPU, measure.Memory: c.Memory}
+		for _, accelerator := range r.Accelerators {
+			deltas[accelerator] = c.Accelerators[accelerator.KubernetesName()]
+		}
+		for resource, delta := range deltas {
 			if share := max(delta, -delta) / max(r.Before[resource].Demand, r.After[resource].Demand); share > most {
 				most = share
 			}
@@ -137,7 +149,7 @@ func (r *Report) sortWorkloads() {
 }
 
 // pairs visits rows that come in order of their key, the older side first. A
-// side that lacks the key is nil.
+// side without the key is nil.
 func pairs[T any](rows []T, side func(*T) (key identity, name string), visit func(was, now *T)) {
 	for i := 0; i < len(rows); i++ {
 		key, name := side(&rows[i])

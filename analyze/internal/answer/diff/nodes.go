@@ -17,6 +17,7 @@ type node struct {
 	ComputeClassPriority                                measure.Amount
 	IsSpot, IsReady, IsCordoned                         bool
 	CPU, Mem, GPU                                       measure.Amount
+	Accelerators                                        devices
 	Labels                                              map[string]string
 	Taints                                              []string
 }
@@ -55,6 +56,7 @@ func nodeChange(what Type, was, now *node) Change {
 	return Change{
 		Type: what, Kind: snapshot.NodeKind.Name, Name: cmp.Or(was.Name, now.Name),
 		CPU: measure.CPU.Exact(now.CPU - was.CPU), Memory: now.Mem - was.Mem, GPU: now.GPU - was.GPU,
+		Accelerators: deviceDeltas(was.Accelerators, now.Accelerators),
 	}
 }
 
@@ -107,7 +109,7 @@ func changedNode(was, now *node) Change {
 	}
 	c.compareAmounts(Allocatable, measure.CPU, was.CPU, now.CPU)
 	c.compareAmounts(Allocatable, measure.Memory, was.Mem, now.Mem)
-	c.compareAmounts(Allocatable, measure.GPU, was.GPU, now.GPU)
+	c.compareDevices(Allocatable, was.Accelerators, now.Accelerators)
 	if otherPriority(was, now) {
 		c.add(classChoice(was, now))
 	}

@@ -15,9 +15,10 @@ type Plan struct {
 	from, to   *archive.Manifest
 	Namespaces []string
 	// Pods and Jobs are set if both have all of them, and Objects names the other such kinds.
-	Pods, Jobs bool
-	Objects    []string
-	Prefix     string
+	Pods, Jobs      bool
+	Objects         []string
+	Prefix          string
+	HasAccelerators bool
 	// disjoint is set if they share none of the wanted namespaces.
 	disjoint bool
 	caveats  []Caveat

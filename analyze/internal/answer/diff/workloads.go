@@ -19,6 +19,7 @@ type workload struct {
 	// These come from its unfinished pods, and Containers from the newest of them.
 	Pods, Ready, Pending int64
 	CPU, Mem, GPU        measure.Amount
+	Accelerators         devices
 	Containers           []change.Container
 }
 
@@ -34,6 +35,7 @@ func (r *Report) compareWorkloads(ctx context.Context, e *engine.Engine, p Plan)
 		c := Change{
 			Type: Changed, Kind: either.Kind, Namespace: either.Namespace, Name: either.Name,
 			CPU: measure.CPU.Exact(now.CPU - was.CPU).If(p.Pods), Memory: (now.Mem - was.Mem).If(p.Pods), GPU: (now.GPU - was.GPU).If(p.Pods),
+			Accelerators: deviceDeltas(was.Accelerators, now.Accelerators),
 		}
 		isDeclared := was.UID+now.UID != ""
 		switch {
@@ -133,7 +135,7 @@ func (c *Change) arrive(now *workload) {
 	c.add(Detail{Kind: Arrived, Now: measure.Amount(now.Pending), NowOf: measure.Amount(now.Pods)})
 	c.add(Detail{Kind: Requests, Resource: measure.CPU, Now: now.CPU})
 	c.add(Detail{Kind: Requests, Resource: measure.Memory, Now: now.Mem})
-	c.compareAmounts(Requests, measure.GPU, 0, now.GPU)
+	c.compareDevices(Requests, nil, now.Accelerators)
 }
 
 // nameOtherFields mentions the first fields that no other detail tells of, and counts the rest.
@@ -162,5 +164,9 @@ func (c *Change) compareDemand(was, now *workload) {
 	if len(c.Details) == 0 && was.Pods == now.Pods {
 		c.compareAmounts(Resized, measure.CPU, was.CPU, now.CPU)
 		c.compareAmounts(Resized, measure.Memory, was.Mem, now.Mem)
+	}
+	// A container's steps tell of NVIDIA's GPUs only.
+	if was.Pods == now.Pods && c.GPU == 0 {
+		c.compareDevices(Resized, was.Accelerators, now.Accelerators)
 	}
 }

@@ -2,7 +2,11 @@ package measure
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 	"math"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +17,7 @@ import (
 
 // Resource is something that nodes offer and pods request.
 type Resource struct {
-	// Name is what users call it, and Key opens its columns and JSON keys.
+	// Name is what users call it, and Key opens its columns.
 	Name, Key string
 }
 
@@ -28,8 +32,6 @@ var (
 // NvidiaGPU is what Kubernetes calls GPU.
 const NvidiaGPU = "nvidia.com/gpu"
 
-const otherKey = "resource"
-
 // ParseResource takes cpu, memory, gpu, pods or any Kubernetes resource name.
 func ParseResource(name string) Resource {
 	switch strings.ToLower(name) {
@@ -42,11 +44,19 @@ func ParseResource(name string) Resource {
 	case "pods", "pod":
 		return Pods
 	}
-	return Resource{name, otherKey}
+	return Named(name)
+}
+
+var notInKey = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)
+
+// Named returns the resource of that name in pod_resources and node_resources.
+func Named(name string) Resource {
+	readable := notInKey.ReplaceAllString(strings.ToLower(path.Base(name)), "")
+	return Resource{name, fmt.Sprintf("%sx%04x", readable, uint16(crc32.ChecksumIEEE([]byte(name))))}
 }
 
 // Other reports whether the resource is found only in pod_resources and node_resources.
-func (r Resource) Other() bool { return r.Key == otherKey }
+func (r Resource) Other() bool { return r.Name != "" && !slices.Contains(Standard, r) }
 
 // Check refuses a name that no node offers and no pod requests in any of the
 // snapshots: a slip would otherwise read as a row of zeros.
@@ -95,7 +105,7 @@ func (r Resource) Differs(a, b Amount) bool {
 	return r.Exact(a) != r.Exact(b)
 }
 
-// Resources has at most one Other resource.
+// Resources is a list without repeats.
 type Resources []Resource
 
 // Standard are the resources that every answer measures.

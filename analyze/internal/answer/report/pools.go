@@ -27,13 +27,13 @@ func (p Pool) DaysLeft() float64 {
 }
 
 // poolsOf returns the pools that run out soonest first, then the largest. A
-// cluster's only pool would repeat the cluster, and is left out.
-func poolsOf(history *trend.Report) []Pool {
+// cluster's only pool would repeat the cluster, and is left out, as are pod slots that do not run out.
+func poolsOf(history *trend.Report, charted measure.Resources) []Pool {
 	var pools []Pool
 	places := map[string]int{}
-	for _, resource := range Charted {
+	for _, resource := range charted.With(measure.Pods) {
 		for _, series := range history.Series(measure.ByPool, resource) {
-			if series.Group == measure.Pending || series.Group == measure.UnknownNode {
+			if series.Group == measure.Pending || series.Group == measure.UnknownNode || resource == measure.Pods && !series.Forecast().Due() {
 				continue
 			}
 			if _, known := places[series.Group]; !known {

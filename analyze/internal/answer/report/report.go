@@ -4,7 +4,6 @@ package report
 
 import (
 	"context"
-	"slices"
 
 	"kubesnap/analyze/internal/answer/capacity"
 	"kubesnap/analyze/internal/answer/clusterstate"
@@ -17,9 +16,6 @@ import (
 	"kubesnap/internal/archive"
 )
 
-// Charted are the resources whose history is followed.
-var Charted = measure.Resources{measure.CPU, measure.Memory, measure.GPU}
-
 // Options says which snapshots a report is of.
 type Options struct {
 	// Snapshots lead up to Current, which is the last of them. Baseline may be nil.
@@ -31,6 +27,8 @@ type Options struct {
 // Report is all that a page shows.
 type Report struct {
 	Options
+	// Accelerators are those of any of the snapshots.
+	Accelerators                            measure.Resources
 	History                                 *trend.Report
 	ByPool, ByNode, ByNamespace, ByWorkload *capacity.Report
 	Nodes                                   map[string]clusterstate.NodeFacts
@@ -66,18 +64,21 @@ func Compute(ctx context.Context, e *engine.Engine, options Options) (*Report, e
 }
 
 func (r *Report) readHistory(ctx context.Context, e *engine.Engine) (err error) {
+	if r.Accelerators, err = measure.Accelerators(ctx, e, r.Snapshots...); err != nil {
+		return err
+	}
 	r.History, err = trend.Compute(ctx, e, r.Snapshots, trend.Options{
 		By:        []measure.Grouping{measure.ByPool, measure.ByClassAndSpot, measure.ByNamespace},
-		Resources: measure.Standard, Step: trend.Day, Namespaces: r.Namespaces,
+		Resources: measure.Standard.With(r.Accelerators...), Step: trend.Day, Namespaces: r.Namespaces,
 	})
 	if err == nil {
-		r.Pools, r.Notices = poolsOf(r.History), r.History.Notices
+		r.Pools, r.Notices = poolsOf(r.History, r.Resources()), r.History.Notices
 	}
 	return err
 }
 
 func (r *Report) readCapacity(ctx context.Context, e *engine.Engine) (err error) {
-	if r.ByPool, err = capacity.Compute(ctx, e, r.Current, capacity.Options{By: measure.ByPool, Namespaces: r.Namespaces}); err != nil {
+	if r.ByPool, err = capacity.Compute(ctx, e, r.Current, capacity.Options{By: measure.ByPool, Accelerators: r.Accelerators, Namespaces: r.Namespaces}); err != nil {
 		return err
 	}
 	r.Notices.Add(r.ByPool.Notices...)
@@ -135,14 +136,6 @@ func (r *Report) readIncident(ctx context.Context, e *engine.Engine) (err error)
 	return err
 }
 
-// Resources returns those worth a chart: GPUs only where there ever were any.
-func (r *Report) Resources() measure.Resources {
-	if slices.ContainsFunc(r.History.Total(measure.GPU).Samples(), func(p trend.Point) bool { return p.Alloc > 0 || p.Demand > 0 }) {
-		return Charted
-	}
-	return Charted[:2]
-}
-
 // NothingPending reports whether no pod is known to be pending now.
 func (r *Report) NothingPending() bool {
 	return r.Pending != nil && len(r.Pending.Groups) == 0 && snapshot.HasPods(r.Current, r.Namespaces)
@@ -153,21 +146,26 @@ func (r *Report) ForecastSeries() (all []*trend.Series) {
 	for _, pool := range r.Pools {
 		all = append(all, pool.Series...)
 	}
-	for _, resource := range r.Resources() {
+	for _, resource := range r.Resources().With(measure.Pods) {
 		all = append(all, r.History.Total(resource))
 	}
 	return all
 }
 
-// Tightest returns the pool with the smallest share of some resource free. The row is nil if no node offers any.
+// Tightest returns the pool with the smallest share of some resource, or of its pod slots, left for new pods. The row is nil if no node offers any.
 func (r *Report) Tightest() (row *capacity.Row, resource measure.Resource, share measure.Amount) {
 	share = 2
 	for i, pool := range r.ByPool.Rows {
-		for _, candidate := range Charted {
-			if of := pool.Of[candidate]; of.Alloc > 0 && of.Free/of.Alloc < share {
-				row, resource, share = &r.ByPool.Rows[i], candidate, of.Free/of.Alloc
+		for _, candidate := range (measure.Resources{measure.Pods}).With(r.Resources()...) {
+			if of := pool.Of[candidate]; of.Alloc > 0 && of.Usable()/of.Alloc < share {
+				row, resource, share = &r.ByPool.Rows[i], candidate, of.Usable()/of.Alloc
 			}
 		}
 	}
 	return row, resource, share
+}
+
+// Resources returns those worth a chart.
+func (r *Report) Resources() measure.Resources {
+	return measure.Resources{measure.CPU, measure.Memory}.With(r.Accelerators...)
 }

@@ -18,6 +18,8 @@ type Options struct {
 	By        []measure.Grouping
 	Resources measure.Resources
 	Step      Step
+	// WatchSlots says that measure.Pods is among the resources only in case it runs out.
+	WatchSlots bool
 	// Namespaces narrows groups of pods. It never narrows what occupies a node.
 	Namespaces []string
 }

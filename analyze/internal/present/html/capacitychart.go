@@ -49,7 +49,7 @@ func (f figures) timeAxis(ahead []*trend.Series) *chart.Axis {
 
 func unit(resource measure.Resource) chart.Unit {
 	return chart.Unit{
-		Bytes: resource.InBytes(), Whole: resource == measure.GPU,
+		Bytes: resource.InBytes(), Whole: isAccelerator(resource) || resource == measure.Pods,
 		Format: func(value float64) string { return amount(resource, measure.Amount(value)) },
 	}
 }

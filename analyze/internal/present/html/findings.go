@@ -123,14 +123,19 @@ func (f figures) roomFinding() finding {
 			found.add(fmt.Sprintf("%d more within two years: see the pools.", later))
 		}
 	case tooFew == "":
-		found.Headline = words.NothingRunsOut(series)
+		if found.Headline = words.NothingRunsOut(series); left <= 1-nearlyFull {
+			found.Tone = watch
+		}
 		found.add(tightest)
 	default:
 		found.Tone, found.Headline = neutral, cmp.Or(tightest, "No node offers any room.")
 		if left <= 1-nearlyFull {
 			found.Tone = watch
 		}
-		found.add(words.FreeRoom(f.ByPool), tooFew)
+		found.add(words.FreeRoom(f.ByPool), words.NoSlot(f.ByPool), tooFew)
+	}
+	if total := f.ByPool.Total; total.NoSlot > 0 && total.NoSlot == total.Schedulable {
+		found.Tone = alert
 	}
 	return found
 }
@@ -152,8 +157,8 @@ func (f figures) tightest() (sentence string, left measure.Amount) {
 	if len(f.Pools) == 0 {
 		subject, verb = "The cluster", "has"
 	}
-	if of.Free == 0 {
-		return fmt.Sprintf("%s has no %s free.", subject, words.Title(resource)), left
+	if of.Usable() == 0 {
+		return fmt.Sprintf("%s has no %s free.", subject, words.Supply(resource)), left
 	}
-	return fmt.Sprintf("%s %s %s of its %s free: %s of %s.", subject, verb, percentage(left), words.Title(resource), amount(resource, of.Free), amount(resource, of.Alloc)), left
+	return fmt.Sprintf("%s %s %s of its %s free: %s of %s.", subject, verb, percentage(left), words.Supply(resource), amount(resource, of.Usable()), amount(resource, of.Alloc)), left
 }

@@ -33,7 +33,15 @@ func moment(seconds int64) string { return words.Date(seconds, words.Minute) + "
 
 func title(resource measure.Resource) string {
 	name := words.Title(resource)
+	if resource.Other() {
+		return name
+	}
 	return strings.ToUpper(name[:1]) + name[1:]
+}
+
+// isAccelerator takes a resource that a page shows.
+func isAccelerator(resource measure.Resource) bool {
+	return resource == measure.GPU || resource.Other()
 }
 
 // amount is as the commands print it, but from a thousand on is whole and has separators.

@@ -9,7 +9,6 @@ import (
 	"kubesnap/analyze/internal/answer/capacity"
 	"kubesnap/analyze/internal/answer/clusterstate"
 	"kubesnap/analyze/internal/answer/measure"
-	"kubesnap/analyze/internal/answer/report"
 	"kubesnap/analyze/internal/present/layout"
 	"kubesnap/analyze/internal/present/words"
 )
@@ -57,7 +56,7 @@ func (f figures) nodeMap() *nodeMap {
 	var tiles []tile
 	for _, row := range f.ByNode.Rows {
 		if facts, found := f.Nodes[row.Group]; found {
-			tiles = append(tiles, newTile(facts, row))
+			tiles = append(tiles, newTile(facts, row, f.Resources()))
 		}
 	}
 	if len(tiles) == 0 {
@@ -84,7 +83,7 @@ func (f figures) nodeMap() *nodeMap {
 	return m
 }
 
-func newTile(facts clusterstate.NodeFacts, row capacity.Row) tile {
+func newTile(facts clusterstate.NodeFacts, row capacity.Row, resources measure.Resources) tile {
 	t := tile{Name: facts.Name, fullest: measure.Unknown}
 	switch {
 	case !facts.IsReady:
@@ -100,7 +99,7 @@ func newTile(facts clusterstate.NodeFacts, row capacity.Row) tile {
 	if about = slices.DeleteFunc(about, func(fact string) bool { return fact == "" }); len(about) > 0 {
 		lines = append(lines, show(strings.Join(about, ", ")))
 	}
-	for _, resource := range append(slices.Clone(report.Charted), measure.Pods) {
+	for _, resource := range resources.With(measure.Pods) {
 		of := row.Of[resource]
 		if !(of.Alloc > 0) {
 			continue

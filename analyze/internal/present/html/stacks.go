@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/answer/measure"
-	"kubesnap/analyze/internal/answer/report"
 	"kubesnap/analyze/internal/answer/trend"
 	"kubesnap/analyze/internal/present/chart"
 	"kubesnap/analyze/internal/present/layout"
@@ -105,18 +104,18 @@ func (f figures) namespaceStacks(axis *chart.Axis) (gauges []gauge, legend []key
 	return gauges, legend
 }
 
-// heaviest orders groups by their shares of the peaks of demand. GPUs count for
+// heaviest orders groups by their shares of the peaks of demand. Accelerators count for
 // less, or a few of them would outweigh most of a cluster.
 func heaviest(all map[measure.Resource][]*trend.Series) []string {
 	weights := map[string]measure.Amount{}
-	for _, resource := range report.Charted {
+	for _, resource := range slices.SortedFunc(maps.Keys(all), func(a, b measure.Resource) int { return cmp.Compare(a.Name, b.Name) }) {
 		var sum measure.Amount
 		for _, series := range all[resource] {
 			if series.Peak.Demand > 0 {
 				sum += series.Peak.Demand
 			}
 		}
-		if resource == measure.GPU {
+		if isAccelerator(resource) {
 			sum *= 3
 		}
 		for _, series := range all[resource] {

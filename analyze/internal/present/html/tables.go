@@ -7,7 +7,6 @@ import (
 
 	"kubesnap/analyze/internal/answer/capacity"
 	"kubesnap/analyze/internal/answer/measure"
-	"kubesnap/analyze/internal/answer/report"
 	"kubesnap/analyze/internal/answer/trend"
 	"kubesnap/analyze/internal/present/layout"
 	"kubesnap/analyze/internal/present/words"
@@ -80,7 +79,7 @@ func amountColumn(name string, resource measure.Resource, sayZero bool, of func(
 	return newColumn(heading{name, true}, func(row capacity.Row) cell {
 		figures := row.Of[resource]
 		value := of(figures)
-		if value == 0 && (!sayZero || resource == measure.GPU && figures.Alloc == 0) {
+		if value == 0 && (!sayZero || isAccelerator(resource) && figures.Alloc == 0) {
 			return number("", 0)
 		}
 		return number(amount(resource, value), value)
@@ -120,13 +119,14 @@ func (f figures) poolTable() *table {
 		}
 		return number(amount(measure.Pods, row.Nodes), row.Nodes)
 	})}
-	for _, resource := range report.Charted {
+	for _, resource := range f.Resources() {
 		columns = append(columns, amountColumn(title(resource), resource, false, func(f capacity.Figures) measure.Amount { return f.Alloc }))
-		if resource != measure.GPU {
+		if !isAccelerator(resource) {
 			columns = append(columns, shareColumn("Requested", func(row capacity.Row) measure.Amount { return row.Of[resource].Fullness() }))
 		}
 		columns = append(columns, amountColumn("Free "+words.Title(resource), resource, true, free))
 	}
+	columns = append(columns, shareColumn("Pod slots taken", func(row capacity.Row) measure.Amount { return row.Of[measure.Pods].Fullness() }))
 	ends := map[string]cell{}
 	for _, p := range f.Pools {
 		if p.Soonest != nil {
@@ -134,7 +134,7 @@ func (f figures) poolTable() *table {
 			if forecast := p.Soonest.Forecast(); forecast.Outlook == trend.RunsOut {
 				when = words.Date(forecast.After(forecast.Days), words.Day)
 			}
-			c := number(words.Title(p.Soonest.Resource)+", "+when, measure.Amount(p.DaysLeft()))
+			c := number(words.Supply(p.Soonest.Resource)+", "+when, measure.Amount(p.DaysLeft()))
 			c.Tone = tone
 			ends[p.Name] = c
 		}
@@ -146,7 +146,7 @@ func (f figures) poolTable() *table {
 // demandTable lists groups of pods.
 func demandTable(r *capacity.Report, names ...column) *table {
 	columns := append(slices.Clone(names), amountColumn("Pods", measure.Pods, true, requested))
-	for _, resource := range report.Charted[:2] {
+	for _, resource := range (measure.Resources{measure.CPU, measure.Memory}) {
 		columns = append(columns,
 			amountColumn(title(resource), resource, true, requested),
 			shareColumn("Of cluster", func(row capacity.Row) measure.Amount {
@@ -156,8 +156,10 @@ func demandTable(r *capacity.Report, names ...column) *table {
 			amountColumn(title(resource)+" limits", resource, false, func(f capacity.Figures) measure.Amount { return f.Lim }),
 			usedColumn(resource))
 	}
-	columns = append(columns, amountColumn("GPU", measure.GPU, false, requested), pendingColumn())
-	return newTable(r.By.Name, r.By.Name, r.Rows, columns)
+	for _, accelerator := range r.Accelerators {
+		columns = append(columns, amountColumn(title(accelerator), accelerator, false, requested))
+	}
+	return newTable(r.By.Name, r.By.Name, r.Rows, append(columns, pendingColumn()))
 }
 
 func usedColumn(resource measure.Resource) column {

@@ -37,12 +37,15 @@ func capacityRecord(r *capacity.Report, row capacity.Row) (record value.Object) 
 	record.Add("nodes", row.Nodes)
 	record.Add("nodes_schedulable", row.Schedulable)
 	record.Add("nodes_tainted", row.Tainted)
-	for _, resource := range r.Resources() {
+	var later value.Object
+	for _, resource := range measure.Standard.With(r.Resource) {
+		f, key := row.Of[resource], resource.Key
 		if resource.Other() {
-			record.Add("resource", resource.Name)
+			key = "resource"
+			record.Add(key, resource.Name)
 		}
-		f := row.Of[resource]
-		figure := func(name string, amount measure.Amount) { record.Add(resource.Key+"_"+name, amount) }
+		later.Add(key+"_free_no_slot", f.FreeNoSlot)
+		figure := func(name string, amount measure.Amount) { record.Add(key+"_"+name, amount) }
 		figure("alloc", f.Alloc)
 		figure("eff", f.Eff)
 		if resource != measure.Pods {
@@ -61,7 +64,21 @@ func capacityRecord(r *capacity.Report, row capacity.Row) (record value.Object) 
 	record.Add("slot_node", orNull(row.SlotNode))
 	record.Add("unmeasured", measure.Amount(row.Unmeasured).If(row.Of[measure.CPU].Used.Known()))
 	record.Add("taints", row.Taints)
-	return record
+	accelerators := value.Object{}
+	for _, accelerator := range r.Accelerators {
+		f := row.Of[accelerator]
+		accelerators.Add(accelerator.KubernetesName(), devices{f.Alloc, f.Eff, f.Free, f.Pending})
+	}
+	later.Add("nodes_no_slot", row.NoSlot)
+	later.Add("accelerators", accelerators)
+	return append(record, later...)
+}
+
+type devices struct {
+	Alloc   measure.Amount `json:"alloc"`
+	Eff     measure.Amount `json:"eff"`
+	Free    measure.Amount `json:"free"`
+	Pending measure.Amount `json:"pending"`
 }
 
 // orNull is NULL for the zero value.

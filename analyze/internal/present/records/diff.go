@@ -49,12 +49,18 @@ type nestedChange struct {
 	changeOf[[]string]
 	Fields []change.Field  `json:"fields"`
 	By     []change.Writer `json:"by"`
+	deviceDeltas
 }
 
 type flatChange struct {
 	span
 	changeOf[string]
 	By string `json:"by"`
+	deviceDeltas
+}
+
+type deviceDeltas struct {
+	Accelerators map[string]measure.Amount `json:"accelerator_deltas"`
 }
 
 // Diff writes a record for each report in formats that can nest, and a row for each change in the others.
@@ -69,8 +75,8 @@ func Diff(out output.Output, reports []*diff.Report) error {
 				managers = append(managers, writer.Manager)
 			}
 			details := words.Details(&c)
-			record.Changes = append(record.Changes, nestedChange{withDetails(c, details), c.Fields, c.By})
-			flat = append(flat, flatChange{record.span, withDetails(c, strings.Join(details, ", ")), strings.Join(managers, ", ")})
+			record.Changes = append(record.Changes, nestedChange{withDetails(c, details), c.Fields, c.By, deviceDeltas{c.Accelerators}})
+			flat = append(flat, flatChange{record.span, withDetails(c, strings.Join(details, ", ")), strings.Join(managers, ", "), deviceDeltas{c.Accelerators}})
 		}
 		nested = append(nested, record)
 	}
@@ -88,14 +94,24 @@ type movement struct {
 
 func totalsOf(r *diff.Report) (totals value.Object) {
 	for _, resource := range measure.Standard {
-		add := func(name string, before, after measure.Amount) {
-			totals.Add(resource.Key+"_"+name, movement{before, after, resource.Exact(after - before)})
-		}
-		before, after := r.Before[resource], r.After[resource]
-		add("alloc", before.Alloc, after.Alloc)
-		add("free", before.Free, after.Free)
-		add("demand", before.Demand, after.Demand)
-		add("pending", before.Pending, after.Pending)
+		totals = append(totals, movements(r, resource, resource.Key+"_")...)
 	}
+	accelerators := value.Object{}
+	for _, accelerator := range r.Accelerators {
+		accelerators.Add(accelerator.KubernetesName(), movements(r, accelerator, ""))
+	}
+	totals.Add("accelerators", accelerators)
 	return totals
+}
+
+func movements(r *diff.Report, resource measure.Resource, prefix string) (figures value.Object) {
+	add := func(name string, before, after measure.Amount) {
+		figures.Add(prefix+name, movement{before, after, resource.Exact(after - before)})
+	}
+	before, after := r.Before[resource], r.After[resource]
+	add("alloc", before.Alloc, after.Alloc)
+	add("free", before.Free, after.Free)
+	add("demand", before.Demand, after.Demand)
+	add("pending", before.Pending, after.Pending)
+	return figures
 }

@@ -46,6 +46,10 @@ func printCapacity(p *page, r *capacity.Report) {
 
 func capacityTables(r *capacity.Report) [][]rowColumn {
 	cpu, memory, chosen := measure.CPU, measure.Memory, r.Resource
+	var held, offered []rowColumn
+	for _, accelerator := range r.Accelerators {
+		held, offered = append(held, ifAny(words.Title(accelerator), accelerator, eff)), append(offered, freeDevices(accelerator))
+	}
 	switch {
 	case r.By.OfPods && chosen.Name != "":
 		return [][]rowColumn{{
@@ -53,23 +57,21 @@ func capacityTables(r *capacity.Report) [][]rowColumn {
 			limits(chosen), used(chosen), ifAny("PENDING", chosen, pendingAmount),
 		}}
 	case r.By.OfPods:
-		return [][]rowColumn{{
+		return [][]rowColumn{slices.Concat([]rowColumn{
 			amount("PODS", measure.Pods, eff),
 			amount("CPU", cpu, eff), shareOfCluster(r, cpu), limits(cpu), used(cpu),
 			amount("MEMORY", memory, eff), shareOfCluster(r, memory), limits(memory), used(memory),
-			ifAny("GPU", measure.GPU, eff), pendingPods(r),
-		}}
+		}, held, []rowColumn{pendingPods(r)})}
 	case chosen.Name != "":
 		return [][]rowColumn{{
 			nodes(), reserved(of(chosen, "REQ/ALLOC"), chosen), fullness(chosen), limits(chosen), used(chosen),
 			amount("FREE", chosen, free), amount("LARGEST", chosen, slot),
-			ifAny("CORDONED", chosen, cordoned), ifAny("NOT READY", chosen, notReady), ifAny("PENDING", chosen, pendingAmount), taints(),
+			ifAny("NO POD SLOT", chosen, noSlot), ifAny("CORDONED", chosen, cordoned), ifAny("NOT READY", chosen, notReady), ifAny("PENDING", chosen, pendingAmount), taints(),
 		}}
 	}
-	return [][]rowColumn{{
-		nodes(), amount("FREE CPU", cpu, free), amount("FREE MEM", memory, free), freeGPUs(), largestSlot(),
-		unusable("CORDONED", cordoned), unusable("NOT READY", notReady), taints(),
-	}, {
+	return [][]rowColumn{slices.Concat([]rowColumn{nodes(), amount("FREE CPU", cpu, free), amount("FREE MEM", memory, free)}, offered, []rowColumn{
+		largestSlot(), unusable("NO POD SLOT", noSlot), unusable("CORDONED", cordoned), unusable("NOT READY", notReady), taints(),
+	}), {
 		reserved("CPU REQ/ALLOC", cpu), fullness(cpu), limits(cpu), used(cpu),
 		reserved("MEM REQ/ALLOC", memory), fullness(memory), limits(memory), used(memory),
 		reserved("PODS", measure.Pods), ifAny("PENDING", measure.Pods, pendingAmount),
@@ -89,6 +91,7 @@ func free(f capacity.Figures) measure.Amount          { return f.Free }
 func slot(f capacity.Figures) measure.Amount          { return f.Slot }
 func cordoned(f capacity.Figures) measure.Amount      { return f.FreeCordoned }
 func notReady(f capacity.Figures) measure.Amount      { return f.FreeNotReady }
+func noSlot(f capacity.Figures) measure.Amount        { return f.FreeNoSlot }
 func pendingAmount(f capacity.Figures) measure.Amount { return f.Pending }
 
 func amount(heading string, resource measure.Resource, pick words.Figure) rowColumn {
@@ -155,9 +158,9 @@ func nodes() rowColumn {
 	})
 }
 
-func freeGPUs() rowColumn {
-	return figure("FREE GPU", func(row capacity.Row) string {
-		if f := row.Of[measure.GPU]; f.Alloc > 0 {
+func freeDevices(accelerator measure.Resource) rowColumn {
+	return figure("FREE "+words.Title(accelerator), func(row capacity.Row) string {
+		if f := row.Of[accelerator]; f.Alloc > 0 {
 			return words.Number(f.Free) + "/" + words.Number(f.Alloc)
 		}
 		return "-"

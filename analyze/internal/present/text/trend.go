@@ -40,7 +40,7 @@ func printTrend(p *page, r *trend.Report) {
 		opened = true
 	}
 	for _, resource := range r.Resources {
-		if len(r.Resources) > 1 && resource == measure.GPU && !slices.ContainsFunc(series[resource], func(s *trend.Series) bool { return s.Peak.Demand > 0 }) {
+		if !worthATable(r, resource, series[resource]) {
 			continue
 		}
 		if opened {
@@ -54,6 +54,17 @@ func printTrend(p *page, r *trend.Report) {
 		p.more(hidden)
 	}
 	p.say(output.Dim, words.TrendGaps(r), words.TooFew(r))
+}
+
+func worthATable(r *trend.Report, resource measure.Resource, series []*trend.Series) bool {
+	switch {
+	case resource == measure.Pods && r.WatchSlots:
+		return len(trend.Due(series)) > 0
+	case resource == measure.GPU && len(r.Resources) > 1:
+		return !slices.Contains(r.Resources, measure.Named(measure.NvidiaGPU)) &&
+			slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Peak.Demand > 0 || s.Last.Alloc > 0 })
+	}
+	return true
 }
 
 func trendColumns(r *trend.Report) []seriesColumn {

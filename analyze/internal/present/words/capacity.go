@@ -19,7 +19,7 @@ func CapacityHeadline(r *capacity.Report) (sentences []string) {
 	case waiting == 0:
 		sentences = append(sentences, "No pods are pending"+inNamespaces(r.Namespaces)+".")
 	case waiting.Known():
-		asked := ": " + Amounts(r, r.Total, func(f capacity.Figures) measure.Amount { return f.Pending })
+		asked := either(r.Resource.Name == "", ": ", ", asking for ") + Amounts(r, r.Total, func(f capacity.Figures) measure.Amount { return f.Pending })
 		if r.Resource == measure.Pods {
 			asked = ""
 		} else if r.Resource.Name != "" && r.Total.Of[r.Resource].Pending == 0 {
@@ -27,7 +27,20 @@ func CapacityHeadline(r *capacity.Report) (sentences []string) {
 		}
 		sentences = append(sentences, human.Count(int64(waiting), "pod")+either(waiting == 1, " is", " are")+" pending"+inNamespaces(r.Namespaces)+asked+".")
 	}
-	return append(sentences, FreeRoom(r))
+	return append(sentences, FreeRoom(r), NoSlot(r))
+}
+
+// NoSlot says how much of the free room is on nodes that take no more pods, or is "".
+func NoSlot(r *capacity.Report) string {
+	switch full := r.Total.NoSlot; {
+	case !(full > 0):
+		return ""
+	case full == r.Total.Schedulable:
+		return "None of that can be used: no node has a pod slot left."
+	default:
+		return fmt.Sprintf("Of that, %s cannot be used: %s no pod slot left.", Amounts(r, r.Total, func(f capacity.Figures) measure.Amount { return f.FreeNoSlot }),
+			human.Count(int64(full), "node")+either(full == 1, " has", " have"))
+	}
 }
 
 // FreeRoom says what is free in the whole cluster, or why that is unknown.
@@ -41,14 +54,16 @@ func FreeRoom(r *capacity.Report) string {
 		either(untainted != free, "; without a toleration, "+untainted, ""))
 }
 
-// Amounts gives a figure of the chosen resource; else of CPU, memory, and GPUs if there are any.
+// Amounts gives a figure of the chosen resource; else of CPU, memory, and each accelerator of which there is some.
 func Amounts(r *capacity.Report, row capacity.Row, figure Figure) string {
 	if r.Resource.Name != "" {
 		return Phrase(r.Resource, figure(row.Of[r.Resource]))
 	}
 	text := Phrase(measure.CPU, figure(row.Of[measure.CPU])) + ", " + Phrase(measure.Memory, figure(row.Of[measure.Memory]))
-	if gpus := figure(row.Of[measure.GPU]); gpus > 0 {
-		text += ", " + Phrase(measure.GPU, gpus)
+	for _, accelerator := range r.Accelerators {
+		if devices := figure(row.Of[accelerator]); devices > 0 {
+			text += ", " + Phrase(accelerator, devices)
+		}
 	}
 	return text
 }

@@ -30,7 +30,7 @@ func DiffHeadline(r *diff.Report) string {
 
 func deltas(r *diff.Report, subject string, figure func(diff.Sums) measure.Amount) string {
 	var parts []string
-	for _, resource := range []measure.Resource{measure.CPU, measure.Memory, measure.GPU} {
+	for _, resource := range (measure.Resources{measure.CPU, measure.Memory}).With(r.Accelerators...) {
 		delta := resource.Exact(figure(r.After[resource]) - figure(r.Before[resource]))
 		if !delta.Known() {
 			return subject + " unknown."

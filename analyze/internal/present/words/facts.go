@@ -107,7 +107,7 @@ func nodeSelector(selector *corev1.NodeSelector) string {
 }
 
 func resourceName(name corev1.ResourceName) string {
-	return either(name == corev1.ResourcePods, "pod slots", Title(measure.ParseResource(string(name))))
+	return Supply(measure.ParseResource(string(name)))
 }
 
 // quantity writes one of the scheduler's amounts without its resource.

@@ -21,10 +21,10 @@ func RunsOut(series []*trend.Series) (sentences []string) {
 	for _, s := range trend.Due(series) {
 		f, subject := s.Forecast(), Group(s.By, s.Group)
 		if f.Outlook == trend.Full {
-			sentences = append(sentences, fmt.Sprintf("%s has no %s left as of %s.", subject, Title(s.Resource), Date(s.Last.Time, Day)))
+			sentences = append(sentences, fmt.Sprintf("%s has no %s left as of %s.", subject, Supply(s.Resource), Date(s.Last.Time, Day)))
 			continue
 		}
-		sentences = append(sentences, fmt.Sprintf("%s runs out of %s around %s, %s after the last snapshot (range %s days).", subject, Title(s.Resource),
+		sentences = append(sentences, fmt.Sprintf("%s runs out of %s around %s, %s after the last snapshot (range %s days).", subject, Supply(s.Resource),
 			Date(f.After(f.Days), Day), human.Count(int(math.Round(f.Days)), "day"), DayRange(f)))
 	}
 	return sentences

@@ -19,6 +19,9 @@ func Title(r measure.Resource) string {
 	return r.Name
 }
 
+// Supply is Title for what a node has of a resource.
+func Supply(r measure.Resource) string { return either(r == measure.Pods, "pod slots", Title(r)) }
+
 // Amount writes 6.12, 10.6Gi, or ? if it is unknown.
 func Amount(r measure.Resource, a measure.Amount) string {
 	switch {

@@ -44,9 +44,11 @@ type Pod struct {
 	// Controller is the kind of the direct owner: Node for a static pod, "" for a bare one.
 	Controller string
 	Owner      string
-	Created    int64
-	NodeName   string
-	Nominated  string
+	// PerNode is set if its controller, of whatever kind, runs one pod on each node.
+	PerNode   bool
+	Created   int64
+	NodeName  string
+	Nominated string
 	// Only is the one node that a new DaemonSet pod is meant for.
 	Only        string
 	Finished    bool
@@ -68,7 +70,9 @@ func (p *Pod) Deleted() bool { return p.deleted }
 func (p *Pod) AwaitsNode() bool { return p.NodeName == "" && !p.Finished && !p.Terminating }
 
 // IsDaemon reports whether the pod exists for its node's sake, and ends with it.
-func (p *Pod) IsDaemon() bool { return p.Controller == KindDaemonSet || p.Controller == KindNode }
+func (p *Pod) IsDaemon() bool {
+	return p.PerNode || p.Controller == KindDaemonSet || p.Controller == KindNode
+}
 
 // Replacement returns the pod that p's controller would create in its place.
 func (p *Pod) Replacement() *Pod {
