@@ -39,11 +39,12 @@ extend: [{table: pods, columns: [{name: status, path: kind}, {name: pods, path: 
 		"spot-exposure": {"--at", "2026-03-02"}, "no-requests": odd, "idle-requests": odd, "empty-services": odd,
 	}
 	want := map[string]string{
+		"accelerators":    "nvidia.com/gpu,2,2,0,1",
 		"autoscaler-room": "shop,catalog,4,12,8",
 		"biggest-workloads": "shop,Deployment,checkout,3,36.8Gi,5.25 | ml,Job,train,1,32Gi,8 | ml,Deployment,feature-worker,2,16Gi,6 | " +
 			"shop,Deployment,catalog,4,8.5Gi,4.4 | shop,StatefulSet,postgres,1,8Gi,2 | kube-system,DaemonSet,log-agent,5,1000Mi,0.5 | " +
 			"shop,Deployment,auth-service,3,3Mi,0.075",
-		"by-namespace":    "ml,3,14,48Gi,2 | shop,11,11.725,53.2Gi,0 | kube-system,5,0.5,1000Mi,0",
+		"by-namespace":    "ml,3,14,48Gi,2,2 nvidia.com/gpu | shop,11,11.725,53.2Gi,0, | kube-system,5,0.5,1000Mi,0,",
 		"daemon-overhead": "kube-system,log-agent,5,0.5,1000Mi",
 		"drain-blockers":  "shop,checkout,3,3,6",
 		"empty-services":  "a,typo,0 | a,waiting,1",
@@ -51,7 +52,7 @@ extend: [{table: pods, columns: [{name: status, path: kind}, {name: pods, path: 
 		"free-by-pool":    "batch-fallback,1,1.81,1.81,13.8Gi,13.8Gi | general,2,6.12,3.185,10.6Gi,7.4Gi | gpu,1,15.81,15.81,61.8Gi,61.8Gi",
 		"fullest-nodes": "general-b,general,60,89,5 | batch-fallback-c,batch-fallback,77,54,3 | general-a,general,63,75,5 | " +
 			"gpu-a,gpu,34,34,2 | general-c,general,29,15,4",
-		"gpu-holders": "ml,train,nvidia-l4,2,24h",
+		"gpu-holders": "ml,train,nvidia-l4,2,24h,nvidia.com/gpu",
 		"growth": "2026-03-02T02:00:00Z,shop,25,0,37.575,107.2Gi | 2026-03-03T02:00:00Z,shop,25,6,41.475,171Gi | " +
 			"2026-03-04T02:00:00Z,shop,26,0,33.675,91.3Gi",
 		"idle-requests": "a,idle,1,2,0.25,1.75",
@@ -63,7 +64,7 @@ extend: [{table: pods, columns: [{name: status, path: kind}, {name: pods, path: 
 		"oom-killed": "shop,catalog-6dd4745c87-4tkh2,main,4Gi,5,2026-03-03T01:50:14Z",
 		"overcommit": "general-b,30Gi,28.2Gi,94,4 | general-a,30Gi,24.2Gi,81,3 | general-c,30Gi,8.2Gi,27,3 | " +
 			"batch-fallback-c,30Gi,200Mi,1,2 | gpu-a,94Gi,200Mi,0,1",
-		"pending":           "ml,feature-worker,2,6,16Gi,0,10m | ml,finetune,1,4,16Gi,1,9m58s | shop,checkout,3,5.25,36.8Gi,0,9m56s",
+		"pending":           "ml,feature-worker,2,6,16Gi,0,10m, | ml,finetune,1,4,16Gi,1,9m58s,1 nvidia.com/gpu | shop,checkout,3,5.25,36.8Gi,0,9m56s,",
 		"quota-use":         "ml,ml,requests.cpu,24,64,38 | ml,ml,requests.nvidia.com/gpu,3,8,38 | ml,ml,requests.memory,85899345920,274877906944,31",
 		"spot-exposure":     "ml,feature-worker,4,4",
 		"spot-fallback":     "2026-03-02T02:00:00Z,shop,batch,2,0,0 | 2026-03-03T02:00:00Z,shop,batch,0,1,0 | 2026-03-04T02:00:00Z,shop,batch,2,0,0",

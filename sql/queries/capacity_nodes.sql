@@ -10,7 +10,6 @@ SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",
   count(name) AS nodes,
   count(*) FILTER (is_schedulable = 1) AS nodes_schedulable,
   count(*) FILTER (is_schedulable = 1 AND taints IS NOT NULL) AS nodes_tainted,
-  sum(known * if(is_schedulable = 1 AND pods_room < 1 AND pods_alloc IS NOT NULL, 1, 0)) AS nodes_no_slot,
   list_sort(list_distinct(flatten(list(taints)))) AS taints,
 {{- range .Resources}}
   sum(coalesce({{.Key}}_alloc, 0)) AS {{.Key}}_alloc,
@@ -25,13 +24,16 @@ SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",
   sum(known * if(taints IS NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_untainted,
   sum(known * if(is_cordoned = 1, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_cordoned,
   sum(known * if(is_cordoned = 0 AND is_ready = 0, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_not_ready,
-  sum(known * if(pods_room < 1 AND pods_alloc IS NOT NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_no_slot,
   coalesce(arg_max({{.Key}}_room, slot_rank) FILTER (pods_room >= 1), 0) * any_value(known) AS {{.Key}}_slot,
 {{- end}}
 {{- if has "node_usage"}}
   count(*) FILTER (is_ready = 1 AND cpu_used IS NULL) AS unmeasured,
 {{- end}}
-  arg_max(name, slot_rank) FILTER (known * pods_room >= 1) AS slot_node
+  arg_max(name, slot_rank) FILTER (known * pods_room >= 1) AS slot_node,
+{{- range .Resources}}
+  sum(known * if(pods_room < 1 AND pods_alloc IS NOT NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_no_slot,
+{{- end}}
+  sum(known * if(is_schedulable = 1 AND pods_room < 1 AND pods_alloc IS NOT NULL, 1, 0)) AS nodes_no_slot
 FROM (
   SELECT *,
     -- The largest slot is the room of one node: an untainted one if there is any.
