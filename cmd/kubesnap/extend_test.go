@@ -217,9 +217,11 @@ resources: [{name: gadgets, namespaced: false}, {name: secrets}]
 create:
 - {table: gadgets, resource: gadgets, columns: [{name: name, path: metadata.name}]}
 - {table: numbers, resource: wd, row_source: [items, spec.items], columns: [{name: n, path: "@"}]}
+- {table: bare, resource: wd}
 - {table: misspelt, resource: widgtes}`)
 	u.ok("collect")
 	u.wantRows("SELECT name, n FROM gadgets, numbers ORDER BY n", "one,1.5 | one,9007199254740993")
+	u.wantRows("SELECT count(*) FROM bare", "1")
 	wantContains(t, u.ok("query", "FROM misspelt").stderr, "misspelt is empty: the cluster served no widgtes")
 	wantContains(t, u.ok("get", "wd", "-o", "name").stdout, "widget.example.com/one")
 }

@@ -121,7 +121,7 @@ func TestReportOfTheIncident(t *testing.T) {
 	r.sees("header", "5 nodes", "2 snapshots")
 	r.sees("#cluster", "26.225 requested of 55.55, 15.25 pending", "102.2Gi requested of 214Gi, 68.8Gi pending")
 	r.sees("#pools tbody tr", "general 2 of 3 open 23.73 50% 6.12 90Gi 59% 10.6Gi")
-	r.sees("#changes", "Allocatable CPU -7.91, memory -30Gi.", "6 pods newly pending", "general-c cordoned", "spot → on-demand")
+	r.sees("#changes", "Allocatable CPU -7.91, memory -30Gi.", "6 pods newly pending", "general-c cordoned", "first choice (spot) to its second choice (on-demand)")
 	r.hover("#nodes .closed", 0.5, "general-c", "cordoned")
 
 	// As text, 1000Mi would come after 8Gi, and 8Gi after 36.8Gi.

@@ -86,7 +86,7 @@ func columnQueries() []string {
 			}
 			cells = append(cells, fmt.Sprintf(summary, column.Name))
 		}
-		if !strings.HasSuffix(table.Name, "_usage") {
+		if !strings.HasSuffix(table.Name, "_usage") && table.Name != "limit_ranges" && (table.Needs == nil || !table.Needs[0].Optional()) {
 			queries = append(queries, fmt.Sprintf("SELECT count(*), %s FROM history.%s t", strings.Join(cells, ", "), table.Name))
 		}
 	}

@@ -33,15 +33,18 @@ func (r *run) createdRelation(ctx context.Context, created *config.Table, snapsh
 		r.notices.Add(snapshot.Notice{Code: snapshot.NotServed, Subject: created.Name, Names: []string{created.Resource}})
 	}
 	job := custom.Job{Search: snapshot.Search{Kinds: needs.Needs, Namespaces: r.namespaces()}, Steps: created.RowSource, Columns: created.Columns}
+	if len(job.Columns) == 0 { // A Parquet file needs a column to count its rows by.
+		job.Columns = []config.Column{{Type: config.Text}}
+	}
 	rows, err := r.customRows(ctx, created.Name, job, snapshots)
 	if err != nil {
 		return "", created.Place.Errorf("table %s: %w", created.Name, err)
 	}
 	var list []string
-	for i, column := range job.Table().Columns {
+	for i, column := range job.Table().Columns[:len(created.Columns)] {
 		list = append(list, column.Name+" AS "+sqltext.Name(created.Columns[i].Name))
 	}
-	return fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM (%s)", strings.Join(list, ", "), rows), nil
+	return fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(append(list, "cluster", "snapshot_ts"), ", "), rows), nil
 }
 
 func (r *run) customRows(ctx context.Context, name string, job custom.Job, snapshots []*archive.Manifest) (string, error) {
