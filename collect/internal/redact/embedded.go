@@ -18,6 +18,9 @@ func (r *Redactor) redactText(text string, in place, scrub func(string) string) 
 	if in == inMessage && schedulerMessage().MatchString(text) {
 		return maskURLPasswords(text) // Its names of taints and resources are read back.
 	}
+	if in == inExpression && selectsDevices(text) {
+		return maskURLPasswords(maskPatterns(text))
+	}
 	edited, isJSON := r.embeddedJSON(text)
 	if !isJSON {
 		edited = scrub(edited)
@@ -40,6 +43,17 @@ func (r *Redactor) redactText(text string, in place, scrub func(string) string) 
 }
 
 var schedulerMessage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+/\d+ nodes are available: .*$`) })
+
+// selectsDevices recognises the CEL of DRA, which scheduling evaluates. There
+// `.token == "a"` compares an attribute that the driver publishes, and sets nothing.
+func selectsDevices(expression string) bool {
+	for start, end := range wordsIn(expression) {
+		if isToken(expression[start:end]) {
+			return false
+		}
+	}
+	return strings.Contains(expression, "device.attributes") || strings.Contains(expression, "device.capacity")
+}
 
 // embeddedJSON applies the rules about structure to the JSON in a text, such as a
 // patch that an error quotes. isJSON says that the text is nothing else.

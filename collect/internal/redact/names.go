@@ -85,7 +85,7 @@ var wordsAboutCredentials = strings.Fields(`file files path dir name names names
 	ttl timeout expiry expiration duration interval period length size limit count type mode enabled stdin audience issuer provider config`)
 
 // harmlessKeys come before "key" in names such as --topology-key.
-var harmlessKeys = strings.Fields(`topology label annotation taint public sort partition primary cache routing group kms`)
+var harmlessKeys = strings.Fields(`topology label annotation taint public sort partition primary cache routing group kms capacity`)
 
 // words splits a name at punctuation and at camelCase, in lower case.
 func words(name string) []string {

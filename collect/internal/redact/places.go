@@ -22,8 +22,13 @@ const (
 	inCredential
 	// inSecretData is masked without the exceptions for references.
 	inSecretData
-	// inMessage and inFieldAsJSON are places of strings.
+	// inDevice is a DRA device or set of counters, and inDeviceMap its attributes,
+	// capacities or counters, under names that a driver chose.
+	inDevice
+	inDeviceMap
+	// The rest are places of strings.
 	inMessage
+	inExpression
 	inFieldAsJSON
 )
 
@@ -38,11 +43,17 @@ func (p place) below(key []byte, bracket byte) place {
 		return p.element()
 	case p == inNames && string(key) == "values":
 		return inNames
+	case p == inDevice && (string(key) == "basic" || string(key) == "consumesCounters"):
+		return inDevice
+	case p == inDevice && (string(key) == "attributes" || string(key) == "capacity" || string(key) == "counters"):
+		return inDeviceMap
+	case p == inDeviceMap && bracket == '{':
+		return anywhere
 	}
 	switch string(key) {
 	case "labels", "matchLabels", "nodeLabels", "nodeSelector", "selector",
 		"matchExpressions", "matchLabelExpressions", "tolerations", "taints",
-		"requests", "limits", "capacity", "allocatable", "allocatedResources", "overhead", "hard", "used":
+		"requests", "limits", "capacity", "allocatable", "allocatedResources", "overhead", "hard", "used", "consumedCapacity":
 		return inNames
 	}
 	if p == inCredential && !isReferenceKey(key) {
@@ -61,6 +72,8 @@ func (p place) below(key []byte, bracket byte) place {
 		return inTermination
 	case "command", "args":
 		return inCommand
+	case "devices", "sharedCounters":
+		return inDevice
 	}
 	switch {
 	case hasSuffix(key, "Env") || hasSuffix(key, "Envs") || hasSuffix(key, "EnvVars"):
@@ -88,6 +101,8 @@ func (p place) ofString(key []byte) place {
 	switch {
 	case string(key) == "message" || string(key) == "note":
 		return inMessage
+	case string(key) == "expression":
+		return inExpression
 	// Until Kubernetes 1.6 these held fields that scheduling reads, which must stay JSON.
 	case p == inAnnotations && hasAnyPrefix(string(key), "scheduler.alpha.kubernetes.io/", "pod.beta.kubernetes.io/", "kubernetes.io/created-by"):
 		return inFieldAsJSON
