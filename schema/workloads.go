@@ -2,8 +2,10 @@ package schema
 
 var workloadsTable = declare(
 	Table{
-		Name: "workloads", Doc: "One row per Deployment, StatefulSet, DaemonSet or, where they were collected, Argo Rollout. It joins to pods by namespace, workload_kind and workload_name.",
+		Name: "workloads", Doc: "One row per Deployment, StatefulSet, DaemonSet or, where they were collected, Argo Rollout. It joins to pods by namespace, workload_kind and workload_name. " +
+			"A Rollout with a workloadRef has NULL resources and images: they are in the row of rollouts.template_from.",
 		Needs: []Kind{deploymentKind, statefulSetKind, daemonSetKind}, Union: true, AlsoFrom: []Kind{rolloutKind},
+		Corrections: [][]string{{}}, // Rollouts gave it more rows, and changed no value.
 	},
 	templateAt("spec", "template"),
 	func(c *columns[*templated]) {

@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"kubesnap/analyze"
 	"kubesnap/internal/config"
 	"kubesnap/internal/testenv"
 	"kubesnap/schema"
@@ -68,7 +70,7 @@ func tablesPage() string {
 	for _, view := range sql.Views() {
 		links = append(links, fmt.Sprintf("[%s](#%[1]s)", view.Name))
 	}
-	p.text("%s", strings.Join(links, " · "))
+	p.text("%s · [snapshots](#snapshots)", strings.Join(links, " · "))
 	for _, table := range schema.Tables() {
 		p.text("## %s\n\n%s", table.Name, table.Doc)
 		columns(table.Columns)
@@ -83,6 +85,9 @@ func tablesPage() string {
 		}
 		columns(list)
 	}
+	snapshots := analyze.Tables()[slices.IndexFunc(analyze.Tables(), func(t *schema.Table) bool { return t.Name == "snapshots" })]
+	p.text("## %s\n\n%s", snapshots.Name, snapshots.Doc)
+	columns(snapshots.Columns[:len(snapshots.Columns)-len(schema.PartitionColumns())])
 	return p.done()
 }
 

@@ -113,9 +113,10 @@ func TestShellOnATerminal(t *testing.T) {
 	if info, err := os.Stat(filepath.Join(u.home, "state/kubesnap/history")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the history file: %v, %v", info, err)
 	}
-	s = u.openShell(t, "--at", "first")
+	s = u.openShell(t, "--at", "first", "--attach", "squads="+u.write("squads.csv", "squad_lead\nblue\n"))
 	s.send("", "shop 2026-03-02 02:00> ")
 	s.send("SELECT 'n="+up+"\r", "n=6", "02:00> ")
+	s.send("SELECT upper(squad_l\t) FROM squa\t;\r", "BLUE", "02:00> ")
 	s.send(".quit\r")
 	s.wantExit(exitOK)
 }

@@ -66,6 +66,10 @@ func fleetQueries(t *testing.T) []string {
 		"SELECT snapshot_ts, name FROM history.nodes WHERE cluster = 'Prod' AND snapshot_ts > 1772503200",
 		"SELECT * FROM node_capacity",
 		"SELECT * FROM history.node_capacity",
+		"SELECT * FROM history.node_accelerators",
+		"SELECT * FROM history.pod_accelerators",
+		"SELECT cluster, snapshot_ts, name, cpu_eff, pool, zone, is_spot, capacity_type FROM history.pods_wide",
+		"SELECT cluster, snapshot_ts, name, cpu_req, pod_name, workload_name, pool FROM containers_wide",
 		"SELECT cluster, snapshot_ts, source, status, is_partial, has_all_pods, nodes, pods, objects, bytes," +
 			" time_source, origin, server_version, cluster_uid, kubesnap_version, digest FROM snapshots",
 	}

@@ -23,3 +23,13 @@ func OutdatedColumns(m *archive.Manifest, table *schema.Table) []string {
 	}
 	return outdated
 }
+
+// MissesRows reports whether a snapshot's file was written before the table took
+// rows from its AlsoFrom kinds, although the snapshot has objects of them.
+func MissesRows(m *archive.Manifest, table *schema.Table) bool {
+	file, stored := m.File(table.Name)
+	return stored && file.Rules < len(table.Corrections) && slices.ContainsFunc(table.AlsoFrom, func(kind schema.Kind) bool {
+		status, _ := m.Kind(kind.Group, kind.Name)
+		return status.Objects > 0
+	})
+}

@@ -5,7 +5,7 @@ pods that await a node, or name one that the snapshot lacks, get rows that have 
 */ -}}
 {{- define "node totals"}}
   SELECT cluster, snapshot_ts, node_name, n.name,{{if .InDetail}} n.uid,{{end}}{{if .NodeLabel}} n.label,{{end}}
-    n.pool, n.zone, n.instance_type, n.compute_class, n.is_spot, n.is_ready, n.is_cordoned, n.is_schedulable
+    n.pool, n.zone, n.instance_type, n.compute_class, n.is_spot, n.capacity_type, n.is_ready, n.is_cordoned, n.is_schedulable
 {{- range .Resources}},
     n.{{.Key}}_alloc, coalesce(held.{{.Key}}_eff, 0) AS {{.Key}}_eff,
 {{- if $.InDetail}} coalesce(held.{{.Key}}_lim, 0) AS {{.Key}}_lim,
@@ -16,7 +16,7 @@ pods that await a node, or name one that the snapshot lacks, get rows that have 
   FROM (
     SELECT n.cluster, n.snapshot_ts, n.name AS node_name, n.name,{{if .InDetail}} n.uid,{{end}}
 {{- with .NodeLabel}} n.labels[{{quote .}}] AS label,{{end}}
-      n.pool, n.zone, n.instance_type, n.compute_class, n.is_spot, n.is_ready, n.is_cordoned,
+      n.pool, n.zone, n.instance_type, n.compute_class, n.is_spot, n.capacity_type, n.is_ready, n.is_cordoned,
       CASE WHEN n.is_ready = 1 AND n.is_cordoned = 0 THEN 1 ELSE 0 END AS is_schedulable
 {{- range .Resources}}, {{if .Other}}{{.Key}}.alloc AS {{else}}n.{{end}}{{.Key}}_alloc{{end}}
     FROM {{table (print .Prefix "nodes")}} n

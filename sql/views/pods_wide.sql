@@ -5,6 +5,7 @@
 -- zone VARCHAR: Zone
 -- instance_type VARCHAR: Machine type
 -- is_spot INTEGER: 1 on a spot or preemptible node
-SELECT p.*, n.pool, n.zone, n.instance_type, n.is_spot
+-- capacity_type VARCHAR: spot, reserved or on-demand
+SELECT p.*, n.pool, n.zone, n.instance_type, n.is_spot, n.capacity_type
 FROM pods p
 LEFT JOIN nodes n ON n.name = p.node_name AND n.cluster = p.cluster AND n.snapshot_ts = p.snapshot_ts

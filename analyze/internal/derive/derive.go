@@ -60,7 +60,7 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 	var stored []archive.File
 	var older []*archive.Manifest
 	for _, m := range snapshots {
-		if file, has := m.File(table.Name); has {
+		if file, has := m.File(table.Name); has && !tablefile.MissesRows(m, table) {
 			stored = append(stored, file)
 		} else {
 			older = append(older, m)

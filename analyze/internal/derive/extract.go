@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/tablefile"
@@ -19,7 +20,7 @@ func extract(table *schema.Table, objects objectSource, emit func(schema.Row) er
 	needsIndex := table.Unsettled() || len(table.Needs) > 1 && !table.Union
 	var search snapshot.Search
 	if !needsIndex {
-		search.Kinds = table.Needs
+		search.Kinds = slices.Concat(table.Needs, table.AlsoFrom)
 	}
 	var extractor schema.Extractor
 	var index schema.Index

@@ -12,6 +12,7 @@ import (
 
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/internal/value"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
@@ -75,6 +76,15 @@ func (d *database) attach(ctx context.Context, a Attachment) error {
 	err = d.conn.Exec(ctx, "CREATE TABLE "+sqltext.Name(a.Name)+" AS FROM "+source)
 	if fault, ok := errors.AsType[*duck.Error](err); ok {
 		return a.blame(fmt.Errorf("%s\nGive a file named *.json, *.jsonl or *.parquet, or CSV in UTF-8: %s.", readerOptions.Split(fault.Message, 2)[0], csvForm))
+	} else if err != nil {
+		return err
 	}
-	return err
+	table := &schema.Table{Name: a.Name, Doc: "Attached from " + a.Path}
+	d.attached = append(d.attached, table)
+	return d.conn.Query(ctx, "DESCRIBE "+sqltext.Name(a.Name), func(rows *duck.Rows) error {
+		return rows.Each(func(row []any) error {
+			table.Columns = append(table.Columns, schema.Column{Name: value.Text(row[0]), Type: schema.Type(value.Text(row[1]))})
+			return nil
+		})
+	})
 }

@@ -52,7 +52,7 @@ func withColumns(stored, added []schema.Column) []schema.Column {
 }
 
 // Catalog describes everything that this engine's queries can name.
-func (e *Engine) Catalog() []*schema.Table { return Catalog(e.custom) }
+func (e *Engine) Catalog() []*schema.Table { return append(Catalog(e.custom), e.attached...) }
 
 // FindTable returns the table with that name in any letter case, or nil.
 func FindTable(catalog []*schema.Table, name string) *schema.Table {

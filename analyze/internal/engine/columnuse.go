@@ -42,7 +42,7 @@ func (u *columnUse) add(tokens []sqltext.Token) {
 
 // nodeDescriptions are the columns of nodes that say what a node is, and go into no sum.
 // A config file may replace the first few in built-in SQL too.
-var nodeDescriptions = []string{"instance_type", "zone", "region", "pool", "gpu_type", "compute_class", "is_spot"}
+var nodeDescriptions = []string{"instance_type", "zone", "region", "pool", "gpu_type", "compute_class", "is_spot", "capacity_type"}
 
 const userDescriptions = 5
 

@@ -58,12 +58,15 @@ func (r *run) noticeUncollectedKinds(table *schema.Table, snapshots []*archive.M
 
 // kindsNamed returns the texts that follow `kind =` or `kind IN`, and the usual kinds' names wherever they stand.
 func kindsNamed(tokens []sqltext.Token) (names []string) {
+	isUsual := map[string]bool{}
+	for _, resource := range schema.Resources() {
+		isUsual[resource.Kind.Name] = true
+	}
 	compared := false
 	for i, token := range tokens {
 		switch {
 		case token.Kind == sqltext.String:
-			usual := slices.ContainsFunc(schema.Resources(), func(r schema.Resource) bool { return r.Kind.Name == token.Text })
-			if (compared || usual) && !slices.Contains(names, token.Text) {
+			if (compared || isUsual[token.Text]) && !slices.Contains(names, token.Text) {
 				names = append(names, token.Text)
 			}
 			compared = compared && !tokens[i-1].Is("=")

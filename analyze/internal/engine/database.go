@@ -13,6 +13,7 @@ import (
 
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/schema"
 	"kubesnap/sql"
 )
 
@@ -33,6 +34,8 @@ type database struct {
 	definitions []sqltext.Token
 	running     bool
 	attachments []Attachment
+	// attached describes them, once the database is ready.
+	attached []*schema.Table
 }
 
 func startDatabase(ctx context.Context, folders func() []string, attachments []Attachment) *database {
@@ -69,10 +72,12 @@ func (d *database) start(ctx context.Context, folders []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if d.conn, err = d.db.Connect(context.WithoutCancel(ctx)); err != nil {
+	// Only reading a file may be cancelled: the other steps are quick, and their failure would last.
+	uncancelled := context.WithoutCancel(ctx)
+	if d.conn, err = d.db.Connect(uncancelled); err != nil {
 		return err
 	}
-	if err := d.conn.Exec(context.WithoutCancel(ctx), "SET GLOBAL TimeZone = 'UTC'"); err != nil {
+	if err := d.conn.Exec(uncancelled, "SET GLOBAL TimeZone = 'UTC'"); err != nil {
 		return err
 	}
 	for _, attachment := range d.attachments {
@@ -80,7 +85,7 @@ func (d *database) start(ctx context.Context, folders []string) (err error) {
 			return err
 		}
 	}
-	return d.conn.Exec(context.WithoutCancel(ctx), fmt.Sprintf(`
+	return d.conn.Exec(uncancelled, fmt.Sprintf(`
 		CREATE SCHEMA baseline; CREATE SCHEMA history; CREATE SCHEMA kubernetes;
 		SET GLOBAL catalog_error_max_schemas = 0;
 		SET allowed_directories = [%s];

@@ -131,7 +131,7 @@ func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (c
 		}
 	}
 	cause = "there is no column " + column + suggestion
-	if len(named) > 0 {
+	if len(named) > 0 && FindTable(r.attached, named[0]) == nil {
 		advice = fmt.Sprintf("'kubesnap schema %s' lists its columns.", named[0])
 	}
 	for _, a := range r.attachments {

@@ -46,7 +46,7 @@ func (r *run) execute(ctx context.Context, try func() error) error {
 	r.running = true
 	defer func() { r.running = false }()
 	defer r.dropViews(ctx)
-	catalog := r.Catalog()
+	catalog := Catalog(r.custom)
 	if r.builtIn {
 		catalog = Catalog(nil)
 	}

@@ -30,7 +30,7 @@ func withSiteLabels(labels config.NodeLabels, nodes string) string {
 		}
 	}
 	if isSpot := strings.Join(spot, " OR "); isSpot != "" {
-		replaced = append(replaced, fmt.Sprintf("if(%s, 1, is_spot) AS is_spot", isSpot))
+		replaced = append(replaced, fmt.Sprintf("if(%s, 1, is_spot) AS is_spot, if(%[1]s, 'spot', capacity_type) AS capacity_type", isSpot))
 	}
 	if replaced == nil {
 		return nodes

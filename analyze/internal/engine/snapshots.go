@@ -16,41 +16,56 @@ import (
 
 const snapshotsName = "snapshots"
 
+type snapshotRow struct {
+	*archive.Manifest
+	// hours is nil unless the statement may read it, since it takes a list of all snapshots.
+	hours *float64
+}
+
+func snapshotRows(manifests []*archive.Manifest) []snapshotRow {
+	rows := make([]snapshotRow, len(manifests))
+	for i, m := range manifests {
+		rows[i].Manifest = m
+	}
+	return rows
+}
+
 type snapshotColumn struct {
 	name  string
 	kind  schema.Type
 	doc   string
-	value func(*archive.Manifest) any
+	value func(snapshotRow) any
 }
 
 var snapshotColumns = []snapshotColumn{
-	{"source", schema.Text, "collect or import", func(m *archive.Manifest) any { return m.Source }},
-	{"status", schema.Text, "complete, partial, or unreadable if the manifest is damaged or from a newer kubesnap", func(m *archive.Manifest) any {
+	{"source", schema.Text, "collect or import", func(m snapshotRow) any { return m.Source }},
+	{"status", schema.Text, "complete, partial, or unreadable if the manifest is damaged or from a newer kubesnap", func(m snapshotRow) any {
 		if m.Partial() {
 			return "partial"
 		}
 		return "complete"
 	}},
-	{"is_partial", schema.Integer, "1 if a kind was forbidden, failed or salvaged", func(m *archive.Manifest) any { return flag(m.Partial()) }},
-	{"has_all_pods", schema.Integer, "1 if the pods of every namespace were collected, so that sums by node are complete", func(m *archive.Manifest) any { return flag(snapshot.HasPods(m, nil)) }},
+	{"is_partial", schema.Integer, "1 if a kind was forbidden, failed or salvaged", func(m snapshotRow) any { return flag(m.Partial()) }},
+	{"has_all_pods", schema.Integer, "1 if the pods of every namespace were collected, so that sums by node are complete", func(m snapshotRow) any { return flag(snapshot.HasPods(m.Manifest, nil)) }},
 	{"nodes", schema.BigInt, "Number of nodes; NULL if not collected", rowsOf("nodes")},
 	{"pods", schema.BigInt, "Number of pods; NULL if not collected", rowsOf("pods")},
 	{"objects", schema.BigInt, "Number of objects of all kinds", rowsOf("objects")},
-	{"bytes", schema.BigInt, "Size of its Parquet files", func(m *archive.Manifest) any { return m.Bytes() }},
-	{"namespaces", schema.TextList, "The namespaces that it covers; NULL for all", func(m *archive.Manifest) any { return m.Namespaces }},
-	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m *archive.Manifest) any {
+	{"bytes", schema.BigInt, "Size of its Parquet files", func(m snapshotRow) any { return m.Bytes() }},
+	{"namespaces", schema.TextList, "The namespaces that it covers; NULL for all", func(m snapshotRow) any { return m.Namespaces }},
+	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m snapshotRow) any {
 		var missing []string
-		for _, gap := range snapshot.IncompleteKinds(m) {
+		for _, gap := range snapshot.IncompleteKinds(m.Manifest) {
 			missing = append(missing, snapshot.Gaps{gap}.String())
 		}
 		return missing
 	}},
-	{"time_source", schema.Text, "Where its time came from", func(m *archive.Manifest) any { return m.TimeSource }},
-	{"origin", schema.Text, "The dump or API server that it was read from", func(m *archive.Manifest) any { return m.Origin }},
-	{"server_version", schema.Text, "Version of Kubernetes, where known", func(m *archive.Manifest) any { return m.ServerVersion }},
-	{"cluster_uid", schema.Text, "Uid of the kube-system namespace, where known", func(m *archive.Manifest) any { return m.ClusterUID }},
-	{"kubesnap_version", schema.Text, "Version of kubesnap that wrote it", func(m *archive.Manifest) any { return m.Version }},
-	{"digest", schema.Text, "Digest of its objects; equal for equal content", func(m *archive.Manifest) any { return m.Digest }},
+	{"time_source", schema.Text, "Where its time came from", func(m snapshotRow) any { return m.TimeSource }},
+	{"origin", schema.Text, "The dump or API server that it was read from", func(m snapshotRow) any { return m.Origin }},
+	{"server_version", schema.Text, "Version of Kubernetes, where known", func(m snapshotRow) any { return m.ServerVersion }},
+	{"cluster_uid", schema.Text, "Uid of the kube-system namespace, where known", func(m snapshotRow) any { return m.ClusterUID }},
+	{"kubesnap_version", schema.Text, "Version of kubesnap that wrote it", func(m snapshotRow) any { return m.Version }},
+	{"digest", schema.Text, "Digest of its objects; equal for equal content", func(m snapshotRow) any { return m.Digest }},
+	{"hours", schema.Double, "The time that it stands for: until its cluster's next snapshot, or for the newest until now, and at most 36", func(m snapshotRow) any { return m.hours }},
 }
 
 func flag(set bool) int {
@@ -60,8 +75,8 @@ func flag(set bool) int {
 	return 0
 }
 
-func rowsOf(table string) func(*archive.Manifest) any {
-	return func(m *archive.Manifest) any {
+func rowsOf(table string) func(snapshotRow) any {
+	return func(m snapshotRow) any {
 		if file, collected := m.File(table); collected {
 			return file.Rows
 		}
@@ -74,66 +89,66 @@ func snapshotsTable() schema.Table {
 	for _, column := range snapshotColumns {
 		table.Columns = append(table.Columns, schema.Column{Name: column.name, Type: column.kind, Doc: column.doc})
 	}
-	table.Columns = append(table.Columns, schema.Column{Name: "hours", Type: schema.Double,
-		Doc: "The time that it stands for: until its cluster's next snapshot, or for the newest until now, and at most 36"})
 	return table
 }
 
 // maxHours keeps a snapshot from standing for a long gap, of which nothing is known.
 const maxHours = 36
 
-// hoursOf looks at all of each cluster's snapshots, so that --until changes no row.
-func (r *run) hoursOf(ctx context.Context, manifests []*archive.Manifest) (map[archive.Ref]float64, error) {
-	hours, listed := map[archive.Ref]float64{}, map[string]bool{}
-	for _, m := range manifests {
-		if listed[m.Cluster] || !r.use().has("hours") {
-			continue
-		}
-		listed[m.Cluster] = true
-		refs, err := r.archive.List(ctx, m.Cluster)
-		if err != nil {
-			return nil, err
-		}
-		end := time.Now().Unix()
-		for _, ref := range slices.Backward(refs) {
-			hours[ref], end = min(max(float64(end-ref.Time)/3600, 0), maxHours), ref.Time
-		}
+// addHours looks at all of each cluster's snapshots, so that --until changes no row.
+func (r *run) addHours(ctx context.Context, rows []snapshotRow) error {
+	list := r.archive.List
+	if r.selector != nil {
+		list = r.selector.List
 	}
-	return hours, nil
+	hours, listed := map[archive.Ref]*float64{}, map[string]bool{}
+	for i, row := range rows {
+		if !listed[row.Cluster] {
+			listed[row.Cluster] = true
+			refs, err := list(ctx, row.Cluster)
+			if err != nil {
+				return err
+			}
+			end := time.Now().Unix()
+			for _, ref := range slices.Backward(refs) {
+				hours[ref], end = new(min(max(float64(end-ref.Time)/3600, 0), maxHours)), ref.Time
+			}
+		}
+		rows[i].hours = hours[row.Ref()]
+	}
+	return nil
 }
 
 // snapshotsRelation gives a user's statement the inventory, whatever the prefix but baseline.
-func (r *run) snapshotsRelation(ctx context.Context, scope snapshot.Scope) (string, error) {
+func (r *run) snapshotsRelation(ctx context.Context, scope snapshot.Scope) (_ string, err error) {
+	readable := &snapshot.Choice{}
+	var unreadable []archive.Ref
 	if scope == snapshot.Baseline || r.selector == nil {
-		snapshots, err := r.snapshotsOf(ctx, scope)
-		if err != nil {
-			return "", err
-		}
-		hours, err := r.hoursOf(ctx, snapshots)
-		return describeSnapshots(snapshots, nil, hours), err
+		readable.Snapshots, err = r.snapshotsOf(ctx, scope)
+	} else {
+		readable, unreadable, err = r.selector.Inventory(ctx)
 	}
-	readable, unreadable, err := r.selector.Inventory(ctx)
 	if err != nil {
 		return "", err
 	}
 	r.notices.Add(readable.Notices...)
-	hours, err := r.hoursOf(ctx, readable.Snapshots)
-	return describeSnapshots(readable.Snapshots, unreadable, hours), err
+	rows := snapshotRows(readable.Snapshots)
+	if r.use().has("hours") {
+		err = r.addHours(ctx, rows)
+	}
+	return describeSnapshots(rows, unreadable), err
 }
 
 // describeSnapshots hands DuckDB the rows as one JSON text, which it reads many
 // times faster than as many VALUES.
-func describeSnapshots(manifests []*archive.Manifest, unreadable []archive.Ref, hours map[archive.Ref]float64) string {
+func describeSnapshots(readable []snapshotRow, unreadable []archive.Ref) string {
 	rows := []map[string]any{}
-	for _, manifest := range manifests {
-		row := map[string]any{"cluster": manifest.Cluster, "snapshot_ts": manifest.Time}
+	for _, m := range readable {
+		row := map[string]any{"cluster": m.Cluster, "snapshot_ts": m.Time}
 		for _, column := range snapshotColumns {
-			if value := column.value(manifest); value != "" {
+			if value := column.value(m); value != "" {
 				row[column.name] = value
 			}
-		}
-		if span, known := hours[manifest.Ref()]; known {
-			row["hours"] = span
 		}
 		rows = append(rows, row)
 	}

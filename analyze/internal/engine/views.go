@@ -42,7 +42,7 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 	for i, name := range view.Reads {
 		table, read := schema.TableNamed(name), r.stored
 		if table == nil {
-			inputs[i] = fmt.Sprintf("%s AS (%s)", name, describeSnapshots(snapshots, nil, nil))
+			inputs[i] = fmt.Sprintf("%s AS (%s)", name, describeSnapshots(snapshotRows(snapshots), nil))
 			r.noticeUnknownTotals(snapshots)
 			continue
 		}

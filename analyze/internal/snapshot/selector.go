@@ -138,6 +138,17 @@ func (s *Selector) Choose(ctx context.Context, scope Scope) (*Choice, error) {
 	return s.chosen[scope], nil
 }
 
+// List returns all the snapshots of a selected cluster, oldest first.
+func (s *Selector) List(ctx context.Context, cluster string) ([]archive.Ref, error) {
+	lists, err := s.list(ctx, everySnapshot)
+	for _, refs := range lists {
+		if refs[0].Cluster == cluster {
+			return refs, nil
+		}
+	}
+	return nil, err
+}
+
 // list returns the snapshots of the cluster that was named, or else of all.
 func (s *Selector) list(ctx context.Context, needed extent) (lists [][]archive.Ref, err error) {
 	if known := s.lists[needed]; known != nil {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -32,16 +31,9 @@ func compacted(t testing.TB, text []byte) string {
 }
 
 func TestItemsEqualThoseOfEncodingJSON(t *testing.T) {
-	text, err := os.ReadFile(testenv.Fixture("zoo/dump/pods.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var list struct{ Items []json.RawMessage }
-	if err := json.Unmarshal(text, &list); err != nil {
-		t.Fatal(err)
-	}
+	text, pods := testenv.ZooPods(t)
 	var want []string
-	for _, item := range list.Items {
+	for _, item := range pods {
 		want = append(want, compacted(t, item))
 	}
 	got, envelope, err := split(iotest.HalfReader(bytes.NewReader(text)))

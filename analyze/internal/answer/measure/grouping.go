@@ -23,6 +23,8 @@ type Grouping struct {
 	expression string
 }
 
+const spotOrNot = "if(n.is_spot = 1, 'spot', 'on-demand')"
+
 // The groupings that need no label.
 var (
 	ByCluster      = Grouping{Name: "cluster", expression: "cluster"}
@@ -30,9 +32,10 @@ var (
 	ByZone         = Grouping{Name: "zone", expression: "n.zone"}
 	ByInstanceType = Grouping{Name: "instance-type", expression: "n.instance_type"}
 	ByComputeClass = Grouping{Name: "compute-class", expression: "n.compute_class"}
-	BySpot         = Grouping{Name: "spot", expression: "if(n.is_spot = 1, 'spot', 'on-demand')"}
+	// BySpot goes by capacity type, or by is_spot in snapshots that predate it.
+	BySpot = Grouping{Name: "spot", expression: "coalesce(n.capacity_type, " + spotOrNot + ")"}
 	// ByClassAndSpot has groups such as batch/spot and (none)/on-demand.
-	ByClassAndSpot = Grouping{Name: "compute-class/spot", expression: "coalesce(n.compute_class, '" + NoGroup + "') || '/' || " + BySpot.expression}
+	ByClassAndSpot = Grouping{Name: "compute-class/spot", expression: "coalesce(n.compute_class, '" + NoGroup + "') || '/' || " + spotOrNot}
 	ByNode         = Grouping{Name: "node", expression: "node_name"}
 	ByNamespace    = Grouping{Name: "namespace", OfPods: true, expression: "p.namespace"}
 	ByWorkload     = Grouping{Name: "workload", OfPods: true, expression: "concat_ws('/', p.namespace, p.workload_name)"}

@@ -79,7 +79,8 @@ func (x *Definitions) extend(table config.Table) error {
 		return nil
 	}
 	name := strings.ToLower(table.Name)
-	from, possible := sourceOf(schema.TableNamed(name))
+	stored := schema.TableNamed(name)
+	from, possible := sourceOf(stored)
 	if !possible {
 		if slices.Contains(x.builtIn, name) {
 			return table.Place.Errorf("%s cannot be extended, since its rows are computed\nExtend pods or nodes and join to it, or create a table.", name)
@@ -91,7 +92,7 @@ func (x *Definitions) extend(table config.Table) error {
 		return table.Place.Errorf("there is no table %s to extend%s\nA new table goes under create.", table.Name, human.DidYouMean(name, names))
 	}
 	if x.extended[name] == nil {
-		x.extended[name] = &Job{Steps: from.steps, Keys: from.keys, Search: snapshot.Search{Kinds: schema.TableNamed(name).Needs}}
+		x.extended[name] = &Job{Steps: from.steps, Keys: from.keys, Search: snapshot.Search{Kinds: slices.Concat(stored.Needs, stored.AlsoFrom)}}
 	}
 	x.extended[name].Columns = append(x.extended[name].Columns, table.Columns...)
 	return checkColumns(table.Columns, from.steps)

@@ -1,10 +1,8 @@
 package custom
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"reflect"
 	"strconv"
 	"strings"
@@ -143,23 +141,6 @@ func TestRowSource(t *testing.T) {
 	}
 }
 
-func zooPods(t testing.TB) []string {
-	t.Helper()
-	text, err := os.ReadFile(testenv.Fixture("zoo/dump/pods.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var list struct{ Items []json.RawMessage }
-	if err := json.Unmarshal(text, &list); err != nil {
-		t.Fatal(err)
-	}
-	var pods []string
-	for _, item := range list.Items {
-		pods = append(pods, string(item))
-	}
-	return pods
-}
-
 // Skipping members and streaming items are only ways to be quick: the rows must
 // be those of the whole list, fully decoded.
 func TestShortcutsChangeNoRow(t *testing.T) {
@@ -172,7 +153,8 @@ func TestShortcutsChangeNoRow(t *testing.T) {
 	expression := func() string {
 		return fmt.Sprintf(pick("%s%.0s", "%s%.0s", "%s%.0s", "%s%.0s", "%s || %s", "%s && %s", "%s == %s", "!%s%.0s", "[%s, %s]", "not_null(%s, %s)", "(%s) | %s"), term(), term())
 	}
-	objects, withValues := streamOf(zooPods(t)[:4]...), 0
+	_, pods := testenv.ZooPods(t)
+	objects, withValues := streamOf(string(pods[0]), string(pods[1]), string(pods[2]), string(pods[3])), 0
 	for range 2000 {
 		source := []string{pick("items", "items", "items", "items[*].spec", "items[].spec.containers[]", "items[?spec.nodeName]", "items[?spec.nodeName] | [0]", "items[1:3]")}
 		path := expression()
