@@ -29,7 +29,7 @@ func (s *Session) Report(ctx context.Context, asked ReportOptions) (page []byte,
 		if options.Baseline, err = s.baselineOf(ctx, options.Current); err != nil {
 			return err
 		}
-		if options.Snapshots, err = s.historyUpTo(ctx, options.Current); err != nil {
+		if options.Snapshots, err = s.historyUpTo(ctx, options.Current, s.selector.Since); err != nil {
 			return err
 		}
 		answer, err := report.Compute(ctx, s.engine, options)
@@ -61,8 +61,8 @@ func (s *Session) baselineOf(ctx context.Context, current *archive.Manifest) (*a
 	return baselines[0], nil
 }
 
-func (s *Session) historyUpTo(ctx context.Context, current *archive.Manifest) ([]*archive.Manifest, error) {
-	selection := Selection{Cluster: current.Cluster, Since: s.selector.Since, Until: human.UTC(current.Time)}
+func (s *Session) historyUpTo(ctx context.Context, current *archive.Manifest, since string) ([]*archive.Manifest, error) {
+	selection := Selection{Cluster: current.Cluster, Since: since, Until: human.UTC(current.Time)}
 	var history *snapshot.Choice
 	selector, err := snapshot.NewSelector(s.engine.Archive(), selection)
 	if err == nil {

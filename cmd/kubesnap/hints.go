@@ -30,13 +30,13 @@ var hints = [hint.Count]string{
 	hint.NameLostNodes:           "Name the nodes with --lose node=NAME or --lose pool=POOL.",
 	hint.ChangeDaemonSet:         "Try --add-node-like, or --set.",
 	hint.GiveReplicas:            "Add --scale %s=N.",
-	hint.GiveChange:              "Give --lose, --lose-each, --scale, --set, --max, --uncordon or --add-node-like.",
+	hint.GiveChange:              "Give -f, --drain, --lose, --lose-each, --scale, --grow, --set, --max, --uncordon, --add-node or --add-node-like.",
 	hint.CombineOtherwise:        "Use --max with --lose, or --scale with --lose-each.",
 	hint.LinkArchive:             "Give --archive a symbolic link to the folder, or copy the archive with 'kubesnap copy'.",
 }
 
 // optionFlags has the flags that are not named after their field in the library's options.
-var optionFlags = map[string]string{"Labels": "-l", "Fields": "--field-selector"}
+var optionFlags = map[string]string{"Filename": "-f", "Labels": "-l", "Fields": "--field-selector"}
 
 // explain words an error with the flag at fault, and with its next step.
 func explain(err error) string {

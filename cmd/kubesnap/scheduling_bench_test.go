@@ -17,15 +17,7 @@ import (
 // BenchmarkScheduling runs the commands, each in its own process, on 150,000
 // pods and 5,000 nodes. Two in five workloads have a rule beyond resources.
 func BenchmarkScheduling(b *testing.B) {
-	u := newUser(b)
-	dump, feed := io.Pipe()
-	model := modelPod(b)
-	go func() { feed.CloseWithError(writeBusyCluster(feed, model, 5000, 150_000)) }()
-	cmd := u.command("import", "--cluster", "large", "--at", "2026-03-03", "-")
-	cmd.Stdin = dump
-	if got := u.finish(cmd); got.code != exitOK {
-		b.Fatal(got.stderr)
-	}
+	u := newBusyUser(b, 5000, 150_000)
 	for _, run := range []struct{ name, args, says string }{
 		{"why-pending", "why-pending", "3000 pods are pending"},
 		{"lose-zone", "what-if --lose zone=z0", "displaced pods"},
@@ -36,14 +28,56 @@ func BenchmarkScheduling(b *testing.B) {
 		b.Run(run.name, func(b *testing.B) {
 			var cpu float64
 			for b.Loop() {
-				cmd := u.command(strings.Fields(run.args)...)
-				got := u.finish(cmd)
-				wantContains(b, got.stdout+got.stderr, run.says)
-				cpu += (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+				cpu += u.cpuSeconds(run.args, run.says)
 			}
 			b.ReportMetric(cpu/float64(b.N), "cpu-s/op")
 		})
 	}
+}
+
+// BenchmarkChanges gives the CPU time of each change on 15,000 pods, as a multiple of that of losing a zone.
+func BenchmarkChanges(b *testing.B) {
+	u := newBusyUser(b, 500, 15_000)
+	u.write("release.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app1, namespace: team1},
+  spec: {replicas: 200, template: {spec: {containers: [{name: app1, resources: {requests: {cpu: 2}}}]}}}}`)
+	u.write("urgent.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: urgent},
+  spec: {replicas: 50, template: {spec: {priority: 100, containers: [{name: c, resources: {requests: {cpu: 32}}}]}}}}`)
+	for _, run := range []struct{ name, args, says string }{
+		{"apply", "what-if -f release.yaml", "apply 1 object"},
+		{"drain-zone", "what-if --drain zone=z0", "the drain would"},
+		{"preempt", "what-if --preempt -f urgent.yaml", "Preempted:"},
+		{"grow", "what-if --grow 30%", "grow 600 workloads"},
+		{"add-node", "what-if --add-node pool=(none),cpu=128,count=30 --lose zone=z0", "add 30 nodes"},
+	} {
+		b.Run(run.name, func(b *testing.B) {
+			var cpu, loseZone float64
+			for b.Loop() {
+				cpu, loseZone = cpu+u.cpuSeconds(run.args, run.says), loseZone+u.cpuSeconds("what-if --lose zone=z0", "displaced pods")
+			}
+			b.ReportMetric(cpu/loseZone, "x-lose-zone")
+		})
+	}
+}
+
+func newBusyUser(b *testing.B, nodes, pods int) *user {
+	u := newUser(b)
+	dump, feed := io.Pipe()
+	model := modelPod(b)
+	go func() { feed.CloseWithError(writeBusyCluster(feed, model, nodes, pods)) }()
+	cmd := u.command("import", "--cluster", "large", "--at", "2026-03-03", "-")
+	cmd.Stdin = dump
+	if got := u.finish(cmd); got.code != exitOK {
+		b.Fatal(got.stderr)
+	}
+	return u
+}
+
+// cpuSeconds runs a command, and checks that it says something.
+func (u *user) cpuSeconds(args, says string) float64 {
+	cmd := u.command(strings.Fields(args)...)
+	got := u.finish(cmd)
+	wantContains(u.t, got.stdout+got.stderr, says)
+	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 }
 
 // modelPod returns a running pod as a real API server served it, for its bulk.

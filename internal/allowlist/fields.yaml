@@ -39,6 +39,7 @@ parts:
     ownerReferences: {<<: *reference, controller}
     managedFields: {manager, operation, subresource, time}
     annotations:
+      autopilot.gke.io/resource-adjustment:
       ccc_priority_index:
       cluster-autoscaler.kubernetes.io/daemonset-pod:
       cluster-autoscaler.kubernetes.io/safe-to-evict:
@@ -51,15 +52,19 @@ parts:
       kubernetes.io/config.mirror:
       kubernetes.io/config.source:
       kubernetes.io/ingress.class:
+      kubernetes.io/limit-ranger:
+      linkerd.io/inject:
       openshift.io/deployment-config.name:
       pv.kubernetes.io/bind-completed:
       resource.kubernetes.io/extended-resource-claim:
       resource.kubernetes.io/pod-claim-name:
       rollout.argoproj.io/revision:
+      sidecar.istio.io/inject:
       storageclass.beta.kubernetes.io/is-default-class:
       storageclass.kubernetes.io/is-default-class:
       volume.beta.kubernetes.io/storage-class:
       volume.kubernetes.io/selected-node:
+      vpaUpdates:
       # Until Kubernetes 1.6, these fields were JSON in annotations.
       kubernetes.io/created-by: {reference: *reference}
       pod.beta.kubernetes.io/init-container-statuses: *containerStatus

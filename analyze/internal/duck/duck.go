@@ -143,5 +143,9 @@ func (c *Conn) interruptible(ctx context.Context, work func() error) error {
 		<-stopped
 		return ctx.Err()
 	}
+	// When one of DuckDB's threads fails it interrupts the others, and now and then a stream reports only that.
+	if failure, _ := errors.AsType[*Error](err); failure != nil && failure.Class == "INTERRUPT" {
+		failure.Message = "the statement failed late in its result, and DuckDB lost the reason\nRun it again to see it."
+	}
 	return err
 }

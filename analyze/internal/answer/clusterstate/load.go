@@ -36,32 +36,69 @@ type loader struct {
 
 type readers map[schema.Kind]func(snapshot.Object) error
 
-// Load reads what the scheduler knew, in every namespace, and what the controllers of the named workloads did.
-func Load(ctx context.Context, e *engine.Engine, m *archive.Manifest, named []*cluster.Workload) (*cluster.Cluster, snapshot.Notices, error) {
+// Load reads what the scheduler knew, in every namespace.
+func Load(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, snapshot.Notices, error) {
+	l := &loader{}
+	notices, err := l.readAll(ctx, e, m, l.schedulerKinds())
+	return cluster.New(l.input), notices, err
+}
+
+// LoadInput reads that, and what the controllers, admission and the autoscalers knew. Named are workloads that a question names.
+func LoadInput(ctx context.Context, e *engine.Engine, m *archive.Manifest, named ...*cluster.Workload) (cluster.Input, snapshot.Notices, error) {
 	l := &loader{named: named}
+	in, byKind := &l.input, l.schedulerKinds()
+	byKind[schema.Kind{Name: cluster.KindQuota}] = into(l, &in.Quotas)
+	byKind[schema.Kind{Name: cluster.KindLimitRange}] = into(l, &in.LimitRanges)
+	byKind[schema.Kind{Group: "node.k8s.io", Name: "RuntimeClass"}] = into(l, &in.RuntimeClasses)
+	byKind[schema.Kind{Group: "scheduling.k8s.io", Name: cluster.KindPriorityClass}] = into(l, &in.PriorityClasses)
+	byKind[NodePoolKind] = into(l, &in.NodePools)
+	for _, kind := range cluster.ControllerKinds {
+		byKind[kind] = l.readController
+	}
+	notices, err := l.readAll(ctx, e, m, byKind)
+	return l.input, notices, err
+}
+
+// NodePoolKind is Karpenter's.
+var NodePoolKind = schema.Kind{Group: "karpenter.sh", Name: "NodePool"}
+
+func (l *loader) schedulerKinds() readers {
+	const storage, devices = "storage.k8s.io", "resource.k8s.io"
 	in := &l.input
-	byKind := readers{
+	return readers{
 		snapshot.PodKind: l.readPod, snapshot.NodeKind: l.readNode,
 		{Name: "Namespace"}:                             into(l, &in.Namespaces),
 		{Name: "PersistentVolumeClaim"}:                 into(l, &in.Claims),
 		{Name: "PersistentVolume"}:                      into(l, &in.Volumes),
-		{Group: "storage.k8s.io", Name: "StorageClass"}: into(l, &in.StorageClasses),
-		{Group: "storage.k8s.io", Name: "CSINode"}:      into(l, &in.CSINodes),
+		{Group: "policy", Name: cluster.KindBudget}:     into(l, &in.Budgets),
+		{Group: storage, Name: "StorageClass"}:          into(l, &in.StorageClasses),
+		{Group: storage, Name: "CSINode"}:               into(l, &in.CSINodes),
+		{Group: storage, Name: "CSIDriver"}:             into(l, &in.CSIDrivers),
+		{Group: storage, Name: "VolumeAttachment"}:      into(l, &in.Attachments),
+		{Group: storage, Name: "CSIStorageCapacity"}:    into(l, &in.Capacities),
+		{Group: devices, Name: "DeviceClass"}:           into(l, &in.DeviceClasses),
+		{Group: devices, Name: "ResourceSlice"}:         sinceBeta2(into(l, &in.Slices)),
+		{Group: devices, Name: "ResourceClaim"}:         sinceBeta2(into(l, &in.DeviceClaims)),
+		{Group: devices, Name: "ResourceClaimTemplate"}: sinceBeta2(into(l, &in.ClaimTemplates)),
 	}
-	if len(named) > 0 {
-		byKind[schema.Kind{Name: "ResourceQuota"}] = into(l, &in.Quotas)
-		byKind[schema.Kind{Name: "LimitRange"}] = into(l, &in.LimitRanges)
-		byKind[schema.Kind{Group: "node.k8s.io", Name: "RuntimeClass"}] = into(l, &in.RuntimeClasses)
-		byKind[schema.Kind{Group: "scheduling.k8s.io", Name: "PriorityClass"}] = into(l, &in.PriorityClasses)
-		for _, kind := range cluster.ControllerKinds {
-			byKind[kind] = l.readController
+}
+
+// sinceBeta2 refuses the versions of dynamic resource allocation whose fields are not those of v1.
+func sinceBeta2(read func(snapshot.Object) error) func(snapshot.Object) error {
+	return func(o snapshot.Object) error {
+		if version := path.Base(o.APIVersion); version == "v1beta1" || strings.Contains(version, "alpha") {
+			return fmt.Errorf("simulations do not read %s", o.APIVersion)
 		}
+		return read(o)
 	}
+}
+
+func (l *loader) readAll(ctx context.Context, e *engine.Engine, m *archive.Manifest, byKind readers) (snapshot.Notices, error) {
 	notices, err := l.read(ctx, e, m, byKind, nil)
 	if err == nil {
 		err = l.readTables(ctx, e, m)
 	}
-	return cluster.New(l.input), notices, err
+	return notices, err
 }
 
 // LoadNodesAndPods reads only the nodes, and the pods that wanted accepts.
@@ -73,9 +110,10 @@ func LoadNodesAndPods(ctx context.Context, e *engine.Engine, m *archive.Manifest
 }
 
 func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest, byKind readers, keep func(snapshot.Object) bool) (notices snapshot.Notices, err error) {
-	l.unread, l.input.Missing = map[string]error{}, map[string]bool{}
+	l.unread, l.input.Missing, l.input.Refused, l.input.Time = map[string]error{}, map[string]bool{}, map[string]bool{}, m.Time
 	for kind := range byKind {
-		l.input.Missing[kind.Name] = !snapshot.Listed(m, kind)
+		covered := snapshot.Cover(m, kind, m.Namespaces)
+		l.input.Missing[kind.Name], l.input.Refused[kind.Name] = !covered.Listed(), covered.Status.Incomplete() || covered.Status.Outcome == archive.Excluded
 	}
 	l.input.Missing[cluster.KindPod] = !snapshot.HasPods(m, nil)
 	search := snapshot.Search{Kinds: slices.Collect(maps.Keys(byKind)), Keep: keep, Parallel: true}
@@ -88,7 +126,7 @@ func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest
 		return nil
 	})
 	for _, kind := range slices.Sorted(maps.Keys(l.unread)) {
-		l.input.Missing[kind] = true
+		l.input.Missing[kind], l.input.Refused[kind] = true, true
 		notices.Add(snapshot.Notice{Code: snapshot.Unreadable, Err: l.unread[kind]})
 	}
 	return notices, err
@@ -125,7 +163,9 @@ func (l *loader) readNode(o snapshot.Object) error {
 
 func (l *loader) readController(o snapshot.Object) error {
 	controller := &cluster.Controller{Workload: cluster.Workload{Kind: o.Kind.Name, Namespace: o.Namespace, Name: o.Name}}
-	if slices.ContainsFunc(l.named, func(w *cluster.Workload) bool { return strings.HasPrefix(o.Name, w.Name) }) {
+	// Most ReplicaSets are a Deployment's history.
+	isHistory := o.Kind.Name == cluster.KindReplicaSet && bytes.Contains(o.JSON, []byte(`"spec":{"replicas":0,`))
+	if !isHistory || slices.ContainsFunc(l.named, func(w *cluster.Workload) bool { return strings.HasPrefix(o.Name, w.Name) }) {
 		controller.Object = bytes.Clone(o.JSON)
 	}
 	return keep(l, &l.input.Controllers, controller, nil)
@@ -156,7 +196,7 @@ func (l *loader) readTables(ctx context.Context, e *engine.Engine, m *archive.Ma
 	}
 	for i, node := range l.input.Nodes {
 		facts := nodes[node.Name]
-		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, Spot: facts.IsSpot}
+		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, InstanceType: facts.InstanceType, Spot: facts.IsSpot}
 	}
 	pods := make(map[string]*cluster.Pod, len(l.input.Pods))
 	for _, pod := range l.input.Pods {

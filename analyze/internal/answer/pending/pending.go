@@ -78,7 +78,7 @@ func (r *Report) explain(ctx context.Context, e *engine.Engine, m *archive.Manif
 	if r.Subject.Name != "" {
 		named = append(named, &r.Subject)
 	}
-	c, notices, err := clusterstate.Load(ctx, e, m, named)
+	c, notices, err := clusterstate.Load(ctx, e, m)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (r *Report) explain(ctx context.Context, e *engine.Engine, m *archive.Manif
 		return len(r.Namespaces) == 0 || slices.Contains(r.Namespaces, pod.Namespace)
 	}
 	if named != nil {
-		subject, err := clusterstate.Resolve(r.Subject, r.Namespaces, c.Workloads())
+		subject, err := clusterstate.Resolve(r.Subject, r.Namespaces, c.Input.Workloads())
 		if err != nil {
 			return err
 		}

@@ -1,19 +1,25 @@
 package whatif
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubesnap/analyze/internal/answer/clusterstate"
 	"kubesnap/analyze/internal/answer/measure"
 	"kubesnap/analyze/internal/simulate/cluster"
 	"kubesnap/analyze/internal/simulate/controller"
+	"kubesnap/analyze/internal/simulate/manifest"
 	"kubesnap/analyze/internal/simulate/scenario"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
@@ -23,11 +29,19 @@ import (
 // Options holds changes as users write them.
 type Options struct {
 	Lose, LoseEach, Scale, Set, Uncordon, AddNodeLike, Max []string
+	Drain, AddNode                                         []string
+	// Filename has paths of manifests, or - for Stdin.
+	Filename        []string
+	Stdin           io.Reader
+	Grow            string
+	Preempt, Strict bool
+	// Namespaces narrows Grow. If there is one, a manifest's objects are in it by default.
+	Namespaces []string
 }
 
 // Parse reads the changes. Its workloads are as the user named them, until Compute finds them.
 func (o Options) Parse() (*scenario.Scenario, error) {
-	s := &scenario.Scenario{Uncordon: o.Uncordon}
+	s := &scenario.Scenario{Uncordon: o.Uncordon, Preempt: o.Preempt, Strict: o.Strict}
 	for _, option := range []struct {
 		field  string
 		values []string
@@ -35,6 +49,7 @@ func (o Options) Parse() (*scenario.Scenario, error) {
 	}{
 		{"Lose", o.Lose, addLoss}, {"LoseEach", o.LoseEach, setLoseEach}, {"Scale", o.Scale, addScale},
 		{"Set", o.Set, addResize}, {"AddNodeLike", o.AddNodeLike, addNodes}, {"Max", o.Max, setMax},
+		{"Drain", o.Drain, addDrain}, {"AddNode", o.AddNode, addShape}, {"Grow", strings.Fields(o.Grow), o.setGrowth}, {"Filename", o.Filename, o.addManifests},
 	} {
 		for _, text := range option.values {
 			if err := option.add(s, text); err != nil {
@@ -48,7 +63,7 @@ func (o Options) Parse() (*scenario.Scenario, error) {
 // Check refuses a scenario that asks nothing, or two things that have no one answer.
 func Check(s *scenario.Scenario) error {
 	switch {
-	case s.OnlyAddsRoom() && len(s.Uncordon)+len(s.Add) == 0:
+	case s.OnlyAddsRoom() && len(s.Uncordon)+len(s.Add)+len(s.Shapes) == 0 && !s.Preempt && !s.Strict:
 		return hint.GiveChange.Add(human.Usagef("what-if needs a change to try"))
 	case s.Max != nil && s.LoseEach != "":
 		return hint.CombineOtherwise.Add(human.Usagef("counting the replicas that fit cannot be combined with losing each group in turn"))
@@ -68,6 +83,68 @@ func addLoss(s *scenario.Scenario, text string) error {
 		s.Lose = append(s.Lose, scenario.NodeGroup{By: scenario.GroupBy(by), Name: name})
 	}
 	return nil
+}
+
+func addDrain(s *scenario.Scenario, text string) error {
+	var lost scenario.Scenario
+	if addLoss(&lost, text) != nil {
+		return errors.New("not something that can be drained\nUse node=NAME, zone=ZONE or pool=POOL.")
+	}
+	s.Drain = append(s.Drain, lost.Lose...)
+	return nil
+}
+
+func addShape(s *scenario.Scenario, text string) error {
+	shape, err := ParseShape(text)
+	s.Shapes = append(s.Shapes, shape)
+	return err
+}
+
+func (o Options) setGrowth(s *scenario.Scenario, text string) error {
+	number, isPercent := strings.CutSuffix(text, "%")
+	percent, err := strconv.ParseFloat(number, 64)
+	if !isPercent || err != nil || !(percent >= 0 && percent <= 10_000) {
+		return errors.New("not a percentage from 0% to 10000%\nFor example: 30%")
+	}
+	s.Growth = &scenario.Growth{Percent: percent, Namespaces: o.Namespaces}
+	return nil
+}
+
+// addManifests reads a file, the JSON and YAML files in a folder, or Stdin.
+func (o Options) addManifests(s *scenario.Scenario, path string) error {
+	s.Apply = cmp.Or(s.Apply, &manifest.Set{})
+	namespace, before := metav1.NamespaceDefault, s.Apply.Objects
+	if len(o.Namespaces) == 1 {
+		namespace = o.Namespaces[0]
+	}
+	var err error
+	entries, notAFolder := os.ReadDir(path)
+	switch {
+	case path == "-" && o.Stdin != nil:
+		err = s.Apply.Read(o.Stdin, namespace)
+	case notAFolder != nil:
+		err = readManifest(s.Apply, path, namespace)
+	}
+	for _, entry := range entries {
+		if slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(entry.Name())) && err == nil {
+			if err = readManifest(s.Apply, filepath.Join(path, entry.Name()), namespace); err != nil {
+				err = fmt.Errorf("%s: %w", entry.Name(), err)
+			}
+		}
+	}
+	if err == nil && s.Apply.Objects == before { // As when the command before the pipe has failed.
+		err = errors.New("it holds no objects, so nothing would be checked")
+	}
+	return err
+}
+
+func readManifest(set *manifest.Set, path, namespace string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return set.Read(file, namespace)
 }
 
 func setLoseEach(s *scenario.Scenario, by string) error {
@@ -115,9 +192,9 @@ func addResize(s *scenario.Scenario, text string) error {
 }
 
 // parseAssignment reads RESOURCE=QUANTITY.
-func parseAssignment(text string) (corev1.ResourceName, resource.Quantity, error) {
+func parseAssignment(text string, otherNames ...string) (corev1.ResourceName, resource.Quantity, error) {
 	name, amount, _ := strings.Cut(text, "=")
-	known := []string{"cpu", "memory", "gpu", "ephemeral-storage"}
+	known := append([]string{"cpu", "memory", "gpu", "ephemeral-storage"}, otherNames...)
 	quantity, isQuantity := schema.ParseQuantity(amount)
 	switch {
 	case !slices.Contains(known, name) && !strings.Contains(name, "/") && !strings.HasPrefix(name, corev1.ResourceHugePagesPrefix):

@@ -12,6 +12,7 @@ import (
 	"kubesnap/analyze/internal/answer/clusterstate"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/simulate/cluster"
+	"kubesnap/analyze/internal/simulate/manifest"
 	"kubesnap/analyze/internal/simulate/scenario"
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
@@ -24,9 +25,19 @@ import (
 type Report struct {
 	*scenario.Outcome
 	// Namespaces narrows the pods that are listed, never those that are counted.
-	Namespaces []string
-	Notices    snapshot.Notices
+	Namespaces      []string
+	Snapshot        *archive.Manifest
+	Preempt, Strict bool
+	// Tried has the verdict on each snapshot, if this report is of the worst among several.
+	Tried []Trial
+	// Age is set, in seconds, if a gate runs on an old snapshot. TooOld says that it is older than was allowed.
+	Age     int64
+	TooOld  bool
+	Notices snapshot.Notices
 }
+
+// Passes reports whether a gate should let the change through.
+func (r *Report) Passes() bool { return r.Fits == cluster.Yes && !r.TooOld && (!r.Strict || !r.Chancy) }
 
 // Listed returns those of a placement's pending groups that are in the report's namespaces.
 func (r *Report) Listed(placement *cluster.Placement) (groups []*cluster.Group) {
@@ -43,32 +54,51 @@ func Statements(m *archive.Manifest, s *scenario.Scenario) []engine.Statement {
 	return []engine.Statement{engine.At(m).Statement("node_facts", nil), engine.At(m).Statement("scheduling_room", cmp.Or(append(s.Workloads(), &cluster.Workload{})...))}
 }
 
-// Compute tries a scenario on a snapshot. It looks for the scenario's workloads in the namespaces, or in all.
-func Compute(ctx context.Context, e *engine.Engine, m *archive.Manifest, s *scenario.Scenario, namespaces []string) (*Report, error) {
+// Load reads what a scenario needs of a snapshot, and returns the scenario with its workloads found in the namespaces, or in all.
+func Load(ctx context.Context, e *engine.Engine, m *archive.Manifest, s *scenario.Scenario, namespaces []string) (cluster.Input, *scenario.Scenario, snapshot.Notices, error) {
 	for _, kind := range []schema.Kind{snapshot.NodeKind, snapshot.PodKind} {
 		if covered := snapshot.Cover(m, kind, m.Namespaces); !covered.Some() {
-			return nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("what-if needs nodes and pods, and %s", snapshot.Gaps{covered}))
+			return cluster.Input{}, nil, nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("a simulation needs nodes and pods, and %s", snapshot.Gaps{covered}))
 		}
 	}
-	c, notices, err := clusterstate.Load(ctx, e, m, s.Workloads())
+	in, notices, err := clusterstate.LoadInput(ctx, e, m, s.Workloads()...)
+	if err == nil && len(s.Workloads()) == 0 && s.Apply == nil {
+		err = clusterstate.CheckNamespaces(ctx, e, m, namespaces)
+	}
+	if err == nil {
+		s, err = Resolve(in, s, namespaces)
+	}
+	return in, s, append(notices, e.TakeNotices()...), err
+}
+
+// Compute tries a scenario on a snapshot.
+func Compute(ctx context.Context, e *engine.Engine, m *archive.Manifest, s *scenario.Scenario, namespaces []string) (*Report, error) {
+	in, s, notices, err := Load(ctx, e, m, s, namespaces)
 	if err != nil {
 		return nil, err
 	}
-	if len(s.Workloads()) == 0 {
-		if err := clusterstate.CheckNamespaces(ctx, e, m, namespaces); err != nil {
-			return nil, err
-		}
+	if s.Apply != nil { // They say where a manifest's objects go, which may name namespaces of their own.
+		namespaces = nil
 	}
-	outcome, err := Simulate(ctx, c, s, namespaces)
-	return &Report{outcome, namespaces, append(notices, e.TakeNotices()...)}, err
+	outcome, err := scenario.Simulate(ctx, in, s)
+	return &Report{Outcome: outcome, Namespaces: namespaces, Snapshot: m, Preempt: s.Preempt, Strict: s.Strict, Notices: notices}, err
 }
 
-// Simulate replaces each workload that a user has named with the one that has the replicas, and tries the scenario.
-func Simulate(ctx context.Context, c *cluster.Cluster, s *scenario.Scenario, namespaces []string) (*scenario.Outcome, error) {
+// Resolve returns the scenario with each workload that a user has named replaced by the one that has the replicas.
+func Resolve(in cluster.Input, s *scenario.Scenario, namespaces []string) (*scenario.Scenario, error) {
+	if s = s.Clone(); len(s.Workloads()) == 0 {
+		return s, nil
+	}
+	known := in.Workloads()
+	for _, w := range cmp.Or(s.Apply, &manifest.Set{}).Workloads {
+		if !slices.Contains(known, w.Workload) {
+			known = append(known, w.Workload)
+		}
+	}
 	for _, w := range s.Workloads() {
-		found, err := clusterstate.Resolve(*w, namespaces, c.Workloads())
+		found, err := clusterstate.Resolve(*w, namespaces, known)
 		if err == nil {
-			found, err = managerOf(c, found)
+			found, err = managerOf(in, found)
 		}
 		if err != nil {
 			return nil, err
@@ -84,15 +114,15 @@ func Simulate(ctx context.Context, c *cluster.Cluster, s *scenario.Scenario, nam
 			return nil, hint.ChangeDaemonSet.Add(human.Usagef("%s is a DaemonSet: it has one pod on each node", w))
 		}
 	}
-	return scenario.Simulate(ctx, c, s)
+	return s, nil
 }
 
 // managerOf returns, for an operator's resource, the Deployment, StatefulSet or DaemonSet below it.
-func managerOf(c *cluster.Cluster, w cluster.Workload) (cluster.Workload, error) {
+func managerOf(in cluster.Input, w cluster.Workload) (cluster.Workload, error) {
 	found, names := w, map[string]bool{}
-	for _, pod := range c.PodsIn(w.Namespace) {
+	for _, pod := range in.Pods {
 		manager := pod.Owners()[2]
-		if pod.Workload == w && w.Kind != cluster.KindReplicaSet &&
+		if pod.Workload == w && !pod.Finished && w.Kind != cluster.KindReplicaSet &&
 			slices.Contains([]string{cluster.KindDeployment, cluster.KindStatefulSet, cluster.KindDaemonSet}, manager.Kind) {
 			found, names[strings.ToLower(manager.Kind)+"/"+manager.Name] = manager, true
 		}

@@ -1,30 +1,36 @@
 package records
 
 import (
+	"cmp"
+	"slices"
+
 	"kubesnap/analyze/internal/answer/pending"
 	"kubesnap/analyze/internal/answer/whatif"
 	"kubesnap/analyze/internal/present/layout"
 	"kubesnap/analyze/internal/present/output"
 	"kubesnap/analyze/internal/present/words"
 	"kubesnap/analyze/internal/simulate/cluster"
+	"kubesnap/analyze/internal/simulate/fact"
+	"kubesnap/analyze/internal/simulate/scenario"
 )
 
 type pendingPod struct {
-	Namespace        string             `json:"namespace"`
-	Name             string             `json:"name"`
-	Fits             cluster.Answer     `json:"fits"`
-	Reasons          map[string]int     `json:"reasons"`
-	FeasibleNodes    int                `json:"feasible_nodes"`
-	WorkloadKind     string             `json:"workload_kind"`
-	WorkloadName     string             `json:"workload_name"`
-	Requests         map[string]float64 `json:"requests"`
-	Cause            *string            `json:"cause"`
-	NearestNode      *string            `json:"nearest_node"`
-	Shortfall        map[string]float64 `json:"shortfall"`
-	NotEvaluated     []string           `json:"not_evaluated"`
-	Notes            []string           `json:"notes"`
-	SchedulerMessage *string            `json:"scheduler_message"`
-	SchedulerAgrees  cluster.Answer     `json:"scheduler_agrees"`
+	Namespace           string             `json:"namespace"`
+	Name                string             `json:"name"`
+	Fits                cluster.Answer     `json:"fits"`
+	Reasons             map[string]int     `json:"reasons"`
+	FeasibleNodes       int                `json:"feasible_nodes"`
+	WorkloadKind        string             `json:"workload_kind"`
+	WorkloadName        string             `json:"workload_name"`
+	Requests            map[string]float64 `json:"requests"`
+	Cause               *string            `json:"cause"`
+	NearestNode         *string            `json:"nearest_node"`
+	Shortfall           map[string]float64 `json:"shortfall"`
+	NotEvaluated        []string           `json:"not_evaluated"`
+	Notes               []string           `json:"notes"`
+	SchedulerMessage    *string            `json:"scheduler_message"`
+	SchedulerAgrees     cluster.Answer     `json:"scheduler_agrees"`
+	PreemptionWouldHelp bool               `json:"preemption_would_help"`
 }
 
 // Pending writes a row for each pending pod, group by group.
@@ -34,7 +40,7 @@ func Pending(out output.Output, r *pending.Report) error {
 		row := pendingPod{
 			Fits: group.Fits, Reasons: group.Reasons, FeasibleNodes: group.Feasible, Requests: group.Requests.Map(),
 			Cause: orNull(words.Cause(group.Cause)), NearestNode: orNull(group.Nearest.Node), Shortfall: group.Nearest.Short.Map(),
-			NotEvaluated: words.Facts(group.NotEvaluated), Notes: words.Facts(group.Notes),
+			NotEvaluated: words.Facts(group.NotEvaluated), Notes: words.Facts(group.Notes), PreemptionWouldHelp: group.Preemption != nil,
 		}
 		for _, pod := range group.Pods {
 			row.Namespace, row.Name, row.WorkloadKind, row.WorkloadName = pod.Namespace, pod.Name, pod.Workload.Kind, pod.Workload.Name
@@ -57,6 +63,81 @@ type simulation struct {
 	NotEvaluated         []string       `json:"not_evaluated"`
 	Notes                []string       `json:"notes"`
 	Losses               []loss         `json:"losses"`
+	Passes               bool           `json:"passes"`
+	SnapshotTS           int64          `json:"snapshot_ts"`
+	Drained              *bool          `json:"drained"`
+	Blockers             []blocker      `json:"blockers"`
+	LocalData            []string       `json:"local_data"`
+	Stalled              []stall        `json:"stalled"`
+	Preempted            []victim       `json:"preempted"`
+	PreemptionWouldHelp  bool           `json:"preemption_would_help"`
+	IgnoredObjects       int            `json:"ignored_objects"`
+	Tried                []trial        `json:"tried"`
+}
+
+type blocker struct {
+	Node   string  `json:"node"`
+	Reason string  `json:"reason"`
+	Pod    *string `json:"pod"`
+	Detail string  `json:"detail"`
+}
+
+var blockerReasons = map[fact.Kind]string{
+	fact.BarePod: "bare_pod", fact.OrphanedDaemon: "bare_pod", fact.SeveralBudgets: "overlapping_budgets", fact.BudgetAllowsNone: "budget",
+	fact.BudgetNotRefilled: "budget_not_refilled", fact.LocalData: "local_data", fact.PodAnnotated: "annotation", fact.NodeAnnotated: "annotation",
+}
+
+func blockersOf(all []scenario.Blocker) (records []blocker) {
+	for _, b := range all {
+		records = append(records, blocker{b.Node, blockerReasons[b.Kind], nullUnless(b.Kind != fact.NodeAnnotated, b.Name), words.Fact(b.Fact)})
+	}
+	return records
+}
+
+type stall struct {
+	Namespace    string `json:"namespace"`
+	WorkloadKind string `json:"workload_kind"`
+	WorkloadName string `json:"workload_name"`
+	Updated      int    `json:"updated"`
+	Replicas     int    `json:"replicas"`
+}
+
+type victim struct {
+	Namespace       string `json:"namespace"`
+	Name            string `json:"name"`
+	Node            string `json:"node"`
+	ReplacementFits *bool  `json:"replacement_fits"`
+}
+
+type trial struct {
+	SnapshotTS int64          `json:"snapshot_ts"`
+	Fits       cluster.Answer `json:"fits"`
+	Unplaced   *int           `json:"unplaced"`
+}
+
+// addSteps sets what rollouts, a drain, preemption and other snapshots have to tell.
+func (d *simulation) addSteps(r *whatif.Report) {
+	d.Passes, d.SnapshotTS, d.PreemptionWouldHelp, d.Blockers = r.Passes(), r.Snapshot.Time, len(r.PreemptionWouldHelp) > 0, blockersOf(r.WouldBlockDrain)
+	if r.Drain != nil {
+		d.Drained, d.Blockers, d.LocalData = &r.Drain.Ends, blockersOf(r.Drain.Blockers), r.Drain.LocalData
+	}
+	for _, s := range r.Stalled {
+		d.Stalled = append(d.Stalled, stall{s.Namespace, s.Kind, s.Name, s.Updated, s.Replicas})
+	}
+	for _, v := range r.Victims {
+		d.Preempted = append(d.Preempted, victim{v.Namespace, v.Name, v.Node, nullUnless(v.Controller != "", v.ReplacementFits)})
+	}
+	slices.SortStableFunc(d.Preempted, func(a, b victim) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	for _, change := range r.Changes {
+		if change.Applied != nil {
+			d.IgnoredObjects = change.Applied.Ignored
+		}
+	}
+	for _, t := range r.Tried {
+		d.Tried = append(d.Tried, trial{t.Time, t.Fits, nullUnless(t.Err == nil, t.Unplaced)})
+	}
 }
 
 type verdict struct {
@@ -101,9 +182,9 @@ func WhatIf(out output.Output, r *whatif.Report) error {
 	d := simulation{
 		verdict: verdictOf(r.Fits, &r.Placement), Summary: words.WhatIfHeadline(r), Changes: words.Changes(r), PlacedOn: r.Onto,
 		AlreadyPending: r.AlreadyPending, AlreadyPendingPlaced: r.AlreadyPendingPlaced,
-		NotRecreated: r.NotRecreated, NotEvaluated: words.Facts(r.NotEvaluated), Notes: append([]string{words.Disclaimer}, words.Facts(r.Notes)...),
+		NotRecreated: r.NotRecreated, NotEvaluated: words.Facts(r.NotEvaluated), Notes: append([]string{words.Disclaimer(r.Preempt)}, words.Facts(r.Notes)...),
 	}
-	if r.Headroom != nil {
+	if d.addSteps(r); r.Headroom != nil {
 		d.Placed, d.PlacedOn, d.LimitedBy = r.Headroom.Count, r.Headroom.Onto, new(words.Cause(r.Headroom.Next.Cause))
 	}
 	for _, each := range layout.First(r.Losses, out.Top) {

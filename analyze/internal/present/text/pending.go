@@ -49,6 +49,7 @@ func printGroup(p *page, group *words.Folded) {
 	} else {
 		p.line(output.Plain, "  "+group.Summary())
 	}
+	p.lines(output.Plain, "  ", words.Preemption(group.Preemption))
 	printCaveats(p, "  ", group.Caveats)
 	p.lines(output.Dim, "  ", group.SchedulerSaid())
 }

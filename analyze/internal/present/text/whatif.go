@@ -18,7 +18,18 @@ import (
 func WhatIf(out output.Output, r *whatif.Report) error {
 	p := &page{Output: out}
 	p.line([...]output.Style{cluster.Unknown: output.Yellow, cluster.No: output.Red, cluster.Yes: output.Green}[r.Fits], words.WhatIfHeadline(r))
+	p.lines(output.Plain, "", words.WorstOf(r))
+	if r.Drain != nil {
+		printSome(p, r.Drain.Blockers, words.Blocker)
+	}
 	printLeft(p, r)
+	if len(r.Victims) > 0 {
+		p.line(output.Yellow, "Preempted:")
+		printSome(p, r.Victims, words.Victim)
+	}
+	if r.Drain != nil {
+		p.lines(output.Yellow, "These pods lose their emptyDir data: ", p.list(r.Drain.LocalData, 3))
+	}
 	if r.Headroom != nil {
 		next := &r.Headroom.Next
 		p.line(output.Plain, fmt.Sprintf("  A replica of %s %s.", next.Workload, words.Needs(next, 1)))
@@ -28,11 +39,20 @@ func WhatIf(out output.Output, r *whatif.Report) error {
 	p.lines(output.Plain, "", words.Order(r)...)
 	p.lines(output.Yellow, "Nothing recreates a bare pod, though room was sought for each: ", p.list(r.NotRecreated, 3))
 	printCaveats(p, "", r.Caveats)
+	p.lines(output.Plain, "", words.Advice(r)...)
 	if len(r.Changes) > 0 {
 		p.line(output.Dim, "Tried: "+strings.Join(words.Changes(r), "; ")+".")
 	}
-	p.line(output.Dim, words.Disclaimer)
+	p.line(output.Dim, words.Disclaimer(r.Preempt))
 	return p.err
+}
+
+func printSome[T any](p *page, items []T, word func(T) string) {
+	shown, hidden := layout.Top(items, p.Top)
+	for _, item := range shown {
+		p.line(output.Plain, "  "+word(item))
+	}
+	p.more(hidden)
 }
 
 func withCause(group *words.Folded) string {

@@ -21,6 +21,14 @@ var factWordings = [fact.KindCount]string{
 	fact.BelowLimitRange:        "a limit range allows a {name} at least {limit of resource}",
 	fact.AboveLimitRange:        "a limit range allows a {name} at most {limit of resource}",
 	fact.AboveLimitRatio:        "a limit range allows a {name} a {resource} limit of at most {other} times its request",
+	fact.LimitRangeNeeds:        "a limit range requires a {name} to have a {resource} {other}",
+	fact.QuotaNeeds:             "quota {name} covers {other}, so every container must set that",
+	fact.RequestAboveLimit:      "container {name} would request more than its limit of {limit of resource}",
+	fact.PriorityClassMissing:   "priority class {name} does not exist",
+	fact.DeviceClaimMissing:     "resource claim or template {name} does not exist",
+	fact.DevicesElsewhere:       "the devices of resource claim {name} are on another node",
+	fact.NoDevices:              "has too few free devices for its resource claims",
+	fact.NoStorageSpace:         "class {name} has too little free space here",
 	fact.TooManyReplicas:        "the simulation stops at {count} replicas",
 	fact.Gated:                  "held back by scheduling gate {name}",
 	fact.ClaimMissing:           "{claim} does not exist",
@@ -60,16 +68,42 @@ var factWordings = [fact.KindCount]string{
 	fact.ResourceClaims:         "resource claims (dynamic resource allocation)",
 	fact.GroupScheduling:        "scheduling as a group",
 	fact.RuntimeClassMissing:    "RuntimeClass {name}, which is not in the snapshot",
+	fact.DevicesUnknown:         "{name}, which pods hold on nodes that do not offer it: the snapshot is missing the objects of dynamic resource allocation",
+	fact.AllocationFailed:       "resource claims: {name}",
+	fact.AttachmentsUnknown:     "volumes left attached: the scheduler reported a volume limit, and the snapshot has no VolumeAttachment objects",
+	fact.CapacityUnknown:        "free space for new volumes: the cluster tracks it, and the snapshot has no CSIStorageCapacity objects",
+	fact.BudgetsUnknown:         "disruption budgets: they could not be collected",
+	fact.UnknownReason:          "a reason that the scheduler gave for {name}, and that kubesnap does not know",
+	fact.UnknownWorkload:        "{name} {other}, which has a pod template but is of a kind that kubesnap does not know",
+	fact.RolloutUncertain:       "whether {name} changes at all, since the snapshot does not hold its secret values; if it does, its rollout stalls",
+	fact.RolloutPaused:          "the rollout of {name}, which waits until someone resumes it or deletes its pods",
 	fact.SharedDisk:             "attaching the ReadWriteOnce claim {name}, which all replicas of {other} share",
 
-	fact.OtherScheduler: "Pods for scheduler {name} were judged by the default scheduler's rules.",
-	fact.Nominated:      "The scheduler has nominated {name}, where it is preempting other pods.",
-	fact.StorageAssumed: "Storage class {name} is assumed to have the space for new volumes.",
-	fact.QuotasAssumed:  "Quotas are not in the snapshot, and are assumed to allow the pods.",
-	fact.TemplateUsed:   "No pod of {name} was there to copy, so its template was used, without what admission webhooks would add.",
-	fact.RolloutStalls:  "The rollout of {name} would stall: it may stop no old pod before a new one runs, and no node has room for one beside them.",
-	fact.NotCordoned:    "{name} was not cordoned.",
-	fact.LossIsDeletion: "Lost nodes are treated as deleted. While they are only NotReady, topology spread still counts them and can keep more pods pending.",
+	fact.OtherScheduler:     "Pods for scheduler {name} were judged by the default scheduler's rules.",
+	fact.Nominated:          "The scheduler has nominated {name}, where it is about to bind the pod or is preempting others.",
+	fact.StorageAssumed:     "Storage class {name} is assumed to have the space for new volumes.",
+	fact.QuotasAssumed:      "Quotas are not in the snapshot, and are assumed to allow the pods.",
+	fact.TemplateUsed:       "No pod of {name} was there to copy, so its template was used, without what admission webhooks would add.",
+	fact.RolloutStalls:      "The rollout of {name} would stall: it may stop no old pod before a new one runs, and no node has room for one beside them.",
+	fact.NotCordoned:        "{name} was not cordoned.",
+	fact.LossIsDeletion:     "Lost nodes are treated as deleted. While they are only NotReady, topology spread still counts them and can keep more pods pending.",
+	fact.AttachmentsAssumed: "VolumeAttachments are not in the snapshot, so no volume is assumed to be left attached to a node.",
+	fact.CapacityAssumed:    "CSIDrivers are not in the snapshot, so none is assumed to limit the space for new volumes.",
+	fact.BudgetsAssumed:     "Disruption budgets are not in the snapshot, and are assumed to allow every eviction.",
+	fact.ReadinessAssumed:   "Disruption budget {name} has a pod that is not ready, and allows the drain only if its replacement becomes ready.",
+	fact.PriorityAssumed:    "Priority class {name} is not in the snapshot, and is assumed to be 0.",
+	fact.SidecarAssumed:     "Pods of {other} are charged for the sidecar {name}, which is injected into other pods of their namespace.",
+	fact.AddedNodeOutlives:  "Added nodes outlive the loss of {name} {other}, although some are in it. To lose them too, use --lose-each.",
+
+	fact.BarePod:           "pod {name} has no controller",
+	fact.OrphanedDaemon:    "the DaemonSet of pod {name} is gone",
+	fact.SeveralBudgets:    "pod {name} is under several disruption budgets ({other}), so it can never be evicted",
+	fact.BudgetAllowsNone:  "disruption budget {other} allows no eviction of pod {name}",
+	fact.BudgetNotRefilled: "disruption budget {other} never refills for pod {name}, since an earlier replacement does not become ready",
+	fact.LocalData:         "pod {name} has local data",
+	fact.PodAnnotated:      "pod {name} has the annotation {other}",
+	fact.NodeAnnotated:     "it has the annotation {name}",
+
 	fact.NodesNeverLost: "No loss includes the {nodes} without a {name}.",
 }
 
@@ -86,7 +120,7 @@ func Facts(facts []fact.Fact) []string { return each(facts, Fact) }
 
 // Caveats returns a sentence for each thing that was not evaluated, and then for each note.
 func Caveats(c fact.Caveats) (notEvaluated, notes []string) {
-	return each(c.NotEvaluated, func(f fact.Fact) string { return "Not evaluated: " + Fact(f) + "." }), Facts(c.Notes)
+	return each(c.NotEvaluated, func(f fact.Fact) string { return "Not evaluated: " + strings.TrimSuffix(Fact(f), ".") + "." }), Facts(c.Notes)
 }
 
 func each[T any](items []T, word func(T) string) []string {
@@ -130,7 +164,9 @@ var reasonWords = map[cluster.Reason]string{
 	cluster.ClaimInUse: "volume claim in use", cluster.TooManyVolumes: "volume limit", cluster.VolumeElsewhere: "volume's location",
 	cluster.NoVolume: "volume binding", cluster.VolumeElsewhereAndNoVolume: "volume's location", cluster.WrongVolumeZone: "volume's zone",
 	cluster.NoSpreadLabel: "topology spread", cluster.Skewed: "topology spread", cluster.NoAffinity: "pod affinity", cluster.AntiAffinity: "pod anti-affinity",
-	cluster.OthersAntiAffinity: "other pods' anti-affinity", cluster.NoNodes: "no nodes", cluster.HeldForNominees: "nominated pods",
+	cluster.OthersAntiAffinity: "other pods' anti-affinity", cluster.NoNodes: "no nodes",
+	cluster.Invalid: "invalid pod", cluster.DeviceClaimUnusable: "resource claim", cluster.NoStorageSpace: "storage space", cluster.NoDevices: "devices",
+	cluster.HeldForNominees: "nominated pods",
 }
 
 // Cause names what holds pods up: memory, GPU, taint. It is "" for pods that fit.

@@ -1,27 +1,41 @@
 package words
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"kubesnap/analyze/internal/answer/whatif"
 	"kubesnap/analyze/internal/simulate/cluster"
+	"kubesnap/analyze/internal/simulate/controller"
 	"kubesnap/analyze/internal/simulate/scenario"
 	"kubesnap/internal/human"
 )
 
 // Disclaimer ends every simulation.
-const Disclaimer = "This is a simulation, without preemption or autoscaling."
+func Disclaimer(withPreemption bool) string {
+	return "This is a simulation, without " + either(withPreemption, "", "preemption or ") + "autoscaling."
+}
 
 // WhatIfHeadline is a simulation's conclusion, in a sentence.
 func WhatIfHeadline(r *whatif.Report) string {
 	prefix := [...]string{cluster.Unknown: "Cannot tell: by what was evaluated, ", cluster.No: "No: ", cluster.Yes: "Yes: "}[r.Fits]
 	all := podsAskedAbout(r, r.Placed+r.Unplaced)
 	switch {
+	case r.Drain != nil && !r.Drain.Ends:
+		return prefix + "the drain would not end" + either(r.Unplaced > 0, ", and "+human.Count(r.Unplaced, "pod")+" would be left pending.", ".")
+	case len(r.Stalled) > 0:
+		return prefix + "the rollout of " + human.List(each(r.Stalled, func(s controller.Stall) string {
+			return fmt.Sprintf("%s would stall with %d of %s updated", s.Workload, s.Updated, human.Count(s.Replicas, "replica"))
+		}), 3) + "."
+	case r.Drain != nil && r.Unplaced > 0:
+		return prefix + fmt.Sprintf("the drain would end, but %d of the %s would be left pending.", r.Unplaced, all)
 	case r.Unplaced > 0 && r.Displaced == 0:
 		return prefix + fmt.Sprintf("%d of %s would fit.", r.Placed, all)
 	case r.Unplaced > 0:
@@ -30,10 +44,11 @@ func WhatIfHeadline(r *whatif.Report) string {
 		return either(r.Fits == cluster.Unknown, prefix, "") + headroom(r.Headroom, r.Fits == cluster.Unknown)
 	case r.LoseEach != "":
 		return prefix + resilience(r) + "."
-	case r.Placed == 0:
+	}
+	if prefix += either(r.Drain != nil, "the drain would end, and ", ""); r.Placed == 0 {
 		return prefix + "no pod would need a node."
 	}
-	return prefix + either(r.Placed == 1, "", "all ") + all + " would fit" + either(r.UnplacedWorst > 0, ", but not in every order.", ".")
+	return prefix + either(r.Placed == 1, "", "all ") + all + " would fit" + either(len(r.Victims) > 0, " by preempting "+human.Count(len(r.Victims), "pod"), "") + either(r.UnplacedWorst > 0, ", but not in every order.", ".")
 }
 
 // podsAskedAbout counts and names them: "8 displaced pods".
@@ -85,6 +100,15 @@ func Changes(r *whatif.Report) []string {
 			return "lose node " + c.Lost.Name
 		case c.Lost != nil:
 			return fmt.Sprintf("lose %s (%s)", strings.TrimSpace(string(c.Lost.By)+" "+c.Lost.Name), human.Count(c.Count, "node"))
+		case c.Drained != nil:
+			return "drain " + strings.TrimSpace(string(c.Drained.By)+" "+c.Drained.Name) + either(c.Drained.By == scenario.ByNode, "", " ("+human.Count(c.Count, "node")+")")
+		case c.Shaped != nil:
+			return fmt.Sprintf("add %s as %s, with %s each", human.Count(c.Shaped.Count, "node"), Shape(*c.Shaped, 1), human.Count(c.Count, "DaemonSet or static pod"))
+		case c.Grown != nil:
+			return fmt.Sprintf("grow %s by %s%%", human.Count(c.Count, "workload"), human.Number(c.Grown.Percent))
+		case c.Applied != nil:
+			return fmt.Sprintf("apply %s (%s", human.Count(c.Applied.Objects, "object"), human.Count(len(c.Applied.Workloads), "workload")) +
+				either(c.Applied.Ignored > 0, fmt.Sprintf("; %d ignored, as they cannot affect capacity)", c.Applied.Ignored), ")")
 		case c.Added != nil:
 			return fmt.Sprintf("add %s like %s, with its %s", human.Count(c.Added.Count, "node"), c.Added.Like, human.Count(c.Count, "DaemonSet or static pod"))
 		case c.Scaled != nil:
@@ -117,4 +141,70 @@ func Order(r *whatif.Report) (sentences []string) {
 		sentences = append(sentences, "Not counted: "+before+", which would stay pending.")
 	}
 	return sentences
+}
+
+// Shape spells so many nodes of a shape as the command line takes them.
+func Shape(shape scenario.Shape, count int) string {
+	parts := []string{cmp.Or(shape.Path, "pool="+shape.Pool)}
+	for _, name := range slices.Sorted(maps.Keys(shape.Allocatable)) {
+		parts = append(parts, fmt.Sprintf("%s=%s", name, new(shape.Allocatable[name])))
+	}
+	parts = append(parts, either(shape.InstanceType != "", "instance-type="+shape.InstanceType, ""), either(shape.Zone != "", "zone="+shape.Zone, ""),
+		either(count != 1, fmt.Sprint("count=", count), ""))
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ",")
+}
+
+// Blocker says what keeps a node from being drained.
+func Blocker(b scenario.Blocker) string { return b.Node + ": " + Fact(b.Fact) }
+
+// Victim says where a pod is preempted, and what becomes of it.
+func Victim(v cluster.Victim) string {
+	return v.Path() + " on " + v.Node + ": " + either(v.Controller == "", "nothing recreates it", either(v.ReplacementFits, "its replacement finds room", "its replacement finds no room"))
+}
+
+// Advice points to the changes that would tell more.
+func Advice(r *whatif.Report) (sentences []string) {
+	if len(r.PreemptionWouldHelp) > 0 {
+		sentences = append(sentences, "Preemption would help "+human.List(each(r.PreemptionWouldHelp, cluster.Workload.String), 3)+": try --preempt.")
+	}
+	if len(r.WouldBlockDrain) > 0 {
+		sentences = append(sentences, "A drain of those nodes would be blocked ("+Blocker(r.WouldBlockDrain[0])+"): try --drain.")
+	}
+	if r.Strict && r.Fits == cluster.Yes && r.Chancy {
+		sentences = append(sentences, "That does not pass --strict, which needs every order that was tried to succeed.")
+	}
+	return sentences
+}
+
+// WorstOf says which of several snapshots a report is of, or is "".
+func WorstOf(r *whatif.Report) string {
+	tried := slices.DeleteFunc(slices.Clone(r.Tried), func(t whatif.Trial) bool { return t.Err != nil })
+	fitting := slices.DeleteFunc(slices.Clone(tried), func(t whatif.Trial) bool { return t.Fits != cluster.Yes })
+	return either(len(tried) > 0, fmt.Sprintf("That is on %s, the worst of %s. It fits on %s of them.", human.UTC(r.Snapshot.Time), human.Count(len(tried), "snapshot"),
+		either(len(fitting) > 0, fmt.Sprint(len(fitting)), "none")), "")
+}
+
+// Untried counts the snapshots on which a scenario made no sense, or is "".
+func Untried(r *whatif.Report) string {
+	failed := slices.DeleteFunc(slices.Clone(r.Tried), func(t whatif.Trial) bool { return t.Err == nil })
+	if len(failed) == 0 {
+		return ""
+	}
+	last := failed[len(failed)-1]
+	cause, _, _ := strings.Cut(last.Err.Error(), "\n")
+	return fmt.Sprintf("the change could not be tried on %s; on %s, %s", human.Count(len(failed), "snapshot"), human.UTC(last.Time), cause)
+}
+
+// OldSnapshot says that a gate runs on an old snapshot, or is "".
+func OldSnapshot(r *whatif.Report) string {
+	return either(r.Age > 0, "the snapshot is "+duration.HumanDuration(time.Duration(r.Age)*time.Second)+" old, "+
+		either(r.TooOld, "which is more than --max-age allows, so the check fails", "and the cluster may have changed since; --max-age makes that fail"), "")
+}
+
+// Preemption says what the scheduler could do for a pending pod, or is "".
+func Preemption(p *cluster.Preemption) string {
+	if p == nil {
+		return ""
+	}
+	return "Preemption would help: it would end " + human.List(each(p.Victims, (*cluster.Pod).Path), 3) + " on " + p.Node + "."
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -14,11 +15,14 @@ import (
 )
 
 // Mutate does to a new pod what the API server's defaults and its own admission plugins would.
-func (a *Admitter) Mutate(pod *corev1.Pod, caveats *fact.Caveats) {
+// Like is a running pod of the same workload, or nil: it stands in for classes that the snapshot is missing.
+func (a *Admitter) Mutate(pod *corev1.Pod, like *cluster.Pod, caveats *fact.Caveats) {
 	schema.DefaultResources(&pod.Spec)
 	a.applyLimitRanges(&pod.Spec)
-	a.applyPriority(&pod.Spec)
-	if !a.applyRuntimeClass(&pod.Spec) {
+	a.applyPriority(&pod.Spec, like, caveats)
+	if known := a.applyRuntimeClass(&pod.Spec); !known && like != nil {
+		pod.Spec.Overhead = like.Spec.Overhead
+	} else if !known {
 		caveats.CannotEvaluate(fact.RuntimeClassMissing.Of(*pod.Spec.RuntimeClassName))
 	}
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
@@ -50,7 +54,7 @@ func (a *Admitter) applyLimitRanges(pod *corev1.PodSpec) {
 	}
 }
 
-// WithDefaults returns the entries of set, and those of defaults that it lacks.
+// WithDefaults returns the entries of set, and those of defaults that are not in it.
 func WithDefaults[M ~map[K]V, K comparable, V any](set, defaults M) M {
 	merged := M{}
 	maps.Copy(merged, defaults)
@@ -58,12 +62,25 @@ func WithDefaults[M ~map[K]V, K comparable, V any](set, defaults M) M {
 	return merged
 }
 
-func (a *Admitter) applyPriority(pod *corev1.PodSpec) {
+var systemPriorities = map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
+
+// applyPriority leaves a pod whose class does not exist without a priority, for which it is refused.
+func (a *Admitter) applyPriority(pod *corev1.PodSpec, like *cluster.Pod, caveats *fact.Caveats) {
+	name, missing := pod.PriorityClassName, a.cluster.Input.Missing[cluster.KindPriorityClass]
 	for _, class := range a.cluster.Input.PriorityClasses {
-		if class.Name == pod.PriorityClassName || (pod.PriorityClassName == "" && class.GlobalDefault) {
-			pod.Priority, pod.PriorityClassName = &class.Value, class.Name
+		if class.Name == name || (name == "" && class.GlobalDefault) {
+			pod.Priority, pod.PriorityClassName, pod.PreemptionPolicy = &class.Value, class.Name, cmp.Or(class.PreemptionPolicy, pod.PreemptionPolicy)
 			return
 		}
+	}
+	switch {
+	case systemPriorities[name] != 0:
+		pod.Priority = new(systemPriorities[name])
+	case missing && like != nil && (name == "" || like.Spec.PriorityClassName == name):
+		pod.Priority, pod.PriorityClassName, pod.PreemptionPolicy = new(ptr.Deref(like.Spec.Priority, 0)), like.Spec.PriorityClassName, like.Spec.PreemptionPolicy
+	case missing && name != "" && pod.Priority == nil:
+		pod.Priority = new(int32)
+		caveats.Note(fact.PriorityAssumed.Of(name))
 	}
 }
 

@@ -3,6 +3,7 @@
 package admission
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,10 +37,13 @@ func New(c *cluster.Cluster, namespace string) *Admitter {
 		}
 	}
 	slices.SortFunc(a.quotas, func(a, b *quotaUsage) int { return strings.Compare(a.Name, b.Name) })
+	if a.quotas == nil {
+		return a
+	}
 	for _, pod := range c.PodsIn(namespace) {
 		a.charge(pod, 1)
 	}
-	// The quota's own figure also covers claims, and pods that the snapshot missed.
+	// The quota's own figure also covers claims, pods that the snapshot missed, and those that are ending and still charged.
 	for _, l := range a.quotas {
 		for key, used := range l.Status.Used {
 			l.used[key] = max(l.used[key], cluster.AmountOf(resourceOfKey(key), used).Value)
@@ -58,7 +62,8 @@ type quotaUsage struct {
 // cost is what a pod counts for in quotas.
 type cost struct {
 	requests, limits cluster.Amounts
-	outOfRange       cluster.Refusal
+	// refusal holds whatever the quotas have left.
+	refusal cluster.Refusal
 }
 
 const classSuffix = ".storageclass.storage.k8s.io/"
@@ -79,7 +84,7 @@ func (a *Admitter) costOf(s *cluster.Spec) *cost {
 	if a.costs[s] == nil {
 		pod := s.AsPod()
 		limits := helpers.PodLimits(pod, helpers.PodResourcesOptions{})
-		a.costs[s] = &cost{s.Requests, cluster.PodAmounts(limits), a.checkRanges(pod, limits)}
+		a.costs[s] = &cost{s.Requests, cluster.PodAmounts(limits), a.checkPod(pod, limits)}
 	}
 	return a.costs[s]
 }
@@ -101,6 +106,8 @@ func (a *Admitter) usage(pod *cluster.Pod, key corev1.ResourceName) (total int64
 			}
 		}
 		return total
+	case strings.HasPrefix(string(key), "limits.") && !cluster.IsCommon(name):
+		return 0
 	case strings.HasPrefix(string(key), "limits."):
 		return a.costOf(pod.Spec).limits.Of(name)
 	}
@@ -111,18 +118,64 @@ func (a *Admitter) charge(pod *cluster.Pod, sign int64) {
 	for _, l := range a.quotas {
 		if a.covers(l, pod.Spec) {
 			for _, key := range l.keys {
-				l.used[key] += sign * a.usage(pod, key)
+				if _, counted := l.Status.Used[key]; !pod.Terminating || !counted && pod.PastGraceAt >= a.cluster.Input.Time {
+					l.used[key] += sign * a.usage(pod, key)
+				}
 			}
 		}
 	}
 }
 
 // Release gives back what a pod that has ended took.
-func (a *Admitter) Release(pod *cluster.Pod) { a.charge(pod, -1) }
+func (a *Admitter) Release(pod *cluster.Pod) { a.chargeUntilRollback(pod, -1) }
+
+func (a *Admitter) chargeUntilRollback(pod *cluster.Pod, sign int64) {
+	if a.quotas != nil {
+		a.charge(pod, sign)
+		a.cluster.OnRollback(func() { a.charge(pod, -sign) })
+	}
+}
+
+// AdmitObject charges for a new object under a key such as count/deployments.apps, unless it is refused.
+func (a *Admitter) AdmitObject(key corev1.ResourceName) cluster.Refusal {
+	for _, l := range a.quotas {
+		if r := l.check(key, 1); r.Refused() {
+			return r
+		}
+		l.used[key]++
+	}
+	return cluster.Refusal{}
+}
+
+func (l *quotaUsage) check(key corev1.ResourceName, asked int64) cluster.Refusal {
+	quantity, limited := l.Spec.Hard[key]
+	if hard := cluster.AmountOf(resourceOfKey(key), quantity); limited && asked > 0 && l.used[key]+asked > hard.Value {
+		return cluster.Refuse(cluster.OverQuota, fact.Fact{
+			Kind: fact.QuotaExceeded, Name: l.Name, Other: string(key), Resource: hard.Name, Limit: hard.Value, Amount: l.used[key] + asked,
+		})
+	}
+	return cluster.Refusal{}
+}
+
+// leavesUnset reports whether a quota on CPU or memory finds a container without that value.
+func leavesUnset(s *cluster.Spec, key corev1.ResourceName) bool {
+	name := resourceOfKey(key)
+	if name != corev1.ResourceCPU && name != corev1.ResourceMemory || s.Resources != nil && len(s.Resources.Requests)+len(s.Resources.Limits) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(Containers(&s.PodSpec), func(container *corev1.Container) bool {
+		list := container.Resources.Requests
+		if strings.HasPrefix(string(key), "limits.") {
+			list = container.Resources.Limits
+		}
+		_, set := list[name]
+		return !set
+	})
+}
 
 // Admit charges for a new pod, unless it is refused.
 func (a *Admitter) Admit(pod *cluster.Pod) cluster.Refusal {
-	if r := a.costOf(pod.Spec).outOfRange; r.Refused() {
+	if r := cmp.Or(a.costOf(pod.Spec).refusal, a.checkClaims(pod.FreshClaims)); r.Refused() {
 		return r
 	}
 	for _, l := range a.quotas {
@@ -130,16 +183,31 @@ func (a *Admitter) Admit(pod *cluster.Pod) cluster.Refusal {
 			continue
 		}
 		for _, key := range l.keys {
-			hard := cluster.AmountOf(resourceOfKey(key), l.Spec.Hard[key])
-			if asked := a.usage(pod, key); asked > 0 && l.used[key]+asked > hard.Value {
-				return cluster.Refuse(cluster.OverQuota, fact.Fact{
-					Kind: fact.QuotaExceeded, Name: l.Name, Other: string(key), Resource: hard.Name, Limit: hard.Value, Amount: l.used[key] + asked,
-				})
+			if leavesUnset(pod.Spec, key) {
+				return cluster.Refuse(cluster.OverQuota, fact.QuotaNeeds.Of(l.Name, string(key)))
+			}
+			if r := l.check(key, a.usage(pod, key)); r.Refused() {
+				return r
 			}
 		}
 	}
-	a.charge(pod, 1)
+	a.chargeUntilRollback(pod, 1)
 	return cluster.Refusal{}
+}
+
+// AdmitClaim charges for a new volume claim, unless it is refused.
+func (a *Admitter) AdmitClaim(claim *corev1.PersistentVolumeClaim) cluster.Refusal {
+	holder := &cluster.Pod{Spec: &cluster.Spec{}, FreshClaims: []*corev1.PersistentVolumeClaim{claim}}
+	r := a.checkClaims(holder.FreshClaims)
+	for _, l := range a.quotas {
+		for _, key := range l.keys {
+			r = cmp.Or(r, l.check(key, a.usage(holder, key)))
+		}
+	}
+	if !r.Refused() {
+		a.charge(holder, 1)
+	}
+	return r
 }
 
 func (a *Admitter) covers(l *quotaUsage, s *cluster.Spec) bool {

@@ -6,6 +6,9 @@ import "slices"
 // sample of the feasible ones in a large one.
 const smallCluster, sampleSize = 100, 24
 
+// otherScores stands for the scheduler's scores besides emptiness, on its scale of 0 to 2.
+const otherScores = 0.8
+
 // choose returns a node for the cycle's pod, or nil. Like the default scheduler
 // it prefers the emptiest node; with pack, the fullest.
 func (p *cycle) choose(pack bool) *node {
@@ -33,6 +36,9 @@ func (p *cycle) choose(pack bool) *node {
 			score := p.emptiness(n)
 			if pack {
 				score = -score
+			}
+			if p.random != nil {
+				score += p.random.Float64()*otherScores - float64(p.siblings[n])
 			}
 			if best == nil || score > bestScore {
 				best, bestScore = n, score

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +10,8 @@ import (
 
 // Cluster is the scheduler's view of a snapshot. It is not safe for concurrent use.
 type Cluster struct {
-	Input Input
+	Input  Input
+	Policy Policy
 	// nodes keeps lost nodes, so that a node's position never changes.
 	nodes  []*node
 	byName map[string]*node
@@ -22,6 +24,12 @@ type Cluster struct {
 	positions []int32
 	index     podIndex
 	storage   storage
+	devices   devices
+	budgets   map[string][]*Budget
+	// lowestPriority is that of the pods on nodes: only a higher one can preempt.
+	lowestPriority int32
+	// messages has one that the scheduler recorded for each workload with pods that it could not place.
+	messages map[Workload]string
 
 	rules            map[string]*nodeRule
 	volumeAffinities map[string]*volumeAffinity
@@ -46,18 +54,22 @@ type node struct {
 	// mounts counts the volumes of the node's pods, shared ones more than once.
 	mounts       int
 	attachLimits map[string]int
-	lost         bool
+	// leftovers are volumes that are attached although no pod here uses them.
+	leftovers []attachment
+	// viaDRA has the extended resources that it serves through DRA, not through a device plugin.
+	viaDRA []corev1.ResourceName
+	lost   bool
 }
 
 // New indexes a snapshot.
 func New(input Input) *Cluster {
-	c := &Cluster{Input: input, byName: map[string]*node{}, columns: map[corev1.ResourceName]int{}}
+	c := &Cluster{Input: input, byName: map[string]*node{}, columns: map[corev1.ResourceName]int{}, lowestPriority: math.MaxInt32, messages: map[Workload]string{}}
 	for _, name := range commonResources {
 		c.column(name)
 	}
 	c.forgetNodes()
 	c.index = newPodIndex(input)
-	c.storage = newStorage(input)
+	c.storage, c.devices, c.budgets = newStorage(input), newDevices(input), newBudgets(input)
 	for _, each := range slices.SortedFunc(slices.Values(input.Nodes), func(a, b Node) int { return cmp.Compare(a.Name, b.Name) }) {
 		if c.byName[each.Name] == nil {
 			c.addNode(each)
@@ -77,12 +89,18 @@ func New(input Input) *Cluster {
 			pod.Controller = pod.Workload.Kind // Owners were once named in an annotation.
 		}
 		c.index.add(pod)
+		if pod.Message != "" {
+			c.messages[pod.Workload] = pod.Message
+		}
 		if n := c.byName[pod.NodeName]; n != nil {
+			pod.devices = c.devices.claimsOf(pod)
 			c.attach(pod, n, pod.Spec.held)
 		} else if n := c.byName[pod.Nominated]; n != nil && pod.AwaitsNode() {
 			n.nominees = append(n.nominees, pod)
 		}
 	}
+	c.devices.holdUnused()
+	c.findLeftoverAttachments()
 	return c
 }
 
@@ -113,6 +131,7 @@ func (c *Cluster) addNode(object Node) *node {
 	}
 	c.nodes, c.positions = append(c.nodes, n), append(c.positions, int32(n.position))
 	c.byName[n.Name] = n
+	c.offerDevices(n)
 	c.forgetNodes()
 	return n
 }
@@ -129,7 +148,7 @@ func (c *Cluster) liveNodes() []*node {
 }
 
 func (c *Cluster) attach(pod *Pod, n *node, holds Amounts) {
-	pod.on, pod.holds = n, holds
+	pod.on, pod.holds, c.lowestPriority = n, holds, min(c.lowestPriority, pod.Spec.priority)
 	n.pods = append(n.pods, pod)
 	c.account(pod, n, 1)
 }
@@ -149,6 +168,7 @@ func (c *Cluster) account(pod *Pod, n *node, sign int) {
 	}
 	n.mounts += sign * (len(pod.Claims) + len(pod.FreshClaims) + len(pod.Spec.disks))
 	c.storage.use(pod, sign)
+	c.devices.use(pod, sign)
 }
 
 // bind puts a pod on a node, until a rollback.
@@ -182,6 +202,9 @@ func (c *Cluster) remove(n *node) {
 	set(true, 0)
 	c.undo = append(c.undo, func() { set(false, n.allocatable[podsColumn]) })
 }
+
+// OnRollback has state that is kept elsewhere follow the cluster's.
+func (c *Cluster) OnRollback(undo func()) { c.undo = append(c.undo, undo) }
 
 // Checkpoint returns a function that takes back every change made after this call.
 func (c *Cluster) Checkpoint() (rollback func()) {

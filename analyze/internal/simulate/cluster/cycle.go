@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"math/rand/v2"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,12 @@ type cycle struct {
 	attachments []attachment
 	spreads     []*spread
 	neighbours  neighbours
+	demand      deviceDemand
+	// random, if set, varies the choice among nodes. siblings, if set, counts the pods placed on each, to avoid them.
+	random   *rand.Rand
+	siblings map[*node]int
+	// preemptions remembers each node's victims, where other nodes' pods cannot matter.
+	preemptions map[*node]*Preemption
 	fact.Caveats
 }
 
@@ -36,7 +43,7 @@ type need struct {
 	free   []int64
 }
 
-// Gaps names what the snapshot lacks for any answer to be certain.
+// Gaps names what is missing from the snapshot for any answer to be certain.
 func (c *Cluster) Gaps() fact.Caveats {
 	var gaps fact.Caveats
 	if c.Input.Missing[KindPod] {
@@ -67,6 +74,8 @@ func (c *Cluster) newCycle(pod *Pod) *cycle {
 	p.prepareVolumes()
 	p.prepareSpread()
 	p.prepareNeighbours()
+	p.prepareDevices()
+	p.heedMessage()
 	return p
 }
 
@@ -82,9 +91,6 @@ func (p *cycle) prepareSpec() {
 	// Only a pod of the snapshot has a UID. Whatever gates a new one will also let it through.
 	if len(s.SchedulingGates) > 0 && p.pod.UID != "" {
 		p.block(Gated, fact.Gated.Of(s.SchedulingGates[0].Name))
-	}
-	if len(s.ResourceClaims) > 0 {
-		p.CannotEvaluate(fact.ResourceClaims.Of())
 	}
 	if s.SchedulingGroup != nil {
 		p.CannotEvaluate(fact.GroupScheduling.Of())
@@ -121,7 +127,10 @@ func (p *cycle) filter(n *node) Refusal {
 			return r
 		}
 	}
-	return p.checkTopology(n)
+	if r := p.checkTopology(n); r.Refused() || !p.demand.applies {
+		return r
+	}
+	return p.checkDevices(n)
 }
 
 func (p *cycle) checkTopology(n *node) Refusal {
@@ -161,7 +170,15 @@ func (p *cycle) place(pod *Pod, n *node) {
 	if p.limitUnknown(n) {
 		p.CannotEvaluate(fact.AttachLimitsUnknown.Of())
 	}
+	if p.siblings != nil {
+		p.siblings[n]++
+	}
+	if len(p.attachments) > 0 && n.attachLimits != nil && p.cluster.Input.Missing[kindAttachment] {
+		p.Note(fact.AttachmentsAssumed.Of())
+	}
+	delete(p.preemptions, n)
 	p.takeVolumes(n)
+	p.takeDevices(pod, n)
 	p.cluster.bind(pod, n)
 	p.tallySpread(pod, n, 1)
 	p.tallyNeighbour(pod, n, 1)

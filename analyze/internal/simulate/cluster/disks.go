@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
 
 	"kubesnap/analyze/internal/simulate/fact"
 )
@@ -109,10 +110,8 @@ func (s *storage) attachments(pod *Pod) []attachment {
 		case c == nil:
 		case c.volume == nil:
 			add(c.class, pod.Namespace+"/"+name)
-		case c.volume.Spec.CSI != nil:
-			all = append(all, attachment{c.volume.Spec.CSI.Driver, c.volume.Spec.CSI.VolumeHandle})
 		default:
-			all = append(all, attachment{driverOf(c.volume), c.volume.Name})
+			all = append(all, c.volume.attachment())
 		}
 	}
 	for _, template := range pod.FreshClaims {
@@ -139,7 +138,41 @@ func (s *storage) attachedWith(n *node, driver string, added []attachment) (befo
 	for _, pod := range n.pods {
 		before += count(s.attachments(pod))
 	}
+	before += count(n.leftovers)
 	return before, before + count(added)
+}
+
+func (v *volume) attachment() attachment {
+	if v.Spec.CSI != nil {
+		return attachment{v.Spec.CSI.Driver, v.Spec.CSI.VolumeHandle}
+	}
+	return attachment{driverOf(v), v.Name}
+}
+
+// findLeftoverAttachments notes those that count toward a node's limit whatever becomes of its pods.
+func (c *Cluster) findLeftoverAttachments() {
+	inUse := map[*node][]attachment{}
+	for _, object := range c.Input.Attachments {
+		n, name := c.byName[object.Spec.NodeName], ptr.Deref(object.Spec.Source.PersistentVolumeName, "")
+		if n == nil || name == "" {
+			continue
+		}
+		attached := attachment{object.Spec.Attacher, name}
+		if v := c.storage.volumes[name]; v != nil {
+			attached = v.attachment()
+		} else if !c.Input.Missing[kindVolume] {
+			continue // The scheduler skips one whose volume is gone.
+		}
+		if _, known := inUse[n]; !known {
+			inUse[n] = nil
+			for _, pod := range n.pods {
+				inUse[n] = append(inUse[n], c.storage.attachments(pod)...)
+			}
+		}
+		if !slices.Contains(inUse[n], attached) {
+			n.leftovers, n.mounts = append(n.leftovers, attached), n.mounts+1
+		}
+	}
 }
 
 func (p *cycle) checkAttachLimits(n *node) Refusal {

@@ -46,3 +46,19 @@ func (c *Cluster) HasNodeFor(pod *Pod) bool { return c.newCycle(pod).choose(fals
 func (c *Cluster) RefusedGroup(pods []*Pod, r Refusal) Group {
 	return newGroup(pods, (&cycle{cluster: c, pod: pods[0], blocked: r}).explain(pods))
 }
+
+// Explain groups pods that have no node, the largest group first, and says why.
+func (c *Cluster) Explain(pods []*Pod) (groups []Group) {
+	explanations := explainer{}
+	for _, alike := range c.groupAlike(pods) {
+		groups = append(groups, newGroup(alike, explanations.explain(c.newCycle(alike[0]), alike)))
+	}
+	slices.SortStableFunc(groups, func(a, b Group) int { return len(b.Pods) - len(a.Pods) })
+	return groups
+}
+
+// PlaceEach places identical pods as the scheduler would, until one has no node, and returns how many it placed.
+func (c *Cluster) PlaceEach(pods []*Pod) int {
+	c.index.learn(pods[0].Spec)
+	return c.newCycle(pods[0]).placeAll(pods, false)
+}

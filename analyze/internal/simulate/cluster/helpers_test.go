@@ -154,7 +154,10 @@ func try(ctx context.Context, c *cluster.Cluster, flags string) (*scenario.Outco
 	if err != nil {
 		return nil, err
 	}
-	return whatif.Simulate(ctx, c, s, nil)
+	if s, err = whatif.Resolve(c.Input, s, nil); err != nil {
+		return nil, err
+	}
+	return scenario.Simulate(ctx, c.Input.Copy(), s)
 }
 
 func simulate(t testing.TB, c *cluster.Cluster, flags string) *scenario.Outcome {

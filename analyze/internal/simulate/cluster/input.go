@@ -1,10 +1,15 @@
 package cluster
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubesnap/schema"
 )
@@ -18,8 +23,23 @@ type Input struct {
 	Volumes        []*corev1.PersistentVolume
 	StorageClasses []*storagev1.StorageClass
 	CSINodes       []*storagev1.CSINode
+	CSIDrivers     []*storagev1.CSIDriver
+	Attachments    []*storagev1.VolumeAttachment
+	Capacities     []*storagev1.CSIStorageCapacity
+	Budgets        []*policyv1.PodDisruptionBudget
+	// NewClaims are yet to be created.
+	NewClaims []*corev1.PersistentVolumeClaim
 
-	// The rest matters only to scenarios that name a workload.
+	DeviceClasses  []*resourcev1.DeviceClass
+	Slices         []*resourcev1.ResourceSlice
+	DeviceClaims   []*resourcev1.ResourceClaim
+	ClaimTemplates []*resourcev1.ResourceClaimTemplate
+
+	// Time is that of the snapshot.
+	Time int64
+
+	// The rest matters only to scenarios.
+	NodePools       []*NodePool
 	Controllers     []*Controller
 	Quotas          []*corev1.ResourceQuota
 	LimitRanges     []*corev1.LimitRange
@@ -27,36 +47,78 @@ type Input struct {
 	PriorityClasses []*schedulingv1.PriorityClass
 
 	// Missing holds the kinds, such as StorageClass, of which the snapshot may
-	// lack objects. An object of such a kind that is not here may still exist.
+	// be missing objects. An object of such a kind that is not here may still exist.
 	Missing map[string]bool
+	// Refused holds those of the missing kinds that a cluster is known to have: they were forbidden, lost or excluded.
+	Refused map[string]bool
+}
+
+// Copy returns an input for another Cluster, which takes over the pods that it is given.
+func (in Input) Copy() Input {
+	pods := make([]Pod, len(in.Pods))
+	in.Pods = slices.Clone(in.Pods)
+	for i, pod := range in.Pods {
+		pods[i], in.Pods[i] = *pod, &pods[i]
+		pods[i].on, pods[i].holds, pods[i].devices, pods[i].indexed, pods[i].deleted = nil, nil, nil, false, false
+	}
+	return in
+}
+
+// NodePool is what matters of one of Karpenter's.
+type NodePool struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		// Limits bound the sum of its nodes' capacities.
+		Limits corev1.ResourceList `json:"limits"`
+	} `json:"spec"`
+}
+
+// LimitsOf returns what an autoscaler may grow a pool to, or nil if that is not known.
+func (in Input) LimitsOf(pool string) corev1.ResourceList {
+	for _, each := range in.NodePools {
+		if each.Name == pool {
+			return each.Spec.Limits
+		}
+	}
+	return nil
 }
 
 // Node is a node with the groups that a scenario can lose it by.
 type Node struct {
 	*corev1.Node
-	Pool, Zone string
-	Spot       bool
+	Pool, Zone, InstanceType string
+	Spot                     bool
 }
 
 // The kinds that Input.Missing is asked about, besides Pod and Node.
 const (
-	kindNamespace    = "Namespace"
-	kindClaim        = "PersistentVolumeClaim"
-	kindVolume       = "PersistentVolume"
-	kindStorageClass = "StorageClass"
-	kindCSINode      = "CSINode"
-	KindQuota        = "ResourceQuota"
+	kindNamespace     = "Namespace"
+	kindClaim         = "PersistentVolumeClaim"
+	kindVolume        = "PersistentVolume"
+	kindStorageClass  = "StorageClass"
+	kindCSINode       = "CSINode"
+	kindCSIDriver     = "CSIDriver"
+	kindAttachment    = "VolumeAttachment"
+	kindCapacity      = "CSIStorageCapacity"
+	kindDeviceClass   = "DeviceClass"
+	kindSlice         = "ResourceSlice"
+	kindDeviceClaim   = "ResourceClaim"
+	kindClaimTemplate = "ResourceClaimTemplate"
+	KindQuota         = "ResourceQuota"
+	KindLimitRange    = "LimitRange"
+	KindBudget        = "PodDisruptionBudget"
+	KindPriorityClass = "PriorityClass"
 )
 
 // Controller is an object that makes pods from a template, left undecoded until it is needed.
 type Controller struct {
 	Workload
-	// Object is needed only if the name begins with that of a workload in the scenario.
+	// Object may be left out for a ReplicaSet of an earlier revision, which has no replicas.
 	Object []byte
 }
 
 // ControllerKinds are the kinds that Input.Controllers takes.
 var ControllerKinds = []schema.Kind{
 	{Group: "apps", Name: KindDeployment}, {Group: "apps", Name: KindStatefulSet}, {Group: "apps", Name: KindDaemonSet},
-	{Group: "apps", Name: KindReplicaSet}, {Group: "batch", Name: "Job"}, {Group: "batch", Name: "CronJob"},
+	{Group: "apps", Name: KindReplicaSet}, {Group: "batch", Name: KindJob}, {Group: "batch", Name: KindCronJob}, {Name: KindReplicationController},
 }

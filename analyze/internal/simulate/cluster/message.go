@@ -3,6 +3,8 @@ package cluster
 import (
 	"strconv"
 	"strings"
+
+	"kubesnap/analyze/internal/simulate/fact"
 )
 
 // phrases maps parts of the scheduler's wording, of any release, to reasons.
@@ -24,6 +26,9 @@ var phrases = [...]struct {
 	{"ReadWriteOncePod", ClaimInUse},
 	{"max volume count", TooManyVolumes},
 	{"persistent volumes to bind", NoVolume},
+	{"enough free storage", NoStorageSpace},
+	{"cannot allocate all claims", NoDevices},
+	{"resourceclaim not available", NoDevices},
 	{"volume zone", WrongVolumeZone},
 	{"topology spread", Skewed},
 	{"existing pods anti-affinity", OthersAntiAffinity},
@@ -59,6 +64,27 @@ func parseMessage(message string) map[string]int {
 		counts[key] += count
 	}
 	return counts
+}
+
+// heedMessage keeps the scheduler's recorded refusal of a workload from being
+// overruled by rules that do not know its reason, or by a snapshot without the objects behind it.
+func (p *cycle) heedMessage() {
+	message := p.pod.Message
+	if p.pod.UID == "" {
+		message = p.cluster.messages[p.pod.Workload]
+	}
+	if !strings.Contains(message, " nodes are available: ") {
+		return
+	}
+	missing := p.cluster.Input.Missing
+	switch reasons := parseMessage(message); {
+	case reasons == nil:
+		p.CannotEvaluate(fact.UnknownReason.Of(p.pod.Workload.String()))
+	case reasons[reasonKeys[TooManyVolumes]] > 0 && missing[kindAttachment]:
+		p.CannotEvaluate(fact.AttachmentsUnknown.Of())
+	case reasons[reasonKeys[NoStorageSpace]] > 0 && (missing[kindCapacity] || missing[kindCSIDriver]):
+		p.CannotEvaluate(fact.CapacityUnknown.Of())
+	}
 }
 
 func keyOfPhrase(phrase string) string {

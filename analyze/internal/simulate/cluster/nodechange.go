@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,7 @@ import (
 )
 
 // TaintUnready gives nodes that are not ready the taint that keeps pods off
-// them, which a snapshot can lack if it is old or was taken just then.
+// them, which may be missing from a snapshot if it is old or was taken just then.
 func (c *Cluster) TaintUnready() {
 	for _, n := range c.nodes {
 		unready := slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool {
@@ -31,44 +32,23 @@ func isTransient(taint corev1.Taint) bool {
 		strings.HasSuffix(taint.Key, "ClusterAutoscaler") || strings.HasPrefix(taint.Key, "karpenter.sh/disrupt")
 }
 
+// Cordon keeps new pods off a node.
+func (c *Cluster) Cordon(name string) {
+	closed := *c.byName[name].Node.Node
+	closed.Spec.Unschedulable = true
+	c.byName[name].Node.Node = &closed
+	c.forgetNodes()
+}
+
 // Uncordon lets pods onto a node again.
 func (c *Cluster) Uncordon(name string) {
 	c.byName[name].Node.Node = uncordoned(c.byName[name].Node.Node)
 	c.forgetNodes()
 }
 
-// AddNodesLike adds healthy copies of a node, and returns how many daemon pods come with each.
-func (c *Cluster) AddNodesLike(name string, count int) int {
-	daemons := c.daemonsOf(c.byName[name])
-	for range count {
-		c.addNodeLike(c.byName[name], daemons)
-	}
-	return len(daemons)
-}
-
-func (c *Cluster) addNodeLike(model *node, daemons []*Pod) {
-	object := model.Node
-	object.Node = model.DeepCopy()
-	for i := 1; c.byName[object.Name] != nil; i++ {
-		object.Name = fmt.Sprintf("%s+%d", model.Name, i)
-	}
-	for key, value := range model.Labels {
-		if key == corev1.LabelHostname || (value == model.Name && value != model.Pool && value != model.Zone) {
-			object.Labels[key] = object.Name
-		}
-	}
-	object.Spec.Unschedulable, object.Spec.Taints = false, slices.DeleteFunc(object.Spec.Taints, isTransient)
-	n := c.addNode(object)
-	n.attachLimits = model.attachLimits
-	for _, daemon := range daemons {
-		pod := daemon.Replacement()
-		pod.Only = n.Name
-		c.bind(pod, n)
-	}
-}
-
-// daemonsOf returns the DaemonSet and static pods that are on a node or wait for it.
-func (c *Cluster) daemonsOf(n *node) []*Pod {
+// DaemonsOn returns the DaemonSet and static pods that are on a node or wait for it.
+func (c *Cluster) DaemonsOn(name string) []*Pod {
+	n := c.byName[name]
 	daemons := slices.DeleteFunc(slices.Clone(n.pods), func(pod *Pod) bool { return !pod.IsDaemon() || pod.Terminating })
 	for _, pod := range c.PendingPods() {
 		if c.waitsFor(pod) == n {
@@ -95,21 +75,54 @@ func (c *Cluster) WaitsForLostNode(pod *Pod) bool {
 	return n != nil && n.lost
 }
 
-// Lose removes nodes until a rollback, and returns the pods that take the place of theirs.
-func (c *Cluster) Lose(nodes []Node) (displaced []*Pod) {
-	for _, lost := range nodes {
-		n := c.byName[lost.Name]
-		if n.lost {
-			continue
+// Healthy returns a copy of a node as it would be if it were new.
+func Healthy(n *corev1.Node) *corev1.Node {
+	n = n.DeepCopy()
+	n.Spec.Unschedulable, n.Spec.Taints = false, slices.DeleteFunc(n.Spec.Taints, isTransient)
+	return n
+}
+
+// AddNode adds a healthy node like the model, under a name of its own, with copies of some
+// daemons' pods. It gets the volume limits and the devices of any node that has the model's name.
+// It returns the first of the daemons that is too large for it, if any.
+func (c *Cluster) AddNode(model Node, daemons []*Pod) (tooLarge *Pod) {
+	object := model
+	object.Node = Healthy(model.Node)
+	for i := 1; c.byName[object.Name] != nil; i++ {
+		object.Name = fmt.Sprintf("%s+%d", model.Name, i)
+	}
+	for key, value := range model.Labels {
+		if key == corev1.LabelHostname || (value == model.Name && value != model.Pool && value != model.Zone) {
+			object.Labels[key] = object.Name
 		}
-		for _, pod := range slices.Clone(n.pods) {
-			// A pod that is ending has been replaced already, except in a StatefulSet.
-			if !pod.IsDaemon() && (!pod.Terminating || pod.Controller == KindStatefulSet) {
-				displaced = append(displaced, pod.Replacement())
-			}
-			c.Delete(pod)
+	}
+	c.devices.copySlices(model.Name, object.Name)
+	n := c.addNode(object)
+	if like := c.byName[model.Name]; like != nil {
+		n.attachLimits = like.attachLimits
+	}
+	for _, daemon := range daemons {
+		pod := daemon.Replacement()
+		pod.Only = n.Name
+		if tooLarge == nil && slices.ContainsFunc(pod.Spec.Requests, func(a Amount) bool { column := c.column(a.Name); return a.Value > c.free[column][n.position] }) {
+			tooLarge = daemon
 		}
+		c.bind(pod, n)
+	}
+	return tooLarge
+}
+
+// Remove loses a node whose pods have been ended, until a rollback.
+func (c *Cluster) Remove(name string) {
+	if n := c.byName[name]; !n.lost {
 		c.remove(n)
 	}
-	return displaced
+}
+
+// NodeOf returns the node that a daemon's pod is on or waits for, or "".
+func (c *Cluster) NodeOf(pod *Pod) string {
+	if n := cmp.Or(pod.on, c.waitsFor(pod)); n != nil {
+		return n.Name
+	}
+	return ""
 }

@@ -171,7 +171,7 @@ func (c *Cluster) EligibleNodes(pod *Pod) iter.Seq[string] {
 				column := c.column(request.Name)
 				return n.allocatable[column] == 0
 			}
-			if slices.ContainsFunc(pod.Spec.Requests[1:], offersNone) || rule.check(n).Refused() && rule.judge(healthy(n.Node.Node)).Refused() {
+			if slices.ContainsFunc(pod.Spec.Requests[1:], offersNone) || rule.check(n).Refused() && rule.judge(open(n.Node.Node)).Refused() {
 				continue
 			}
 			if !yield(n.Name) {
@@ -181,11 +181,11 @@ func (c *Cluster) EligibleNodes(pod *Pod) iter.Seq[string] {
 	}
 }
 
-// healthy returns a copy of a node without the marks of being cordoned or not ready.
-func healthy(n *corev1.Node) *corev1.Node {
-	open := uncordoned(n)
-	open.Spec.Taints = slices.DeleteFunc(open.Spec.Taints, isNotReady)
-	return open
+// open returns a copy of a node without the marks of being cordoned or not ready.
+func open(n *corev1.Node) *corev1.Node {
+	n = uncordoned(n)
+	n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, isNotReady)
+	return n
 }
 
 func isNotReady(taint corev1.Taint) bool {

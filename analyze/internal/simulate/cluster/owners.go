@@ -30,16 +30,16 @@ func (p *Pod) BelongsTo(w Workload) bool {
 }
 
 // Workloads returns all that a pod or a controller can be named by, in no order.
-func (c *Cluster) Workloads() []Workload {
+func (in Input) Workloads() []Workload {
 	known := map[Workload]bool{}
-	for _, pod := range c.Input.Pods {
+	for _, pod := range in.Pods {
 		for _, owner := range pod.Owners() {
 			if owner.Name != "" {
 				known[owner] = true
 			}
 		}
 	}
-	for _, controller := range c.Input.Controllers {
+	for _, controller := range in.Controllers {
 		known[controller.Workload] = true
 	}
 	return slices.Collect(maps.Keys(known))

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -57,6 +58,8 @@ type Pending struct {
 	Fits Answer
 	// RoomFor is how many of the pods fit together.
 	RoomFor int
+	// Preemption is what the scheduler could do for the first of them, or nil.
+	Preemption *Preemption
 	fact.Caveats
 }
 
@@ -97,7 +100,7 @@ func (c *Cluster) WhyPending(ctx context.Context, keep func(*Pod) bool) ([]Pendi
 func (c *Cluster) PendingPods() []*Pod {
 	var pending []*Pod
 	for _, pod := range c.pods {
-		if pod.AwaitsNode() && !pod.deleted {
+		if pod.AwaitsNode() && !pod.deleted && pod.on == nil {
 			pending = append(pending, pod)
 		}
 	}
@@ -112,6 +115,9 @@ func (c *Cluster) judge(pods []*Pod, explanations explainer) Pending {
 		result.RoomFor = p.placeAll(pods, false)
 		rollback()
 	}
+	if result.Feasible == 0 {
+		result.Preemption = p.findPreemption()
+	}
 	result.Include(p.Caveats)
 	if node := pods[0].Nominated; node != "" {
 		result.Note(fact.Nominated.Of(node))
@@ -119,7 +125,7 @@ func (c *Cluster) judge(pods []*Pod, explanations explainer) Pending {
 	switch {
 	case result.Feasible > 0 && len(result.NotEvaluated) == 0:
 		result.Fits = Yes
-	case result.Feasible > 0, !p.blocked.Refused() && c.refusalUncertain(pods[0]):
+	case result.Feasible > 0, !p.blocked.Refused() && c.refusalUncertain(pods[0]), result.MayLiftRefusals():
 		result.Fits = Unknown
 	}
 	return result
@@ -135,6 +141,7 @@ type equivalenceKey struct {
 	spec                 *Spec
 	workload             Workload
 	labels, claims, only string
+	deviceClaims         string
 	fresh                *corev1.PersistentVolumeClaim
 	freshCount           int
 	// nominee sets apart a pod that has room held for it.
@@ -152,6 +159,9 @@ func (c *Cluster) groupAlike(pods []*Pod) [][]*Pod {
 		key := equivalenceKey{
 			spec: pod.Spec, workload: pod.Workload, only: pod.Only, freshCount: len(pod.FreshClaims),
 			labels: c.index.selectedLabels(pod), claims: strings.Join(pod.Claims, ","),
+		}
+		if pod.DeviceClaims != nil {
+			key.deviceClaims = fmt.Sprint(pod.DeviceClaims)
 		}
 		if pod.Controller == "" {
 			key.workload = Workload{Namespace: pod.Namespace}

@@ -57,8 +57,9 @@ func TestWhyPending(t *testing.T) {
 		},
 		"a gate":                         {[]string{roomy}, "schedulingGates: [{name: kueue}]", cluster.No, "scheduling gate kueue"},
 		"another scheduler":              {[]string{roomy}, "schedulerName: volcano", cluster.Yes, "scheduler volcano"},
-		"resource claims":                {[]string{roomy}, "resourceClaims: [{name: gpu}]", cluster.Unknown, "dynamic resource allocation"},
-		"resource claims and no room":    {[]string{full}, "resourceClaims: [{name: gpu}]", cluster.No, "short of CPU"},
+		"resource claims":                {[]string{roomy, "no ResourceClaim"}, "resourceClaims: [{name: gpu, resourceClaimName: g}]", cluster.Unknown, "dynamic resource allocation"},
+		"a resource claim that is gone":  {[]string{roomy}, "resourceClaims: [{name: gpu, resourceClaimName: g}]", cluster.No, "g does not exist"},
+		"resource claims and no room":    {[]string{full, "no ResourceClaim"}, "resourceClaims: [{name: gpu, resourceClaimName: g}]", cluster.No, "short of CPU"},
 		"some pods missing":              {[]string{roomy, "no Pod"}, "", cluster.Unknown, "does not hold every pod"},
 		"some pods missing and no room":  {[]string{full, "no Pod"}, "", cluster.No, "short of CPU"},
 		"a missing pod might attract":    {[]string{roomy, "no Pod"}, podTerms("podAffinity", "db", "zone"), cluster.Unknown, "does not hold every pod"},
@@ -165,7 +166,7 @@ func TestParseMessage(t *testing.T) {
 		"0/5 nodes are available: 2 node(s) had taint {a: b}, that the pod didn't tolerate, 1 node(s) had taint {c.d/e: }, that the pod didn't tolerate, 2 node(s) didn't match node selector.": {"taint": 3, "node_affinity": 2},
 		"0/3 nodes are available: 1 Too many pods, 3 Insufficient nvidia.com/gpu. preemption: 0/3 nodes are available: 3 No preemption victims found for incoming pod.":                         {"too_many_pods": 1, "insufficient:nvidia.com/gpu": 3},
 		"0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims. preemption: 0/3 nodes are available":                                                                        {"claim_unbound": 3},
-		"0/3 nodes are available: 1 Insufficient cpu, 2 cannot allocate all claims.":                                                                                                            nil,
+		"0/3 nodes are available: 1 Insufficient cpu, 2 node(s) were out of widgets.":                                                                                                           nil,
 		"no nodes available to schedule pods": nil,
 	} {
 		if got := cluster.ParseMessage(message); !maps.Equal(got, want) {

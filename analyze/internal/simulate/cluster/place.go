@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +26,7 @@ type Placement struct {
 	Onto map[string]int
 	// AlreadyPending counts the pods that were pending before and competed for the room.
 	AlreadyPending, AlreadyPendingPlaced int
+	Victims                              []Victim
 }
 
 // OrderDependent reports whether the orders tried leave different pods pending.
@@ -38,105 +37,58 @@ type batch struct {
 	pods []*Pod
 	// alreadyPending marks pods that take room but are not asked about.
 	alreadyPending bool
+	// ofVictims marks those among them that take the place of preempted pods.
+	ofVictims bool
 	// size is the largest share of an average node that one pod needs.
 	size float64
 }
 
 func (b *batch) pod() *Pod { return b.pods[0] }
 
-// strategy is one way in which pods could come to be placed.
-type strategy struct {
-	order func(c *Cluster, a, b *batch) int
-	pack  bool
+// Attempt is what one order of scheduling made of the pods that a scenario asks about.
+type Attempt struct {
+	// Placed has the pods that got a node, and Left those that did not.
+	Placed, Left []*Pod
+	// Refused has those that could not even be created.
+	Refused []Group
+	// Blocked counts what else went wrong, such as pods that could not be evicted.
+	Blocked int
 }
 
-func largestFirst(_ *Cluster, a, b *batch) int { return cmp.Compare(b.size, a.size) }
-
-// smallestFirst also reverses ties, so that equal pods show their rivalry.
-func smallestFirst(_ *Cluster, a, b *batch) int {
-	return cmp.Or(cmp.Compare(a.size, b.size), cmp.Compare(b.pod().Name, a.pod().Name))
-}
-
-func pickiestFirst(c *Cluster, a, b *batch) int {
-	tied := func(pod *Pod) bool {
-		return pod.Only != "" || len(pod.Claims)+len(pod.Spec.ports)+len(pod.Spec.antiAffinityTerms) > 0
+func (a Attempt) unplaced() int {
+	count := len(a.Left)
+	for _, group := range a.Refused {
+		count += len(group.Pods)
 	}
-	return cmp.Or(TrueFirst(tied(a.pod()), tied(b.pod())), c.openNodes(c.rule(a.pod().Spec))-c.openNodes(c.rule(b.pod().Spec)), largestFirst(c, a, b))
-}
-
-// The first two spread pods as the scheduler does. The third, for when both
-// fail, shows whether the room is there at all.
-var strategies = [...]strategy{{order: smallestFirst}, {order: largestFirst}, {order: pickiestFirst, pack: true}}
-
-// attempt is the result of a strategy.
-type attempt struct {
-	strategy
-	placed   map[*batch]int
-	unplaced int
-	left     map[Workload]int
-	fact.Caveats
+	return count
 }
 
 // Place places pods, against the competition of those already pending, and leaves the
-// cluster as the best strategy did. With prove, it works out whether any could do better.
+// cluster as the best order did. With prove, it works out whether any could do better.
 func (c *Cluster) Place(pods, alreadyPending []*Pod, prove bool, caveats *fact.Caveats) Placement {
 	batches := c.batches(pods, alreadyPending)
 	var unplaceable, least int
-	if prove {
+	if prove = prove && !c.Policy.Preempt; prove {
 		unplaceable, least = c.leastUnplaced(batches)
 	}
-	best, attempts := c.tryAll(batches)
-	result := Placement{
-		Placed: len(pods) - best.unplaced, Unplaced: best.unplaced, Onto: map[string]int{}, AlreadyPending: len(alreadyPending),
-		Contested: prove && best.unplaced > unplaceable && countAsked(batches) > 1, Proven: prove && best.unplaced == least,
-	}
-	instead := map[Workload]bool{}
-	for _, other := range attempts {
-		result.UnplacedWorst = max(result.UnplacedWorst, other.unplaced)
-		for w, count := range other.left {
-			if count > best.left[w] {
-				instead[w] = true
-			}
+	result := c.InEachOrder(Work{Pods: len(pods), MayPack: true}, caveats, func(s *Scheduler) Attempt { return s.run(batches) })
+	result.AlreadyPending = len(alreadyPending)
+	for _, pod := range alreadyPending {
+		if pod.Bound() {
+			result.AlreadyPendingPlaced++
 		}
 	}
-	result.Instead = slices.SortedFunc(maps.Keys(instead), func(a, b Workload) int { return cmp.Compare(a.String(), b.String()) })
-	explanations := explainer{}
-	caveats.Include(best.Caveats)
-	for _, b := range batches {
-		placed := best.placed[b]
-		if b.alreadyPending {
-			result.AlreadyPendingPlaced += placed
-			continue
-		}
-		for _, pod := range b.pods[:placed] {
-			result.Onto[pod.on.Name]++
-		}
-		if left := b.pods[placed:]; len(left) > 0 {
-			result.Left = append(result.Left, newGroup(left, explanations.explain(c.newCycle(left[0]), left)))
-		}
-	}
-	slices.SortStableFunc(result.Left, func(a, b Group) int { return len(b.Pods) - len(a.Pods) })
+	result.Contested, result.Proven = prove && result.Unplaced > unplaceable && countAsked(batches) > 1, prove && result.Unplaced == least
 	return result
 }
 
-// tryAll keeps the placement that leaves the fewest pods pending, and of equals the last.
-func (c *Cluster) tryAll(batches []*batch) (best attempt, all []attempt) {
-	rollback, bestIsLast := c.Checkpoint(), false
-	for i, s := range strategies {
-		if s.pack && best.unplaced == 0 {
-			break
-		}
-		rollback()
-		all = append(all, c.try(s, batches))
-		if bestIsLast = i == 0 || all[i].unplaced <= best.unplaced; bestIsLast {
-			best = all[i]
-		}
+// Add counts in what a later step of the same scenario came to.
+func (p *Placement) Add(step Placement) {
+	p.Placed, p.Unplaced, p.UnplacedWorst = p.Placed+step.Placed, p.Unplaced+step.Unplaced, p.UnplacedWorst+step.UnplacedWorst
+	p.Left, p.Instead, p.Victims = append(p.Left, step.Left...), append(p.Instead, step.Instead...), append(p.Victims, step.Victims...)
+	for node, count := range step.Onto {
+		p.Onto[node] += count
 	}
-	if !bestIsLast {
-		rollback()
-		c.try(best.strategy, batches)
-	}
-	return best, all
 }
 
 func countAsked(batches []*batch) (count int) {
@@ -178,44 +130,6 @@ func (c *Cluster) averageOf(name corev1.ResourceName) float64 {
 		c.averages[name] = average
 	}
 	return average
-}
-
-// try places pods by priority, and those that have waited longer first, as the scheduler's queue does.
-func (c *Cluster) try(s strategy, batches []*batch) attempt {
-	result := attempt{strategy: s, placed: map[*batch]int{}, left: map[Workload]int{}}
-	queue := slices.SortedStableFunc(slices.Values(batches), func(a, b *batch) int {
-		if order := cmp.Or(cmp.Compare(b.pod().Spec.priority, a.pod().Spec.priority), TrueFirst(a.alreadyPending, b.alreadyPending)); order != 0 {
-			return order
-		}
-		return s.order(c, a, b)
-	})
-	for progress := true; progress; {
-		progress = false
-		var again []*batch
-		for _, b := range queue {
-			rest := b.pods[result.placed[b]:]
-			p := c.newCycle(rest[0])
-			placed := p.placeAll(rest, s.pack)
-			result.placed[b] += placed
-			progress = progress || placed > 0
-			if placed > 0 && !b.alreadyPending {
-				result.Include(p.Caveats)
-			}
-			if placed < len(rest) && b.pod().Spec.dependsOnOtherPods() {
-				again = append(again, b)
-			}
-		}
-		queue = again
-	}
-	for _, b := range batches {
-		if !b.alreadyPending {
-			for _, pod := range b.pods[result.placed[b]:] {
-				result.left[pod.Workload]++
-				result.unplaced++
-			}
-		}
-	}
-	return result
 }
 
 // TrueFirst orders true before false.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	helpers "k8s.io/component-helpers/resource"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/utils/ptr"
 )
 
 // Workload names the top-level owner of pods. A bare pod is its own, of kind Pod.
@@ -20,12 +21,15 @@ func (w Workload) String() string { return w.Namespace + "/" + w.Name }
 
 // The kinds whose pods need treatment of their own.
 const (
-	KindPod         = "Pod"
-	KindDaemonSet   = "DaemonSet"
-	KindDeployment  = "Deployment"
-	KindStatefulSet = "StatefulSet"
-	KindReplicaSet  = "ReplicaSet"
-	KindNode        = "Node"
+	KindPod                   = "Pod"
+	KindDaemonSet             = "DaemonSet"
+	KindDeployment            = "Deployment"
+	KindStatefulSet           = "StatefulSet"
+	KindReplicaSet            = "ReplicaSet"
+	KindNode                  = "Node"
+	KindJob                   = "Job"
+	KindCronJob               = "CronJob"
+	KindReplicationController = "ReplicationController"
 )
 
 // Pod is what scheduling needs of a pod. A Cluster takes over the pods it is given.
@@ -54,11 +58,51 @@ type Pod struct {
 	Finished    bool
 	Terminating bool
 
+	// Ready counts toward disruption budgets. Unstarted is set in the phase Pending, and Started is the kubelet's start time.
+	Ready, Unstarted bool
+	Started          int64
+	// MayStayUnready marks the replacement of a pod that ran without being ready. It counts as Ready, but may have the same fault.
+	MayStayUnready bool
+	// PastGraceAt is when quotas stop charging a pod that is being deleted.
+	PastGraceAt int64
+	Traits      Trait
+	// DeviceClaims has the ResourceClaims that were made for the pod, by their entry in its spec.
+	DeviceClaims map[string]string
+
+	devices []*deviceClaim
 	on      *node
 	holds   Amounts
 	indexed bool
 	deleted bool
 }
+
+// Trait is a set of things that a pod's volumes and annotations say of it.
+type Trait uint16
+
+// The traits.
+const (
+	HasEmptyDir  Trait = 1 << iota
+	HasLocalDisk       // a hostPath, or an emptyDir that is not in memory
+	SafeToEvict        // by the cluster autoscaler's annotation
+	NotSafeToEvict
+	DoNotDisrupt       // by Karpenter's annotation
+	RequestsAdjusted   // by a vertical autoscaler, when the pod was created
+	LimitRangeDefaults // gave it some of its requests or limits
+)
+
+// Has reports whether the pod has a trait.
+func (p *Pod) Has(trait Trait) bool { return p.Traits&trait != 0 }
+
+// Node returns the name of the node that the pod is on now, or "".
+func (p *Pod) Node() string {
+	if p.on == nil {
+		return ""
+	}
+	return p.on.Name
+}
+
+// Path returns namespace/name.
+func (p *Pod) Path() string { return p.Namespace + "/" + p.Name }
 
 // Bound reports whether the pod is on a node now.
 func (p *Pod) Bound() bool { return p.on != nil }
@@ -78,7 +122,8 @@ func (p *Pod) IsDaemon() bool {
 func (p *Pod) Replacement() *Pod {
 	next := &Pod{
 		Namespace: p.Namespace, Name: p.Name, Workload: p.Workload,
-		Spec: p.Spec, Labels: p.Labels, Controller: p.Controller, Only: p.Only,
+		Spec: p.Spec, Labels: p.Labels, Controller: p.Controller, Owner: p.Owner, PerNode: p.PerNode, Only: p.Only, Traits: p.Traits,
+		Ready: true, MayStayUnready: p.MayStayUnready || !p.Ready && !p.Unstarted && p.on != nil,
 		Claims: slices.Clone(p.Claims), FreshClaims: slices.Clone(p.FreshClaims),
 	}
 	if p.IsDaemon() && p.on != nil {
@@ -146,6 +191,9 @@ func (s *Spec) dependsOnOtherPods() bool {
 	return len(s.affinityTerms) > 0 || slices.ContainsFunc(s.TopologySpreadConstraints, IsHardSpread)
 }
 
+// MindsOtherPods reports whether other pods' coming or going elsewhere can open a node to this one.
+func (s *Spec) MindsOtherPods() bool { return s.dependsOnOtherPods() || len(s.antiAffinityTerms) > 0 }
+
 // Extras says what a pod's requests include besides its containers'.
 type Extras struct{ InitContainer, Sidecar, PodLevel, Overhead bool }
 
@@ -163,7 +211,13 @@ func isSidecar(container corev1.Container) bool {
 	return container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
 }
 
-// HasCrossNamespaceAffinity reports whether a required pod affinity or anti-affinity term names namespaces.
+// HasCrossNamespaceAffinity reports whether any pod affinity or anti-affinity term names namespaces.
 func (s *Spec) HasCrossNamespaceAffinity() bool {
-	return slices.ContainsFunc(slices.Concat(s.affinityTerms, s.antiAffinityTerms), func(t podTerm) bool { return t.namespaceSelector != nil || len(t.namespaces) > 0 })
+	affinity := ptr.Deref(s.Affinity, corev1.Affinity{})
+	with, against := ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}), ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{})
+	terms := slices.Concat(with.RequiredDuringSchedulingIgnoredDuringExecution, against.RequiredDuringSchedulingIgnoredDuringExecution)
+	for _, preferred := range slices.Concat(with.PreferredDuringSchedulingIgnoredDuringExecution, against.PreferredDuringSchedulingIgnoredDuringExecution) {
+		terms = append(terms, preferred.PodAffinityTerm)
+	}
+	return slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool { return t.NamespaceSelector != nil || len(t.Namespaces) > 0 })
 }

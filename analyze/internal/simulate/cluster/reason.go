@@ -19,10 +19,12 @@ const (
 	// These refuse the pod before any node is looked at.
 	OverQuota
 	OutsideLimitRange
+	Invalid
 	Gated
 	ClaimUnusable
 	ClaimUnbound
 	VolumeGone
+	DeviceClaimUnusable
 	// These are the filters.
 	NotNamed
 	Cordoned
@@ -36,12 +38,14 @@ const (
 	VolumeElsewhere
 	NoVolume
 	VolumeElsewhereAndNoVolume
+	NoStorageSpace
 	WrongVolumeZone
 	NoSpreadLabel
 	Skewed
 	NoAffinity
 	AntiAffinity
 	OthersAntiAffinity
+	NoDevices
 
 	// These are only ever a Cause.
 	NoNodes
@@ -61,6 +65,10 @@ var reasonKeys = [...]string{
 	ClaimUnusable:              "claim_unusable",
 	ClaimUnbound:               "claim_unbound",
 	VolumeGone:                 "claim_unusable",
+	Invalid:                    "invalid",
+	DeviceClaimUnusable:        "resource_claim_unusable",
+	NoStorageSpace:             "storage_capacity",
+	NoDevices:                  "devices",
 	NotNamed:                   "node_affinity",
 	Cordoned:                   "unschedulable",
 	Tainted:                    "taint",

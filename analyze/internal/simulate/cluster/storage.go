@@ -16,6 +16,7 @@ const (
 	annotationBound        = "pv.kubernetes.io/bind-completed"
 	annotationSelectedNode = "volume.kubernetes.io/selected-node"
 	annotationDefaultClass = "storageclass.kubernetes.io/is-default-class"
+	annotationBetaDefault  = "storageclass.beta.kubernetes.io/is-default-class"
 	noProvisioner          = "kubernetes.io/no-provisioner"
 )
 
@@ -26,6 +27,9 @@ type storage struct {
 	defaultClass string
 	// unbound holds the volumes that no claim has yet, smallest first.
 	unbound []*volume
+	// tracked has the drivers that publish their free space, and spaces that space by class.
+	tracked map[string]bool
+	spaces  map[string][]*space
 }
 
 type claimKey struct{ namespace, name string }
@@ -38,6 +42,8 @@ type claim struct {
 	// node is where the claim's volume is being provisioned.
 	node  string
 	users int
+	// isNew marks a claim that is yet to be created.
+	isNew bool
 }
 
 type volume struct {
@@ -69,11 +75,15 @@ func newStorage(input Input) storage {
 	})
 	for _, class := range input.StorageClasses {
 		s.classes[class.Name] = class
-		if newest := s.classes[s.defaultClass]; class.Annotations[annotationDefaultClass] == "true" &&
+		if newest := s.classes[s.defaultClass]; (class.Annotations[annotationDefaultClass] == "true" || class.Annotations[annotationBetaDefault] == "true") &&
 			(newest == nil || newest.CreationTimestamp.Before(&class.CreationTimestamp)) {
 			s.defaultClass = class.Name
 		}
 	}
+	for _, object := range input.NewClaims {
+		s.claims[claimKey{object.Namespace, object.Name}] = &claim{PersistentVolumeClaim: object, class: ClassOf(object, s.defaultClass), isNew: true}
+	}
+	s.readSpaces(input)
 	return s
 }
 

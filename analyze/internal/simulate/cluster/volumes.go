@@ -18,6 +18,8 @@ type mount struct {
 	// class and candidates say what could serve a claim without a volume.
 	class      *storagev1.StorageClass
 	candidates []*volume
+	// needsSpace is set if the driver says where it has room for new volumes.
+	needsSpace bool
 
 	// The rest is set by locate, whenever the claim gets a volume.
 	affinity                    *volumeAffinity
@@ -68,15 +70,15 @@ func (p *cycle) prepareUnbound(m *mount, name string) {
 		m.candidates = store.candidates(m.claim)
 		m.unserved = Refuse(NoVolume, fact.NoVolumeHere.Of(name, m.claim.class))
 		if m.class.Provisioner != noProvisioner {
-			p.Note(fact.StorageAssumed.Of(m.claim.class))
+			p.prepareSpace(m)
 		} else if missing[kindVolume] {
 			p.CannotEvaluate(fact.FreeVolumesUnknown.Of())
 			return
 		}
 		p.addMount(m)
-	case m.class == nil && missing[kindStorageClass] && (m.claim.class != "" || m.fresh):
+	case m.class == nil && missing[kindStorageClass] && (m.claim.class != "" || m.fresh || m.isNew):
 		p.CannotEvaluate(fact.StorageClassesUnknown.Of())
-	case m.fresh && ((m.class != nil && m.class.Provisioner != noProvisioner) || missing[kindVolume] || len(store.candidates(m.claim)) > 0):
+	case (m.fresh || m.isNew) && ((m.class != nil && m.class.Provisioner != noProvisioner) || missing[kindVolume] || len(store.candidates(m.claim)) > 0):
 		p.CannotEvaluate(fact.ImmediateBinding.Of())
 	case m.class == nil && m.claim.class != "":
 		p.block(ClaimUnbound, fact.StorageClassMissing.Of(name, m.claim.class))
@@ -124,7 +126,7 @@ func (p *cycle) checkVolumes(n *node) Refusal {
 	for _, m := range p.mounts {
 		if !m.affinity.matches(n) {
 			r := m.elsewhere
-			if unserved.Refused() {
+			if unserved.reason == NoVolume {
 				r.reason = VolumeElsewhereAndNoVolume
 			}
 			return r
@@ -158,6 +160,8 @@ func (p *cycle) chooseVolumes(n *node) ([]*volume, Refusal) {
 		switch {
 		case i >= 0:
 			chosen = append(chosen, m.candidates[i])
+		case canProvision(m.class, n) && m.needsSpace && m.node == "" && p.spaceFor(m, n) == nil:
+			return nil, Refuse(NoStorageSpace, fact.NoStorageSpace.Of(m.claim.class))
 		case canProvision(m.class, n):
 			chosen = append(chosen, nil)
 		default:
@@ -178,6 +182,8 @@ func (p *cycle) takeVolumes(n *node) {
 		chosen = chosen[1:]
 		if v != nil {
 			v.taken = true
+		} else if m.needsSpace && before == "" {
+			p.takeSpace(m, n)
 		}
 		if !m.fresh {
 			m.volume, m.node = v, n.Name

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,8 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 
 	"kubesnap/analyze/internal/simulate/admission"
 	"kubesnap/analyze/internal/simulate/cluster"
@@ -29,18 +26,18 @@ type ReplicaMaker struct {
 
 // NewReplicaMaker takes the workload as it should become.
 func NewReplicaMaker(w *Workload) (*ReplicaMaker, error) {
-	m := &ReplicaMaker{Workload: w, plain: w.model.Replacement()}
-	var err error
-	if m.plain.Spec, err = w.resized(m.plain.Spec); err != nil {
+	model, err := w.model()
+	if err != nil {
 		return nil, err
 	}
-	if w.Kind != cluster.KindStatefulSet {
+	m := &ReplicaMaker{Workload: w, plain: model.Replacement()}
+	if m.plain.Ready = true; w.Kind != cluster.KindStatefulSet {
 		return m, nil
 	}
 	m.ownClaims = w.object.Spec.ClaimTemplates
 	m.plain.Claims = slices.DeleteFunc(m.plain.Claims, func(name string) bool {
-		template, own := strings.CutSuffix(name, "-"+w.model.Name)
-		if own && len(w.object.Spec.Template) == 0 {
+		template, own := strings.CutSuffix(name, "-"+model.Name)
+		if own && w.object.template() == nil {
 			// Without the StatefulSet, the model's claim stands in for the template.
 			like := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: template}}
 			if existing := m.cluster.Claim(w.Namespace, name); existing != nil {
@@ -49,9 +46,16 @@ func NewReplicaMaker(w *Workload) (*ReplicaMaker, error) {
 			}
 			m.ownClaims = append(m.ownClaims, like)
 		}
-		return own
+		return own || slices.ContainsFunc(m.ownClaims, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Name == name })
 	})
 	return m, nil
+}
+
+// MakeFor returns a DaemonSet's pod for a node.
+func (m *ReplicaMaker) MakeFor(node string) *cluster.Pod {
+	pod := m.Make(0)
+	pod.Name, pod.Only = m.Name+"-"+node, node
+	return pod
 }
 
 func (m *ReplicaMaker) nameOf(replica int) string {
@@ -82,19 +86,11 @@ func (m *ReplicaMaker) runs(name string) bool {
 	return slices.ContainsFunc(m.pods, func(pod *cluster.Pod) bool { return pod.Name == name })
 }
 
-// Plan returns the replicas that stay, those that end and those that are created.
-func (m *ReplicaMaker) Plan() (kept, ended, created []*cluster.Pod, err error) {
-	replaced := len(m.Resizes) > 0
+// Plan returns the replicas that stay, those that end and those that are created. With replaced, none stays.
+func (m *ReplicaMaker) Plan(replaced bool) (kept, ended, created []*cluster.Pod) {
 	switch m.Kind {
 	case cluster.KindDaemonSet:
-		for _, pod := range m.pods {
-			next := pod.Replacement()
-			if next.Spec, err = m.resized(pod.Spec); err != nil {
-				return nil, nil, nil, err
-			}
-			created = append(created, next)
-		}
-		return nil, m.pods, created, nil
+		return m.planDaemons(replaced)
 	case cluster.KindStatefulSet:
 		byName := map[string]*cluster.Pod{}
 		for _, pod := range m.pods {
@@ -108,7 +104,7 @@ func (m *ReplicaMaker) Plan() (kept, ended, created []*cluster.Pod, err error) {
 				created = append(created, m.Make(i))
 			}
 		}
-		return kept, slices.Collect(maps.Values(byName)), created, nil
+		return kept, slices.DeleteFunc(slices.Clone(m.pods), func(pod *cluster.Pod) bool { return byName[pod.Name] == nil }), created
 	}
 	if !replaced {
 		kept = m.pods[:min(len(m.pods), m.Replicas)]
@@ -116,16 +112,34 @@ func (m *ReplicaMaker) Plan() (kept, ended, created []*cluster.Pod, err error) {
 	for i := len(kept); i < m.Replicas; i++ {
 		created = append(created, m.Make(i))
 	}
-	return kept, m.pods[len(kept):], created, nil
+	return kept, m.pods[len(kept):], created
 }
 
-// resized returns a spec with the workload's new requests. A limit rises with
-// its request where it must, and follows it if the two were equal.
-func (w *Workload) resized(s *cluster.Spec) (*cluster.Spec, error) {
-	if len(w.Resizes) == 0 {
-		return s, nil
+// planDaemons keeps to the nodes that the DaemonSet has now, unless a manifest says anew which it is for.
+func (m *ReplicaMaker) planDaemons(replaced bool) (kept, ended, created []*cluster.Pod) {
+	served := map[string]bool{}
+	for _, pod := range m.pods {
+		node := m.cluster.NodeOf(pod)
+		served[node] = true
+		switch {
+		case node == "" || m.applied && !m.cluster.Admits(m.cluster.Node(node).Node, m.plain):
+			ended = append(ended, pod)
+		case replaced:
+			ended, created = append(ended, pod), append(created, m.MakeFor(node))
+		default:
+			kept = append(kept, pod)
+		}
 	}
-	pod := s.AsPod()
+	for _, node := range m.cluster.Nodes() {
+		if m.applied && !served[node.Name] && m.cluster.Admits(node.Node, m.plain) {
+			created = append(created, m.MakeFor(node.Name))
+		}
+	}
+	return kept, ended, created
+}
+
+// resize gives a pod the workload's new requests. A limit rises with its request where it must, and follows it if the two were equal.
+func (w *Workload) resize(pod *corev1.Pod) error {
 	containers := admission.Containers(&pod.Spec)
 	var names []string
 	for _, container := range containers {
@@ -134,37 +148,32 @@ func (w *Workload) resized(s *cluster.Spec) (*cluster.Spec, error) {
 	for _, change := range w.Resizes {
 		i := slices.Index(names, change.Container)
 		if i < 0 {
-			return nil, fmt.Errorf("%s has no container %s%s\nIt has %s.", w.Workload, change.Container, human.DidYouMean(change.Container, names), human.And(names))
+			return fmt.Errorf("%s has no container %s%s\nIt has %s.", w.Workload, change.Container, human.DidYouMean(change.Container, names), human.And(names))
 		}
 		resources := &containers[i].Resources
 		for name, request := range change.Requests {
 			if pod.Spec.Resources != nil && hasResource(pod.Spec.Resources.Requests, name) {
-				return nil, fmt.Errorf("%s requests %s for the pod as a whole, so a container's request does not decide where it fits", w.Workload, name)
+				return fmt.Errorf("%s requests %s for the pod as a whole, so a container's request does not decide where it fits", w.Workload, name)
 			}
-			if limit, limited := resources.Limits[name]; limited && (limit.Cmp(request) < 0 || limit.Equal(resources.Requests[name])) {
+			if limit, limited := resources.Limits[name]; limited && (limit.Cmp(request) < 0 || limit.Equal(resources.Requests[name]) || !hasResource(resources.Requests, name)) {
 				resources.Limits[name] = request
 			}
 		}
 		resources.Requests = admission.WithDefaults(change.Requests, resources.Requests)
 	}
-	return cluster.NewSpec(pod), nil
+	return nil
+}
+
+// NeedsSurge reports whether a rollout must start a new pod before it may stop an old one.
+func (w *Workload) NeedsSurge() bool {
+	surge, unavailable := w.bounds(w.Replicas)
+	return w.Kind == cluster.KindDeployment && w.object.Spec.Strategy.RollingUpdate != nil && unavailable == 0 && surge > 0 &&
+		len(w.pods) > 0 && w.pods[len(w.pods)-1].Bound() && w.Replicas == len(w.pods)
 }
 
 func hasResource(list corev1.ResourceList, name corev1.ResourceName) bool {
 	_, has := list[name]
 	return has
-}
-
-// NeedsSurge reports whether a rollout must start a new pod before it may stop an old one.
-func (w *Workload) NeedsSurge() bool {
-	strategy := w.object.Spec.Strategy
-	if w.Kind != cluster.KindDeployment || strategy.RollingUpdate == nil || len(w.pods) == 0 || !w.pods[len(w.pods)-1].Bound() || w.Replicas != len(w.pods) {
-		return false
-	}
-	quarter := intstr.FromString("25%")
-	unavailable, err := intstr.GetScaledValueFromIntOrPercent(new(ptr.Deref(strategy.RollingUpdate.MaxUnavailable, quarter)), w.Replicas, false)
-	surge, surgeErr := intstr.GetScaledValueFromIntOrPercent(new(ptr.Deref(strategy.RollingUpdate.MaxSurge, quarter)), w.Replicas, true)
-	return err == nil && surgeErr == nil && unavailable == 0 && surge > 0
 }
 
 // SharedDisk names a claim that all replicas mount, though only one node can.

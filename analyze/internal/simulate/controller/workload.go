@@ -1,41 +1,37 @@
-// Package controller makes and ends pods as the controllers of workloads would.
 package controller
 
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"kubesnap/analyze/internal/simulate/admission"
 	"kubesnap/analyze/internal/simulate/cluster"
-	"kubesnap/analyze/internal/simulate/fact"
-	"kubesnap/schema"
 )
 
-// controllerObject has the fields of all of ControllerKinds.
-type controllerObject struct {
+// object has the fields of all of cluster.ControllerKinds.
+type object struct {
 	Metadata struct {
 		Labels      map[string]string `json:"labels"`
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		Replicas    *int           `json:"replicas"`
-		Template    jsontext.Value `json:"template"`
+		jobSpec
+		Replicas    *int `json:"replicas"`
 		JobTemplate struct {
-			Spec struct {
-				Template jsontext.Value `json:"template"`
-			} `json:"spec"`
+			Spec jobSpec `json:"spec"`
 		} `json:"jobTemplate"`
-		Strategy       appsv1.DeploymentStrategy       `json:"strategy"`
+		Paused         bool                            `json:"paused"`
+		Strategy       strategy                        `json:"strategy"`
+		UpdateStrategy strategy                        `json:"updateStrategy"`
 		ClaimTemplates []*corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
 		Ordinals       struct {
 			Start int `json:"start"`
@@ -46,12 +42,51 @@ type controllerObject struct {
 	} `json:"status"`
 }
 
-func decodeObject(c *cluster.Controller) (*controllerObject, error) {
-	var object controllerObject
-	if err := json.Unmarshal(c.Object, &object); err != nil {
+type jobSpec struct {
+	Template    jsontext.Value `json:"template"`
+	Parallelism *int           `json:"parallelism"`
+	Completions *int           `json:"completions"`
+	Suspend     bool           `json:"suspend"`
+}
+
+type strategy struct {
+	Type          string `json:"type"`
+	RollingUpdate *struct {
+		MaxSurge       *intstr.IntOrString `json:"maxSurge"`
+		MaxUnavailable *intstr.IntOrString `json:"maxUnavailable"`
+		Partition      int                 `json:"partition"`
+	} `json:"rollingUpdate"`
+}
+
+func decodeObject(c *cluster.Controller) (*object, error) {
+	var decoded object
+	if err := json.Unmarshal(c.Object, &decoded); err != nil {
 		return nil, fmt.Errorf("reading %s %s: %w", c.Kind, c.Workload, err)
 	}
-	return &object, nil
+	if c.Kind == cluster.KindPod {
+		decoded.Spec.Template = c.Object
+	}
+	return &decoded, nil
+}
+
+// template is nil if there is none.
+func (o *object) template() []byte {
+	if len(o.Spec.Template) > 0 {
+		return o.Spec.Template
+	}
+	return o.Spec.JobTemplate.Spec.Template
+}
+
+// parallelism is how many pods a Job, or one run of a CronJob, has at a time.
+func (o *object) parallelism() int {
+	job := o.Spec.JobTemplate.Spec
+	if len(job.Template) == 0 {
+		job = o.Spec.jobSpec
+	}
+	if job.Suspend || o.Spec.Suspend {
+		return 0
+	}
+	return min(ptr.Deref(job.Parallelism, 1), ptr.Deref(job.Completions, math.MaxInt))
 }
 
 // Workload is one that is to be changed.
@@ -61,14 +96,14 @@ type Workload struct {
 	Replicas int
 	Resizes  []Resize
 
-	cluster  *cluster.Cluster
-	admitter *admission.Admitter
-	// object is empty if the snapshot has only the pods.
-	object *controllerObject
-	// pods are its replicas now: bound before pending, and older before newer.
+	controllers *Controllers
+	cluster     *cluster.Cluster
+	// object is as it should become, and live as it is. Either is empty if there are only pods, or nothing yet.
+	object, live *object
+	applied      bool
+	// pods are its replicas now. Like is the newest pod of the live template, or nil.
 	pods []*cluster.Pod
-	// model is what a new replica would be like.
-	model *cluster.Pod
+	like *cluster.Pod
 }
 
 // Resize gives a container new requests.
@@ -77,25 +112,41 @@ type Resize struct {
 	Requests  corev1.ResourceList
 }
 
-// Load finds a workload's pods, and what a new one would be like.
-func Load(c *cluster.Cluster, name cluster.Workload, admitter *admission.Admitter, caveats *fact.Caveats) (*Workload, error) {
-	w := &Workload{Workload: name, cluster: c, admitter: admitter, object: &controllerObject{}}
-	if i := slices.IndexFunc(c.Input.Controllers, func(other *cluster.Controller) bool { return other.Workload == name }); i >= 0 {
-		var err error
-		if w.object, err = decodeObject(c.Input.Controllers[i]); err != nil {
-			return nil, err
+// Load finds a workload's object and its pods.
+func (cs *Controllers) Load(name cluster.Workload) (*Workload, error) {
+	live, err := cs.object(name)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workload{Workload: name, controllers: cs, cluster: cs.cluster, object: live, live: live, pods: cs.replicasOf(name)}
+	w.Replicas = ptr.Deref(live.Spec.Replicas, len(w.pods))
+	key, revision, err := w.currentRevision()
+	candidates := cs.podsOf(name)
+	if len(candidates) == 0 && name.Kind != cluster.KindCronJob { // A CronJob's template may have changed since its last run.
+		candidates = slices.DeleteFunc(slices.Clone(cs.cluster.Input.Pods), func(pod *cluster.Pod) bool { return !pod.Finished || !pod.BelongsTo(name) })
+	}
+	for _, pod := range candidates {
+		if pod.UID != "" && pod.Labels[key] == revision && (w.like == nil || cmp.Or(cmp.Compare(pod.Created, w.like.Created), cmp.Compare(pod.Name, w.like.Name)) > 0) {
+			w.like = pod
 		}
 	}
-	for _, pod := range c.PodsIn(name.Namespace) {
-		if pod.BelongsTo(name) && !pod.Terminating && !pod.Deleted() {
-			w.pods = append(w.pods, pod)
-		}
+	return w, err
+}
+
+// Apply has the workload become as a manifest says. Without replicas there, it keeps its own.
+func (w *Workload) Apply(manifest *cluster.Controller) (err error) {
+	if w.object, err = decodeObject(manifest); err != nil {
+		return err
 	}
-	slices.SortStableFunc(w.pods, func(a, b *cluster.Pod) int {
-		return cmp.Or(cluster.TrueFirst(a.Bound(), b.Bound()), cmp.Compare(a.Created, b.Created))
-	})
-	w.Replicas = ptr.Deref(w.object.Spec.Replicas, len(w.pods))
-	return w, w.findModel(caveats)
+	switch w.applied = true; {
+	case w.Kind == cluster.KindJob || w.Kind == cluster.KindCronJob:
+		w.Replicas = w.object.parallelism()
+	case w.object.Spec.Replicas != nil:
+		w.Replicas = *w.object.Spec.Replicas
+	case !w.controllers.Exists(w.Workload) && len(w.pods) == 0:
+		w.Replicas = 1
+	}
+	return nil
 }
 
 // DeclaresReplicas reports whether the workload has a number of replicas, as a Job has not.
@@ -103,81 +154,38 @@ func (w *Workload) DeclaresReplicas() bool {
 	return w.Kind == cluster.KindDaemonSet || w.object.Spec.Replicas != nil
 }
 
-type label struct{ key, value string }
-
-// findModel prefers a pod of the current revision to the template, because a
-// pod has been through the cluster's own admission webhooks.
-func (w *Workload) findModel(caveats *fact.Caveats) error {
-	revision, err := w.currentRevision()
-	if err != nil {
-		return err
+// currentRevision returns the label that pods of the live template carry, if it is known.
+func (w *Workload) currentRevision() (key, value string, err error) {
+	if revision := w.live.Status.UpdateRevision; revision != "" {
+		return appsv1.ControllerRevisionHashLabelKey, revision, nil
 	}
-	var newest *cluster.Pod
-	for _, pod := range w.cluster.Input.Pods {
-		if pod.BelongsTo(w.Workload) && (revision == label{} || pod.Labels[revision.key] == revision.value) &&
-			(newest == nil || cmp.Or(cmp.Compare(pod.Created, newest.Created), cmp.Compare(pod.Name, newest.Name)) > 0) {
-			newest = pod
-		}
-	}
-	template := w.object.Spec.Template
-	if len(template) == 0 {
-		template = w.object.Spec.JobTemplate.Spec.Template
-	}
-	switch {
-	// A CronJob's template may have changed since its last run, and no revision would tell.
-	case newest != nil && (w.Kind != "CronJob" || len(template) == 0 || !newest.Finished):
-		w.model = newest
-	case len(template) == 0:
-		return fmt.Errorf("%s %s has neither a pod nor a template in this snapshot", w.Kind, w.Workload)
-	default:
-		if w.model, err = w.podFromTemplate(template, revision, caveats); err != nil {
-			return fmt.Errorf("reading the template of %s %s: %w", w.Kind, w.Workload, err)
-		}
-	}
-	return nil
-}
-
-// currentRevision returns the label that pods of the workload's present template carry, if it is known.
-func (w *Workload) currentRevision() (label, error) {
-	if revision := w.object.Status.UpdateRevision; revision != "" {
-		return label{appsv1.ControllerRevisionHashLabelKey, revision}, nil
-	}
-	var current label
 	highest := 0
-	for _, controller := range w.cluster.Input.Controllers {
-		if w.Kind != cluster.KindDeployment || controller.Kind != cluster.KindReplicaSet || controller.Namespace != w.Namespace || !strings.HasPrefix(controller.Name, w.Name+"-") {
-			continue
-		}
-		set, err := decodeObject(controller)
+	for _, name := range w.controllers.replicaSets[w.Workload] {
+		set, err := w.controllers.object(name)
 		if err != nil {
-			return label{}, err
+			return "", "", err
 		}
 		hash := set.Metadata.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-		revision, _ := strconv.Atoi(set.Metadata.Annotations["deployment.kubernetes.io/revision"])
-		if controller.Name == w.Name+"-"+hash && revision > highest {
-			current, highest = label{appsv1.DefaultDeploymentUniqueLabelKey, hash}, revision
+		if revision, _ := strconv.Atoi(set.Metadata.Annotations["deployment.kubernetes.io/revision"]); name.Name == w.Name+"-"+hash && revision > highest {
+			key, value, highest = appsv1.DefaultDeploymentUniqueLabelKey, hash, revision
 		}
 	}
-	return current, nil
+	return key, value, nil
 }
 
-func (w *Workload) podFromTemplate(template []byte, revision label, caveats *fact.Caveats) (*cluster.Pod, error) {
-	pod, err := schema.DecodePod(template)
-	if err != nil {
-		return nil, err
+// bounds returns how many pods a rollout may have beyond, and short of, so many replicas.
+func (w *Workload) bounds(replicas int) (surge, unavailable int) {
+	rolling, surgeOf, unavailableOf := w.object.Spec.UpdateStrategy.RollingUpdate, new(intstr.FromInt32(0)), new(intstr.FromInt32(1))
+	if w.Kind == cluster.KindDeployment {
+		rolling, surgeOf, unavailableOf = w.object.Spec.Strategy.RollingUpdate, new(intstr.FromString("25%")), new(intstr.FromString("25%"))
 	}
-	if revision != (label{}) {
-		metav1.SetMetaDataLabel(&pod.ObjectMeta, revision.key, revision.value)
+	if rolling != nil {
+		surgeOf, unavailableOf = cmp.Or(rolling.MaxSurge, surgeOf), cmp.Or(rolling.MaxUnavailable, unavailableOf)
 	}
-	caveats.Note(fact.TemplateUsed.Of(w.String()))
-	w.admitter.Mutate(pod, caveats)
-	model := &cluster.Pod{Namespace: w.Namespace, Name: w.Name, Workload: w.Workload, Spec: cluster.NewSpec(pod), Labels: pod.Labels, Controller: w.Kind, Only: pod.Spec.NodeName}
-	for _, volume := range pod.Spec.Volumes {
-		if volume.PersistentVolumeClaim != nil {
-			model.Claims = append(model.Claims, volume.PersistentVolumeClaim.ClaimName)
-		} else if volume.Ephemeral != nil {
-			model.Claims = append(model.Claims, cluster.EphemeralClaimName(model.Name, volume.Name))
-		}
+	surge, _ = intstr.GetScaledValueFromIntOrPercent(surgeOf, replicas, true)
+	unavailable, _ = intstr.GetScaledValueFromIntOrPercent(unavailableOf, replicas, w.Kind == cluster.KindDaemonSet)
+	if surge == 0 {
+		unavailable = max(1, unavailable)
 	}
-	return model, nil
+	return surge, min(unavailable, replicas)
 }

@@ -3,8 +3,8 @@ package decode
 
 import (
 	"slices"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/valyala/fastjson"
 	corev1 "k8s.io/api/core/v1"
@@ -39,7 +39,7 @@ var sharedFields = sync.OnceValue(func() *picker {
 		within("metadata", within("annotations",
 			copying("scheduler.alpha.kubernetes.io/tolerations", "scheduler.alpha.kubernetes.io/affinity", "pod.beta.kubernetes.io/init-containers"))),
 		within("spec",
-			copying("nodeSelector", "tolerations", "topologySpreadConstraints", "resources", "overhead", "priority", "priorityClassName",
+			copying("nodeSelector", "tolerations", "topologySpreadConstraints", "resources", "overhead", "priority", "priorityClassName", "preemptionPolicy",
 				"activeDeadlineSeconds", "schedulerName", "schedulingGates", "schedulingGroup", "resourceClaims", "hostNetwork"),
 			within("containers", containers), within("initContainers", containers),
 			within("affinity", within("nodeAffinity", required), within("podAffinity", required), within("podAntiAffinity", required)),
@@ -56,7 +56,7 @@ var sharedFields = sync.OnceValue(func() *picker {
 
 var nodeFields = sync.OnceValue(func() *picker {
 	return &picker{members: slices.Concat(
-		within("metadata", copying("name", "labels"), within("annotations", copying("scheduler.alpha.kubernetes.io/taints"))),
+		within("metadata", copying("name", "labels"), within("annotations", copying("scheduler.alpha.kubernetes.io/taints", cluster.ScaleDownDisabled, cluster.DoNotDisruptAnnotation))),
 		copying("spec"),
 		within("status", copying("capacity", "allocatable"), within("conditions", copying("type", "status"))),
 	)}
@@ -131,9 +131,12 @@ func identityOf(root *fastjson.Value) *cluster.Pod {
 		Finished:    phase == corev1.PodSucceeded || phase == corev1.PodFailed,
 	}
 	pod.Workload = cluster.Workload{Kind: cluster.KindPod, Namespace: pod.Namespace, Name: pod.Name}
-	if created, err := time.Parse(time.RFC3339, jsonfield.Text(meta.Get("creationTimestamp"))); err == nil {
-		pod.Created = created.Unix()
+	pod.Created, pod.Started, pod.Unstarted = seconds(meta.Get("creationTimestamp")), seconds(status.Get("startTime")), phase == corev1.PodPending
+	if pod.Terminating {
+		pod.PastGraceAt = seconds(meta.Get("deletionTimestamp")) + meta.GetInt64("deletionGracePeriodSeconds")
 	}
+	// A hand-written pod may have no conditions.
+	pod.Ready, pod.Traits, pod.DeviceClaims = pod.NodeName != "" && !pod.Unstarted, traitsOf(root), deviceClaimsOf(status)
 	for _, owner := range meta.GetArray("ownerReferences") {
 		if owner.GetBool("controller") || pod.Controller == "" {
 			pod.Controller, pod.Owner = jsonfield.Text(owner.Get("kind")), jsonfield.Text(owner.Get("name"))
@@ -146,6 +149,8 @@ func identityOf(root *fastjson.Value) *cluster.Pod {
 	for _, condition := range status.GetArray("conditions") {
 		if pod.NodeName == "" && string(condition.GetStringBytes("type")) == string(corev1.PodScheduled) {
 			pod.Message = jsonfield.Text(condition.Get("message"))
+		} else if string(condition.GetStringBytes("type")) == string(corev1.PodReady) {
+			pod.Ready = strings.EqualFold(jsonfield.Text(condition.Get("status")), "true")
 		}
 	}
 	for _, volume := range root.GetArray("spec", "volumes") {

@@ -40,6 +40,14 @@ const (
 	BelowLimitRange                        // container or pod
 	AboveLimitRange                        // container or pod
 	AboveLimitRatio                        // container or pod, ratio
+	LimitRangeNeeds                        // container or pod, request or limit; Resource
+	QuotaNeeds                             // quota, its key
+	RequestAboveLimit                      // container; Resource, Limit
+	PriorityClassMissing                   // class
+	DeviceClaimMissing                     // claim or template
+	DevicesElsewhere                       // claim
+	NoDevices                              //
+	NoStorageSpace                         // class
 	TooManyReplicas                        // the most that are simulated
 	Gated                                  // gate
 	ClaimMissing                           // claim
@@ -80,7 +88,16 @@ const (
 	ResourceClaims
 	GroupScheduling
 	RuntimeClassMissing // class
-	SharedDisk          // claim, workload
+	DevicesUnknown      // resource
+	AllocationFailed    // the allocator's error
+	AttachmentsUnknown
+	CapacityUnknown
+	BudgetsUnknown
+	UnknownReason    // workload
+	UnknownWorkload  // kind, name
+	RolloutUncertain // workload
+	RolloutPaused    // workload
+	SharedDisk       // claim, workload
 
 	// Notes, which leave an answer as it is.
 	OtherScheduler // scheduler
@@ -91,7 +108,24 @@ const (
 	RolloutStalls  // workload
 	NotCordoned    // node
 	LossIsDeletion //
-	NodesNeverLost // zone or pool, nodes that have none
+	AttachmentsAssumed
+	CapacityAssumed
+	BudgetsAssumed
+	ReadinessAssumed  // budget
+	PriorityAssumed   // class
+	SidecarAssumed    // container, workload
+	AddedNodeOutlives // zone or pool, its name
+	NodesNeverLost    // zone or pool, nodes that have none
+
+	// What keeps a node from being drained or removed.
+	BarePod           // pod
+	OrphanedDaemon    // pod
+	SeveralBudgets    // pod, budgets
+	BudgetAllowsNone  // pod, budget
+	BudgetNotRefilled // pod, budget
+	LocalData         // pod
+	PodAnnotated      // pod, annotation
+	NodeAnnotated     // annotation
 
 	KindCount
 )
@@ -108,6 +142,21 @@ func (c *Caveats) CannotEvaluate(facts ...Fact) { c.NotEvaluated = appendNew(c.N
 
 // Note records what leaves the answer as it is.
 func (c *Caveats) Note(facts ...Fact) { c.Notes = appendNew(c.Notes, facts) }
+
+// MayLiftRefusals reports whether what was not evaluated could let in a pod that was refused.
+func (c *Caveats) MayLiftRefusals() bool {
+	return slices.ContainsFunc(c.NotEvaluated, func(f Fact) bool { return f.Kind == DevicesUnknown || f.Kind == AllocationFailed })
+}
+
+// Doubt counts the notes of some kinds among what was not evaluated.
+func (c *Caveats) Doubt(kinds ...Kind) {
+	c.Notes = slices.DeleteFunc(c.Notes, func(f Fact) bool {
+		if slices.Contains(kinds, f.Kind) {
+			c.CannotEvaluate(f)
+		}
+		return slices.Contains(kinds, f.Kind)
+	})
+}
 
 // Include adds those of another result.
 func (c *Caveats) Include(other Caveats) {

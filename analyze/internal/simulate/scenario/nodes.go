@@ -35,24 +35,18 @@ func groupNodes(nodes []cluster.Node, by GroupBy) (map[string][]cluster.Node, er
 
 // findNodes never returns none: losing nothing would always fit.
 func (s *simulation) findNodes(group NodeGroup) ([]cluster.Node, error) {
-	groups, err := groupNodes(s.Nodes(), group.By)
-	if found := groups[group.Name]; found != nil || err != nil {
-		return found, err
+	if s.groups[group.By] == nil {
+		var err error
+		if s.groups[group.By], err = groupNodes(s.original, group.By); err != nil {
+			return nil, err
+		}
+	}
+	groups := s.groups[group.By]
+	if found := groups[group.Name]; found != nil {
+		return found, nil
 	}
 	names := slices.Sorted(maps.Keys(groups))
 	return nil, fmt.Errorf("there is no %s %q in this snapshot%s\nIt has %s.", group.By, group.Name, human.DidYouMean(group.Name, names), human.List(names, 8))
-}
-
-func (s *simulation) chooseLost() (lost []cluster.Node, err error) {
-	for _, group := range s.scenario.Lose {
-		nodes, err := s.findNodes(group)
-		if err != nil {
-			return nil, err
-		}
-		lost = append(lost, nodes...)
-		s.record(Change{Lost: &group, Count: len(nodes)})
-	}
-	return lost, nil
 }
 
 func (s *simulation) changeNodes() error {
@@ -71,23 +65,73 @@ func (s *simulation) changeNodes() error {
 		if _, err := s.findNodes(NodeGroup{ByNode, addition.Like}); err != nil {
 			return err
 		}
-		s.record(Change{Added: &addition, Count: s.AddNodesLike(addition.Like, addition.Count)})
+		daemons := s.DaemonsOn(addition.Like)
+		for range addition.Count {
+			s.addNode(s.Node(addition.Like), daemons)
+		}
+		s.record(Change{Added: &addition, Count: len(daemons)})
+	}
+	for _, shape := range s.scenario.Shapes {
+		if err := s.addShape(shape); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// displace loses nodes, and returns the pods that take the place of theirs.
-func (s *simulation) displace(lost []cluster.Node) []*cluster.Pod {
-	displaced := s.Lose(lost)
+func (s *simulation) addNode(model cluster.Node, daemons []*cluster.Pod) (tooLarge *cluster.Pod) {
+	for _, lost := range s.scenario.Lose {
+		if groups, _ := groupNodes([]cluster.Node{model}, lost.By); lost.By != ByNode && groups[lost.Name] != nil {
+			s.outcome.Note(fact.AddedNodeOutlives.Of(string(lost.By), cmp.Or(lost.Name, "nodes")))
+		}
+	}
+	return s.AddNode(model, daemons)
+}
+
+// choose returns the nodes of some groups, each once.
+func (s *simulation) choose(groups []NodeGroup, change func(*NodeGroup) Change) (chosen []cluster.Node, err error) {
+	seen := map[string]bool{}
+	for _, group := range groups {
+		nodes, err := s.findNodes(group)
+		if err != nil {
+			return nil, err
+		}
+		for _, node := range nodes {
+			if !seen[node.Name] {
+				seen[node.Name], chosen = true, append(chosen, node)
+			}
+		}
+		done := change(&group)
+		done.Count = len(nodes)
+		s.record(done)
+	}
+	return chosen, nil
+}
+
+// displace loses nodes. It returns the pods that take the place of theirs, and apart
+// from those the ones for pods that had only just got a node, and are not asked about.
+func (s *simulation) displace(lost []cluster.Node) (displaced, alreadyPending []*cluster.Pod) {
+	for _, node := range lost {
+		for _, pod := range s.PodsOn(node.Name) {
+			switch next := s.controllers.Evict(pod); {
+			case next == nil || pod.IsDaemon():
+			case pod.UID != "" && pod.AwaitsNode() && !s.asked[pod]:
+				alreadyPending = append(alreadyPending, next)
+			default:
+				displaced = append(displaced, next)
+			}
+		}
+		s.Remove(node.Name)
+	}
 	for _, pod := range displaced {
-		if pod.Controller == "" {
-			s.outcome.NotRecreated = append(s.outcome.NotRecreated, pod.Namespace+"/"+pod.Name)
+		if pod.Controller == "" && !slices.Contains(s.outcome.NotRecreated, pod.Path()) {
+			s.outcome.NotRecreated = append(s.outcome.NotRecreated, pod.Path())
 		}
 		if slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, cluster.IsHardSpread) {
 			s.outcome.Note(fact.LossIsDeletion.Of())
 		}
 	}
-	return displaced
+	return displaced, alreadyPending
 }
 
 func (s *simulation) loseEach(ctx context.Context) error {
@@ -103,7 +147,11 @@ func (s *simulation) loseEach(ctx context.Context) error {
 			return err
 		}
 		rollback, caveats := s.Checkpoint(), fact.Caveats{NotEvaluated: slices.Clone(base)}
-		placement := s.Place(s.displace(groups[name]), nil, false, &caveats)
+		displaced, alreadyPending := s.displace(groups[name])
+		admitted, refused := s.controllers.AdmitAll(displaced)
+		placement := s.Place(admitted, alreadyPending, false, &caveats)
+		addRefused(&placement, refused)
+		s.doubt(&caveats)
 		rollback()
 		o.Losses = append(o.Losses, Loss{name, len(groups[name]), s.answer(placement.Unplaced == 0, caveats), placement})
 		o.Include(caveats)

@@ -2,9 +2,12 @@
 package scenario
 
 import (
+	"slices"
+
 	"kubesnap/analyze/internal/simulate/cluster"
 	"kubesnap/analyze/internal/simulate/controller"
 	"kubesnap/analyze/internal/simulate/fact"
+	"kubesnap/analyze/internal/simulate/manifest"
 )
 
 // Scenario is a set of changes.
@@ -12,12 +15,36 @@ type Scenario struct {
 	Lose []NodeGroup
 	// LoseEach asks to lose every zone, pool or node in turn, after the other changes.
 	LoseEach GroupBy
+	Drain    []NodeGroup
 	Uncordon []string
 	Add      []Addition
-	Scale    []Scale
-	Resize   []Resize
+	Shapes   []Shape
+	// Apply is nil if there are no manifests.
+	Apply *manifest.Set
+	// Growth is nil if workloads are not grown.
+	Growth *Growth
+	Scale  []Scale
+	Resize []Resize
 	// Max asks how many more replicas of a workload fit, after the other changes.
 	Max *cluster.Workload
+	// Preempt lets pods preempt. Strict tries more orders, and takes no assumption for a yes.
+	Preempt, Strict bool
+}
+
+// Growth multiplies the replicas of every scalable workload in some namespaces, or in all.
+type Growth struct {
+	Percent    float64
+	Namespaces []string
+}
+
+// Clone returns a scenario whose lists can be changed without changing s.
+func (s *Scenario) Clone() *Scenario {
+	clone := *s
+	clone.Lose, clone.Shapes, clone.Scale, clone.Resize = slices.Clone(s.Lose), slices.Clone(s.Shapes), slices.Clone(s.Scale), slices.Clone(s.Resize)
+	if s.Max != nil {
+		clone.Max = new(*s.Max)
+	}
+	return &clone
 }
 
 // GroupBy is a way to group nodes.
@@ -57,12 +84,11 @@ type Resize struct {
 
 // The largest counts that a scenario takes: beyond any cluster, and within memory.
 const (
-	MostReplicas   = 1_000_000
+	MostReplicas   = manifest.MostReplicas
 	MostAddedNodes = 10_000
 )
 
-// Workloads returns those that the scenario names, to be read or set. Without any,
-// it does not need Input.Controllers or what follows it.
+// Workloads returns those that the scenario names, to be read or set.
 func (s *Scenario) Workloads() (all []*cluster.Workload) {
 	for i := range s.Scale {
 		all = append(all, &s.Scale[i].Workload)
@@ -78,7 +104,7 @@ func (s *Scenario) Workloads() (all []*cluster.Workload) {
 
 // OnlyAddsRoom reports whether the scenario gives no pod a need for a node.
 func (s *Scenario) OnlyAddsRoom() bool {
-	return len(s.Workloads())+len(s.Lose) == 0 && s.LoseEach == ""
+	return len(s.Workloads())+len(s.Lose)+len(s.Drain) == 0 && s.LoseEach == "" && s.Apply == nil && s.Growth == nil
 }
 
 // Outcome is what a scenario comes to.
@@ -97,17 +123,33 @@ type Outcome struct {
 	// Losses answers Scenario.LoseEach, the worst first.
 	Losses   []Loss
 	LoseEach GroupBy
+	// Stalled has the rollouts that do not end.
+	Stalled []controller.Stall
+	// Drain is nil if no node was drained.
+	Drain *Drain
+	// WouldBlockDrain has what would stop a drain of the lost nodes.
+	WouldBlockDrain []Blocker
+	// PreemptionWouldHelp has the workloads with pods left pending that could preempt.
+	PreemptionWouldHelp []cluster.Workload
+	// Chancy is set if some order of placement leaves pods pending or blocks a drain.
+	Chancy bool
 	fact.Caveats
+	// Cluster is as the scenario left it.
+	Cluster *cluster.Cluster
 }
 
 // Change is one part of a scenario, as it was carried out.
 type Change struct {
 	Lost       *NodeGroup
+	Drained    *NodeGroup
+	Shaped     *Shape
+	Applied    *manifest.Set
+	Grown      *Growth
 	Uncordoned string
 	Added      *Addition
 	Scaled     *Scale
 	Resized    *Resize
-	// Count is the nodes lost, the daemon pods on each added node, or the replicas before scaling.
+	// Count is the nodes lost or drained, the daemon pods on each added node, the workloads grown, or the replicas before scaling.
 	Count int
 }
 

@@ -1,61 +1,116 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
-	"kubesnap/analyze/internal/simulate/admission"
 	"kubesnap/analyze/internal/simulate/cluster"
+	"kubesnap/analyze/internal/simulate/controller"
 	"kubesnap/analyze/internal/simulate/fact"
 )
 
 type simulation struct {
 	*cluster.Cluster
-	scenario *Scenario
-	outcome  *Outcome
+	controllers *controller.Controllers
+	scenario    *Scenario
+	outcome     *Outcome
+	// original has the snapshot's nodes: a name or a group never means an added one, which can so stand in for a lost one.
+	original []cluster.Node
+	groups   map[GroupBy]map[string][]cluster.Node
 	// queue holds the pods asked about, and refused those that may not even be created.
-	queue   []*cluster.Pod
-	refused []cluster.Group
-	// admitters has one for each namespace that gets new pods.
-	admitters map[string]*admission.Admitter
+	queue    []*cluster.Pod
+	asked    map[*cluster.Pod]bool
+	refused  []cluster.Group
+	rollouts []*controller.Rollout
 }
 
-// Simulate tries a scenario, and uses the cluster up.
-func Simulate(ctx context.Context, c *cluster.Cluster, scenario *Scenario) (*Outcome, error) {
-	s := &simulation{Cluster: c, scenario: scenario, outcome: &Outcome{Caveats: c.Gaps()}, admitters: map[string]*admission.Admitter{}}
+// Simulate tries a scenario. It uses up the input's pods, so give it a Copy of one that is needed again.
+func Simulate(ctx context.Context, in cluster.Input, scenario *Scenario) (*Outcome, error) {
+	if scenario.Apply != nil {
+		in = scenario.Apply.MergeInto(in)
+	}
+	c := cluster.New(in)
 	c.TaintUnready()
-	// Lost nodes are chosen first, so that an added node can stand in for one.
-	lost, err := s.chooseLost()
-	if err != nil {
+	o := &Outcome{Caveats: c.Gaps(), Cluster: c}
+	s := &simulation{
+		Cluster: c, controllers: controller.New(c, &o.Caveats), scenario: scenario, outcome: o,
+		original: c.Nodes(), groups: map[GroupBy]map[string][]cluster.Node{}, asked: map[*cluster.Pod]bool{},
+	}
+	c.Policy = cluster.Policy{Thorough: scenario.Strict, Preempt: scenario.Preempt, Evict: s.evictVictim}
+	if err := s.run(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.changeNodes(); err != nil {
-		return nil, err
+	fits := o.Unplaced == 0 && (o.Headroom == nil || o.Headroom.Count > 0) && (o.Drain == nil || o.Drain.Ends)
+	o.Chancy = o.Chancy || o.UnplacedWorst > 0
+	for _, loss := range o.Losses {
+		fits, o.Chancy = fits && loss.Unplaced == 0, o.Chancy || loss.UnplacedWorst > 0
 	}
-	grown, err := s.changeWorkloads()
-	if err != nil {
-		return nil, err
-	}
-	o := s.outcome
-	displaced := s.displace(lost)
-	o.Displaced, s.queue = len(displaced), append(s.queue, displaced...)
-	s.placeQueue()
-	if grown != nil {
-		o.Headroom = s.grow(grown)
-	}
-	fits := o.Unplaced == 0 && (o.Headroom == nil || o.Headroom.Count > 0)
-	if scenario.LoseEach != "" {
-		if err := s.loseEach(ctx); err != nil {
-			return nil, err
-		}
-		fits = fits && o.Losses[0].Unplaced == 0
-	}
+	s.noteAssumptions()
+	s.doubt(&o.Caveats)
 	o.Fits = s.answer(fits, o.Caveats)
 	return o, nil
 }
 
+func (s *simulation) run(ctx context.Context) error {
+	o := s.outcome
+	lost, lostErr := s.choose(s.scenario.Lose, func(group *NodeGroup) Change { return Change{Lost: group} })
+	drained, drainedErr := s.choose(s.scenario.Drain, func(group *NodeGroup) Change { return Change{Drained: group} })
+	if err := cmp.Or(lostErr, drainedErr, s.changeNodes()); err != nil {
+		return err
+	}
+	o.WouldBlockDrain = DrainBlockers(s.Cluster, s.controllers, lost)
+	for _, node := range drained {
+		s.Cordon(node.Name)
+	}
+	grown, err := s.changeWorkloads()
+	if err != nil {
+		return err
+	}
+	displaced, _ := s.displace(lost)
+	o.Displaced = len(displaced)
+	s.create(displaced)
+	s.placeQueue()
+	s.rollOut()
+	s.drain(drained)
+	if grown != nil {
+		o.Headroom = s.fill(grown)
+	}
+	for _, group := range o.Left {
+		if !s.scenario.Preempt && group.Cause.Reason != cluster.OverQuota && group.Cause.Reason != cluster.OutsideLimitRange &&
+			!slices.Contains(o.PreemptionWouldHelp, group.Workload) && s.WouldPreempt(group.Pods[0]) != nil {
+			o.PreemptionWouldHelp = append(o.PreemptionWouldHelp, group.Workload)
+		}
+	}
+	if s.scenario.LoseEach == "" {
+		return ctx.Err()
+	}
+	return s.loseEach(ctx)
+}
+
+// noteAssumptions speaks of the kinds that could refuse a new pod, if the snapshot is missing them.
+func (s *simulation) noteAssumptions() {
+	changesWorkloads := len(s.scenario.Workloads()) > 0 || s.scenario.Apply != nil || s.scenario.Growth != nil
+	refused := s.Input.Refused[cluster.KindQuota] || s.Input.Refused[cluster.KindLimitRange]
+	if changesWorkloads && s.Input.Missing[cluster.KindQuota] || refused && !s.scenario.OnlyAddsRoom() {
+		s.outcome.Note(fact.QuotasAssumed.Of())
+	}
+	if refused && s.scenario.Strict {
+		s.outcome.Doubt(fact.QuotasAssumed)
+	}
+}
+
+func (s *simulation) doubt(caveats *fact.Caveats) {
+	if s.scenario.Strict {
+		caveats.Doubt(fact.AttachmentsAssumed, fact.CapacityAssumed, fact.BudgetsAssumed, fact.ReadinessAssumed, fact.OtherScheduler)
+	}
+	if s.scenario.Preempt {
+		caveats.Doubt(fact.PriorityAssumed)
+	}
+}
+
 func (s *simulation) answer(fits bool, caveats fact.Caveats) cluster.Answer {
-	if (fits && len(caveats.NotEvaluated) > 0) || s.Input.Missing[cluster.KindNode] {
+	if (fits && len(caveats.NotEvaluated) > 0) || caveats.MayLiftRefusals() || s.Input.Missing[cluster.KindNode] {
 		return cluster.Unknown
 	}
 	return cluster.AnswerOf(fits)
@@ -63,22 +118,39 @@ func (s *simulation) answer(fits bool, caveats fact.Caveats) cluster.Answer {
 
 func (s *simulation) record(change Change) { s.outcome.Changes = append(s.outcome.Changes, change) }
 
+// create queues the pods that the API server would not refuse.
+func (s *simulation) create(pods []*cluster.Pod) {
+	admitted, refused := s.controllers.AdmitAll(pods)
+	s.queue, s.refused = append(s.queue, admitted...), append(s.refused, refused...)
+}
+
+func (s *simulation) evictVictim(pod *cluster.Pod) *cluster.Pod {
+	next := s.controllers.Evict(pod)
+	if next == nil || pod.Controller == "" || s.controllers.Admit(next).Refused() {
+		return nil
+	}
+	return next
+}
+
 func (s *simulation) placeQueue() {
 	o := s.outcome
-	asked := map[*cluster.Pod]bool{}
 	for _, pod := range s.queue {
-		asked[pod] = true
+		s.asked[pod] = true
 	}
-	alreadyPending := slices.DeleteFunc(s.PendingPods(), func(pod *cluster.Pod) bool { return asked[pod] || s.WaitsForLostNode(pod) })
+	alreadyPending := slices.DeleteFunc(s.PendingPods(), func(pod *cluster.Pod) bool { return s.asked[pod] || s.WaitsForLostNode(pod) })
 	s.queue = slices.DeleteFunc(s.queue, s.WaitsForLostNode)
 	// A scenario that only adds room asks about the pods that are waiting for some.
 	if s.scenario.OnlyAddsRoom() {
 		s.queue, alreadyPending, o.Pending = alreadyPending, nil, len(alreadyPending)
 	}
 	o.Placement = s.Place(s.queue, alreadyPending, true, &o.Caveats)
-	for _, group := range s.refused {
-		o.Unplaced += len(group.Pods)
-		o.UnplacedWorst += len(group.Pods)
+	addRefused(&o.Placement, s.refused)
+}
+
+func addRefused(placement *cluster.Placement, refused []cluster.Group) {
+	for _, group := range refused {
+		placement.Unplaced += len(group.Pods)
+		placement.UnplacedWorst += len(group.Pods)
 	}
-	o.Left = append(s.refused, o.Left...)
+	placement.Left = append(refused, placement.Left...)
 }

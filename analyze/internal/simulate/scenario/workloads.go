@@ -1,10 +1,16 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/simulate/admission"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
 	"kubesnap/analyze/internal/simulate/cluster"
 	"kubesnap/analyze/internal/simulate/controller"
 	"kubesnap/analyze/internal/simulate/fact"
@@ -14,16 +20,17 @@ import (
 // change is a workload as a scenario would have it.
 type change struct {
 	*controller.Workload
-	scaled bool
+	// scaled is set if its replicas were given, and applied if it comes from a manifest.
+	scaled, applied bool
 }
 
-// changeWorkloads scales and resizes workloads, and returns the maker for Scenario.Max, if any.
+// changeWorkloads applies, scales and resizes workloads, and returns the maker for Scenario.Max, if any.
 func (s *simulation) changeWorkloads() (grown *controller.ReplicaMaker, err error) {
 	changes, err := s.loadWorkloads()
 	if err != nil {
 		return nil, err
 	}
-	var created [][]*cluster.Pod
+	var created []*cluster.Pod
 	// Everything that ends makes room under the quotas before anything is created.
 	for _, w := range changes {
 		maker, err := controller.NewReplicaMaker(w.Workload)
@@ -36,35 +43,66 @@ func (s *simulation) changeWorkloads() (grown *controller.ReplicaMaker, err erro
 		if name := maker.SharedDisk(); name != "" && (maker == grown || w.Replicas > 1) {
 			s.outcome.CannotEvaluate(fact.SharedDisk.Of(name, w.String()))
 		}
-		if w.scaled || len(w.Resizes) > 0 {
-			pods, err := s.apply(maker, w.scaled)
-			if err != nil {
-				return nil, err
+		if len(w.Resizes) > 0 && w.Replicas == 0 && !w.scaled && !w.applied {
+			if w.DeclaresReplicas() {
+				return nil, hint.GiveReplicas.Add(fmt.Errorf("%s has no replicas to resize", w), strings.ToLower(w.Kind)+"/"+w.Name)
 			}
-			created = append(created, pods)
+			w.Replicas = 1 // A Job between runs.
+		}
+		if w.scaled || w.applied || len(w.Resizes) > 0 {
+			created = append(created, s.apply(w, maker)...)
 		}
 	}
-	for _, pods := range created {
-		s.create(pods)
-	}
+	s.create(created)
 	return grown, nil
 }
 
 func (s *simulation) loadWorkloads() (all []*change, err error) {
 	byName := map[cluster.Workload]*change{}
+	load := func(name cluster.Workload) *change {
+		if byName[name] == nil {
+			w, loadErr := s.controllers.Load(name)
+			byName[name], err = &change{Workload: cmp.Or(w, &controller.Workload{})}, cmp.Or(err, loadErr)
+			all = append(all, byName[name])
+		}
+		return byName[name]
+	}
+	if set := s.scenario.Apply; set != nil {
+		s.record(Change{Applied: set})
+		for _, name := range set.Unknown {
+			s.outcome.CannotEvaluate(fact.UnknownWorkload.Of(name.Kind, name.String()))
+		}
+		for _, object := range set.Workloads {
+			if w := load(object.Workload); err == nil {
+				w.applied, err = true, w.Apply(object)
+			}
+		}
+		for _, name := range slices.SortedFunc(maps.Keys(set.Autoscalers), func(a, b cluster.Workload) int { return cmp.Compare(a.String(), b.String()) }) {
+			if byName[name] != nil || s.controllers.Exists(name) {
+				w := load(name)
+				w.Replicas, w.scaled = max(w.Replicas, int(ptr.Deref(set.Autoscalers[name].MinReplicas, 1))), true
+			}
+		}
+	}
+	if growth := s.scenario.Growth; growth != nil {
+		scalable := s.controllers.Scalable()
+		for _, w := range all {
+			if controller.IsScalable(w.Kind) && !slices.Contains(scalable, w.Workload.Workload) {
+				scalable = append(scalable, w.Workload.Workload)
+			}
+		}
+		scalable = slices.DeleteFunc(scalable, func(w cluster.Workload) bool {
+			return len(growth.Namespaces) > 0 && !slices.Contains(growth.Namespaces, w.Namespace)
+		})
+		s.record(Change{Grown: growth, Count: len(scalable)})
+		for _, name := range scalable {
+			w := load(name)
+			// Less what multiplying leaves behind, so that 10 and 30% make 13.
+			w.Replicas, w.scaled = min(MostReplicas, int(math.Ceil(float64(w.Replicas)*(1+growth.Percent/100)-1e-9))), true
+		}
+	}
 	for _, name := range s.scenario.Workloads() {
-		if s.admitters[name.Namespace] == nil {
-			s.admitters[name.Namespace] = admission.New(s.Cluster, name.Namespace)
-		}
-		if byName[*name] != nil {
-			continue
-		}
-		w, err := controller.Load(s.Cluster, *name, s.admitters[name.Namespace], &s.outcome.Caveats)
-		if err != nil {
-			return nil, err
-		}
-		byName[*name] = &change{Workload: w}
-		all = append(all, byName[*name])
+		load(*name)
 	}
 	for _, scale := range s.scenario.Scale {
 		w := byName[scale.Workload]
@@ -75,63 +113,100 @@ func (s *simulation) loadWorkloads() (all []*change, err error) {
 		s.record(Change{Resized: &resize})
 		byName[resize.Workload].Resizes = append(byName[resize.Workload].Resizes, resize.Resize)
 	}
-	if len(all) > 0 && s.Input.Missing[cluster.KindQuota] {
-		s.outcome.Note(fact.QuotasAssumed.Of())
-	}
-	return all, nil
+	return all, err
 }
 
-// apply ends the replicas that a change does away with, and returns those to be created.
-func (s *simulation) apply(m *controller.ReplicaMaker, scaled bool) ([]*cluster.Pod, error) {
-	resized := len(m.Resizes) > 0
-	if resized && m.Replicas == 0 && !scaled {
-		if m.DeclaresReplicas() {
-			return nil, hint.GiveReplicas.Add(fmt.Errorf("%s has no replicas to resize", m), strings.ToLower(m.Kind)+"/"+m.Name)
+// apply ends the replicas that a change does away with at once, and returns those to be created.
+func (s *simulation) apply(w *change, m *controller.ReplicaMaker) []*cluster.Pod {
+	stepwise := m.RollsOut() && (w.applied || s.scenario.Strict)
+	if stepwise && m.Waits() {
+		s.outcome.CannotEvaluate(fact.RolloutPaused.Of(m.String()))
+	}
+	if stepwise {
+		if s.rollouts = append(s.rollouts, controller.NewRollout(m)); m.Kind == cluster.KindDeployment {
+			return nil
 		}
-		m.Replicas = 1 // A Job between runs.
 	}
-	kept, ended, created, err := m.Plan()
-	if err != nil {
-		return nil, err
-	}
-	if resized && m.NeedsSurge() && !s.HasNodeFor(m.Make(0)) {
+	keepsItsPods := stepwise || w.applied && (m.Kind == cluster.KindReplicaSet || m.Kind == cluster.KindReplicationController)
+	replaced := m.TemplateChange() != controller.Unchanged && !keepsItsPods
+	kept, ended, created := m.Plan(replaced)
+	if replaced && !w.applied && m.NeedsSurge() && !s.HasNodeFor(m.Make(0)) {
 		s.outcome.Note(fact.RolloutStalls.Of(m.String()))
 	}
 	for _, pod := range ended {
-		s.admitters[m.Namespace].Release(pod)
-		s.Delete(pod)
+		s.controllers.End(pod)
 	}
 	for _, pod := range kept {
-		if pod.AwaitsNode() {
+		if pod.AwaitsNode() && !stepwise {
 			s.queue = append(s.queue, pod)
 			s.outcome.Pending++
 		}
 	}
-	if resized {
+	if replaced && (len(ended) > 0 || !w.applied) {
 		s.outcome.Replaced += len(created)
 	} else {
 		s.outcome.New += len(created)
 	}
-	return created, nil
+	if r := s.admitObjects(w, created); r.Refused() && len(created) > 0 {
+		s.refused = append(s.refused, s.RefusedGroup(created, r))
+		return nil
+	}
+	return created
 }
 
-// create queues a workload's new pods, until the API server would refuse one.
-func (s *simulation) create(pods []*cluster.Pod) {
-	for i, pod := range pods {
-		if r := s.admitters[pod.Namespace].Admit(pod); r.Refused() {
-			s.refused = append(s.refused, s.RefusedGroup(pods[i:], r))
-			return
+// admitObjects charges a new workload itself to the quotas, and the new claims that its pods use.
+func (s *simulation) admitObjects(w *change, pods []*cluster.Pod) (r cluster.Refusal) {
+	admitter := s.controllers.Admitter(w.Namespace)
+	for _, kind := range cluster.ControllerKinds {
+		if w.applied && kind.Name == w.Kind && !s.controllers.Exists(w.Workload.Workload) {
+			r = admitter.AdmitObject(corev1.ResourceName(strings.TrimSuffix("count/"+strings.ToLower(kind.Name)+"s."+kind.Group, ".")))
 		}
-		s.queue = append(s.queue, pod)
+	}
+	s.Input.NewClaims = slices.DeleteFunc(s.Input.NewClaims, func(claim *corev1.PersistentVolumeClaim) bool {
+		used := len(pods) > 0 && claim.Namespace == w.Namespace && slices.Contains(pods[0].Claims, claim.Name)
+		if used {
+			r = cmp.Or(r, admitter.AdmitClaim(claim))
+		}
+		return used
+	})
+	return r
+}
+
+// rollOut runs the rollouts. One that may not be needed at all cannot make the answer a no.
+func (s *simulation) rollOut() {
+	o := s.outcome
+	for _, change := range []controller.Difference{controller.Changed, controller.MaybeChanged} {
+		rollouts := slices.DeleteFunc(slices.Clone(s.rollouts), func(r *controller.Rollout) bool { return r.TemplateChange() != change })
+		if len(rollouts) == 0 {
+			continue
+		}
+		var stalls []controller.Stall
+		work, others, rollback := cluster.Work{}, s.PendingPods(), s.Checkpoint()
+		for _, r := range rollouts {
+			work.Pods += max(1, r.Replicas)
+		}
+		step := s.InEachOrder(work, &o.Caveats, func(scheduler *cluster.Scheduler) (attempt cluster.Attempt) {
+			attempt, stalls = s.controllers.RollOut(scheduler, rollouts, others)
+			return attempt
+		})
+		if change == controller.MaybeChanged && stalls != nil {
+			rollback()
+			for _, stall := range stalls {
+				o.CannotEvaluate(fact.RolloutUncertain.Of(stall.String()))
+			}
+			continue
+		}
+		o.Add(step)
+		o.Replaced, o.Stalled = o.Replaced+step.Placed+step.Unplaced, append(o.Stalled, stalls...)
 	}
 }
 
-// grow adds replicas until one does not fit.
-func (s *simulation) grow(m *controller.ReplicaMaker) *cluster.Headroom {
+// fill adds replicas until one does not fit.
+func (s *simulation) fill(m *controller.ReplicaMaker) *cluster.Headroom {
 	return s.Fill(func(i int) *cluster.Pod { return m.Make(m.Replicas + i) }, func(i int, pod *cluster.Pod) cluster.Refusal {
 		if i == MostReplicas {
 			return cluster.Refuse(cluster.OverQuota, fact.TooManyReplicas.Of().Counting(i))
 		}
-		return s.admitters[m.Namespace].Admit(pod)
+		return s.controllers.Admit(pod)
 	}, &s.outcome.Caveats)
 }

@@ -1,0 +1,114 @@
+package cluster
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// The annotations by which autoscalers are told to leave a node or a pod alone.
+const (
+	ScaleDownDisabled      = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	SafeToEvictAnnotation  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	DoNotDisruptAnnotation = "karpenter.sh/do-not-disrupt"
+)
+
+// Budget is a PodDisruptionBudget.
+type Budget struct {
+	*policyv1.PodDisruptionBudget
+	selector labels.Selector
+}
+
+func newBudgets(input Input) map[string][]*Budget {
+	byNamespace := map[string][]*Budget{}
+	for _, object := range slices.SortedFunc(slices.Values(input.Budgets), func(a, b *policyv1.PodDisruptionBudget) int { return cmp.Compare(a.Name, b.Name) }) {
+		byNamespace[object.Namespace] = append(byNamespace[object.Namespace], &Budget{object, selectorOf(object.Spec.Selector)})
+	}
+	return byNamespace
+}
+
+// BudgetsOf returns the budgets that select a pod.
+func (c *Cluster) BudgetsOf(pod *Pod) (budgets []*Budget) {
+	for _, budget := range c.budgets[pod.Namespace] {
+		if budget.selects(pod) {
+			budgets = append(budgets, budget)
+		}
+	}
+	return budgets
+}
+
+func (b *Budget) selects(pod *Pod) bool { return b.selector.Matches(labels.Set(pod.Labels)) }
+
+func (b *Budget) countHealthy(pods iter.Seq[*Pod]) (healthy int) {
+	for pod := range pods {
+		if pod.Ready && !pod.Terminating && b.selects(pod) {
+			healthy++
+		}
+	}
+	return healthy
+}
+
+// Healthy counts a budget's pods that are ready now.
+func (c *Cluster) Healthy(b *Budget) int {
+	return b.countHealthy(c.index.namespace(b.Namespace).placed(b.selector))
+}
+
+// MayStayUnready counts those of a budget's healthy pods that replace an unready one.
+func (c *Cluster) MayStayUnready(b *Budget) (count int) {
+	for pod := range c.index.namespace(b.Namespace).placed(b.selector) {
+		if pod.MayStayUnready && b.selects(pod) {
+			count++
+		}
+	}
+	return count
+}
+
+// MustStayHealthy returns how many of a budget's pods must be ready, now that workloads may have been scaled.
+func (c *Cluster) MustStayHealthy(b *Budget) int {
+	grown := 0
+	for pod := range c.index.namespace(b.Namespace).placed(b.selector) {
+		if !pod.Terminating {
+			grown++
+		}
+	}
+	for _, pod := range c.PodsIn(b.Namespace) {
+		if stillPending := pod.AwaitsNode() && !pod.deleted && pod.on == nil; !pod.Terminating && !stillPending && b.selects(pod) {
+			grown--
+		}
+	}
+	return c.mustStayHealthy(b, grown)
+}
+
+// mustStayHealthy starts from the budget's status, which knows its controllers' scale, and works out the rest as its controller would.
+func (c *Cluster) mustStayHealthy(b *Budget, grown int) int {
+	status, expected := b.Status, 0
+	for _, pod := range c.PodsIn(b.Namespace) {
+		if !pod.Terminating && b.selects(pod) {
+			expected++
+		}
+	}
+	if condition := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition); condition != nil && condition.Reason == policyv1.SyncFailedReason {
+		return math.MaxInt32
+	}
+	if status.ExpectedPods == 0 {
+		return b.desiredHealthy(expected + grown)
+	}
+	spare := int(cmp.Or(status.DisruptionsAllowed, min(0, status.CurrentHealthy-status.DesiredHealthy)))
+	expected = int(status.ExpectedPods)
+	return b.countHealthy(slices.Values(c.PodsIn(b.Namespace))) - spare + b.desiredHealthy(expected+grown) - b.desiredHealthy(expected)
+}
+
+func (b *Budget) desiredHealthy(expected int) int {
+	if b.Spec.MaxUnavailable != nil {
+		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(b.Spec.MaxUnavailable, expected, true)
+		return max(0, expected-unavailable)
+	}
+	available, _ := intstr.GetScaledValueFromIntOrPercent(b.Spec.MinAvailable, expected, true)
+	return available
+}

@@ -1,0 +1,160 @@
+package cluster
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Preemption is a node, and the pods that must end there for another to fit.
+type Preemption struct {
+	Node string
+	// Victims come with the most important first.
+	Victims []*Pod
+	// violations counts those whose end breaks a disruption budget.
+	violations int
+}
+
+// Victim is a pod that was preempted.
+type Victim struct {
+	*Pod
+	Node            string
+	ReplacementFits bool
+	replacement     *Pod
+}
+
+// WouldPreempt returns what the scheduler would do for a pod that no node admits, or nil.
+func (c *Cluster) WouldPreempt(pod *Pod) *Preemption {
+	if pod.Spec.priority <= c.lowestPriority {
+		return nil
+	}
+	return c.newCycle(pod).findPreemption()
+}
+
+// findPreemption chooses a node and victims as the plugin DefaultPreemption does. Of
+// over 100 nodes that looks at a random part, and this at the first.
+func (p *cycle) findPreemption() (best *Preemption) {
+	c, spec := p.cluster, p.pod.Spec
+	if p.blocked.Refused() || spec.priority <= c.lowestPriority || ptr.Deref(spec.PreemptionPolicy, "") == corev1.PreemptNever {
+		return nil
+	}
+	if len(p.spreads)+len(spec.affinityTerms)+len(spec.antiAffinityTerms)+len(p.neighbours.objections) > 0 || p.preemptions == nil {
+		p.preemptions = map[*node]*Preemption{}
+	}
+	wanted, allowed := max(smallCluster, len(p.nodes)/10), map[*Budget]int{}
+	for _, n := range p.nodes {
+		found, known := p.preemptions[n]
+		if !known {
+			found = p.victimsOn(n, allowed)
+			p.preemptions[n] = found
+		}
+		if found == nil {
+			continue
+		}
+		if best == nil || lessHarmful(found, best) < 0 {
+			best = found
+		}
+		if wanted--; wanted <= 0 && best.violations == 0 {
+			break
+		}
+	}
+	return best
+}
+
+// moreImportant puts a higher priority first, then the pod that has run longer.
+func moreImportant(a, b *Pod) int {
+	return cmp.Or(cmp.Compare(b.Spec.priority, a.Spec.priority), cmp.Compare(a.startedAt(), b.startedAt()))
+}
+
+func (p *Pod) startedAt() int64 { return cmp.Or(p.Started, math.MaxInt64) }
+
+// victimsOn removes every pod of lower priority, and puts back those that the pod can fit beside.
+func (p *cycle) victimsOn(n *node, allowed map[*Budget]int) *Preemption {
+	c := p.cluster
+	var lower []*Pod
+	for _, pod := range n.pods {
+		if pod.Spec.priority < p.pod.Spec.priority {
+			lower = append(lower, pod)
+		}
+	}
+	// The scheduler does not preempt for devices.
+	if lower == nil || n.lost || p.rule.check(n).Refused() || p.demand.applies && p.checkDevices(n).Refused() {
+		return nil
+	}
+	order := slices.Clone(n.pods)
+	remove := func(pod *Pod) { p.tally(pod, n, -1); c.detach(pod) }
+	restore := func(pod *Pod) { c.attach(pod, n, pod.holds); p.tally(pod, n, 1) }
+	for _, pod := range lower {
+		remove(pod)
+	}
+	found := &Preemption{Node: n.Name, Victims: lower}
+	fits := !p.checkOccupied(n).Refused()
+	if fits {
+		slices.SortStableFunc(lower, moreImportant)
+		violating, others := c.splitByBudgets(lower, allowed)
+		found.Victims = nil
+		for i, pod := range slices.Concat(violating, others) {
+			if restore(pod); p.checkOccupied(n).Refused() {
+				remove(pod)
+				if found.Victims = append(found.Victims, pod); i < len(violating) {
+					found.violations++
+				}
+			}
+		}
+	}
+	for _, pod := range found.Victims {
+		restore(pod)
+	}
+	if copy(n.pods, order); !fits || found.Victims == nil {
+		return nil
+	}
+	slices.SortStableFunc(found.Victims, moreImportant)
+	return found
+}
+
+// tally counts a pod in or out of the cycle's spread and affinity.
+func (p *cycle) tally(pod *Pod, n *node, delta int) {
+	if !pod.Terminating {
+		p.tallySpread(pod, n, delta)
+	}
+	p.tallyNeighbour(pod, n, delta)
+}
+
+// splitByBudgets sets apart the pods that would break a budget, if all before them went too.
+// They have been taken off their node, so allowed is worked out with them counted in.
+func (c *Cluster) splitByBudgets(pods []*Pod, allowed map[*Budget]int) (violating, others []*Pod) {
+	taken := map[*Budget]int{}
+	for _, pod := range pods {
+		violates := false
+		for _, budget := range c.BudgetsOf(pod) {
+			if budget.selector.Empty() || len(pod.Labels) == 0 { // Unlike evictions, preemption takes that for no match.
+				continue
+			}
+			if _, known := allowed[budget]; !known {
+				allowed[budget] = c.Healthy(budget) + budget.countHealthy(slices.Values(pods)) - c.mustStayHealthy(budget, 0)
+			}
+			taken[budget]++
+			violates = violates || taken[budget] > allowed[budget]
+		}
+		if violates {
+			violating = append(violating, pod)
+		} else {
+			others = append(others, pod)
+		}
+	}
+	return violating, others
+}
+
+func lessHarmful(a, b *Preemption) int {
+	sum := func(of *Preemption) (total int64) {
+		for _, pod := range of.Victims {
+			total += int64(pod.Spec.priority) + 1<<31
+		}
+		return total
+	}
+	return cmp.Or(a.violations-b.violations, cmp.Compare(a.Victims[0].Spec.priority, b.Victims[0].Spec.priority),
+		cmp.Compare(sum(a), sum(b)), len(a.Victims)-len(b.Victims), cmp.Compare(b.Victims[0].startedAt(), a.Victims[0].startedAt()))
+}
