@@ -16,7 +16,7 @@ func whatIfCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "what-if",
 		Category:  groupAnswer,
-		Usage:     "Say whether the pods would still fit after a release, a drain, a loss or a scale-up",
+		Usage:     "Say whether pods would still fit after a release, a drain or a loss",
 		UsageText: "kubesnap what-if [flags]",
 		Description: `Changes can be repeated and combined. It is a simulation, without autoscaling.
 
@@ -40,7 +40,7 @@ Examples:
 // changeFlags are the changes that a simulation can try.
 func changeFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "filename", Aliases: []string{"f"}, Usage: "apply the manifests in `FILE`, a folder, or - for standard input"},
+		&cli.StringSliceFlag{Name: "file", Aliases: []string{"f"}, Usage: "apply the manifests in `FILE`, a folder, or - for standard input"},
 		&cli.StringSliceFlag{Name: "drain", Usage: "drain `NODES`: node=NAME, zone=ZONE or pool=POOL"},
 		&cli.StringSliceFlag{Name: "lose", Usage: "lose `NODES`: node=NAME, zone=ZONE, pool=POOL or spot"},
 		&cli.StringSliceFlag{Name: "lose-each", Usage: "lose each `GROUP` in turn: zone, pool or node"},
@@ -56,7 +56,7 @@ func changeFlags() []cli.Flag {
 
 func readChanges(c *cli.Context) analyze.WhatIfOptions {
 	return analyze.WhatIfOptions{
-		Filename: c.StringSlice("filename"), Stdin: c.App.Reader, Drain: c.StringSlice("drain"), Lose: c.StringSlice("lose"), LoseEach: c.StringSlice("lose-each"),
+		Filename: c.StringSlice("file"), Stdin: c.App.Reader, Drain: c.StringSlice("drain"), Lose: c.StringSlice("lose"), LoseEach: c.StringSlice("lose-each"),
 		Scale: c.StringSlice("scale"), Grow: c.String("grow"), Set: c.StringSlice("set"), Uncordon: c.StringSlice("uncordon"),
 		AddNodeLike: c.StringSlice("add-node-like"), AddNode: c.StringSlice("add-node"), Preempt: c.Bool("preempt"),
 	}
