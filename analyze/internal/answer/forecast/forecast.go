@@ -69,6 +69,18 @@ func Fit(samples []Sample) (Line, bool) {
 	return line, true
 }
 
+// FittedDays returns the last of the times on each day that a fit would use.
+func FittedDays(times []int64) (days []int64) {
+	samples := make([]Sample, len(times))
+	for i, time := range times {
+		samples[i].Time = time
+	}
+	for _, sample := range recent(dailyPeaks(samples)) {
+		days = append(days, sample.Time)
+	}
+	return days
+}
+
 // Grows reports whether growth stands out from the noise.
 func (l Line) Grows() bool { return l.Low > 0 }
 

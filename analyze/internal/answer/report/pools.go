@@ -14,7 +14,7 @@ type Pool struct {
 	Name   string
 	Series []*trend.Series
 	Nodes  measure.Amount
-	// Soonest is the series that runs out first, or nil.
+	// Soonest is the series with the fewest days left, or nil.
 	Soonest *trend.Series
 }
 
@@ -23,7 +23,7 @@ func (p Pool) DaysLeft() float64 {
 	if p.Soonest == nil {
 		return math.Inf(1)
 	}
-	return p.Soonest.Forecast().Days
+	return float64(p.Soonest.Forecast().DaysLeft())
 }
 
 // poolsOf returns the pools that run out soonest first, then the largest. A
@@ -41,7 +41,7 @@ func poolsOf(history *trend.Report, charted measure.Resources) []Pool {
 				places[series.Group], pools = len(pools), append(pools, Pool{Name: series.Group, Nodes: points[len(points)-1].Nodes})
 			}
 			p := &pools[places[series.Group]]
-			if p.Series = append(p.Series, series); series.Forecast().Due() && series.Forecast().Days < p.DaysLeft() {
+			if p.Series = append(p.Series, series); float64(series.Forecast().DaysLeft()) < p.DaysLeft() {
 				p.Soonest = series
 			}
 		}

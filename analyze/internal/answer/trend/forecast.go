@@ -24,6 +24,8 @@ const (
 	Grows   Outlook = "grows"
 	Steady  Outlook = "steady"
 	Shrinks Outlook = "shrinks"
+	// Autoscaled groups would run out at their present size, but get more nodes, up to no known limit.
+	Autoscaled Outlook = "autoscaled"
 )
 
 // HorizonDays is how far ahead a date is given.
@@ -35,12 +37,40 @@ const day = 86400
 type Forecast struct {
 	Outlook Outlook
 	Line    forecast.Line
-	// Limit is what is reserved plus what is free in the last snapshot; unknown
-	// for a group that has no nodes.
+	// Limit is what is reserved plus what is free in the last snapshot, and what autoscalers
+	// may add. It is unknown if that is, and for a group that has no nodes.
 	Limit measure.Amount
 	// Days from Line.Time until demand meets Limit, and their range, for RunsOut.
 	Days, Earliest, Latest float64
+	// AtPresentSize is the same line against the nodes that there are now. It has none of its own, and no Pending.
+	AtPresentSize *Forecast
+	Pending       Pending
 }
+
+// DaysLeft is the earlier of the days until room runs out and until pods go pending. It is
+// infinite if neither happens within the horizon, and unknown if Outlook or Pending says why.
+func (f *Forecast) DaysLeft() measure.Amount {
+	switch {
+	case f.PendingFirst():
+		return measure.Amount(f.Pending.Days)
+	case f.Due():
+		return measure.Amount(f.Days)
+	}
+	return measure.Amount(math.Inf(1)).If(f.AtPresentSize.Limit.Known() && f.Outlook != TooFew && !f.LacksLimit() && f.Pending.Outlook != SimulationFailed)
+}
+
+// LacksLimit reports whether the group outgrows its nodes, but has no date because it gets more.
+func (f *Forecast) LacksLimit() bool {
+	return f.Outlook == Autoscaled || f.Pending.Outlook == NoKnownLimit
+}
+
+// PendingFirst reports whether pods go pending on an earlier day than room runs out.
+func (f *Forecast) PendingFirst() bool {
+	return f.Pending.Outlook == GoesPending && (!f.Due() || f.Pending.Days < math.Round(f.Days))
+}
+
+// AgainstAutoscaler reports whether Limit counts nodes that an autoscaler has yet to add.
+func (f *Forecast) AgainstAutoscaler() bool { return f.Limit > f.AtPresentSize.Limit }
 
 // Due reports whether room has run out, or will within the horizon.
 func (f *Forecast) Due() bool { return f.Outlook == Full || f.Outlook == RunsOut }
@@ -65,7 +95,16 @@ func (s *Series) fit() *Forecast {
 		}
 	})
 	line, enough := forecast.Fit(samples)
-	f := &Forecast{Outlook: Steady, Line: line, Limit: s.Resource.Exact(s.Last.Eff + s.Last.Free).If(s.Last.Alloc > 0)}
+	present := s.against(line, enough, s.Resource.Exact(s.Last.Eff+s.Last.Free).If(s.Last.Alloc > 0))
+	f := s.against(line, enough, s.Resource.Exact(present.Limit+s.addable()))
+	if f.AtPresentSize, f.Pending = present, s.Pending(); present.Due() && !f.Limit.Known() {
+		f.Outlook = Autoscaled
+	}
+	return f
+}
+
+func (s *Series) against(line forecast.Line, enough bool, limit measure.Amount) *Forecast {
+	f := &Forecast{Outlook: Steady, Line: line, Limit: limit}
 	switch {
 	case !enough:
 		f.Outlook = TooFew
@@ -82,9 +121,9 @@ func (s *Series) fit() *Forecast {
 	return f
 }
 
-// Due returns the series of nodes whose room has run out or will, soonest first.
+// Due returns the series of nodes whose room runs out or whose pods go pending, soonest first.
 func Due(series []*Series) []*Series {
-	due := slices.DeleteFunc(slices.Clone(series), func(s *Series) bool { return s.By.OfPods || !s.Forecast().Due() })
-	slices.SortStableFunc(due, func(a, b *Series) int { return cmp.Compare(a.Forecast().Days, b.Forecast().Days) })
+	due := slices.DeleteFunc(slices.Clone(series), func(s *Series) bool { return s.By.OfPods || !(s.Forecast().DaysLeft() <= HorizonDays) })
+	slices.SortStableFunc(due, func(a, b *Series) int { return cmp.Compare(a.Forecast().DaysLeft(), b.Forecast().DaysLeft()) })
 	return due
 }

@@ -104,8 +104,8 @@ func (s *Series) PeakChange() measure.Amount { return s.Resource.Exact(s.Peak.De
 
 func moreUrgent(a, b *Series) int {
 	runsOut := func(s *Series) float64 {
-		if !s.By.OfPods && s.Forecast().Due() {
-			return s.Forecast().Days
+		if !s.By.OfPods && s.Forecast().AtPresentSize.Due() {
+			return s.Forecast().AtPresentSize.Days
 		}
 		return math.Inf(1)
 	}

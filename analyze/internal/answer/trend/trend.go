@@ -1,8 +1,9 @@
 // Package trend follows demand and capacity across snapshots, and says when
-// room runs out at the present rate.
+// room runs out, or pods go pending, at the present rate.
 package trend
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -43,6 +44,7 @@ type Report struct {
 	// period, hasPods and hasNodes hold facts about each snapshot.
 	period            []int
 	hasPods, hasNodes []bool
+	simulated         simulated
 }
 
 type cell struct {
@@ -89,7 +91,7 @@ func Compute(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifes
 			return nil, err
 		}
 	}
-	err := r.findDrivers(ctx, e)
+	err := cmp.Or(r.findDrivers(ctx, e), r.simulateGrowth(ctx, e))
 	r.Notices.Add(e.TakeNotices()...)
 	return r, err
 }

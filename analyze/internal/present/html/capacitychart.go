@@ -99,14 +99,14 @@ func addForecast(c *chart.Chart, series *trend.Series, steps int) {
 	if forecast.Outlook == trend.TooFew || c.Axis.To <= line.Time || series.Last.Demand == 0 && line.Level <= 0 {
 		return
 	}
-	c.Forecast = &chart.Forecast{Limit: float64(forecast.Limit)}
+	c.Forecast = &chart.Forecast{Limit: float64(forecast.AtPresentSize.Limit)}
 	for step := range steps + 1 {
 		days, ahead := float64(c.Axis.To-line.Time)/86400*float64(step)/float64(steps), c.Forecast
 		low, likely, high := line.After(days)
 		ahead.Times = append(ahead.Times, forecast.After(days))
 		ahead.Low, ahead.Likely, ahead.High = append(ahead.Low, low), append(ahead.Likely, likely), append(ahead.High, high)
 	}
-	if end := forecast.After(forecast.Days); forecast.Outlook == trend.RunsOut && end <= c.Axis.To {
+	if end := forecast.After(forecast.Days); forecast.Outlook == trend.RunsOut && !forecast.AgainstAutoscaler() && end <= c.Axis.To {
 		c.Notes = append(c.Notes, chart.Note{Time: end, Value: float64(forecast.Limit), Class: "full", Text: "full " + words.Date(end, "Jan 2")})
 	}
 }
@@ -114,12 +114,16 @@ func addForecast(c *chart.Chart, series *trend.Series, steps int) {
 // outlook words a forecast in a few words, or is "".
 func outlook(series *trend.Series) (string, tone) {
 	switch forecast := series.Forecast(); {
+	case forecast.PendingFirst() && forecast.Due():
+		return "pods pending around " + words.Date(forecast.Pending.Time, words.Day), watch
 	case forecast.Outlook == trend.Full:
 		return "full", alert
 	case forecast.Outlook == trend.RunsOut:
 		return "runs out around " + words.Date(forecast.After(forecast.Days), words.Day), watch
 	case forecast.Outlook == trend.TooFew || !(series.Last.Alloc > 0):
 		return "", neutral
+	case forecast.Outlook == trend.Autoscaled:
+		return "gets more nodes", neutral
 	case forecast.Outlook == trend.Steady:
 		return "steady", neutral
 	default:

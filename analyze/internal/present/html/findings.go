@@ -115,7 +115,7 @@ func (f figures) roomFinding() finding {
 	case len(warnings) > 0:
 		const soon = 30
 		found.Tone, found.Topic, found.Headline = watch, "Runs out", warnings[0]
-		if slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Forecast().Due() && s.Forecast().Days <= soon }) {
+		if slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Forecast().DaysLeft() <= soon }) {
 			found.Tone = alert
 		}
 		next, later := layout.Top(warnings[1:], 2)
@@ -134,6 +134,7 @@ func (f figures) roomFinding() finding {
 		}
 		found.add(words.FreeRoom(f.ByPool), words.NoSlot(f.ByPool), tooFew)
 	}
+	found.add(words.Autoscaled(series))
 	if total := f.ByPool.Total; total.NoSlot > 0 && total.NoSlot == total.Schedulable {
 		found.Tone = alert
 	}

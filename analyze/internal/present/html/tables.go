@@ -131,10 +131,13 @@ func (f figures) poolTable() *table {
 	for _, p := range f.Pools {
 		if p.Soonest != nil {
 			when, tone := outlook(p.Soonest)
-			if forecast := p.Soonest.Forecast(); forecast.Outlook == trend.RunsOut {
+			what := words.Supply(p.Soonest.Resource)
+			if forecast := p.Soonest.Forecast(); forecast.PendingFirst() {
+				what, when, tone = "pods pending", words.Date(forecast.Pending.Time, words.Day), watch
+			} else if forecast.Outlook == trend.RunsOut {
 				when = words.Date(forecast.After(forecast.Days), words.Day)
 			}
-			c := number(words.Supply(p.Soonest.Resource)+", "+when, measure.Amount(p.DaysLeft()))
+			c := number(what+", "+when, measure.Amount(p.DaysLeft()))
 			c.Tone = tone
 			ends[p.Name] = c
 		}

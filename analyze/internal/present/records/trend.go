@@ -29,6 +29,7 @@ type point struct {
 type seriesPoint struct {
 	seriesName
 	point
+	DaysToPending measure.Amount `json:"days_to_pending"`
 }
 
 type series struct {
@@ -55,6 +56,14 @@ type outlook struct {
 	RunsOutTS  *int64         `json:"runs_out_ts"`
 	EarliestTS *int64         `json:"earliest_ts"`
 	LatestTS   *int64         `json:"latest_ts"`
+
+	DaysToPending         measure.Amount       `json:"days_to_pending"`
+	EarliestDaysToPending measure.Amount       `json:"days_to_pending_earliest"`
+	PendingTS             *int64               `json:"pending_ts"`
+	PendingWorkload       *string              `json:"pending_workload"`
+	PendingOutlook        trend.PendingOutlook `json:"pending_outlook"`
+	MaxLimit              measure.Amount       `json:"max_limit"`
+	DaysToMaxLimit        measure.Amount       `json:"days_to_max_limit"`
 }
 
 // Trend writes reports by their first grouping. Formats that can nest get a
@@ -71,7 +80,7 @@ func Trend(out output.Output, reports []*trend.Report) error {
 					continue
 				}
 				for _, p := range pointsOf(r, s) {
-					flat = append(flat, seriesPoint{name, p})
+					flat = append(flat, seriesPoint{name, p, daysToPending(s)})
 				}
 			}
 		}
@@ -89,8 +98,14 @@ func pointsOf(r *trend.Report, s *trend.Series) (points []point) {
 	return points
 }
 
+func daysToPending(s *trend.Series) measure.Amount {
+	pending := s.Pending()
+	return measure.Amount(pending.Days).If(pending.Outlook == trend.GoesPending)
+}
+
 func seriesOf(r *trend.Report, s *trend.Series, name seriesName) series {
-	f := s.Forecast()
+	atMost := s.Forecast()
+	f, pending, goesPending := atMost.AtPresentSize, atMost.Pending, atMost.Pending.Outlook == trend.GoesPending
 	rate := func(perDay float64) measure.Amount { return measure.Amount(perDay).If(f.Outlook != trend.TooFew) }
 	drivers, found := r.Drivers[s.Resource]
 	return series{
@@ -100,6 +115,9 @@ func seriesOf(r *trend.Report, s *trend.Series, name seriesName) series {
 			Outlook: f.Outlook, DaysFitted: f.Line.Days, Rate: rate(f.Line.Rate), RateLow: rate(f.Line.Low), RateHigh: rate(f.Line.High),
 			Limit: f.Limit, DaysLeft: measure.Amount(f.Days).If(f.Due()), RunsOutTS: nullUnless(f.Due(), f.After(f.Days)),
 			EarliestTS: nullUnless(f.Due(), f.After(f.Earliest)), LatestTS: nullUnless(f.Due() && f.Latest <= trend.HorizonDays, f.After(f.Latest)),
+			DaysToPending: daysToPending(s), EarliestDaysToPending: measure.Amount(pending.Earliest).If(goesPending),
+			PendingTS: nullUnless(goesPending, pending.Time), PendingWorkload: nullUnless(goesPending, pending.Workload),
+			PendingOutlook: pending.Outlook, MaxLimit: atMost.Limit, DaysToMaxLimit: measure.Amount(atMost.Days).If(atMost.Due()),
 		},
 	}
 }

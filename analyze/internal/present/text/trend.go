@@ -39,6 +39,7 @@ func printTrend(p *page, r *trend.Report) {
 		p.say(output.Bold, words.NothingRunsOut(all))
 		opened = true
 	}
+	p.say(output.Plain, words.Autoscaled(all))
 	for _, resource := range r.Resources {
 		if !worthATable(r, resource, series[resource]) {
 			continue
@@ -50,7 +51,7 @@ func printTrend(p *page, r *trend.Report) {
 		p.say(output.Bold, words.Demand(r, resource))
 		p.say(output.Plain, words.Drivers(r, resource)...)
 		rows, hidden := layout.Top(series[resource], p.Top)
-		table(p, trendColumns(r), rows)
+		table(p, trendColumns(r, rows), rows)
 		p.more(hidden)
 	}
 	p.say(output.Dim, words.TrendGaps(r), words.TooFew(r))
@@ -59,7 +60,7 @@ func printTrend(p *page, r *trend.Report) {
 func worthATable(r *trend.Report, resource measure.Resource, series []*trend.Series) bool {
 	switch {
 	case resource == measure.Pods && r.WatchSlots:
-		return len(trend.Due(series)) > 0
+		return slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Forecast().Due() })
 	case resource == measure.GPU && len(r.Resources) > 1:
 		return !slices.Contains(r.Resources, measure.Named(measure.NvidiaGPU)) &&
 			slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Peak.Demand > 0 || s.Last.Alloc > 0 })
@@ -67,7 +68,7 @@ func worthATable(r *trend.Report, resource measure.Resource, series []*trend.Ser
 	return true
 }
 
-func trendColumns(r *trend.Report) []seriesColumn {
+func trendColumns(r *trend.Report, rows []*trend.Series) []seriesColumn {
 	columns := []seriesColumn{
 		plain(groupHeading(r.By[0]), func(s *trend.Series) string { return cmp.Or(s.Group, `""`) }),
 		plain("TREND", func(s *trend.Series) string { return sparkline(s.Points()) }),
@@ -95,6 +96,9 @@ func trendColumns(r *trend.Report) []seriesColumn {
 		}
 		return "-"
 	}))
+	if slices.ContainsFunc(rows, func(s *trend.Series) bool { return s.Pending().Outlook == trend.GoesPending }) {
+		columns = append(columns, styled("PODS PENDING", podsPending))
+	}
 	if _, enough := r.ForecastBasis(); enough {
 		columns = append(columns, styled("RUNS OUT", runsOut))
 	}
@@ -133,15 +137,28 @@ func weeklyRate(s *trend.Series) string {
 	}
 }
 
+func podsPending(s *trend.Series) output.Cell {
+	switch pending := s.Pending(); {
+	case pending.Outlook != trend.GoesPending:
+		return output.Cell{Text: map[trend.PendingOutlook]string{trend.Fits: "-", trend.NotAPool: "-", trend.NoKnownLimit: "?"}[pending.Outlook]}
+	case pending.Days == 0:
+		return output.Cell{Text: "now", Style: output.Red}
+	default:
+		return output.Cell{Text: fmt.Sprintf("in %.0fd", pending.Days), Style: output.Yellow}
+	}
+}
+
 func runsOut(s *trend.Series) output.Cell {
 	switch f := s.Forecast(); {
-	case !f.Limit.Known():
+	case !f.AtPresentSize.Limit.Known():
 		return output.Cell{Text: "-"}
 	case f.Outlook == trend.Full:
 		return output.Cell{Text: "full", Style: output.Red}
 	case f.Outlook == trend.RunsOut:
 		return output.Cell{Text: fmt.Sprintf("%.0fd (%s)", math.Round(f.Days), words.DayRange(f)), Style: output.Yellow}
 	default:
-		return output.Cell{Text: map[trend.Outlook]string{trend.TooFew: "too new", trend.Grows: "after 2y", trend.Steady: "steady", trend.Shrinks: "shrinking"}[f.Outlook]}
+		return output.Cell{Text: map[trend.Outlook]string{
+			trend.TooFew: "too new", trend.Grows: "after 2y", trend.Steady: "steady", trend.Shrinks: "shrinking", trend.Autoscaled: "limit unknown",
+		}[f.Outlook]}
 	}
 }

@@ -16,18 +16,82 @@ import (
 // GapMark stands for a period whose demand is unknown.
 const GapMark = "·"
 
-// RunsOut says which of the series run out, soonest first.
+// RunsOut says which of the series run out or have pods go pending, soonest first.
 func RunsOut(series []*trend.Series) (sentences []string) {
-	for _, s := range trend.Due(series) {
-		f, subject := s.Forecast(), Group(s.By, s.Group)
-		if f.Outlook == trend.Full {
-			sentences = append(sentences, fmt.Sprintf("%s has no %s left as of %s.", subject, Supply(s.Resource), Date(s.Last.Time, Day)))
-			continue
+	due, said := trend.Due(series), map[trend.Pending]bool{}
+	for _, s := range due {
+		if f := s.Forecast(); !f.PendingFirst() {
+			sentences = append(sentences, runsOut(s))
+		} else if !said[f.Pending] {
+			said[f.Pending], sentences = true, append(sentences, goesPending(f.Pending, due))
 		}
-		sentences = append(sentences, fmt.Sprintf("%s runs out of %s around %s, %s after the last snapshot (range %s days).", subject, Supply(s.Resource),
-			Date(f.After(f.Days), Day), human.Count(int(math.Round(f.Days)), "day"), DayRange(f)))
 	}
 	return sentences
+}
+
+func runsOut(s *trend.Series) string {
+	f, subject := s.Forecast(), Group(s.By, s.Group)
+	if f.Outlook == trend.Full {
+		return fmt.Sprintf("%s has no %s left as of %s%s.", subject, Supply(s.Resource), Date(s.Last.Time, Day), evenAtLimit(f))
+	}
+	return fmt.Sprintf("%s runs out of %s around %s, %s after the last snapshot (range %s days)%s.", subject, Supply(s.Resource),
+		Date(f.After(f.Days), Day), human.Count(int(math.Round(f.Days)), "day"), DayRange(f), evenAtLimit(f))
+}
+
+func evenAtLimit(f *trend.Forecast) string {
+	return either(f.AgainstAutoscaler(), ", even at its autoscaler's limit", "")
+}
+
+// goesPending speaks for all the due series in which that pod finds no node. A pool says more than its cluster.
+func goesPending(pending trend.Pending, due []*trend.Series) string {
+	alike := slices.DeleteFunc(slices.Clone(due), func(s *trend.Series) bool { return s.Pending() != pending || !s.Forecast().PendingFirst() })
+	pools := poolsAmong(alike)
+	alike = slices.DeleteFunc(alike, func(s *trend.Series) bool { return len(pools) > 0 && s.By != measure.ByPool })
+	first := alike[0]
+	for _, s := range alike {
+		if s.Forecast().Due() && (!first.Forecast().Due() || s.Forecast().Days < first.Forecast().Days) {
+			first = s
+		}
+	}
+	f, subject := first.Forecast(), Group(first.By, first.Group)+" has"
+	if len(pools) > 1 {
+		subject = "Pools " + human.List(pools, 4) + " have"
+	}
+	when := fmt.Sprintf("from around %s, %s after the last snapshot", Date(pending.Time, Day), human.Count(int(pending.Days), "day"))
+	if pending.Earliest < pending.Days {
+		when += fmt.Sprintf(" (%.0f if they are placed badly)", pending.Earliest)
+	}
+	text := fmt.Sprintf("%s no node for more pods of %s %s%s.", subject, pending.Workload,
+		either(pending.Days > 0, when, "as of "+Date(pending.Time, Day)), evenAtLimit(f))
+	if len(pools) <= 1 && f.Outlook == trend.RunsOut {
+		text += fmt.Sprintf(" In total, its %s would last %s.", Supply(first.Resource), human.Count(int(math.Round(f.Days)), "day"))
+	}
+	return text
+}
+
+// Autoscaled names the groups that would have a date if they got no more nodes, or is "".
+func Autoscaled(series []*trend.Series) string {
+	undated := slices.DeleteFunc(slices.Clone(series), func(s *trend.Series) bool { return s.By.OfPods || !s.Forecast().LacksLimit() })
+	const rest = " more nodes over time, up to a limit that the snapshots do not show, so no date is given."
+	switch pools := poolsAmong(undated); {
+	case len(undated) == 0:
+		return ""
+	case len(pools) > 1:
+		return "Pools " + human.List(pools, 4) + " get" + rest
+	case len(pools) == 1:
+		return Group(measure.ByPool, pools[0]) + " gets" + rest
+	}
+	return Group(undated[0].By, undated[0].Group) + " gets" + rest
+}
+
+func poolsAmong(series []*trend.Series) (names []string) {
+	for _, s := range series {
+		if s.By == measure.ByPool {
+			names = append(names, s.Group)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // DayRange gives the earliest and the latest day of a forecast: 148-182.
@@ -42,6 +106,9 @@ func DayRange(f *trend.Forecast) string {
 
 // NothingRunsOut is what to say of series of which none is due.
 func NothingRunsOut(series []*trend.Series) string {
+	if Autoscaled(series) != "" {
+		return "Nothing with a known limit runs out within two years at the present rate."
+	}
 	if slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Last.Alloc > 0 && s.Forecast().Outlook == trend.TooFew }) {
 		return "Nothing with enough history for a forecast runs out within two years at the present rate."
 	}

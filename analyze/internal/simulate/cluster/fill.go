@@ -57,8 +57,8 @@ func (c *Cluster) Explain(pods []*Pod) (groups []Group) {
 	return groups
 }
 
-// PlaceEach places identical pods as the scheduler would, until one has no node, and returns how many it placed.
-func (c *Cluster) PlaceEach(pods []*Pod) int {
-	c.index.learn(pods[0].Spec)
-	return c.newCycle(pods[0]).placeAll(pods, false)
+// PlaceOne places a pod on the emptiest node that takes it, as the scheduler would, or with pack on the fullest.
+func (c *Cluster) PlaceOne(pod *Pod, pack bool) bool {
+	c.index.learn(pod.Spec)
+	return c.newCycle(pod).placeAll([]*Pod{pod}, pack) == 1
 }
