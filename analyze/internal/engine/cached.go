@@ -13,9 +13,6 @@ import (
 // pods and nodes. The notices of its statements are dropped, since a second run would not give them.
 func Cached[T any](e *Engine, name string, snapshots []*archive.Manifest, compute func() (T, error)) (result T, err error) {
 	defer func(earlier int) { e.notices = e.notices[:earlier] }(len(e.notices))
-	if e.deriver.CacheRoot() == "" {
-		return compute()
-	}
 	reads := []*schema.Table{schema.TableNamed("pods"), schema.TableNamed("nodes")}
 	stored, err := e.deriver.Result(fmt.Sprintf("%s%q", name, e.siteLabels), reads, snapshots, func(out io.Writer) error {
 		computed, err := compute()
