@@ -3,6 +3,7 @@ package trend
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"kubesnap/analyze/internal/answer/measure"
@@ -38,6 +39,11 @@ func TestWhenPodsGoPending(t *testing.T) {
 		for pool, count := range map[string]int{"fixed": 10, "limited": 4, "counted": 4, "unlimited": 4, "grown": 2 + night/2, "upgraded": 10 + night/6, "moving": 10} {
 			objects = append(append(objects, nodes(pool, count)...), replicas(pool, night+1, 4, pool, min(count, 10))...)
 		}
+		objects = append(append(append(objects, nodePool("daemons", "cpu: 120")), nodes("daemons", 7)...), replicas("web", night+1, 4, "daemons", 7)...)
+		for _, pod := range replicas("agent", 7, 3, "daemons", 7) {
+			objects = append(objects, strings.Replace(pod, "ReplicaSet", "DaemonSet", 1))
+		}
+		objects = append(objects, sketch.Pod("a/never-fitted", "", "cpu: 50"))
 		objects = append(objects, replicas("old", 13-night, 4, "moving", 10)...)
 		objects = append(append(objects, nodes("still", 1)...), replicas("still", 2, 4, "still", 1)...)
 		objects = append(append(objects, nodes("full", 3)...), replicas("full", min(6, night+1), 4, "full", 3)...)
@@ -52,6 +58,7 @@ func TestWhenPodsGoPending(t *testing.T) {
 		"fixed":     "goes_pending 14 18 14",    // The 21st pod has no node, although 20 cores are free.
 		"limited":   "goes_pending 18 3 18",     // 12 nodes are within 125 cores, and take 24.
 		"counted":   "goes_pending 10 3 10",     // 8 nodes take 16.
+		"daemons":   "goes_pending 6 5.25 6",    // Each of 12 nodes has a daemon of 3 cores, and takes one.
 		"unlimited": "no_known_limit 0 3 NaN",   // Karpenter has it.
 		"grown":     "no_known_limit 0 5.5 NaN", // It went from 2 nodes to 5.
 		"upgraded":  "goes_pending 16 20.5 16",  // A node more for one night is not growth.
