@@ -16,6 +16,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"kubesnap/analyze/internal/simulate/admission"
@@ -130,6 +131,9 @@ func (s *Set) addObject(kind schema.Kind, name cluster.Workload, document []byte
 	case err != nil:
 		return err
 	case kind.String() == cluster.KindPod || slices.Contains(cluster.ControllerKinds, kind):
+		if len(validation.IsDNS1123Subdomain(strings.TrimSuffix(name.Name, "-"))) > 0 { // A generateName may end in a dash.
+			return errors.New("its name may have only lower-case letters, digits, dashes and dots")
+		}
 		s.Workloads = append(slices.DeleteFunc(s.Workloads, func(w *cluster.Controller) bool { return w.Workload == name }), &cluster.Controller{Workload: name, Object: document})
 		return checkWorkload(name.Kind, root)
 	case kind.Name != "CustomResourceDefinition" && kind.String() != "PodTemplate" && hasContainers(root):
