@@ -51,6 +51,8 @@ type Archive struct {
 	// width is the number of requests to keep in flight.
 	width int
 	now   func() time.Time
+	// inner has the archives within this one, by folder.
+	inner sync.Map
 }
 
 const (

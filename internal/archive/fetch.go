@@ -32,7 +32,9 @@ func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 	}
 	paths := make([]string, len(files))
 	err := a.each(ctx, len(files), func(ctx context.Context, i int) (err error) {
-		paths[i], err = fetch(ctx, files[i])
+		if paths[i] = files[i].Local; paths[i] == "" {
+			paths[i], err = fetch(ctx, files[i])
+		}
 		return err
 	})
 	if err != nil {

@@ -30,6 +30,8 @@ type Manifest struct {
 	EarlierDigests []string `json:"earlier_digests,omitempty"`
 	// EarlierTags are the random digits in the names of the files that rebuilds have replaced.
 	EarlierTags []string `json:"earlier_tags,omitempty"`
+	// Segment is set in a journal, and only there.
+	Segment *Segment `json:"segment,omitempty"`
 	// Files has an entry for each table that was collected, and for no other.
 	Files []File `json:"files"`
 }
@@ -52,6 +54,8 @@ type Source string
 const (
 	SourceCollect Source = "collect"
 	SourceImport  Source = "import"
+	// SourceRecord is that of a journal's segments, and of the moments that are made of them.
+	SourceRecord Source = "record"
 )
 
 // Outcome says what became of a kind.
@@ -97,6 +101,8 @@ type File struct {
 	XXH3 string `json:"xxh3,omitempty"`
 	// Rules is the version of the table's rules; 0 is the first.
 	Rules int `json:"rules,omitzero"`
+	// Local is where a file is that was computed on this machine, and that no archive holds.
+	Local string `json:"-"`
 }
 
 // Incomplete reports whether objects of the kind should be there and may not be.

@@ -111,8 +111,10 @@ func (a *Archive) FinishRewrites(ctx context.Context, cluster string) ([]Leftove
 func (a *Archive) judgeCopy(ctx context.Context, held slot, m *Manifest, replace bool) (CommitResult, error) {
 	there := cmp.Or(held.manifest, held.damaged)
 	switch {
-	case there != nil && m.isRebuiltFrom(there):
+	case there != nil && (m.isRebuiltFrom(there) || m.extends(there) && len(m.EarlierDigests) >= len(there.EarlierDigests)):
 		return Replaced, nil
+	case held.manifest != nil && there.extends(m):
+		return Unchanged, nil
 	case there == nil || !there.isRebuiltFrom(m):
 		return a.judge(ctx, held, m, replace)
 	}

@@ -9,7 +9,9 @@ import (
 	"kubesnap/schema"
 )
 
-func isObjectsTable(table *schema.Table) bool { return table.Name == "objects" }
+func isObjectsTable(table *schema.Table) bool {
+	return table.Name == "objects" || table == schema.Changes()
+}
 
 // rowsPerGroup is small for whole objects, so that readers scan them in
 // parallel and can skip to the kinds that they want.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -49,6 +48,12 @@ func ReadObjects(ctx context.Context, path string, search Search, visit func(Obj
 
 // ReadObjectsFrom is ReadObjects for a file that is open.
 func ReadObjectsFrom(ctx context.Context, stored *os.File, search Search, visit func(Object) error) error {
+	return eachGroup(ctx, stored, search.Parallel, func(ctx context.Context, group parquet.RowGroup) error {
+		return search.read(ctx, group, func(_ int64, o Object) bool { return search.Keep == nil || search.Keep(o) }, visit)
+	})
+}
+
+func eachGroup(ctx context.Context, stored *os.File, parallel bool, read func(context.Context, parquet.RowGroup) error) error {
 	info, err := stored.Stat()
 	if err != nil {
 		return err
@@ -60,32 +65,25 @@ func ReadObjectsFrom(ctx context.Context, stored *os.File, search Search, visit 
 	readers, ctx := errgroup.WithContext(ctx)
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, group := range file.RowGroups() {
-		if search.Parallel {
-			readers.Go(func() error { return search.read(ctx, group, visit) })
-		} else if err := search.read(ctx, group, visit); err != nil {
+		if parallel {
+			readers.Go(func() error { return read(ctx, group) })
+		} else if err := read(ctx, group); err != nil {
 			return cmp.Or(readers.Wait(), err)
 		}
 	}
 	return readers.Wait()
 }
 
-func (s Search) read(ctx context.Context, group parquet.RowGroup, visit func(Object) error) error {
+func (s Search) read(ctx context.Context, group parquet.RowGroup, keep func(row int64, o Object) bool, visit func(Object) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	var columns [7]columnReader
-	for i, name := range [...]string{"api_version", "kind", "namespace", "name", "uid", "creation_ts", "object"} {
-		leaf, found := group.Schema().Lookup(name)
-		if !found {
-			return fmt.Errorf("the table objects has no column %s", name)
-		}
-		columns[i].chunk = group.ColumnChunks()[leaf.ColumnIndex]
-		defer columns[i].close()
+	columns, err := openColumns(group, "api_version", "kind", "namespace", "name", "uid", "creation_ts", "object")
+	if err != nil {
+		return err
 	}
+	defer columns.close()
 	apiVersion, kind, namespace, name, uid, created, content := &columns[0], &columns[1], &columns[2], &columns[3], &columns[4], &columns[5], &columns[6]
-	failure := func() error {
-		return cmp.Or(apiVersion.err, kind.err, namespace.err, name.err, uid.err, created.err, content.err)
-	}
 	for row := range group.NumRows() {
 		isKind := func(k schema.Kind) bool { return kind.holds(row, k.Name) }
 		isName := func(wanted string) bool { return name.holds(row, wanted) }
@@ -95,75 +93,20 @@ func (s Search) read(ctx context.Context, group parquet.RowGroup, visit func(Obj
 		}
 		o := Object{APIVersion: apiVersion.text(row), Namespace: namespace.text(row), Name: name.text(row), UID: uid.text(row), Created: created.at(row).Int64()}
 		o.Kind = schema.KindOf(o.APIVersion, kind.text(row))
-		if !allows(s.Kinds, func(k schema.Kind) bool { return k == o.Kind }) || s.Keep != nil && !s.Keep(o) {
+		if !allows(s.Kinds, func(k schema.Kind) bool { return k == o.Kind }) || !keep(row, o) {
 			continue
 		}
-		if o.JSON = content.at(row).ByteArray(); failure() != nil {
+		if o.JSON = content.at(row).ByteArray(); columns.failure() != nil {
 			break
 		}
 		if err := visit(o); err != nil {
 			return err
 		}
 	}
-	return failure()
+	return columns.failure()
 }
 
 // allows lets everything through an empty list.
 func allows[T any](list []T, matches func(T) bool) bool {
 	return len(list) == 0 || slices.ContainsFunc(list, matches)
-}
-
-// columnReader reads rows in rising order, a page at a time. After an error every value is NULL.
-type columnReader struct {
-	chunk parquet.ColumnChunk
-	pages parquet.Pages
-	page  parquet.Page
-	// values are those of the page, which starts at the row first.
-	values []parquet.Value
-	first  int64
-	err    error
-}
-
-func (c *columnReader) at(row int64) parquet.Value {
-	if c.err == nil && row >= c.first+int64(len(c.values)) {
-		c.err = c.readPage(row)
-	}
-	if c.err != nil {
-		return parquet.NullValue()
-	}
-	return c.values[row-c.first]
-}
-
-func (c *columnReader) text(row int64) string { return string(c.at(row).ByteArray()) }
-
-func (c *columnReader) holds(row int64, text string) bool {
-	return string(c.at(row).ByteArray()) == text
-}
-
-func (c *columnReader) readPage(row int64) (err error) {
-	if c.pages == nil {
-		_, _ = c.chunk.OffsetIndex() // This loads it. Without one, seeking reads the pages before.
-		c.pages = c.chunk.Pages()
-	}
-	if row > c.first+int64(len(c.values)) {
-		if err := c.pages.SeekToRow(row); err != nil {
-			return err
-		}
-	}
-	parquet.Release(c.page)
-	if c.page, err = c.pages.ReadPage(); err != nil {
-		return err
-	}
-	count := int(c.page.NumValues())
-	c.first, c.values = row, slices.Grow(c.values[:0], count)[:count]
-	if read, err := c.page.Values().ReadValues(c.values); read < count || count == 0 {
-		return cmp.Or(err, io.ErrUnexpectedEOF)
-	}
-	return nil
-}
-
-func (c *columnReader) close() {
-	if parquet.Release(c.page); c.pages != nil {
-		_ = c.pages.Close()
-	}
 }

@@ -30,6 +30,9 @@ func NewLocal(root string, fileMode, dirMode fs.FileMode) *Local {
 	return &Local{root: root, fileMode: fileMode, dirMode: dirMode, link: os.Link}
 }
 
+// Under returns the store in one of this one's folders.
+func (l *Local) Under(folder string) *Local { return NewLocal(l.Path(folder), l.fileMode, l.dirMode) }
+
 // Path returns the place of a stored file on this machine.
 func (l *Local) Path(name string) string {
 	return filepath.Join(l.root, filepath.FromSlash(name))

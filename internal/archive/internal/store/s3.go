@@ -37,6 +37,11 @@ func ParseS3(location string) (bucket, prefix string, ok bool) {
 	return bucket, strings.Trim(prefix, "/"), ok && bucket != ""
 }
 
+// Under returns the store in one of this one's folders.
+func (s *S3) Under(folder string) *S3 {
+	return &S3{client: s.client, bucket: s.bucket, prefix: s.prefix + asFolder(folder), kmsKey: s.kmsKey}
+}
+
 func (s *S3) key(path string) *string { return aws.String(s.prefix + path) }
 
 func asFolder(dir string) string {

@@ -1,0 +1,133 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kubesnap/internal/archive/internal/store"
+)
+
+// The folders of the archives within an archive. No table is laid out as they
+// are, so the first release neither reads nor sweeps them.
+const (
+	JournalFolder = "journal"
+	UsageFolder   = "usage"
+)
+
+// Journal returns the archive of recorded changes. Each of its snapshots is a
+// Segment, and so is written, checked, copied and swept as any other is.
+func (a *Archive) Journal() *Archive { return a.within(JournalFolder) }
+
+// Usage returns the archive of measured usage. Each of its snapshots is one window, named by its end.
+func (a *Archive) Usage() *Archive { return a.within(UsageFolder) }
+
+func (a *Archive) within(folder string) *Archive {
+	if known, ok := a.inner.Load(folder); ok {
+		return known.(*Archive)
+	}
+	inner := &Archive{
+		location: a.location + "/" + folder, inBucket: a.inBucket, local: a.local,
+		cache: a.cache, fastHashes: a.fastHashes, width: a.width, now: a.now,
+	}
+	if bucket, ok := a.store.(*store.S3); ok {
+		inner.store = bucket.Under(folder)
+	} else {
+		inner.local = a.local.Under(folder)
+		inner.store = inner.local
+	}
+	known, _ := a.inner.LoadOrStore(folder, inner)
+	return known.(*Archive)
+}
+
+// LongestSegment bounds, in seconds, how far back a reader must look for the segment that holds a moment.
+const LongestSegment = day
+
+// Segment says that a manifest holds the changes that a recorder received from the
+// manifest's Time to End, both included. A recording's segments leave out no second.
+type Segment struct {
+	End int64 `json:"end_ts"`
+	// Began is the first second of the recording, and tells it from any other.
+	Began int64 `json:"began_ts"`
+	// Base is the time of the snapshot that this segment's moments grow from, by all of the
+	// recording's changes from that second on. Some of those may be in earlier segments.
+	Base       int64  `json:"base_ts"`
+	BaseDigest string `json:"base_digest"`
+	// Unwatched names the kinds of that snapshot that the recorder does not follow, as KindStatus.Name does.
+	Unwatched []string `json:"unwatched,omitempty"`
+	// Gaps lie within the segment. One that goes on is in the next segment too.
+	Gaps []Gap `json:"gaps,omitempty"`
+}
+
+// Gap is a time in which the recorder did not know the state of a kind. Both ends are included.
+type Gap struct {
+	// Kind is as KindStatus.Name gives it, or "" for every kind.
+	Kind   string `json:"kind,omitempty"`
+	Start  int64  `json:"start_ts"`
+	End    int64  `json:"end_ts"`
+	Reason string `json:"reason"`
+}
+
+// Name returns Pod, or Deployment.apps.
+func (k KindStatus) Name() string {
+	if k.Group == "" {
+		return k.Kind
+	}
+	return k.Kind + "." + k.Group
+}
+
+// NeedsFrom is the first second whose changes the segment's moments need.
+func (s *Segment) NeedsFrom() int64 { return max(s.Began, s.Base) }
+
+// Segments returns those of a cluster's journal that hold any second from start to end, oldest first
+// and without overlap. It leaves out the small ones that a compaction has yet to remove.
+func (a *Archive) Segments(ctx context.Context, cluster string, start, end int64) ([]*Manifest, error) {
+	journal := a.Journal()
+	for attempt := 1; ; attempt++ {
+		refs, err := journal.List(ctx, cluster)
+		if err != nil {
+			return nil, err
+		}
+		segments, err := journal.Manifests(ctx, Between(refs, At(start-LongestSegment), At(end)))
+		if errors.Is(err, ErrGone) && attempt < maxRaces {
+			continue // A compaction has merged it into an earlier one.
+		}
+		if err != nil {
+			return nil, InJournal(err)
+		}
+		return slices.DeleteFunc(withoutOverlap(segments), func(m *Manifest) bool { return m.Segment.End < start }), nil
+	}
+}
+
+func withoutOverlap(manifests []*Manifest) (segments []*Manifest) {
+	for _, m := range manifests {
+		if m.Segment != nil && (len(segments) == 0 || m.Time > segments[len(segments)-1].Segment.End) {
+			segments = append(segments, m)
+		}
+	}
+	return segments
+}
+
+// InJournal says where the paths of an error from the journal start.
+func InJournal(err error) error {
+	if !IsDamage(err) {
+		return err
+	}
+	return fmt.Errorf("in the folder %s: %w", JournalFolder, err)
+}
+
+// Follows reports whether a segment goes on, in the same recording, where another ends.
+func (m *Manifest) Follows(earlier *Manifest) bool {
+	return m.Segment.Began == earlier.Segment.Began && m.Time == earlier.Segment.End+1
+}
+
+// extends reports whether m is a segment that a compaction has made of earlier and those after it.
+func (m *Manifest) extends(earlier *Manifest) bool {
+	return m.Segment != nil && earlier.Segment != nil && m.Segment.Began == earlier.Segment.Began && m.Segment.End > earlier.Segment.End
+}
+
+// Remove removes a snapshot, unless it has been replaced since it was read.
+func (a *Archive) Remove(ctx context.Context, original *Original) error {
+	return a.removeSnapshot(ctx, &Decision{Inspection: Inspection{Ref: original.Ref(), Manifest: original.Manifest, version: original.version}})
+}

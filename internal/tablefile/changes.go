@@ -1,0 +1,78 @@
+package tablefile
+
+import (
+	"context"
+	"os"
+
+	"github.com/parquet-go/parquet-go"
+
+	"kubesnap/schema"
+)
+
+// Change is one row of a journal.
+type Change struct {
+	Time, Sequence int64
+	// Type is schema.Added, Modified or Deleted.
+	Type string
+	Object
+}
+
+// Row returns the object as a row of the table objects, which is valid as long as its JSON is.
+func (o Object) Row() schema.Row {
+	created := schema.Value{}
+	if o.Created != 0 {
+		created = bigInt(o.Created)
+	}
+	return schema.Row{
+		optionalText(o.APIVersion), optionalText(o.Kind.Name), optionalText(o.Namespace), optionalText(o.Name), optionalText(o.UID), created,
+		{Type: schema.JSON, Text: string(o.JSON)},
+	}
+}
+
+// Row returns the change as a row of the table changes.
+func (c Change) Row() schema.Row {
+	return append(schema.Row{bigInt(c.Time), bigInt(c.Sequence), optionalText(c.Type)}, c.Object.Row()...)
+}
+
+func bigInt(number int64) schema.Value { return schema.Value{Type: schema.BigInt, Int: number} }
+
+func optionalText(text string) schema.Value {
+	if text == "" {
+		return schema.Value{}
+	}
+	return schema.Value{Type: schema.Text, Text: text}
+}
+
+// ReadChanges visits the changes in a file of the table changes, in their stored order, which need not be that
+// of Sequence. Keep, if set, sees each that the search lets through, before its JSON is read.
+func ReadChanges(ctx context.Context, path string, search Search, keep func(Change) bool, visit func(Change) error) error {
+	stored, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	return ReadChangesFrom(ctx, stored, search, keep, visit)
+}
+
+// ReadChangesFrom is ReadChanges for a file that is open.
+func ReadChangesFrom(ctx context.Context, stored *os.File, search Search, keep func(Change) bool, visit func(Change) error) error {
+	return eachGroup(ctx, stored, search.Parallel, func(ctx context.Context, group parquet.RowGroup) error {
+		columns, err := openColumns(group, "change_ts", "sequence", "change_type")
+		if err != nil {
+			return err
+		}
+		defer columns.close()
+		var change Change
+		err = search.read(ctx, group, func(row int64, o Object) bool {
+			change = Change{columns[0].at(row).Int64(), columns[1].at(row).Int64(), columns[2].text(row), o}
+			return columns.failure() == nil && (keep == nil || keep(change))
+		}, func(o Object) error {
+			change.Object = o
+			return visit(change)
+		})
+		if err != nil {
+			return err
+		}
+		return columns.failure()
+	})
+}
