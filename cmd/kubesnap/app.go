@@ -24,7 +24,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		collectCommand(), importCommand(),
 		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(),
-		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), reportCommand(),
+		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), planCommand(), reportCommand(),
 		pruneCommand(), verifyCommand(), copyCommand(), rebuildCommand(), viewsCommand(), cronjobCommand(),
 		demoCommand(), completionCommand(), manCommand(), versionCommand(), helpCommand(),
 	}

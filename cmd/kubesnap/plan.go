@@ -1,0 +1,72 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/internal/human"
+)
+
+func planCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "plan",
+		Category:  groupAnswer,
+		Usage:     "Say how many nodes each pool needs: what to add, or which nodes can go",
+		UsageText: "kubesnap plan [flags]",
+		Description: `It takes any of what-if's changes, and prints the what-if command that proves the plan.
+
+Examples:
+  kubesnap plan
+  kubesnap plan --grow 30% --survive zone
+  kubesnap plan --drain pool=general --node-type pool=general,cpu=31.8,memory=120Gi`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringSliceFlag{Name: "survive", Usage: "leave room for a `LOSS`: any one zone, any one node, or spot"},
+			&cli.StringSliceFlag{Name: "pool", Usage: "change only `POOL`"},
+			&cli.StringSliceFlag{Name: "node-type", Usage: "add nodes of this `SHAPE` to its pool, written as for --add-node"},
+		}, changeFlags(), []cli.Flag{topFlag(15)}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
+		Action: runPlan,
+	}
+}
+
+func runPlan(c *cli.Context) error {
+	options := analyze.PlanOptions{
+		Changes: readChanges(c), Survive: c.StringSlice("survive"), Pool: c.StringSlice("pool"), NodeType: c.StringSlice("node-type"),
+		Command: sameWhatIf(c), PinSnapshot: !c.IsSet("from"),
+	}
+	switch {
+	case c.NArg() > 0:
+		return human.Usagef("plan takes no argument, but got %q\nGive each change with its flag, such as --grow 30%%.", c.Args().First())
+	case slices.Contains(options.Changes.Filename, "-") && slices.Contains(c.StringSlice("from"), "-"):
+		return human.Usagef("-f and --from cannot both read standard input")
+	}
+	return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Plan(c.Context, options, out) })
+}
+
+// sameWhatIf returns the what-if command that makes the same changes to the same cluster.
+func sameWhatIf(c *cli.Context) []string {
+	command, flags := append(strings.Fields(c.App.Name), "what-if"), snapshotFlags(namespaceFlag())
+	if c.IsSet("from") { // In an archive the snapshot's own time takes its place, since an age would come to mean another.
+		flags = append(flags, atFlag())
+	}
+	for _, flag := range append(flags, changeFlags()...) {
+		name := flag.Names()[0]
+		switch flag.(type) {
+		case *cli.StringSliceFlag:
+			for _, value := range c.StringSlice(name) {
+				command = append(command, "--"+name, value)
+			}
+		case *cli.BoolFlag:
+			if c.Bool(name) {
+				command = append(command, "--"+name)
+			}
+		default:
+			if c.IsSet(name) {
+				command = append(command, "--"+name, c.String(name))
+			}
+		}
+	}
+	return command
+}

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"kubesnap/internal/testenv"
+	"kubesnap/internal/testenv/sketch"
+)
+
+type printedPlan struct {
+	Passes  bool
+	Command string
+	Pools   []struct {
+		Pool       string
+		Needed     int
+		LowerBound int `json:"lower_bound"`
+		Remove     []string
+	}
+}
+
+// provenPlan makes a plan, and runs the command that it prints.
+func (u *user) provenPlan(args ...string) (plan printedPlan) {
+	u.t.Helper()
+	printed := u.ok(append([]string{"plan", "-o", "json"}, args...)...).stdout
+	if err := json.Unmarshal([]byte(printed), &plan); err != nil || !plan.Passes || !strings.HasSuffix(plan.Command, " --strict") {
+		u.t.Fatalf("plan %q does not pass: %v\n%s", args, err, printed)
+	}
+	shell := exec.Command("sh", "-c", plan.Command)
+	shell.Dir, shell.Env = u.home, u.command().Env
+	if proof := u.finish(shell); proof.code != exitOK {
+		u.t.Fatalf("%s\nexits %d:\n%s%s", plan.Command, proof.code, proof.stdout, proof.stderr)
+	}
+	return plan
+}
+
+func TestPlansForTheFleet(t *testing.T) {
+	t.Parallel()
+	fleet, u := testenv.Fleet(t, 70), newUser(t)
+	for _, test := range []struct {
+		cluster string
+		args    []string
+		needed  map[string]int
+	}{
+		// 17 replicas each, 3 and 4 to a node: 6 and 5 nodes must outlast the fullest of three zones.
+		{"prod-eu", []string{"--grow", "30%", "--survive", "zone"}, map[string]int{"batch": 9, "highmem": 8}},
+		// 35 cores on nodes with 15.69 free, and 3 replicas each of the others.
+		{"staging", nil, map[string]int{"general": 3, "batch": 1, "highmem": 1}},
+	} {
+		u.ok("import", "--cluster", test.cluster, filepath.Join(fleet, test.cluster, "2026-12-24T0200Z.json"))
+		for _, pool := range u.provenPlan(append(test.args, "--cluster", test.cluster)...).Pools {
+			if want, known := test.needed[pool.Pool]; known && (pool.Needed != want || pool.LowerBound != want) {
+				t.Errorf("%s: got %+v, want %d nodes", test.cluster, pool, want)
+			}
+			delete(test.needed, pool.Pool)
+		}
+		if len(test.needed) > 0 {
+			t.Errorf("%s: no plan for %v", test.cluster, test.needed)
+		}
+	}
+}
+
+// randomCluster has no pod that more nodes could not help. It also returns the nodes that must stay.
+func randomCluster(random *rand.Rand) (objects, protected []string) {
+	type node struct {
+		name, pool string
+		free       int
+	}
+	var nodes []*node
+	pools := []string{"p", "q", "r"}[:1+random.IntN(3)]
+	for _, pool := range pools {
+		cores := []int{8, 16}[random.IntN(2)]
+		for i := range 3 + random.IntN(5) {
+			name, annotations := fmt.Sprint(pool, i), ""
+			if random.IntN(8) == 0 {
+				annotations, protected = `cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"`, append(protected, name)
+			}
+			nodes = append(nodes, &node{name, pool, cores})
+			objects = append(objects, fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: %s, annotations: {%s},
+  labels: {kubernetes.io/hostname: %[1]s, cloud.google.com/gke-nodepool: %[3]s, topology.kubernetes.io/zone: z%[4]d}}, spec: {unschedulable: %[5]t},
+  status: {allocatable: {cpu: "%[6]d", memory: 32Gi, pods: "12"}, conditions: [{type: Ready, status: "True"}]}}`, name, annotations, pool, i%3, random.IntN(10) == 0, cores))
+		}
+	}
+	for w := range 2 + random.IntN(6) {
+		cores, pool, apart, local := 1+random.IntN(4), "", random.IntN(4) == 0, random.IntN(8) == 0
+		var spec []string
+		if random.IntN(3) > 0 {
+			pool = pools[random.IntN(len(pools))]
+			spec = append(spec, "nodeSelector: {cloud.google.com/gke-nodepool: "+pool+"}")
+		}
+		selector := fmt.Sprintf("{matchLabels: {pod-template-hash: h%d}}", w)
+		if apart {
+			spec = append(spec, "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: "+selector+"}]}}")
+		}
+		if local {
+			spec = append(spec, "volumes: [{name: scratch, emptyDir: {}}]")
+		}
+		if random.IntN(3) == 0 {
+			objects = append(objects, fmt.Sprintf("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: a, name: w%d}, spec: {maxUnavailable: %d, selector: %s}}", w, random.IntN(2), selector))
+		}
+		requests, open := fmt.Sprintf("cpu: %d, memory: %dGi", cores, 1+random.IntN(2)), slices.Clone(nodes)
+		for replica := range 1 + random.IntN(8) {
+			on := ""
+			if open = slices.DeleteFunc(open, func(n *node) bool { return n.free < cores || pool != "" && n.pool != pool }); len(open) > 0 {
+				i := random.IntN(len(open))
+				if on, open[i].free = open[i].name, open[i].free-cores; local {
+					protected = append(protected, on)
+				}
+				if apart {
+					open = slices.Delete(open, i, i+1)
+				}
+			}
+			objects = append(objects, sketch.Pod(fmt.Sprintf("a/w%d-h%[1]d-%d", w, replica), on, requests, spec...))
+		}
+	}
+	return objects, protected
+}
+
+func TestEachPlanPassesItsOwnWhatIf(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(16) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random, u := rand.New(rand.NewPCG(seed, 0)), newUser(t)
+			objects, protected := randomCluster(random)
+			args := []string{"--from", u.write("it's a dump.yaml", sketch.Dump(objects...))}
+			for _, choices := range [][]string{
+				{"", "--grow=30%", "--grow=150%"},
+				{"", "--survive=zone", "--survive=node"},
+				{"", "", "--scale=deploy/w0=12", "--lose=node=p1", "--node-type=pool=p,cpu=31.8,memory=120Gi", "--add-node-like=p0"},
+			} {
+				args = append(args, strings.Fields(choices[random.IntN(len(choices))])...)
+			}
+			for _, pool := range u.provenPlan(args...).Pools {
+				if pool.LowerBound > pool.Needed || slices.ContainsFunc(pool.Remove, func(node string) bool { return slices.Contains(protected, node) }) {
+					t.Errorf("%q: got %+v, and %v must stay", args, pool, protected)
+				}
+			}
+		})
+	}
+}
