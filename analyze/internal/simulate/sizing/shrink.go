@@ -38,7 +38,7 @@ func (s *search) shrink(ctx context.Context, candidatesOf func(*pool) []removabl
 			if len(steps) == 0 {
 				break
 			}
-			if s.work > patience && (round > 0 || len(steps) <= s.percentOfNodes(5)) {
+			if s.work > patience && (round > 0 || len(steps) <= s.precision()) {
 				s.cutShort = true
 				return nil
 			}
@@ -57,20 +57,25 @@ func (s *search) shrink(ctx context.Context, candidatesOf func(*pool) []removabl
 	}
 }
 
-func (s *search) percentOfNodes(percent int) int { return len(s.input.Nodes) * percent / 100 }
+// precision is how many nodes are too few to be worth another trial: 1% of them, or 5% once patience has run out.
+func (s *search) precision() int {
+	if s.work > patience {
+		return max(1, len(s.input.Nodes)/20)
+	}
+	return max(1, len(s.input.Nodes)/100)
+}
 
 // removeMost takes as many of the first steps as it can. It returns the next one, which failed, or in a large
 // cluster the next few, of which one did. Unless most are likely to pass, it begins with the first alone.
 func (s *search) removeMost(ctx context.Context, steps []removable, mostWillPass bool) (suspects []removable, err error) {
-	from, precision := s.best, max(1, s.percentOfNodes(1))
-	passed, failed, stride := 0, len(steps)+1, 3*precision
+	from, passed, failed, stride := s.best, 0, len(steps)+1, 3*s.precision()
 	var notEvaluated []fact.Fact
-	for passed < len(steps) && (failed > len(steps) || failed-passed > precision) {
+	for passed < len(steps) && (failed > len(steps) || failed-passed > s.precision()) {
 		// The steps end at a bound that is often nearly reached, so the search backs away from there.
 		count := max((passed+failed)/2, failed-stride)
 		switch {
 		case passed == 0 && !mostWillPass:
-			count = min(len(steps), precision)
+			count = min(len(steps), s.precision())
 		case failed > len(steps):
 			count = len(steps)
 		default:
