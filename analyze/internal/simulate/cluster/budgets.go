@@ -23,12 +23,14 @@ const (
 type Budget struct {
 	*policyv1.PodDisruptionBudget
 	selector labels.Selector
+	// grown counts the replicas that its controllers have gained since the snapshot.
+	grown int
 }
 
 func newBudgets(input Input) map[string][]*Budget {
 	byNamespace := map[string][]*Budget{}
 	for _, object := range slices.SortedFunc(slices.Values(input.Budgets), func(a, b *policyv1.PodDisruptionBudget) int { return cmp.Compare(a.Name, b.Name) }) {
-		byNamespace[object.Namespace] = append(byNamespace[object.Namespace], &Budget{object, selectorOf(object.Spec.Selector)})
+		byNamespace[object.Namespace] = append(byNamespace[object.Namespace], &Budget{PodDisruptionBudget: object, selector: selectorOf(object.Spec.Selector)})
 	}
 	return byNamespace
 }
@@ -69,24 +71,16 @@ func (c *Cluster) MayStayUnready(b *Budget) (count int) {
 	return count
 }
 
-// MustStayHealthy returns how many of a budget's pods must be ready, now that workloads may have been scaled.
-func (c *Cluster) MustStayHealthy(b *Budget) int {
-	grown := 0
-	for pod := range c.index.namespace(b.Namespace).placed(b.selector) {
-		if !pod.Terminating {
-			grown++
-		}
+// Rescale tells the budgets that select a pod that its controller wants more replicas, or fewer. It is these that a budget expects, whether or not they run.
+func (c *Cluster) Rescale(like *Pod, by int) {
+	for _, budget := range c.BudgetsOf(like) {
+		budget.grown += by
 	}
-	for _, pod := range c.PodsIn(b.Namespace) {
-		if stillPending := pod.AwaitsNode() && !pod.deleted && pod.on == nil; !pod.Terminating && !stillPending && b.selects(pod) {
-			grown--
-		}
-	}
-	return c.mustStayHealthy(b, grown)
 }
 
-// mustStayHealthy starts from the budget's status, which knows its controllers' scale, and works out the rest as its controller would.
-func (c *Cluster) mustStayHealthy(b *Budget, grown int) int {
+// MustStayHealthy returns how many of a budget's pods must be ready. It starts from the
+// budget's status, which knows its controllers' scale, and works out the rest as its controller would.
+func (c *Cluster) MustStayHealthy(b *Budget) int {
 	status, expected := b.Status, 0
 	for _, pod := range c.PodsIn(b.Namespace) {
 		if !pod.Terminating && b.selects(pod) {
@@ -97,11 +91,11 @@ func (c *Cluster) mustStayHealthy(b *Budget, grown int) int {
 		return math.MaxInt32
 	}
 	if status.ExpectedPods == 0 {
-		return b.desiredHealthy(expected + grown)
+		return b.desiredHealthy(expected + b.grown)
 	}
 	spare := int(cmp.Or(status.DisruptionsAllowed, min(0, status.CurrentHealthy-status.DesiredHealthy)))
 	expected = int(status.ExpectedPods)
-	return b.countHealthy(slices.Values(c.PodsIn(b.Namespace))) - spare + b.desiredHealthy(expected+grown) - b.desiredHealthy(expected)
+	return b.countHealthy(slices.Values(c.PodsIn(b.Namespace))) - spare + b.desiredHealthy(expected+b.grown) - b.desiredHealthy(expected)
 }
 
 func (b *Budget) desiredHealthy(expected int) int {

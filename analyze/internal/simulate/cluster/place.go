@@ -55,6 +55,9 @@ type Attempt struct {
 	Blocked int
 }
 
+// Count returns how many pods it speaks of.
+func (a Attempt) Count() int { return len(a.Placed) + a.unplaced() }
+
 func (a Attempt) unplaced() int {
 	count := len(a.Left)
 	for _, group := range a.Refused {
@@ -72,22 +75,18 @@ func (c *Cluster) Place(pods, alreadyPending []*Pod, prove bool, caveats *fact.C
 		unplaceable, least = c.leastUnplaced(batches)
 	}
 	result := c.InEachOrder(Work{Pods: len(pods), MayPack: true}, caveats, func(s *Scheduler) Attempt { return s.run(batches) })
-	result.AlreadyPending = len(alreadyPending)
-	for _, pod := range alreadyPending {
-		if pod.Bound() {
-			result.AlreadyPendingPlaced++
-		}
-	}
+	result.CountAlreadyPending(alreadyPending)
 	result.Contested, result.Proven = prove && result.Unplaced > unplaceable && countAsked(batches) > 1, prove && result.Unplaced == least
 	return result
 }
 
-// Add counts in what a later step of the same scenario came to.
-func (p *Placement) Add(step Placement) {
-	p.Placed, p.Unplaced, p.UnplacedWorst = p.Placed+step.Placed, p.Unplaced+step.Unplaced, p.UnplacedWorst+step.UnplacedWorst
-	p.Left, p.Instead, p.Victims = append(p.Left, step.Left...), append(p.Instead, step.Instead...), append(p.Victims, step.Victims...)
-	for node, count := range step.Onto {
-		p.Onto[node] += count
+// CountAlreadyPending notes what became of the pods that were pending before.
+func (p *Placement) CountAlreadyPending(pods []*Pod) {
+	p.AlreadyPending = len(pods)
+	for _, pod := range pods {
+		if pod.Bound() {
+			p.AlreadyPendingPlaced++
+		}
 	}
 }
 

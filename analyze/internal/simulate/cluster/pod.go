@@ -110,6 +110,9 @@ func (p *Pod) Bound() bool { return p.on != nil }
 // Deleted reports whether a simulation has ended the pod.
 func (p *Pod) Deleted() bool { return p.deleted }
 
+// NeedsNode reports whether the pod has no node now, and has not been ended.
+func (p *Pod) NeedsNode() bool { return p.on == nil && !p.deleted }
+
 // AwaitsNode reports whether the pod was waiting to be scheduled in the snapshot.
 func (p *Pod) AwaitsNode() bool { return p.NodeName == "" && !p.Finished && !p.Terminating }
 

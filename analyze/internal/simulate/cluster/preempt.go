@@ -134,7 +134,7 @@ func (c *Cluster) splitByBudgets(pods []*Pod, allowed map[*Budget]int) (violatin
 				continue
 			}
 			if _, known := allowed[budget]; !known {
-				allowed[budget] = c.Healthy(budget) + budget.countHealthy(slices.Values(pods)) - c.mustStayHealthy(budget, 0)
+				allowed[budget] = c.Healthy(budget) + budget.countHealthy(slices.Values(pods)) - c.MustStayHealthy(budget)
 			}
 			taken[budget]++
 			violates = violates || taken[budget] > allowed[budget]

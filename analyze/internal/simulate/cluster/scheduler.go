@@ -77,11 +77,12 @@ func (c *Cluster) InEachOrder(work Work, caveats *fact.Caveats, try func(*Schedu
 		tried = append(tried, try(last))
 		return tried[len(tried)-1]
 	}
+	var random []strategy
 	// Chance decides most where pods are few, and there trying is cheap.
 	for i := 0; c.Policy.Thorough && work.Pods > 0 && i < min(max(2, 4000/work.Pods), 40); i++ {
-		attempt(strategy{order: func(*Cluster, *batch, *batch) int { return 0 }, seed: uint64(i + 1)})
+		random = append(random, strategy{order: func(*Cluster, *batch, *batch) int { return 0 }, seed: uint64(i + 1)})
 	}
-	for _, s := range strategies {
+	for _, s := range append(random, strategies[:]...) {
 		if s.pack && (!work.MayPack || best.unplaced() == 0) {
 			break
 		}

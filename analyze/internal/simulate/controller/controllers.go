@@ -16,6 +16,9 @@ import (
 
 // Controllers stands for all those of a cluster, with the admission of their pods.
 type Controllers struct {
+	// Lost names the nodes that are about to be lost.
+	Lost map[string]bool
+
 	cluster   *cluster.Cluster
 	caveats   *fact.Caveats
 	objects   map[cluster.Workload]*cluster.Controller
@@ -34,7 +37,7 @@ type Controllers struct {
 // New takes caveats that last as long as the simulation.
 func New(c *cluster.Cluster, caveats *fact.Caveats) *Controllers {
 	cs := &Controllers{
-		cluster: c, caveats: caveats, objects: map[cluster.Workload]*cluster.Controller{}, decoded: map[cluster.Workload]*object{},
+		Lost: map[string]bool{}, cluster: c, caveats: caveats, objects: map[cluster.Workload]*cluster.Controller{}, decoded: map[cluster.Workload]*object{},
 		admitters: map[string]*admission.Admitter{}, pods: map[cluster.Workload][]*cluster.Pod{}, indexed: map[string]bool{},
 		replicaSets: map[cluster.Workload][]cluster.Workload{}, models: map[cluster.Workload]*cluster.Pod{}, sidecars: map[string]*additions{},
 	}

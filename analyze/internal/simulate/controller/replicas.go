@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"kubesnap/analyze/internal/simulate/admission"
 	"kubesnap/analyze/internal/simulate/cluster"
@@ -86,6 +88,16 @@ func (m *ReplicaMaker) runs(name string) bool {
 	return slices.ContainsFunc(m.pods, func(pod *cluster.Pod) bool { return pod.Name == name })
 }
 
+// RescaleBudgets has disruption budgets expect the replicas as they should become.
+func (m *ReplicaMaker) RescaleBudgets() {
+	if !IsScalable(m.Kind) {
+		return
+	}
+	if m.cluster.Rescale(m.plain, m.Replicas); len(m.pods) > 0 {
+		m.cluster.Rescale(m.pods[0], -ptr.Deref(m.live.Spec.Replicas, len(m.pods)))
+	}
+}
+
 // Plan returns the replicas that stay, those that end and those that are created. With replaced, none stays.
 func (m *ReplicaMaker) Plan(replaced bool) (kept, ended, created []*cluster.Pod) {
 	switch m.Kind {
@@ -106,13 +118,46 @@ func (m *ReplicaMaker) Plan(replaced bool) (kept, ended, created []*cluster.Pod)
 		}
 		return kept, slices.DeleteFunc(slices.Clone(m.pods), func(pod *cluster.Pod) bool { return byName[pod.Name] == nil }), created
 	}
-	if !replaced {
-		kept = m.pods[:min(len(m.pods), m.Replicas)]
+	ended = slices.Clone(m.pods)
+	if slices.Reverse(ended); !replaced {
+		surplus := max(0, len(ended)-m.Replicas)
+		if surplus > 0 {
+			m.sortForScaleDown(ended, nil)
+		}
+		ended, kept = ended[:surplus], ended[surplus:]
 	}
 	for i := len(kept); i < m.Replicas; i++ {
 		created = append(created, m.Make(i))
 	}
-	return kept, m.pods[len(kept):], created
+	return kept, ended, created
+}
+
+// sortForScaleDown puts first the pods that a ReplicaSet would end first: those without a node, then
+// those that are not ready, then those on the nodes with the most replicas, related ones included.
+func (w *Workload) sortForScaleDown(pods, related []*cluster.Pod) {
+	together := map[string]int{}
+	for _, pod := range slices.Concat(pods, related) {
+		together[pod.Node()]++
+	}
+	slices.SortStableFunc(pods, func(a, b *cluster.Pod) int {
+		return cmp.Or(cluster.TrueFirst(w.KeepsNode(b), w.KeepsNode(a)), cluster.TrueFirst(b.Ready, a.Ready), together[b.Node()]-together[a.Node()])
+	})
+}
+
+// KeepsNode reports whether a pod has a node that is not about to be lost.
+func (w *Workload) KeepsNode(pod *cluster.Pod) bool {
+	return pod.Bound() && !w.controllers.Lost[pod.Node()]
+}
+
+// ScaleDown ends the surplus replicas, and leaves the choice among equals to the scheduler's strategy.
+func (w *Workload) ScaleDown(s *cluster.Scheduler) {
+	pods := w.controllers.replicasOf(w.Workload)
+	slices.Reverse(pods)
+	cluster.Reorder(s, pods)
+	w.sortForScaleDown(pods, nil)
+	for _, pod := range pods[:max(0, len(pods)-w.Replicas)] {
+		w.controllers.End(pod)
+	}
 }
 
 // planDaemons keeps to the nodes that the DaemonSet has now, unless a manifest says anew which it is for.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"kubesnap/analyze/internal/simulate/cluster"
 )
 
@@ -56,14 +58,14 @@ type progress struct {
 	total, oldWanted int
 }
 
-// RollOut runs rollouts side by side, until none can go on. Others are pods that wait for whatever room comes free.
-func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, others []*cluster.Pod) (result cluster.Attempt, stalls []Stall) {
+// RollOut runs rollouts side by side, until none can go on. Rivals, and ahead of them the pods already pending, wait for the same room.
+func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, rivals, alreadyPending []*cluster.Pod) (result cluster.Attempt, stalls []Stall) {
 	all := make([]*progress, len(rollouts))
 	for i, r := range rollouts {
 		all[i] = r.start(s)
 	}
 	cluster.Reorder(s, all)
-	waitsNoMore := func(pod *cluster.Pod) bool { return pod.Bound() || pod.Deleted() }
+	waitsNoMore := func(pod *cluster.Pod) bool { return !pod.NeedsNode() }
 	for moved := true; moved; {
 		moved = false
 		var waiting []*cluster.Pod
@@ -71,9 +73,11 @@ func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, others
 			moved = p.step() || moved
 			waiting = append(waiting, slices.DeleteFunc(slices.Concat(p.old, p.fresh), waitsNoMore)...)
 		}
-		others = slices.DeleteFunc(slices.Clone(others), func(pod *cluster.Pod) bool { return waitsNoMore(pod) || slices.Contains(waiting, pod) })
-		if waiting != nil {
-			moved = len(s.Schedule(waiting, others).Placed) > 0 || moved
+		othersOf := func(pods []*cluster.Pod) []*cluster.Pod {
+			return slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return waitsNoMore(pod) || slices.Contains(waiting, pod) })
+		}
+		if rivals, alreadyPending = othersOf(rivals), othersOf(alreadyPending); waiting != nil {
+			moved = len(s.Schedule(append(waiting, rivals...), alreadyPending).Placed) > 0 || moved
 		}
 	}
 	for _, p := range all {
@@ -83,7 +87,7 @@ func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, others
 		}
 		stalls = append(stalls, Stall{p.Workload.Workload, len(running), p.total})
 		// The replicas that were never created share the fate of the first that is stuck.
-		stuck := slices.Concat(slices.DeleteFunc(p.fresh, waitsNoMore), p.toCreate, []*cluster.Pod{p.Make(0)})[0]
+		stuck := slices.DeleteFunc(slices.Concat(p.fresh, p.toCreate, p.old, []*cluster.Pod{p.Make(0)}), waitsNoMore)[0]
 		if left := slices.Repeat([]*cluster.Pod{stuck}, p.total-len(running)); len(running) == len(p.fresh) && p.refusal.Refused() {
 			result.Refused = append(result.Refused, cs.cluster.RefusedGroup(left, p.refusal))
 		} else {
@@ -93,13 +97,23 @@ func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, others
 	return result, stalls
 }
 
+// Replaces reports whether a pod is one of those that the rollout is to end.
+func (r *Rollout) Replaces(pod *cluster.Pod) bool {
+	return pod.BelongsTo(r.Workload.Workload) && pod.Spec != r.plain.Spec && (r.Kind != cluster.KindStatefulSet || r.replicaOf(pod) >= r.partition())
+}
+
 func (r *Rollout) start(s *cluster.Scheduler) *progress {
-	p := &progress{Rollout: r, old: slices.DeleteFunc(r.controllers.replicasOf(r.Workload.Workload), func(pod *cluster.Pod) bool {
-		return pod.Spec == r.plain.Spec || r.cluster.WaitsForLostNode(pod) || r.Kind == cluster.KindStatefulSet && r.replicaOf(pod) < r.partition()
-	})}
+	replicas := r.controllers.replicasOf(r.Workload.Workload)
+	p := &progress{Rollout: r, old: slices.DeleteFunc(slices.Clone(replicas), func(pod *cluster.Pod) bool { return !r.Replaces(pod) || r.cluster.WaitsForLostNode(pod) })}
 	switch p.total = len(p.old); r.Kind {
 	case cluster.KindStatefulSet:
 		slices.SortFunc(p.old, func(a, b *cluster.Pod) int { return r.replicaOf(b) - r.replicaOf(a) })
+		// The replicas that are missing must run before any other is replaced.
+		for i := range r.Replicas {
+			if name := r.nameOf(i); !slices.ContainsFunc(replicas, func(pod *cluster.Pod) bool { return pod.Name == name }) {
+				p.toCreate, p.total = append(p.toCreate, r.Make(i)), p.total+1
+			}
+		}
 	case cluster.KindDaemonSet:
 		cluster.Reorder(s, p.old)
 	default:
@@ -133,7 +147,7 @@ func (r *Rollout) partition() int {
 
 func countAvailable(pods []*cluster.Pod) (count int) {
 	for _, pod := range pods {
-		if pod.Bound() && pod.Ready {
+		if pod.Bound() && (pod.Ready || pod.AwaitsNode()) {
 			count++
 		}
 	}
@@ -142,6 +156,9 @@ func countAvailable(pods []*cluster.Pod) (count int) {
 
 // step is one pass of the controller. It reports whether that changed anything.
 func (p *progress) step() bool {
+	if p.Kind == cluster.KindStatefulSet && p.object.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && slices.ContainsFunc(p.old, (*cluster.Pod).NeedsNode) {
+		return false
+	}
 	before := [...]int{len(p.old), len(p.fresh), len(p.toCreate), p.oldWanted}
 	if p.Kind == cluster.KindDeployment {
 		p.stepDeployment()
@@ -170,19 +187,12 @@ func (p *progress) stepDeployment() {
 	}
 }
 
-// shrinkOld ends first the pods without a node, then those that are not ready, then those on the nodes with the most replicas.
 func (p *progress) shrinkOld() {
 	surplus := len(p.old) - p.oldWanted
 	if surplus <= 0 {
 		return
 	}
-	together := map[string]int{}
-	for _, pod := range slices.Concat(p.old, p.fresh) {
-		together[pod.Node()]++
-	}
-	slices.SortStableFunc(p.old, func(a, b *cluster.Pod) int {
-		return cmp.Or(cluster.TrueFirst(b.Bound(), a.Bound()), cluster.TrueFirst(b.Ready, a.Ready), together[b.Node()]-together[a.Node()])
-	})
+	p.sortForScaleDown(p.old, p.fresh)
 	for _, pod := range p.old[:surplus] {
 		p.end(pod)
 	}

@@ -29,11 +29,12 @@ type object struct {
 		JobTemplate struct {
 			Spec jobSpec `json:"spec"`
 		} `json:"jobTemplate"`
-		Paused         bool                            `json:"paused"`
-		Strategy       strategy                        `json:"strategy"`
-		UpdateStrategy strategy                        `json:"updateStrategy"`
-		ClaimTemplates []*corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
-		Ordinals       struct {
+		PodManagementPolicy appsv1.PodManagementPolicyType  `json:"podManagementPolicy"`
+		Paused              bool                            `json:"paused"`
+		Strategy            strategy                        `json:"strategy"`
+		UpdateStrategy      strategy                        `json:"updateStrategy"`
+		ClaimTemplates      []*corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+		Ordinals            struct {
 			Start int `json:"start"`
 		} `json:"ordinals"`
 	} `json:"spec"`

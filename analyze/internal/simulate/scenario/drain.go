@@ -104,31 +104,17 @@ func DrainBlockers(c *cluster.Cluster, controllers *controller.Controllers, node
 }
 
 // drain empties nodes that are cordoned already, one after another.
-func (s *simulation) drain(nodes []cluster.Node) {
+func (s *simulation) drain(scheduler *cluster.Scheduler, nodes []cluster.Node, attempt *cluster.Attempt) {
 	if len(nodes) == 0 {
 		return
 	}
-	o, work := s.outcome, cluster.Work{MayPack: true}
+	o, e := s.outcome, newEvictor(s.Cluster)
+	o.Drain = &Drain{}
 	for _, node := range nodes {
-		work.Pods += len(s.PodsOn(node.Name))
+		s.drainNode(scheduler, e, node.Name, attempt)
 	}
-	step := s.InEachOrder(work, &o.Caveats, func(scheduler *cluster.Scheduler) (attempt cluster.Attempt) {
-		e := newEvictor(s.Cluster)
-		for _, node := range nodes { // What a budget requires is fixed before replacements wait.
-			for _, pod := range s.PodsOn(node.Name) {
-				e.refusal(pod)
-			}
-		}
-		o.Drain = &Drain{}
-		for _, node := range nodes {
-			s.drainNode(scheduler, e, node.Name, &attempt)
-		}
-		o.Drain.Ends, attempt.Blocked = len(o.Drain.Blockers) == 0, len(o.Drain.Blockers)
-		o.Chancy = o.Chancy || !o.Drain.Ends
-		return attempt
-	})
-	o.Add(step)
-	o.Displaced += step.Placed + step.Unplaced
+	o.Drain.Ends, attempt.Blocked = len(o.Drain.Blockers) == 0, len(o.Drain.Blockers)
+	o.Chancy = o.Chancy || !o.Drain.Ends
 	if s.Input.Refused[cluster.KindBudget] {
 		o.CannotEvaluate(fact.BudgetsUnknown.Of())
 	} else if s.Input.Missing[cluster.KindBudget] && len(s.Input.Budgets) == 0 {

@@ -85,7 +85,21 @@ func (s *simulation) addNode(model cluster.Node, daemons []*cluster.Pod) (tooLar
 			s.outcome.Note(fact.AddedNodeOutlives.Of(string(lost.By), cmp.Or(lost.Name, "nodes")))
 		}
 	}
+	for _, daemon := range daemons {
+		if daemon.Controller == cluster.KindDaemonSet {
+			s.addedDaemons = append(s.addedDaemons, daemon.Replacement())
+		}
+	}
 	return s.AddNode(model, daemons)
+}
+
+// admitDaemons counts as unplaced those that may not be created. They keep their room, since their DaemonSets go on trying.
+func (s *simulation) admitDaemons() {
+	for _, pod := range s.addedDaemons {
+		if r := s.controllers.Admitter(pod.Namespace).Admit(pod); r.Refused() {
+			s.refused = append(s.refused, s.RefusedGroup([]*cluster.Pod{pod}, r))
+		}
+	}
 }
 
 // choose returns the nodes of some groups, each once.

@@ -18,11 +18,15 @@ type simulation struct {
 	// original has the snapshot's nodes: a name or a group never means an added one, which can so stand in for a lost one.
 	original []cluster.Node
 	groups   map[GroupBy]map[string][]cluster.Node
-	// queue holds the pods asked about, and refused those that may not even be created.
-	queue    []*cluster.Pod
-	asked    map[*cluster.Pod]bool
-	refused  []cluster.Group
-	rollouts []*controller.Rollout
+	// queue holds the pods asked about. Unadmitted has those that may not be created as yet, and refused those whose workload may not.
+	queue               []*cluster.Pod
+	asked               map[*cluster.Pod]bool
+	unadmitted, refused []cluster.Group
+	rollouts            []*controller.Rollout
+	// addedDaemons stand for the DaemonSets' pods on added nodes, which quotas count too.
+	addedDaemons []*cluster.Pod
+	// shrinking has the workloads whose surplus replicas each order chooses anew.
+	shrinking []*controller.Workload
 }
 
 // Simulate tries a scenario. It uses up the input's pods, so give it a Copy of one that is needed again.
@@ -63,16 +67,20 @@ func (s *simulation) run(ctx context.Context) error {
 	for _, node := range drained {
 		s.Cordon(node.Name)
 	}
-	grown, err := s.changeWorkloads()
+	for _, node := range lost {
+		s.controllers.Lost[node.Name] = true
+	}
+	created, grown, err := s.changeWorkloads()
 	if err != nil {
 		return err
 	}
 	displaced, _ := s.displace(lost)
 	o.Displaced = len(displaced)
-	s.create(displaced)
-	s.placeQueue()
-	s.rollOut()
-	s.drain(drained)
+	// Everything that ends makes room under the quotas before anything is created.
+	s.admitDaemons()
+	admitted, unadmitted := s.controllers.AdmitAll(append(displaced, created...))
+	s.queue, s.unadmitted = append(s.queue, admitted...), unadmitted
+	s.placeQueue(drained)
 	if grown != nil {
 		o.Headroom = s.fill(grown)
 	}
@@ -118,12 +126,6 @@ func (s *simulation) answer(fits bool, caveats fact.Caveats) cluster.Answer {
 
 func (s *simulation) record(change Change) { s.outcome.Changes = append(s.outcome.Changes, change) }
 
-// create queues the pods that the API server would not refuse.
-func (s *simulation) create(pods []*cluster.Pod) {
-	admitted, refused := s.controllers.AdmitAll(pods)
-	s.queue, s.refused = append(s.queue, admitted...), append(s.refused, refused...)
-}
-
 func (s *simulation) evictVictim(pod *cluster.Pod) *cluster.Pod {
 	next := s.controllers.Evict(pod)
 	if next == nil || pod.Controller == "" || s.controllers.Admit(next).Refused() {
@@ -132,7 +134,7 @@ func (s *simulation) evictVictim(pod *cluster.Pod) *cluster.Pod {
 	return next
 }
 
-func (s *simulation) placeQueue() {
+func (s *simulation) placeQueue(drained []cluster.Node) {
 	o := s.outcome
 	for _, pod := range s.queue {
 		s.asked[pod] = true
@@ -143,7 +145,12 @@ func (s *simulation) placeQueue() {
 	if s.scenario.OnlyAddsRoom() {
 		s.queue, alreadyPending, o.Pending = alreadyPending, nil, len(alreadyPending)
 	}
-	o.Placement = s.Place(s.queue, alreadyPending, true, &o.Caveats)
+	if len(s.rollouts)+len(s.shrinking)+len(drained) > 0 {
+		s.placeInSteps(alreadyPending, drained)
+	} else {
+		o.Placement = s.Place(s.queue, alreadyPending, true, &o.Caveats)
+		addRefused(&o.Placement, s.unadmitted)
+	}
 	addRefused(&o.Placement, s.refused)
 }
 

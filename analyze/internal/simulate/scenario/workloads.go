@@ -24,18 +24,16 @@ type change struct {
 	scaled, applied bool
 }
 
-// changeWorkloads applies, scales and resizes workloads, and returns the maker for Scenario.Max, if any.
-func (s *simulation) changeWorkloads() (grown *controller.ReplicaMaker, err error) {
+// changeWorkloads applies, scales and resizes workloads. It returns the pods to create, and the maker for Scenario.Max, if any.
+func (s *simulation) changeWorkloads() (created []*cluster.Pod, grown *controller.ReplicaMaker, err error) {
 	changes, err := s.loadWorkloads()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var created []*cluster.Pod
-	// Everything that ends makes room under the quotas before anything is created.
 	for _, w := range changes {
 		maker, err := controller.NewReplicaMaker(w.Workload)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if s.scenario.Max != nil && *s.scenario.Max == w.Workload.Workload {
 			grown = maker
@@ -45,7 +43,7 @@ func (s *simulation) changeWorkloads() (grown *controller.ReplicaMaker, err erro
 		}
 		if len(w.Resizes) > 0 && w.Replicas == 0 && !w.scaled && !w.applied {
 			if w.DeclaresReplicas() {
-				return nil, hint.GiveReplicas.Add(fmt.Errorf("%s has no replicas to resize", w), strings.ToLower(w.Kind)+"/"+w.Name)
+				return nil, nil, hint.GiveReplicas.Add(fmt.Errorf("%s has no replicas to resize", w), strings.ToLower(w.Kind)+"/"+w.Name)
 			}
 			w.Replicas = 1 // A Job between runs.
 		}
@@ -53,8 +51,7 @@ func (s *simulation) changeWorkloads() (grown *controller.ReplicaMaker, err erro
 			created = append(created, s.apply(w, maker)...)
 		}
 	}
-	s.create(created)
-	return grown, nil
+	return created, grown, nil
 }
 
 func (s *simulation) loadWorkloads() (all []*change, err error) {
@@ -118,6 +115,7 @@ func (s *simulation) loadWorkloads() (all []*change, err error) {
 
 // apply ends the replicas that a change does away with at once, and returns those to be created.
 func (s *simulation) apply(w *change, m *controller.ReplicaMaker) []*cluster.Pod {
+	m.RescaleBudgets()
 	stepwise := m.RollsOut() && (w.applied || s.scenario.Strict)
 	if stepwise && m.Waits() {
 		s.outcome.CannotEvaluate(fact.RolloutPaused.Of(m.String()))
@@ -133,8 +131,15 @@ func (s *simulation) apply(w *change, m *controller.ReplicaMaker) []*cluster.Pod
 	if replaced && !w.applied && m.NeedsSurge() && !s.HasNodeFor(m.Make(0)) {
 		s.outcome.Note(fact.RolloutStalls.Of(m.String()))
 	}
+	// Which replicas a ReplicaSet ends is partly chance.
+	if s.scenario.Strict && !replaced && controller.IsScalable(m.Kind) && m.Kind != cluster.KindStatefulSet && slices.ContainsFunc(ended, m.KeepsNode) {
+		s.shrinking, ended = append(s.shrinking, m.Workload), slices.DeleteFunc(ended, m.KeepsNode)
+	}
 	for _, pod := range ended {
 		s.controllers.End(pod)
+	}
+	if stepwise && m.Kind == cluster.KindStatefulSet {
+		return nil
 	}
 	for _, pod := range kept {
 		if pod.AwaitsNode() && !stepwise {
@@ -170,35 +175,6 @@ func (s *simulation) admitObjects(w *change, pods []*cluster.Pod) (r cluster.Ref
 		return used
 	})
 	return r
-}
-
-// rollOut runs the rollouts. One that may not be needed at all cannot make the answer a no.
-func (s *simulation) rollOut() {
-	o := s.outcome
-	for _, change := range []controller.Difference{controller.Changed, controller.MaybeChanged} {
-		rollouts := slices.DeleteFunc(slices.Clone(s.rollouts), func(r *controller.Rollout) bool { return r.TemplateChange() != change })
-		if len(rollouts) == 0 {
-			continue
-		}
-		var stalls []controller.Stall
-		work, others, rollback := cluster.Work{}, s.PendingPods(), s.Checkpoint()
-		for _, r := range rollouts {
-			work.Pods += max(1, r.Replicas)
-		}
-		step := s.InEachOrder(work, &o.Caveats, func(scheduler *cluster.Scheduler) (attempt cluster.Attempt) {
-			attempt, stalls = s.controllers.RollOut(scheduler, rollouts, others)
-			return attempt
-		})
-		if change == controller.MaybeChanged && stalls != nil {
-			rollback()
-			for _, stall := range stalls {
-				o.CannotEvaluate(fact.RolloutUncertain.Of(stall.String()))
-			}
-			continue
-		}
-		o.Add(step)
-		o.Replaced, o.Stalled = o.Replaced+step.Placed+step.Unplaced, append(o.Stalled, stalls...)
-	}
 }
 
 // fill adds replicas until one does not fit.
