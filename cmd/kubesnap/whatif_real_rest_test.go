@@ -1,0 +1,232 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"sigs.k8s.io/yaml"
+
+	"kubesnap/internal/testenv"
+)
+
+// liveNamespace is a namespace of a real control plane.
+type liveNamespace struct {
+	t     *testing.T
+	plane *testenv.ControlPlane
+	name  string
+	// filled has the paths at which objects were created. Listing no others halves the API server's work.
+	filled map[string]bool
+}
+
+func newLiveNamespace(t *testing.T, plane *testenv.ControlPlane, name string) liveNamespace {
+	return liveNamespace{t, plane, name, map[string]bool{}}
+}
+
+// path takes a resource as GROUP/VERSION/NAME, or a core one by its name.
+func (n *liveNamespace) path(resource string) string {
+	if group, name := path.Split(resource); group != "" {
+		return "/apis/" + group + "namespaces/" + n.name + "/" + name
+	}
+	return "/api/v1/namespaces/" + n.name + "/" + resource
+}
+
+// send takes the body as YAML.
+func (n *liveNamespace) send(method, path, body string) []byte {
+	n.t.Helper()
+	converted, err := yaml.YAMLToJSON([]byte(body))
+	if err != nil {
+		n.t.Fatalf("%v\n%s", err, body)
+	}
+	answer, err := n.plane.Do(method, path, converted)
+	if err != nil {
+		n.t.Fatalf("%v\n%s", err, body)
+	}
+	n.filled[path] = n.filled[path] || method == http.MethodPost
+	return answer
+}
+
+func (n *liveNamespace) refuses(path, body string) bool {
+	_, err := n.plane.Do(http.MethodPost, path+"?dryRun=All", []byte(body))
+	return err != nil
+}
+
+func listLive[T any](n *liveNamespace, path string) []T {
+	n.t.Helper()
+	var list struct{ Items []T }
+	if err := json.Unmarshal(n.send(http.MethodGet, path, "{}"), &list); err != nil {
+		n.t.Fatal(err)
+	}
+	return list.Items
+}
+
+// listIfAny lists a resource, if objects of it or of its source were created.
+func listIfAny[T any](n *liveNamespace, resource, source string) []T {
+	if !n.filled[n.path(resource)] && !n.filled[n.path(source)] {
+		return nil
+	}
+	return listLive[T](n, n.path(resource))
+}
+
+func (n *liveNamespace) pods() []corev1.Pod { return listLive[corev1.Pod](n, n.path("pods")) }
+
+func (n *liveNamespace) await(what string, done func() bool) {
+	n.t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(400 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			_, busy := n.observe()
+			n.t.Fatalf("timed out waiting for %s: %s\n%s", what, busy, describePods(n.pods()))
+		}
+	}
+}
+
+func (n *liveNamespace) awaitRest() {
+	n.t.Helper()
+	n.await("the cluster to come to rest", func() bool { return n.atRestAnd(func() bool { return true }) })
+}
+
+// atRestAnd reports whether nothing is left to do for the controllers, the scheduler and the kubelets, and also holds.
+func (n *liveNamespace) atRestAnd(also func() bool) bool {
+	before, busy := n.observe()
+	if busy != "" || !also() {
+		return false
+	}
+	if slices.ContainsFunc(n.pods(), isUnbound) {
+		n.flushScheduler()
+	}
+	after, _ := n.observe()
+	return slices.Equal(before, after)
+}
+
+// flushScheduler returns once the scheduler has tried again the pods that earlier events gave
+// a chance. It sees events in order, so it has when it refuses a later pod of the lowest priority.
+func (n *liveNamespace) flushScheduler() {
+	const pods = "/api/v1/namespaces/default/pods"
+	name := rand.String(12)
+	n.send(http.MethodPost, pods, `{metadata: {name: "`+name+`"}, spec: {priorityClassName: last, nodeSelector: {cluster: none}, containers: [{name: app, image: none}]}}`)
+	n.await("the scheduler", func() bool {
+		return len(listLive[corev1.Pod](n, pods+"?fieldSelector=metadata.name="+name)[0].Status.Conditions) > 0
+	})
+	n.send(http.MethodDelete, pods+"/"+name, "{}")
+}
+
+// liveController has fields of Deployments, ReplicaSets, StatefulSets and DaemonSets.
+type liveController struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Replicas            int
+		Selector            metav1.LabelSelector
+		Template            corev1.PodTemplateSpec
+		PodManagementPolicy string
+	}
+	Status struct {
+		ObservedGeneration                                              int64
+		Replicas, AvailableReplicas                                     int
+		DesiredNumberScheduled, CurrentNumberScheduled, NumberAvailable int
+	}
+}
+
+// observe returns the versions of the namespace's objects, and the first of them that is not at rest.
+func (n *liveNamespace) observe() (versions []string, busy string) {
+	pods, withClaims := n.pods(), 0
+	for _, pod := range pods {
+		starting := pod.Status.Phase == corev1.PodPending && (!isUnbound(pod) || len(pod.Status.Conditions) == 0 || pod.Status.NominatedNodeName != "")
+		if starting || pod.DeletionTimestamp != nil || len(pod.Spec.ResourceClaims) > len(pod.Status.ResourceClaimStatuses) {
+			return nil, "pod " + pod.Name
+		}
+		if versions = append(versions, pod.ResourceVersion); !isUnbound(pod) {
+			withClaims += len(pod.Spec.ResourceClaims)
+		}
+	}
+	for resource, source := range map[string]string{"replicasets": "apps/v1/deployments", "deployments": "", "statefulsets": "", "daemonsets": ""} {
+		for _, c := range listIfAny[liveController](n, "apps/v1/"+resource, source) {
+			if versions = append(versions, c.ResourceVersion); !n.controllerRests(resource, c, pods) {
+				return nil, resource + " " + c.Name
+			}
+		}
+	}
+	for _, budget := range listIfAny[policyv1.PodDisruptionBudget](n, "policy/v1/poddisruptionbudgets", "") {
+		if _, ready := countPods(pods, budget.Spec.Selector); budget.Status.ObservedGeneration != budget.Generation ||
+			int(budget.Status.CurrentHealthy) != ready || len(budget.Status.DisruptedPods) > 0 {
+			n.touch("policy/v1/poddisruptionbudgets", budget.Name) // Its controller has been seen to miss a StatefulSet's new pod.
+			return nil, fmt.Sprintf("budget %s: %+v", budget.Name, budget.Status)
+		}
+		versions = append(versions, budget.ResourceVersion)
+	}
+	for _, quota := range listIfAny[corev1.ResourceQuota](n, "resourcequotas", "") {
+		if len(quota.Status.Used) == 0 || int(quota.Status.Used.Pods().Value()) != len(pods) {
+			return nil, "quota " + quota.Name
+		}
+		versions = append(versions, quota.ResourceVersion)
+	}
+	for _, claim := range listIfAny[resourcev1.ResourceClaim](n, "resource.k8s.io/v1/resourceclaims", "resource.k8s.io/v1/resourceclaimtemplates") {
+		if claim.Status.Allocation != nil {
+			withClaims--
+		}
+	}
+	if withClaims != 0 {
+		return nil, "resource claims"
+	}
+	slices.Sort(versions)
+	return versions, ""
+}
+
+// controllerRests relies on this: a controller takes its next step before it reports what it has seen.
+func (n *liveNamespace) controllerRests(resource string, c liveController, pods []corev1.Pod) bool {
+	count, ready := countPods(pods, &c.Spec.Selector)
+	wanted, status := c.Spec.Replicas+c.Status.DesiredNumberScheduled, c.Status
+	switch {
+	case status.ObservedGeneration != c.Generation || status.Replicas+status.CurrentNumberScheduled != count || status.AvailableReplicas+status.NumberAvailable != ready:
+		return false
+	case resource == "deployments" || count == wanted || c.Spec.PodManagementPolicy == "OrderedReady" && ready < count:
+		return true
+	}
+	c.Spec.Template.Name = "next"
+	if next, _ := json.Marshal(c.Spec.Template); count < wanted && n.refuses(n.path("pods"), string(next)) {
+		return true
+	}
+	n.touch("apps/v1/"+resource, c.Name) // After a refusal, it backs off for up to minutes.
+	return false
+}
+
+// touch makes an object's controller look at it again.
+func (n *liveNamespace) touch(resource, name string) {
+	n.send(http.MethodPatch, n.path(resource)+"/"+name, `{metadata: {labels: {touched: "`+rand.String(8)+`"}}}`)
+}
+
+func isUnbound(pod corev1.Pod) bool { return pod.Spec.NodeName == "" }
+
+func isReady(pod corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+}
+
+func countPods(pods []corev1.Pod, selector *metav1.LabelSelector) (count, ready int) {
+	for _, pod := range pods {
+		if labels.SelectorFromSet(selector.MatchLabels).Matches(labels.Set(pod.Labels)) {
+			if count++; isReady(pod) {
+				ready++
+			}
+		}
+	}
+	return count, ready
+}
+
+func describePods(pods []corev1.Pod) string {
+	var text strings.Builder
+	for _, pod := range pods {
+		fmt.Fprintf(&text, "  %s release=%s cpu=%s node=%s ready=%t\n",
+			pod.Name, pod.Labels["release"], pod.Spec.Containers[0].Resources.Requests.Cpu(), pod.Spec.NodeName, isReady(pod))
+	}
+	return text.String()
+}
