@@ -129,7 +129,7 @@ func (c *realChange) compare(plain, strict prediction) {
 		missingBefore[w] = c.missing(w, before)
 	}
 	drained := c.make(strict.Drained != nil && *strict.Drained)
-	var difference, real string
+	var difference, actual string
 	var since time.Time
 	c.await("the outcome", func() bool {
 		if c.awaitRest(); since.IsZero() {
@@ -145,7 +145,7 @@ func (c *realChange) compare(plain, strict prediction) {
 				least += max(0, missing-missingBefore[w])
 			}
 		}
-		real = fmt.Sprintf("%d to %d unplaced, drained %t", least, most, drained)
+		actual = fmt.Sprintf("%d to %d unplaced, drained %t", least, most, drained)
 		switch chancy := !strict.Passes && (strict.UnplacedWorst > strict.Unplaced || strict.UnplacedWorst == 0); {
 		case strict.Passes && (least > 0 || !drained):
 			difference = "a false yes under --strict"
@@ -160,7 +160,7 @@ func (c *realChange) compare(plain, strict prediction) {
 		}
 		return difference == "" || time.Since(since) > secondLook
 	})
-	c.t.Logf("devices %t, passes %t, %d to %d unplaced, %d preempted; really %s", c.hasDevices, strict.Passes, strict.Unplaced, strict.UnplacedWorst, len(plain.Preempted), real)
+	c.t.Logf("devices %t, passes %t, %d to %d unplaced, %d preempted; really %s", c.hasDevices, strict.Passes, strict.Unplaced, strict.UnplacedWorst, len(plain.Preempted), actual)
 	if difference != "" {
 		c.t.Errorf("%s\nwhat-if -n %s %s\n%s\n%s\nbefore:\n%safter:\n%s", difference, c.name, strings.Join(c.args, " "), strict.Summary,
 			strings.Join(c.created, "\n"), describePods(before), describePods(c.pods()))
@@ -172,17 +172,17 @@ func (c *realChange) compareVictims(p prediction, before, after []corev1.Pod) st
 	if !c.hasPriorities || c.lost != nil || c.workloads[len(c.workloads)-1].replicas > 1 {
 		return ""
 	}
-	var predicted, real []string
+	var predicted, actual []string
 	for _, victim := range p.Preempted {
 		predicted = append(predicted, victim.Name)
 	}
 	for _, pod := range before {
 		if !slices.ContainsFunc(after, func(other corev1.Pod) bool { return other.UID == pod.UID }) {
-			real = append(real, pod.Name)
+			actual = append(actual, pod.Name)
 		}
 	}
-	if slices.Sort(predicted); !slices.Equal(predicted, real) {
-		return fmt.Sprintf("the victims are %v, not %v", real, predicted)
+	if slices.Sort(predicted); !slices.Equal(predicted, actual) {
+		return fmt.Sprintf("the victims are %v, not %v", actual, predicted)
 	}
 	return ""
 }

@@ -88,7 +88,11 @@ func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, rivals
 		stalls = append(stalls, Stall{p.Workload.Workload, len(running), p.total})
 		// The replicas that were never created share the fate of the first that is stuck.
 		stuck := slices.DeleteFunc(slices.Concat(p.fresh, p.toCreate, p.old, []*cluster.Pod{p.Make(0)}), waitsNoMore)[0]
-		if left := slices.Repeat([]*cluster.Pod{stuck}, p.total-len(running)); len(running) == len(p.fresh) && p.refusal.Refused() {
+		left := make([]*cluster.Pod, p.total-len(running))
+		for i := range left {
+			left[i] = stuck.Replacement()
+		}
+		if len(running) == len(p.fresh) && p.refusal.Refused() {
 			result.Refused = append(result.Refused, cs.cluster.RefusedGroup(left, p.refusal))
 		} else {
 			result.Left = append(result.Left, left...)

@@ -13,7 +13,7 @@ type attempt struct {
 	*simulation
 	scheduler      *cluster.Scheduler
 	alreadyPending []*cluster.Pod
-	// others are the pods that no rollout makes. Of those that one does, stuck ones are listed once for each missing replica.
+	// rolled has the pods that rollouts make, and others all the rest.
 	others, rolled cluster.Attempt
 	stalls         []controller.Stall
 	// uncertain has the stalls of rollouts that may not be needed at all.
