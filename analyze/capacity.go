@@ -45,6 +45,7 @@ func (s *Session) Capacity(ctx context.Context, asked CapacityOptions, out Outpu
 		if options.Resource == measure.GPU && slices.Contains(options.Accelerators, measure.Named(measure.NvidiaGPU)) {
 			options.Resource = measure.Named(measure.NvidiaGPU)
 		}
+		options.RankBySlots = out.ForPeople()
 		if asked.ShowSQL {
 			return text.SQL(out, options.Statement(snapshots...))
 		}

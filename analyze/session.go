@@ -68,6 +68,7 @@ func Open(ctx context.Context, a *Archive, selection Selection, options Options)
 	if err != nil {
 		return nil, err
 	}
+	selector.Replay = e.Moment
 	return &Session{e, selector, options, map[string]bool{}}, nil
 }
 

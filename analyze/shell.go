@@ -115,7 +115,11 @@ func (c *conversation) moveTo(ctx context.Context, selection Selection) error {
 // with returns a session on the same engine, which has said nothing yet.
 func (s *Session) with(selection Selection) (*Session, error) {
 	selector, err := snapshot.NewSelector(s.engine.Archive(), selection)
-	return &Session{s.engine, selector, s.options, map[string]bool{}}, err
+	if err != nil {
+		return nil, err
+	}
+	selector.Replay = s.engine.Moment
+	return &Session{s.engine, selector, s.options, map[string]bool{}}, nil
 }
 
 func (c *conversation) query(ctx context.Context, script string) (err error) {

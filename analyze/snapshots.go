@@ -3,11 +3,16 @@ package analyze
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/present/output"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 	"kubesnap/sql"
 )
@@ -27,6 +32,8 @@ type snapshotRow struct {
 	ServerVersion *string   `json:"server_version"`
 	TimeSource    *string   `json:"time_source"`
 	Origin        *string   `json:"origin"`
+	// RecordedUntil is the end of the stretch that starts from the snapshot, or that it lies in.
+	RecordedUntil *int64 `json:"recorded_until_ts"`
 }
 
 // Snapshots lists the snapshots of the selected cluster, or of all, oldest first.
@@ -38,8 +45,22 @@ func (s *Session) Snapshots(ctx context.Context, out Output) error {
 	if err != nil {
 		return err
 	}
+	stretches, err := s.stretches(ctx)
+	if err != nil {
+		return err
+	}
+	for _, stretch := range stretches {
+		for i, row := range snapshots {
+			if row.Cluster == stretch.Cluster && stretch.SnapshotTS <= row.SnapshotTS && row.SnapshotTS <= stretch.EndTS {
+				snapshots[i].RecordedUntil = &stretch.EndTS
+			}
+		}
+	}
 	if !out.ForPeople() {
 		return out.Records(snapshots)
+	}
+	if len(snapshots) == 0 && len(stretches) > 0 {
+		return printStretches(out, stretches)
 	}
 	if len(snapshots) == 0 {
 		if selection := s.selector.Selection; cmp.Or(selection.Since, selection.Until) != "" {
@@ -59,7 +80,43 @@ func (s *Session) Snapshots(ctx context.Context, out Output) error {
 			orDash(snapshot.Nodes), orDash(snapshot.Pods), orDash(snapshot.Objects), size, snapshot.statusCell(),
 		}
 	}
-	return out.Rows(header, rows)
+	if err := out.Rows(header, rows); err != nil || len(stretches) == 0 || out.NoHeader {
+		return err
+	}
+	_, err = fmt.Fprintln(out.Writer)
+	return cmp.Or(err, printStretches(out, stretches))
+}
+
+type stretchRow struct {
+	Cluster                                                string
+	SnapshotTS, StartTS, EndTS, Changes, Bytes, GapSeconds int64
+}
+
+// stretches only warns of a damaged journal: this is where people look for what is left.
+func (s *Session) stretches(ctx context.Context) (stretches []stretchRow, err error) {
+	if recorded, err := s.engine.Archive().Journal().Clusters(ctx); len(recorded) == 0 {
+		return nil, err
+	}
+	err = s.run(ctx, engine.Script{Text: sql.Query("recordings"), Selector: s.selector, BuiltIn: true}, func(rows *engine.Rows) error {
+		return engine.Scan(rows, func(row stretchRow) error { stretches = append(stretches, row); return nil })
+	})
+	if archive.IsDamage(err) || errors.Is(err, snapshot.ErrEmpty) {
+		s.tell(snapshot.Notices{{Code: snapshot.Unreadable, Err: err}})
+		return nil, nil
+	}
+	return stretches, err
+}
+
+func printStretches(out Output, stretches []stretchRow) error {
+	rows := make([][]any, len(stretches))
+	for i, s := range stretches {
+		gaps := output.Cell{Text: "none"}
+		if s.GapSeconds > 0 {
+			gaps = output.Cell{Text: (time.Duration(s.GapSeconds) * time.Second).String() + " in all; see the table recording_gaps", Style: output.Yellow}
+		}
+		rows[i] = []any{s.Cluster, human.UTC(s.StartTS), human.UTC(s.EndTS), s.Changes, human.Size(float64(s.Bytes)), gaps}
+	}
+	return out.Rows([]string{"CLUSTER", "RECORDED FROM", "TO", "CHANGES", "SIZE", "GAPS"}, rows)
 }
 
 func orDash[T any](value *T) any {

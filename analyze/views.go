@@ -38,5 +38,13 @@ func WriteViews(ctx context.Context, w io.Writer, a *Archive, options ViewsOptio
 	if len(stored) == 0 {
 		return hint.FillArchive.Add(fmt.Errorf("the archive %s has no snapshots, and an engine cannot declare a table that has no files", human.Printable(a.Location())))
 	}
+	for i, table := range []*schema.Table{schema.Changes(), schema.UsageWindows()} {
+		inner := []*Archive{a.Journal(), a.Usage()}[i]
+		if found, err := inner.HasFiles(ctx, table.Name); err != nil {
+			return err
+		} else if found {
+			script.AddRecord(inner.Folder(), table)
+		}
+	}
 	return script.Write(w, a.Root(), stored)
 }

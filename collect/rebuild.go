@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -51,7 +50,10 @@ func Rebuild(ctx context.Context, a *archive.Archive, ref archive.Ref, options R
 		return nil, err
 	}
 	run := &rebuildRun{RebuildOptions: options, archive: a, original: original, manifest: *original.Manifest}
-	run.result.Tables = outdatedTables(original.Manifest)
+	rebuild := run.rebuildSegment
+	if original.Segment == nil {
+		rebuild, run.result.Tables = run.rebuild, outdatedTables(original.Manifest)
+	}
 	if options.Redact {
 		run.manifest.Redaction, run.result.Redacted = redact.DescribeAgain(original.Redaction, options.Redaction)
 	}
@@ -61,7 +63,7 @@ func Rebuild(ctx context.Context, a *archive.Archive, ref archive.Ref, options R
 	if later := laterContent(original); later != "" {
 		return nil, fmt.Errorf("it has %s, which this kubesnap does not write and would lose\nRebuild it with the latest release.", later)
 	}
-	if err = run.rebuild(ctx); err != nil && !errors.Is(err, archive.ErrOldFilesRemain) {
+	if err = rebuild(ctx); err != nil && !errors.Is(err, archive.ErrOldFilesRemain) {
 		return nil, err
 	}
 	return &run.result, err
@@ -87,6 +89,9 @@ func laterContent(original *archive.Original) string {
 	}
 	for _, file := range original.Files {
 		table := schema.TableNamed(file.Table)
+		if original.Segment != nil && file.Table == schema.Changes().Name {
+			table = schema.Changes()
+		}
 		if table == nil || !tablefile.Collected(table, original.Manifest) {
 			return "the table " + file.Table
 		}
@@ -171,15 +176,9 @@ func (r *rebuildRun) readObjects(ctx context.Context, file *os.File, add func(pi
 		if !r.result.Redacted {
 			return add(item)
 		}
-		var removed int64
 		var err error
-		if item.JSON, err = redactor.Stored(object.JSON); err == nil && !bytes.Equal(item.JSON, object.JSON) {
-			removed, err = redact.CountRemoved(object.JSON, item.JSON)
-			r.result.RedactedObjects++
-			r.result.RedactedValues += removed
-		}
-		if err != nil {
-			return &pipeline.Fault{Place: item.Place, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Err: err}
+		if item.JSON, err = r.redactAgain(redactor, object, stored.ObjectsTable); err != nil {
+			return err
 		}
 		return add(item)
 	})

@@ -66,18 +66,18 @@ func copySnapshots(k archiveCommand) error {
 		return fmt.Errorf("%w\nRun the same command again to copy the rest.", err)
 	}
 	var failures []string
-	var oldFilesRemain error
+	otherErr := copyRecords(k, refs, destination)
 	for _, copied := range results {
 		if errors.Is(copied.Fault, archive.ErrOldFilesRemain) {
-			oldFilesRemain = errors.Join(oldFilesRemain, copied.Fault)
+			otherErr = errors.Join(otherErr, copied.Fault)
 		} else if copied.Fault != nil {
 			failures = append(failures, fmt.Sprintf("  %s: %s", copied.Ref, describeFault(copied.Fault)))
 		}
 	}
 	if len(failures) > 0 {
-		return errors.Join(fmt.Errorf("%s could not be copied:\n%s", human.Count(len(failures), "snapshot"), strings.Join(failures, "\n")), oldFilesRemain)
+		return errors.Join(fmt.Errorf("%s could not be copied:\n%s", human.Count(len(failures), "snapshot"), strings.Join(failures, "\n")), otherErr)
 	}
-	return oldFilesRemain
+	return otherErr
 }
 
 type copyRow struct {

@@ -49,7 +49,10 @@ func runCronjob(c *cli.Context) error {
 		return err
 	}
 	// The pod would fail on it every night.
-	if _, err := parseWithin(run.Config.Retention.Within); err != nil {
+	if _, err := parseWithin("keep-within", run.Config.Retention.Within); err != nil {
+		return err
+	}
+	if _, err := parseWithin("keep-changes", run.Config.Retention.Changes); err != nil {
 		return err
 	}
 	options := collect.CronJobOptions{

@@ -31,6 +31,7 @@ Examples:
   kubesnap prune --cluster prod --snapshot 2026-03-03T02:00:00Z`,
 		Flags: keepFlags(append(flags,
 			&cli.StringFlag{Name: "keep-within", Usage: "keep all within `AGE` of the newest, such as 30d"},
+			&cli.StringFlag{Name: "keep-changes", Usage: "keep only the recorded changes within `AGE` of the newest"},
 			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too", DisableDefaultText: true},
 			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove just the snapshot taken at `TIME`"},
 			&cli.BoolFlag{Name: "sweep", Usage: "remove just what crashes left over a day ago", DisableDefaultText: true},
@@ -67,7 +68,7 @@ func prune(k archiveCommand) error {
 	if err := printPlan(k, plan); err != nil {
 		return err
 	}
-	k.say(summarizePlan(plan, k.Bool("dry-run")))
+	k.say(summarizePlan(plan, k.Bool("dry-run")) + summarizeRecordPlans(plan, k.Bool("dry-run")))
 	removes := len(plan.Sweep) > 0 || slices.ContainsFunc(plan.Decisions, func(d archive.Decision) bool { return !d.Keep() })
 	if removes && k.archive.Versioned(k.Context.Context) {
 		k.say("The bucket is versioned, so removing files frees no space until their old versions expire.\n" + archive.ExpireVersionsAdvice)
@@ -102,10 +103,13 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 		Last: rules.Last, Hourly: rules.Hourly, Daily: rules.Daily, Weekly: rules.Weekly, Monthly: rules.Monthly, Yearly: rules.Yearly,
 		IncludeImports: k.Bool("include-imports"),
 	}
-	if policy.Within, err = parseWithin(rules.Within); err != nil {
+	if policy.Within, err = parseWithin("keep-within", rules.Within); err != nil {
 		return nil, err
 	}
-	if policy.Empty() {
+	if policy.Changes, err = parseWithin("keep-changes", rules.Changes); err != nil {
+		return nil, err
+	}
+	if policy.Empty() && policy.Changes == 0 {
 		return nil, human.Usagef("no rule says what to keep, so nothing was removed\n" +
 			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only what crashes left, give --sweep.")
 	}
@@ -115,9 +119,11 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 // readRules refuses an empty value: it is likely an unset shell variable, and to
 // ignore the rule would remove what it was meant to keep.
 func readRules(c *cli.Context) (config.Retention, error) {
-	rules := config.Retention{Within: c.String("keep-within")}
-	if c.IsSet("keep-within") && rules.Within == "" {
-		return rules, human.Usagef("--keep-within is empty\nGive an age, such as 30d.")
+	rules := config.Retention{Within: c.String("keep-within"), Changes: c.String("keep-changes")}
+	for _, name := range []string{"keep-within", "keep-changes"} {
+		if c.IsSet(name) && c.String(name) == "" {
+			return rules, human.Usagef("--%s is empty\nGive an age, such as 30d.", name)
+		}
 	}
 	for name, count := range map[string]*int{
 		"keep-last": &rules.Last, "keep-hourly": &rules.Hourly, "keep-daily": &rules.Daily,
@@ -138,12 +144,12 @@ func readRules(c *cli.Context) (config.Retention, error) {
 
 // parseWithin takes m only after h. To restic 6m is six months, and reading that
 // as minutes would remove nearly everything.
-func parseWithin(text string) (int64, error) {
+func parseWithin(rule, text string) (int64, error) {
 	if text == "" {
 		return 0, nil
 	}
 	if before, _, hasM := strings.Cut(text, "m"); hasM && !strings.Contains(before, "h") {
-		return 0, human.Usagef("the m in keep-within %s could mean months or minutes\nWrite days or hours, such as 180d or 0h30m.", text)
+		return 0, human.Usagef("the m in %s %s could mean months or minutes\nWrite days or hours, such as 180d or 0h30m.", rule, text)
 	}
 	return archive.ParseAge(text)
 }
@@ -170,6 +176,14 @@ func printPlan(k archiveCommand, plan *archive.Plan) error {
 	for _, leftover := range plan.Sweep {
 		records = append(records, pruneRow{nameOf(leftover.Ref), "sweep", []string{}, leftover.Bytes, &leftover.Path})
 		table = append(table, []any{"-", "-", human.Size(float64(leftover.Bytes)), "sweep", leftover.Path})
+	}
+	for _, inner := range plan.Records {
+		for _, decision := range inner.Decisions {
+			records = append(records, pruneRow{nameOf(decision.Ref), "remove_" + inner.Archive.Folder(), []string{}, decision.Bytes(), nil})
+		}
+		for _, leftover := range inner.Sweep {
+			records = append(records, pruneRow{nameOf(leftover.Ref), "sweep", []string{}, leftover.Bytes, new(inner.Archive.Folder() + "/" + leftover.Path)})
+		}
 	}
 	if !k.out.ForPeople() {
 		return k.out.Records(records)

@@ -56,6 +56,7 @@ func rebuild(k archiveCommand) error {
 		k.say(summarizeRedaction(counted, "will remove"))
 	}
 	rows := rebuildEach(k, refs, options)
+	journalErr := redactJournal(k, refs, options)
 	var cleanupErr error
 	if !options.DryRun {
 		cleanupErr = cleanUpAfterRebuild(k, refs)
@@ -69,7 +70,7 @@ func rebuild(k archiveCommand) error {
 	if options.Redact && k.archive.Versioned(k.Context.Context) {
 		notify(k.Context, "warning: the bucket is versioned, so what is redacted can still be read in the files' old versions until those expire or are deleted.\n"+archive.ExpireVersionsAdvice)
 	}
-	return errors.Join(k.Err(), rebuildFailures(rows), cleanupErr, printErr)
+	return errors.Join(k.Err(), rebuildFailures(rows), journalErr, cleanupErr, printErr)
 }
 
 // The results of rebuilding a snapshot.

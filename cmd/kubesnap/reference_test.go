@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -70,7 +69,11 @@ func tablesPage() string {
 	for _, view := range sql.Views() {
 		links = append(links, fmt.Sprintf("[%s](#%[1]s)", view.Name))
 	}
-	p.text("%s · [snapshots](#snapshots)", strings.Join(links, " · "))
+	others := analyze.Tables()[len(links):]
+	for _, table := range others {
+		links = append(links, fmt.Sprintf("[%s](#%[1]s)", table.Name))
+	}
+	p.text("%s", strings.Join(links, " · "))
 	for _, table := range schema.Tables() {
 		p.text("## %s\n\n%s", table.Name, table.Doc)
 		columns(table.Columns)
@@ -85,9 +88,10 @@ func tablesPage() string {
 		}
 		columns(list)
 	}
-	snapshots := analyze.Tables()[slices.IndexFunc(analyze.Tables(), func(t *schema.Table) bool { return t.Name == "snapshots" })]
-	p.text("## %s\n\n%s", snapshots.Name, snapshots.Doc)
-	columns(snapshots.Columns[:len(snapshots.Columns)-len(schema.PartitionColumns())])
+	for _, table := range others {
+		p.text("## %s\n\n%s", table.Name, table.Doc)
+		columns(table.Columns[:len(table.Columns)-len(schema.PartitionColumns())])
+	}
 	return p.done()
 }
 

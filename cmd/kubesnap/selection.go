@@ -23,7 +23,7 @@ func snapshotFlags(chosen ...cli.Flag) []cli.Flag {
 }
 
 func atFlag() cli.Flag {
-	return &cli.StringFlag{Name: "at", Usage: "use the newest snapshot at or before `TIME`: 2026-03-03, 7d, first"}
+	return &cli.StringFlag{Name: "at", Usage: "the last snapshot or recorded second up to `TIME`: 2026-03-03, 7d, first"}
 }
 
 func baselineFlag() cli.Flag {

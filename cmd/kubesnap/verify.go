@@ -71,6 +71,11 @@ func verify(k archiveCommand) (err error) {
 	clusters := survey.Clusters(now)
 	records := verifyRows(survey, now)
 	failures := slices.Concat(damageReport(survey), orphanReport(survey.Orphans))
+	recordRows, recordFailures, checkedRecords, err := verifyRecords(k)
+	if err != nil {
+		return err
+	}
+	records, failures = append(records, recordRows...), append(failures, recordFailures...)
 	if k.IsSet("max-age") {
 		for _, cluster := range clusters {
 			if problem := ageProblem(cluster, now, maxAge); problem != "" {
@@ -99,7 +104,7 @@ func verify(k archiveCommand) (err error) {
 	if k.Bool("full") {
 		checked = "manifests, sizes, hashes and row counts"
 	}
-	k.say(fmt.Sprintf("No damage in %s (%s).", human.Count(len(survey.Snapshots), "snapshot"), checked))
+	k.say(fmt.Sprintf("No damage in %s (%s).", human.And(append([]string{human.Count(len(survey.Snapshots), "snapshot")}, checkedRecords...)), checked))
 	return err
 }
 

@@ -14,12 +14,14 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/testenv"
+	"kubesnap/internal/testenv/sketch"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )
 
 // checkEngine follows an archive through its life, with statements that are printed once.
 func checkEngine(t *testing.T, e otherEngine) {
+	checkJournal(t, e)
 	u := newFleetUser(t)
 	statements := u.ok("views", "--engine", e.name).stdout
 	later := e.use + strings.Join(regexp.MustCompile(`(?m)^CALL .*\n`).FindAllString(statements, -1), "")
@@ -49,6 +51,16 @@ func checkEngine(t *testing.T, e otherEngine) {
 	if got, err := e.run(e.use + "SELECT count(*) FROM pods WHERE cluster = 'Prod';\n"); err != nil || got != "30\n" {
 		t.Errorf("beside another cluster's damage, Prod has %q pods: %v", got, err)
 	}
+}
+
+// checkJournal has a merged segment beside one of those that it was made of.
+func checkJournal(t *testing.T, e otherEngine) {
+	j := newJournalled(t)
+	late := j.change(250, schema.Added, sketch.Pod("a/later", "p1", "cpu: 1"))
+	j.segment(241, archive.Segment{End: 300, Began: 1}, late)
+	j.segment(201, archive.Segment{End: 300, Began: 1}, late)
+	j.segment(1101, archive.Segment{End: 1200, Began: 1001, Base: 1000})
+	e.wantSameRows(j.user, j.ok("views", "--engine", e.name).stdout, []string{"SELECT cluster, change_ts, change_type, name, length(object) FROM changes"})
 }
 
 // fleetQueries start with the capacity-over-time query, as the demo has it.

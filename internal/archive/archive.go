@@ -53,6 +53,8 @@ type Archive struct {
 	now   func() time.Time
 	// inner has the archives within this one, by folder.
 	inner sync.Map
+	// folder is set in those.
+	folder string
 }
 
 const (

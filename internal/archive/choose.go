@@ -26,7 +26,7 @@ func Choose(refs []Ref, at Moment) (Choice, error) {
 	if len(refs) == 0 {
 		return Choice{}, fmt.Errorf("there is %w to choose from", ErrNoSnapshot)
 	}
-	start, end := at.resolve(refs)
+	start, end := at.Resolve(refs)
 	i := firstAfter(refs, end) - 1
 	if i < 0 {
 		return Choice{}, fmt.Errorf("cluster %s has %w at or before %s\nIts first is at %s.",
@@ -48,14 +48,15 @@ func Between(refs []Ref, since, until Moment) []Ref {
 	}
 	from := 0
 	if since.Given() {
-		start, _ := since.resolve(refs)
+		start, _ := since.Resolve(refs)
 		from = firstAfter(refs, start-1)
 	}
-	_, end := until.resolve(refs)
+	_, end := until.Resolve(refs)
 	return refs[from:max(from, firstAfter(refs, end))]
 }
 
-func (m Moment) resolve(refs []Ref) (start, end int64) {
+// Resolve is Span, with the times of a cluster's snapshots for latest and first.
+func (m Moment) Resolve(refs []Ref) (start, end int64) {
 	switch m.form {
 	case fixed:
 		return m.start, m.end

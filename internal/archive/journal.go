@@ -18,17 +18,18 @@ const (
 
 // Journal returns the archive of recorded changes. Each of its snapshots is a
 // Segment, and so is written, checked, copied and swept as any other is.
-func (a *Archive) Journal() *Archive { return a.within(JournalFolder) }
+func (a *Archive) Journal() *Archive { return a.Within(JournalFolder) }
 
 // Usage returns the archive of measured usage. Each of its snapshots is one window, named by its end.
-func (a *Archive) Usage() *Archive { return a.within(UsageFolder) }
+func (a *Archive) Usage() *Archive { return a.Within(UsageFolder) }
 
-func (a *Archive) within(folder string) *Archive {
+// Within returns the archive in one of those folders.
+func (a *Archive) Within(folder string) *Archive {
 	if known, ok := a.inner.Load(folder); ok {
 		return known.(*Archive)
 	}
 	inner := &Archive{
-		location: a.location + "/" + folder, inBucket: a.inBucket, local: a.local,
+		location: a.location + "/" + folder, folder: folder, inBucket: a.inBucket, local: a.local,
 		cache: a.cache, fastHashes: a.fastHashes, width: a.width, now: a.now,
 	}
 	if bucket, ok := a.store.(*store.S3); ok {

@@ -44,10 +44,13 @@ func (r Ref) manifestPath() string { return manifestFolder(r.Cluster) + "/" + r.
 
 func manifestFolder(cluster string) string { return manifestsDir + "/" + clusterFolder(cluster) }
 
-// dataStem is the part of a data file's path between its table and its tag.
-func (r Ref) dataStem() string {
-	return "/" + clusterFolder(r.Cluster) + "/" + timePrefix + strconv.FormatInt(r.Time, 10) + "/" + r.stamp() + "-"
+// Partitions returns the folders, under a table's, whose names say which snapshot a file belongs to.
+func (r Ref) Partitions() string {
+	return clusterFolder(r.Cluster) + "/" + timePrefix + strconv.FormatInt(r.Time, 10)
 }
+
+// dataStem is the part of a data file's path between its table and its tag.
+func (r Ref) dataStem() string { return "/" + r.Partitions() + "/" + r.stamp() + "-" }
 
 func (r Ref) dataPath(table, tag string) string { return table + r.dataStem() + tag + ".parquet" }
 

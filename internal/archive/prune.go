@@ -18,6 +18,9 @@ type Plan struct {
 	Sweep, Young []Leftover
 	// Spared holds the orphans that would be due if they were leftovers.
 	Spared []Orphans
+	// Records has the plans for the archives within this one, each with its Archive. They list only what goes.
+	Records []*Plan
+	Archive *Archive
 }
 
 // IncludeOrphans gives up the files that were spared.
@@ -26,6 +29,9 @@ func (p *Plan) IncludeOrphans() {
 		p.addLeftovers(orphans.Files)
 	}
 	p.Spared = nil
+	for _, inner := range p.Records {
+		inner.IncludeOrphans()
+	}
 }
 
 func (p *Plan) addLeftovers(leftovers []Leftover) {
@@ -48,6 +54,14 @@ func (a *Archive) PlanRetention(ctx context.Context, cluster string, policy Poli
 	if err != nil {
 		return nil, err
 	}
+	plan := planSweep(survey)
+	if !policy.Empty() {
+		plan.Decisions = policy.plan(survey.Snapshots, a.now().Unix())
+	}
+	return plan, a.planRecords(ctx, plan, cluster, policy.Changes)
+}
+
+func planSweep(survey *Survey) *Plan {
 	plan := &Plan{}
 	plan.addLeftovers(survey.Leftovers)
 	for _, orphans := range survey.Orphans {
@@ -57,10 +71,7 @@ func (a *Archive) PlanRetention(ctx context.Context, cluster string, policy Poli
 			plan.addLeftovers(orphans.Files)
 		}
 	}
-	if !policy.Empty() {
-		plan.Decisions = policy.plan(survey.Snapshots, a.now().Unix())
-	}
-	return plan, nil
+	return plan
 }
 
 // PlanRemoval plans to remove the one snapshot that a moment names, whatever its
@@ -107,7 +118,7 @@ func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, er
 		}
 		return Ref{}, human.Usagef("the archive has several clusters: %s\nName one with --cluster.", strings.Join(names, ", "))
 	}
-	start, end := at.resolve(refs)
+	start, end := at.Resolve(refs)
 	switch matches := Between(refs, at, at); {
 	case len(matches) == 1:
 		return matches[0], nil
@@ -131,6 +142,12 @@ func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, er
 // Prune carries out a plan, oldest snapshot first. One that was replaced since
 // the plan was made stays, and its decision is changed to say so.
 func (a *Archive) Prune(ctx context.Context, plan *Plan) error {
+	// A journal goes before the snapshot that it starts from.
+	for _, inner := range plan.Records {
+		if err := inner.Archive.Prune(ctx, inner); err != nil {
+			return err
+		}
+	}
 	removed := 0
 	for i := range plan.Decisions {
 		decision := &plan.Decisions[i]

@@ -66,6 +66,8 @@ type Retention struct {
 	Last, Hourly, Daily, Weekly, Monthly, Yearly int
 	// Within is an age, such as 30d.
 	Within string
+	// Changes is the age of the recorded changes to keep.
+	Changes string
 }
 
 // Unlimited is a count in Retention that keeps every period.

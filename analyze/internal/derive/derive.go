@@ -13,7 +13,6 @@ import (
 	"path"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -142,9 +141,8 @@ func (d *Deriver) fromObjects(ctx context.Context, task string, table *schema.Ta
 		workers.Go(func() (err error) {
 			objects, _ := snapshots[i].File("objects")
 			key := rules + " of " + objects.SHA256
-			_, partitions, _ := strings.Cut(path.Dir(objects.Path), "/")
 			files[i].Columns = columns
-			files[i].Path, notes[i], err = d.cache.File(key, path.Join(partitions, fileName(key)), func(out io.Writer) ([]byte, error) {
+			files[i].Path, notes[i], err = d.cache.File(key, path.Join(snapshots[i].Ref().Partitions(), fileName(key)), func(out io.Writer) ([]byte, error) {
 				d.progress(task, i, len(snapshots))
 				writer := tablefile.NewWriter(out, table)
 				note, err := compute(snapshots[i], writer.WriteRow)

@@ -29,6 +29,9 @@ func Catalog(definitions *custom.Definitions) []*schema.Table {
 		add(viewTable(view))
 	}
 	add(snapshotsTable())
+	for _, recorded := range recordedTables() {
+		add(*recorded.Table)
+	}
 	if definitions != nil {
 		for _, table := range definitions.Tables() {
 			tables = slices.DeleteFunc(tables, func(t *schema.Table) bool { return strings.EqualFold(t.Name, table.Name) })

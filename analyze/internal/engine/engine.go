@@ -58,3 +58,8 @@ func (e *Engine) TakeNotices() snapshot.Notices {
 	e.notices = nil
 	return notices
 }
+
+// Moment is a snapshot.Replayer.
+func (e *Engine) Moment(ctx context.Context, replay *archive.Replay) (*archive.Manifest, error) {
+	return e.deriver.Moment(ctx, replay)
+}

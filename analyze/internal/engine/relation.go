@@ -24,6 +24,11 @@ func (r *run) relation(ctx context.Context, name string, scope snapshot.Scope) (
 	if name == snapshotsName && created == nil {
 		return r.snapshotsRelation(ctx, scope)
 	}
+	for _, recorded := range recordedTables() {
+		if recorded.Name == name && created == nil {
+			return r.recordedRelation(ctx, recorded)
+		}
+	}
 	snapshots, err := r.snapshotsOf(ctx, scope)
 	if err != nil {
 		return "", err

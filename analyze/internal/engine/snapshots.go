@@ -139,10 +139,8 @@ func (r *run) snapshotsRelation(ctx context.Context, scope snapshot.Scope) (_ st
 	return describeSnapshots(rows, unreadable), err
 }
 
-// describeSnapshots hands DuckDB the rows as one JSON text, which it reads many
-// times faster than as many VALUES.
 func describeSnapshots(readable []snapshotRow, unreadable []archive.Ref) string {
-	rows := []map[string]any{}
+	var rows []map[string]any
 	for _, m := range readable {
 		row := map[string]any{"cluster": m.Cluster, "snapshot_ts": m.Time}
 		for _, column := range snapshotColumns {
@@ -155,10 +153,15 @@ func describeSnapshots(readable []snapshotRow, unreadable []archive.Ref) string 
 	for _, ref := range unreadable {
 		rows = append(rows, map[string]any{"cluster": ref.Cluster, "snapshot_ts": ref.Time, "status": "unreadable"})
 	}
+	return selectRows(new(snapshotsTable()), rows)
+}
+
+// selectRows hands DuckDB the rows as one JSON text, which it reads many times faster than as many VALUES.
+func selectRows(table *schema.Table, rows []map[string]any) string {
 	var shape []string
-	for _, column := range append(snapshotsTable().Columns, schema.PartitionColumns()...) {
+	for _, column := range slices.Concat(table.Columns, schema.PartitionColumns()) {
 		shape = append(shape, fmt.Sprintf("%q: %q", column.Name, column.Type))
 	}
-	text, _ := json.Marshal(rows) // Text, numbers and lists of text always encode.
+	text, _ := json.Marshal(append([]map[string]any{}, rows...)) // Text, numbers and lists of text always encode.
 	return fmt.Sprintf("SELECT unnest(from_json(%s, '[{%s}]'), max_depth := 2)", sqltext.Quote(string(text)), strings.Join(shape, ", "))
 }

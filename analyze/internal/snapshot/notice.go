@@ -24,6 +24,7 @@ type Code int
 // These codes only inform.
 const (
 	Chosen               Code = iota + 1 // one cluster's snapshots; the one at Time is nearer to the time asked for
+	ChosenMoment                         // a recorded one, which grows from the snapshot at Time
 	ChosenOfManyClusters                 // those of Count clusters
 	EmptyArchive                         // Subject is the archive
 	PeriodUnused
@@ -50,6 +51,9 @@ const (
 	FiguresMissing                               // the snapshots lack pods or nodes, and leave gaps in a trend
 	NothingToCompare                             // Subject is a cluster whose baseline is its current snapshot
 	SearchFailed                                 // Err stopped the search for a snapshot with more to show
+	InGap                                        // Subject is not known at Time, for the reason in Names, so an earlier time was chosen
+	GapsInPeriod                                 // Subject misses rows of the cluster in Names, first at Time
+	NotRecorded                                  // Subject has no rows of the cluster in Names
 	CodeCount
 )
 

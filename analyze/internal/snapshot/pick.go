@@ -14,10 +14,10 @@ import (
 const mostNamed = 5
 
 // pickOfEach leaves out the clusters that have no snapshot for the scope, unless none has.
-func (s *Selector) pickOfEach(lists [][]archive.Ref, scope Scope) (refs []archive.Ref, notices Notices, err error) {
+func (s *Selector) pickOfEach(lists [][]archive.Ref, scope Scope, replays map[string]*archive.Replay) (refs []archive.Ref, notices Notices, err error) {
 	var leftOut Notices
 	for _, list := range lists {
-		picked, miss := s.pick(list, scope)
+		picked, miss := s.pick(list, scope, replays[list[0].Cluster])
 		if miss != nil {
 			err = cmp.Or(err, miss)
 			leftOut.Add(Notice{Code: ClusterLeftOut, Scope: scope, Subject: list[0].Cluster})
@@ -35,8 +35,15 @@ func (s *Selector) pickOfEach(lists [][]archive.Ref, scope Scope) (refs []archiv
 }
 
 // pick returns one cluster's snapshots for a scope, in the notice that names them.
-func (s *Selector) pick(list []archive.Ref, scope Scope) (Notice, error) {
+func (s *Selector) pick(list []archive.Ref, scope Scope, replay *archive.Replay) (Notice, error) {
 	picked := Notice{Code: Chosen, Scope: scope}
+	switch {
+	case replay != nil && scope == Baseline && !s.baseline.Given():
+		picked.Snapshots = []archive.Ref{replay.Base.Ref()}
+		return picked, nil
+	case replay != nil:
+		return Notice{Code: ChosenMoment, Scope: scope, Snapshots: []archive.Ref{replay.Ref()}, Time: replay.Base.Time}, nil
+	}
 	if scope == History {
 		if picked.Snapshots = archive.Between(list, s.since, s.until); len(picked.Snapshots) == 0 {
 			return picked, fmt.Errorf("cluster %s has %w within the period asked for\nIts snapshots run from %s to %s.",

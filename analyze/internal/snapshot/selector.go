@@ -47,6 +47,10 @@ var (
 // asked, so a damaged snapshot stops only what needs it, and then keeps to its choice.
 type Selector struct {
 	Selection
+	// Replay, if set, lets an exact time mean a recorded moment.
+	Replay                     Replayer
+	now                        time.Time
+	periodUsed                 bool
 	archive                    *archive.Archive
 	at, baseline, since, until archive.Moment
 	// lists holds each cluster's snapshots, oldest first.
@@ -73,7 +77,8 @@ func NewSelector(a *archive.Archive, selection Selection) (*Selector, error) {
 	if selection.AllClusters && selection.Cluster != "" {
 		return nil, human.Usagef("one cluster and all clusters cannot both be selected")
 	}
-	s, now := &Selector{Selection: selection, archive: a}, time.Now()
+	now := time.Now()
+	s := &Selector{Selection: selection, archive: a, now: now}
 	s.Forget()
 	var errs [4]error
 	s.at, errs[0] = archive.ParseMoment(selection.At, now)
@@ -109,18 +114,19 @@ func (s *Selector) Choose(ctx context.Context, scope Scope) (*Choice, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(lists) > 1 && !s.AllClusters {
-		var clusters []string
-		for _, refs := range lists {
-			clusters = append(clusters, refs[0].Cluster)
-		}
-		return nil, hint.ChooseClusterOrAll.Add(human.Usagef("the archive holds %d clusters: %s", len(clusters), strings.Join(clusters, ", ")))
+	if err := s.checkOneCluster(lists); err != nil {
+		return nil, err
 	}
-	refs, notices, err := s.pickOfEach(lists, scope)
+	replays, gaps, err := s.findReplays(ctx, lists, scope)
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := s.archive.Manifests(ctx, refs)
+	refs, notices, err := s.pickOfEach(lists, scope, replays)
+	if err != nil {
+		return nil, err
+	}
+	notices.Add(gaps...)
+	manifests, err := s.load(ctx, refs, replays)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +142,17 @@ func (s *Selector) Choose(ctx context.Context, scope Scope) (*Choice, error) {
 	}
 	s.chosen[scope] = &Choice{manifests, notices}
 	return s.chosen[scope], nil
+}
+
+func (s *Selector) checkOneCluster(lists [][]archive.Ref) error {
+	if len(lists) <= 1 || s.AllClusters {
+		return nil
+	}
+	var clusters []string
+	for _, refs := range lists {
+		clusters = append(clusters, refs[0].Cluster)
+	}
+	return hint.ChooseClusterOrAll.Add(human.Usagef("the archive holds %d clusters: %s", len(clusters), strings.Join(clusters, ", ")))
 }
 
 // List returns all the snapshots of a selected cluster, oldest first.
@@ -239,7 +256,7 @@ func (s *Selector) Unused() (notices Notices) {
 	if len(s.chosen) == 0 {
 		return nil
 	}
-	if (s.since.Given() || s.until.Given()) && s.chosen[History] == nil {
+	if (s.since.Given() || s.until.Given()) && s.chosen[History] == nil && !s.periodUsed {
 		notices.Add(Notice{Code: PeriodUnused})
 	}
 	if s.at.Given() && s.chosen[Current] == nil && s.chosen[Baseline] == nil {

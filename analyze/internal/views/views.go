@@ -33,6 +33,24 @@ type Script struct {
 	Root string
 	// Stored are the tables that have files; no engine here can declare the others.
 	Stored []string
+	// Records are the archives within this one that have files. Only has the one table of each.
+	Records []*Script
+	Only    *schema.Table
+}
+
+// AddRecord declares the one table of an archive within the archive. Call it before Write.
+func (s *Script) AddRecord(folder string, table *schema.Table) {
+	s.Records = append(s.Records, &Script{
+		dialect: s.dialect, Catalog: s.Catalog, Newest: s.Newest, History: s.History, Files: s.Files + "_" + folder, Root: folder + "/", Stored: []string{table.Name}, Only: table,
+	})
+}
+
+// Anchor is a table that every snapshot with any files has.
+func (s *Script) Anchor() string {
+	if s.Only != nil {
+		return s.Only.Name
+	}
+	return "objects"
 }
 
 // NewScript checks the user's choices. The catalog and the schema may be empty.
@@ -63,6 +81,9 @@ func (s *Script) Write(w io.Writer, location string, stored []string) (err error
 		return err
 	}
 	s.Stored = stored
+	for _, record := range s.Records {
+		record.Root = s.Root + record.Root
+	}
 	parsed, err := template.New("").Funcs(s.helpers()).ParseFS(templates, "templates/script.sql", "templates/functions.sql", "templates/"+s.dialect.name+".sql")
 	if err != nil {
 		return err
@@ -84,6 +105,9 @@ type table struct {
 
 // Tables returns every stored table.
 func (s *Script) Tables() []table {
+	if s.Only != nil {
+		return []table{{s, s.Only, true}}
+	}
 	var tables []table
 	for _, t := range schema.Tables() {
 		tables = append(tables, table{s, t, slices.Contains(s.Stored, t.Name)})

@@ -31,7 +31,7 @@ type s3 struct {
 
 type retention struct {
 	Last, Hourly, Daily, Weekly, Monthly, Yearly count  `yaml:",omitempty"`
-	Within                                       string `yaml:",omitempty"`
+	Within, Changes                              string `yaml:",omitempty"`
 }
 
 type count int
@@ -52,7 +52,7 @@ func configFile(c *config.Config) (string, error) {
 	keep := c.Retention
 	text, err := yaml.Marshal(podConfig{
 		redaction(c.Redaction),
-		retention{count(keep.Last), count(keep.Hourly), count(keep.Daily), count(keep.Weekly), count(keep.Monthly), count(keep.Yearly), keep.Within},
+		retention{count(keep.Last), count(keep.Hourly), count(keep.Daily), count(keep.Weekly), count(keep.Monthly), count(keep.Yearly), keep.Within, keep.Changes},
 		s3(c.S3), mode(c.FileMode), mode(c.DirMode),
 	})
 	if string(text) == "{}\n" {

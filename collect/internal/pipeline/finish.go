@@ -39,9 +39,9 @@ func (p *Pipeline) Finish(kinds []archive.KindStatus) ([]archive.File, error) {
 	var files []archive.File
 	for _, f := range tables.feeds {
 		if tablefile.Collected(f.table, manifest) {
-			files = append(files, f.file.entry)
+			files = append(files, f.file.Entry)
 		} else if f.file != nil {
-			if err := os.Remove(filepath.Join(tables.dir, f.file.entry.Path)); err != nil {
+			if err := os.Remove(filepath.Join(tables.dir, f.file.Entry.Path)); err != nil {
 				return nil, err
 			}
 		}

@@ -25,7 +25,7 @@ type feed struct {
 	spool    spool
 	// Blocks go to the writer through full, and come back through free.
 	full, free chan []byte
-	file       *parquetFile
+	file       *tablefile.Staged
 }
 
 func newTableSet(dir string, fail func(error)) *tableSet {
@@ -71,7 +71,7 @@ func (t *tableSet) flush(f *feed) error {
 }
 
 func (t *tableSet) startWriter(f *feed) (err error) {
-	if f.file, err = createParquet(t.dir, f.table); err != nil {
+	if f.file, err = tablefile.Create(t.dir, f.table); err != nil {
 		return err
 	}
 	const queued = 4
@@ -88,7 +88,7 @@ func (t *tableSet) startWriter(f *feed) (err error) {
 			f.free <- block[:0]
 		}
 		if err == nil {
-			if err = f.file.finish(); err != nil {
+			if err = f.file.Finish(); err != nil {
 				t.fail(err)
 			}
 		}
@@ -133,7 +133,7 @@ func (t *tableSet) close() {
 	t.writing.Wait()
 	for _, f := range t.feeds {
 		if f.file != nil {
-			f.file.abandon()
+			f.file.Abandon()
 		}
 	}
 }

@@ -18,6 +18,8 @@ type Options struct {
 	// Resource, if set, is measured besides the usual four, and decides the
 	// largest slot and the order of the rows.
 	Resource measure.Resource
+	// RankBySlots lets pod slots count in the order of the rows, as people expect. Programs rely on the order without.
+	RankBySlots bool
 	// Accelerators are measured too.
 	Accelerators measure.Resources
 	// Namespaces narrows groups of pods, and pending pods. It never narrows what occupies a node.
@@ -114,7 +116,7 @@ func (r *Report) sort() {
 	ranked := []measure.Resource{measure.CPU, measure.Memory}
 	if r.Resource.Name != "" {
 		ranked = []measure.Resource{r.Resource}
-	} else if !r.By.OfPods {
+	} else if r.RankBySlots && !r.By.OfPods {
 		ranked = append(ranked, measure.Pods)
 	}
 	weights := make(map[string]measure.Amount, len(r.Rows))

@@ -78,7 +78,7 @@ func (r *Report) readHistory(ctx context.Context, e *engine.Engine) (err error) 
 }
 
 func (r *Report) readCapacity(ctx context.Context, e *engine.Engine) (err error) {
-	if r.ByPool, err = capacity.Compute(ctx, e, r.Current, capacity.Options{By: measure.ByPool, Accelerators: r.Accelerators, Namespaces: r.Namespaces}); err != nil {
+	if r.ByPool, err = capacity.Compute(ctx, e, r.Current, capacity.Options{By: measure.ByPool, RankBySlots: true, Accelerators: r.Accelerators, Namespaces: r.Namespaces}); err != nil {
 		return err
 	}
 	r.Notices.Add(r.ByPool.Notices...)

@@ -41,6 +41,7 @@ func Notices(notices snapshot.Notices) (lines []string) {
 
 var noticeWordings = [snapshot.CodeCount]string{
 	snapshot.Chosen:               "{scope}: {first}.",
+	snapshot.ChosenMoment:         "{scope}: {first}, as recorded since the snapshot of {time}.",
 	snapshot.ChosenOfManyClusters: "{scope}: {count} clusters, from {from} to {to}.",
 	snapshot.EmptyArchive:         "The archive {subject} has no snapshots.\nTake one with 'kubesnap collect', or load a saved dump with 'kubesnap import PATH'.",
 	snapshot.PeriodUnused:         "--since and --until limit history.pods and the like. Without that prefix a table is one snapshot.",
@@ -61,6 +62,9 @@ var noticeWordings = [snapshot.CodeCount]string{
 	snapshot.KindLeftOut:          "{subject} was not collected in {snapshots}: {gaps}",
 	snapshot.FiguresMissing:       "figures are missing for {snapshots}: {gaps}",
 	snapshot.NothingToCompare:     "the baseline of {subject} is the snapshot that it would be compared with, so nothing is compared",
+	snapshot.InGap:                "{time} lies in a gap in the recording of {subject} ({name}), so this is the last known moment before it, {from}",
+	snapshot.GapsInPeriod:         "{subject} may be missing rows: the recording of {name} has gaps, the first at {time}; the table recording_gaps lists them",
+	snapshot.NotRecorded:          "{subject} has no rows for {name}: 'kubesnap record' has stored none for the period",
 	snapshot.SearchFailed:         "other snapshots could not be searched: {error}",
 }
 
@@ -83,7 +87,7 @@ func notice(n snapshot.Notice) string {
 	return fill(wording, "{subject}", n.Subject, "{snapshots}", snapshots, "{some}", human.Count(len(refs), "snapshot"), "{gaps}", n.Gaps.String(),
 		"{first}", snapshot.Name(refs[0]), "{from}", human.UTC(slices.MinFunc(refs, byTime).Time), "{to}", human.UTC(slices.MaxFunc(refs, byTime).Time),
 		"{names}", human.List(n.Names, 4), "{name}", names[0], "{other}", names[1],
-		"{count}", strconv.Itoa(n.Count), "{values}", human.Count(n.Count, "value"), "{error}", fmt.Sprint(n.Err),
+		"{time}", human.UTC(n.Time), "{count}", strconv.Itoa(n.Count), "{values}", human.Count(n.Count, "value"), "{error}", fmt.Sprint(n.Err),
 		"{scope}", map[snapshot.Scope]string{snapshot.Current: "Snapshot", snapshot.Baseline: "Baseline", snapshot.History: "History"}[n.Scope],
 		"{when}", map[snapshot.Scope]string{
 			snapshot.Current: "at or before the time asked for", snapshot.Baseline: "to be its baseline", snapshot.History: "within the period asked for",

@@ -4,26 +4,7 @@ CREATE SCHEMA IF NOT EXISTS {{.Newest}};
 CREATE SCHEMA IF NOT EXISTS {{.History}};
 CREATE SCHEMA IF NOT EXISTS {{.Files}};
 {{block "functions" .}}{{template "functions.sql" .}}{{end}}
-{{template "manifests" .}}
-
-CREATE OR REPLACE VIEW {{.Files}}.committed{{template "security"}} AS
-SELECT *, snapshot_ts = max(snapshot_ts) OVER (PARTITION BY cluster) AS is_newest
-FROM {{.Files}}.manifests
-{{- /* This names neither cluster nor snapshot_ts: Trino would put a query's constant in their place. */}}
-WHERE CASE
-  WHEN manifest NOT LIKE '%Z.json' THEN false
-  WHEN m.format_version > {{format}}
-    THEN {{fail "manifest || ' is in a later format: upgrade kubesnap, and print the views again'"}}
-  WHEN m.format_version = {{format}} AND m.cluster = url_decode(regexp_extract(manifest, 'cluster=([^/]*)/[^/]*$', 1))
-    AND {{template "first_file"}}.path LIKE '%=' || CAST(m.snapshot_ts AS {{string}}) || '/' || regexp_extract(manifest, '([^/]*)[.]json$', 1) || '%'
-    THEN true
-  ELSE {{fail "manifest || ' is damaged: run kubesnap verify'"}}
-END;
-
-CREATE OR REPLACE VIEW {{.Files}}.listed{{template "security"}} AS
-SELECT cluster, snapshot_ts, is_newest, manifest, folder, f.{{name "table"}} AS table_name, f.path AS path,
-  regexp_extract(f.path, '[^/]*$', 0) AS file_name
-FROM {{template "each_file" .}};
+{{template "listing" .}}
 
 CREATE OR REPLACE VIEW {{.History}}.snapshots{{template "security"}} AS
 SELECT
@@ -59,8 +40,42 @@ CREATE OR REPLACE VIEW {{$schema}}.{{$view.Name}}{{template "security"}} AS
 WITH {{range $i, $table := $view.Reads}}{{if $i}}, {{end}}{{$table}} AS (SELECT * FROM {{$schema}}.{{$table}}){{end}}
 {{$view.Select}};
 {{end}}{{end}}
+{{- range .Records}}
+CREATE SCHEMA IF NOT EXISTS {{.Files}};
+{{template "listing" .}}
+{{range $table := .Tables}}{{template "table" .}}
+{{- /* While a compaction is under way, two files hold a change. */}}
+CREATE OR REPLACE VIEW {{.History}}.{{.Name}}{{template "security"}} AS
+SELECT {{range .Columns}}{{name .Name}}, {{end}}cluster FROM (
+{{- if .HasColumn "sequence"}}SELECT *, row_number() OVER (PARTITION BY cluster, {{name "sequence"}} ORDER BY snapshot_ts) AS copy_number FROM ({{end}}
+{{template "rows" .}}) stored{{if .HasColumn "sequence"}}) numbered WHERE copy_number = 1{{end}};
+CREATE OR REPLACE VIEW {{.Newest}}.{{.Name}}{{template "security"}} AS SELECT * FROM {{.History}}.{{.Name}};
+{{end}}{{template "finish" .}}{{end}}
 {{- block "finish" .}}{{end}}
 USE {{.Newest}};
+
+{{- define "listing" -}}
+{{template "manifests" .}}
+
+CREATE OR REPLACE VIEW {{.Files}}.committed{{template "security"}} AS
+SELECT *, snapshot_ts = max(snapshot_ts) OVER (PARTITION BY cluster) AS is_newest
+FROM {{.Files}}.manifests
+{{- /* This names neither cluster nor snapshot_ts: Trino would put a query's constant in their place. */}}
+WHERE CASE
+  WHEN manifest NOT LIKE '%Z.json' THEN false
+  WHEN m.format_version > {{format}}
+    THEN {{fail "manifest || ' is in a later format: upgrade kubesnap, and print the views again'"}}
+  WHEN m.format_version = {{format}} AND m.cluster = url_decode(regexp_extract(manifest, 'cluster=([^/]*)/[^/]*$', 1))
+    AND ({{if .Only}}{{template "first_file"}} IS NULL OR {{end}}{{template "first_file"}}.path LIKE '%=' || CAST(m.snapshot_ts AS {{string}}) || '/' || regexp_extract(manifest, '([^/]*)[.]json$', 1) || '%')
+    THEN true
+  ELSE {{fail "manifest || ' is damaged: run kubesnap verify'"}}
+END;
+
+CREATE OR REPLACE VIEW {{.Files}}.listed{{template "security"}} AS
+SELECT cluster, snapshot_ts, is_newest, manifest, folder, f.{{name "table"}} AS table_name, f.path AS path,
+  regexp_extract(f.path, '[^/]*$', 0) AS file_name
+FROM {{template "each_file" .}};
+{{- end}}
 
 {{- define "rows"}}
 {{- if .HasFiles -}}

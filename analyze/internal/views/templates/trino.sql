@@ -9,7 +9,7 @@ WITH (format = 'TEXTFILE', partitioned_by = ARRAY['cluster'], external_location 
 {{- range list "synced_first" "synced_last"}}
 DROP TABLE IF EXISTS {{$.Files}}.{{.}};
 CREATE TABLE {{$.Files}}.{{.}} (uid VARCHAR, cluster VARCHAR, snapshot_ts BIGINT)
-WITH (format = 'PARQUET', partitioned_by = ARRAY['cluster', 'snapshot_ts'], external_location = {{quote (print $.Root "objects")}});
+WITH (format = 'PARQUET', partitioned_by = ARRAY['cluster', 'snapshot_ts'], external_location = {{quote (print $.Root $.Anchor)}});
 {{- end}}
 
 -- Trino decodes each byte of a folder's name as one character.

@@ -1,0 +1,86 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"kubesnap/internal/archive"
+)
+
+// Replayer makes a recorded moment into a snapshot.
+type Replayer func(context.Context, *archive.Replay) (*archive.Manifest, error)
+
+// usualDelay is how many seconds a running recorder's journal may be behind the clock.
+const usualDelay = 120
+
+// findReplays returns, by cluster, the recorded moment that stands for an exact time. A date, latest and first mean snapshots.
+func (s *Selector) findReplays(ctx context.Context, lists [][]archive.Ref, scope Scope) (replays map[string]*archive.Replay, notices Notices, err error) {
+	at := s.at
+	if scope == Baseline && s.baseline.Given() {
+		at = s.baseline
+	}
+	time, end, isFixed := at.Span()
+	if s.Replay == nil || scope == History || !isFixed || time != end {
+		return nil, nil, nil
+	}
+	replays = map[string]*archive.Replay{}
+	for _, list := range lists {
+		choice, err := archive.Choose(list, at)
+		if err != nil {
+			continue
+		}
+		replay, gap, err := s.archive.LastKnown(ctx, choice.Ref, time)
+		if err != nil {
+			return nil, nil, err
+		}
+		if replay != nil {
+			replays[choice.Cluster], choice.Ref = replay, replay.Ref()
+		}
+		if gap != nil && (gap.Reason != archive.ReasonNotRecorded || time < s.now.Unix()-usualDelay || gap.End-gap.Start > usualDelay) {
+			notices.Add(Notice{Code: InGap, Snapshots: []archive.Ref{choice.Ref}, Time: time, Subject: cmp.Or(gap.Kind, "the cluster"), Names: []string{gap.Reason}})
+		}
+	}
+	return replays, notices, nil
+}
+
+// load returns the manifests of snapshots and of moments.
+func (s *Selector) load(ctx context.Context, refs []archive.Ref, replays map[string]*archive.Replay) ([]*archive.Manifest, error) {
+	isMoment := func(ref archive.Ref) bool { return replays[ref.Cluster] != nil && replays[ref.Cluster].Ref() == ref }
+	manifests, err := s.archive.Manifests(ctx, slices.DeleteFunc(slices.Clone(refs), isMoment))
+	for i := 0; i < len(refs) && err == nil; i++ {
+		if isMoment(refs[i]) {
+			var moment *archive.Manifest
+			moment, err = s.Replay(ctx, replays[refs[i].Cluster])
+			manifests = slices.Insert(manifests, i, moment)
+		}
+	}
+	return manifests, err
+}
+
+// Period is the time from --since to --until in one cluster, both included.
+type Period struct {
+	Cluster    string
+	Start, End int64
+}
+
+// Periods returns that of each selected cluster. Unlike a history, one need hold no snapshot.
+func (s *Selector) Periods(ctx context.Context, ofAnyCluster bool) (periods []Period, err error) {
+	lists, err := s.list(ctx, everySnapshot)
+	if err == nil && !ofAnyCluster {
+		err = s.checkOneCluster(lists)
+	}
+	s.periodUsed = true
+	for _, list := range lists {
+		period := Period{list[0].Cluster, 0, math.MaxInt64}
+		if s.since.Given() {
+			period.Start, _ = s.since.Resolve(list)
+		}
+		if s.until.Given() {
+			_, period.End = s.until.Resolve(list)
+		}
+		periods = append(periods, period)
+	}
+	return periods, err
+}
