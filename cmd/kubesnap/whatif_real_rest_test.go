@@ -200,6 +200,18 @@ func (n *liveNamespace) controllerRests(resource string, c liveController, pods 
 	return false
 }
 
+// exceedsQuota reports a race in Kubernetes itself: a recount from a stale cache can forget a pod that was just admitted.
+func (n *liveNamespace) exceedsQuota() bool {
+	for _, quota := range listIfAny[corev1.ResourceQuota](n, "resourcequotas", "") {
+		for name, used := range quota.Status.Used {
+			if used.Cmp(quota.Spec.Hard[name]) > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // touch makes an object's controller look at it again.
 func (n *liveNamespace) touch(resource, name string) {
 	n.send(http.MethodPatch, n.path(resource)+"/"+name, `{metadata: {labels: {touched: "`+rand.String(8)+`"}}}`)

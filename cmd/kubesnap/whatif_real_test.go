@@ -149,6 +149,8 @@ func (c *realChange) compare(plain, strict prediction) {
 		switch chancy := !strict.Passes && (strict.UnplacedWorst > strict.Unplaced || strict.UnplacedWorst == 0); {
 		case strict.Passes && (least > 0 || !drained):
 			difference = "a false yes under --strict"
+		case c.exceedsQuota():
+			difference, actual = "", actual+", over its quota"
 		case least > strict.UnplacedWorst:
 			difference = "more pods are unplaced than at worst"
 		case drained && most < min(plain.Unplaced, strict.Unplaced): // A drain that hangs early displaces fewer.

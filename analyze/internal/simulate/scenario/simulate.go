@@ -23,6 +23,7 @@ type simulation struct {
 	asked               map[*cluster.Pod]bool
 	unadmitted, refused []cluster.Group
 	rollouts            []*controller.Rollout
+	racesForQuota       bool
 	// addedDaemons stand for the DaemonSets' pods on added nodes, which quotas count too.
 	addedDaemons []*cluster.Pod
 	// shrinking has the workloads whose surplus replicas each order chooses anew.
@@ -78,8 +79,7 @@ func (s *simulation) run(ctx context.Context) error {
 	o.Displaced = len(displaced)
 	// Everything that ends makes room under the quotas before anything is created.
 	s.admitDaemons()
-	admitted, unadmitted := s.controllers.AdmitAll(append(displaced, created...))
-	s.queue, s.unadmitted = append(s.queue, admitted...), unadmitted
+	s.create(slices.DeleteFunc(append(displaced, created...), s.WaitsForLostNode))
 	s.placeQueue(drained)
 	if grown != nil {
 		o.Headroom = s.fill(grown)
@@ -126,6 +126,17 @@ func (s *simulation) answer(fits bool, caveats fact.Caveats) cluster.Answer {
 
 func (s *simulation) record(change Change) { s.outcome.Changes = append(s.outcome.Changes, change) }
 
+// create queues the pods that the API server would not refuse. Which of them get the last of a quota is chance, so Strict leaves that to each order.
+func (s *simulation) create(pods []*cluster.Pod) {
+	rollback := s.Checkpoint()
+	admitted, unadmitted := s.controllers.AdmitAll(pods)
+	if s.racesForQuota = s.scenario.Strict && len(admitted) > 0 && len(unadmitted) > 0; s.racesForQuota {
+		rollback()
+		admitted, unadmitted = nil, []cluster.Group{{Pods: pods}}
+	}
+	s.queue, s.unadmitted = append(s.queue, admitted...), unadmitted
+}
+
 func (s *simulation) evictVictim(pod *cluster.Pod) *cluster.Pod {
 	next := s.controllers.Evict(pod)
 	if next == nil || pod.Controller == "" || s.controllers.Admit(next).Refused() {
@@ -145,7 +156,7 @@ func (s *simulation) placeQueue(drained []cluster.Node) {
 	if s.scenario.OnlyAddsRoom() {
 		s.queue, alreadyPending, o.Pending = alreadyPending, nil, len(alreadyPending)
 	}
-	if len(s.rollouts)+len(s.shrinking)+len(drained) > 0 {
+	if len(s.rollouts)+len(s.shrinking)+len(drained) > 0 || s.racesForQuota {
 		s.placeInSteps(alreadyPending, drained)
 	} else {
 		o.Placement = s.Place(s.queue, alreadyPending, true, &o.Caveats)

@@ -24,6 +24,9 @@ type attempt struct {
 // placeInSteps tries each order on all the steps together, since where one step puts a pod may be what stops the next.
 func (s *simulation) placeInSteps(alreadyPending []*cluster.Pod, drained []cluster.Node) {
 	o, work := s.outcome, cluster.Work{Pods: len(s.queue) + len(s.shrinking), MayPack: len(s.rollouts) == 0}
+	for _, group := range s.unadmitted {
+		work.Pods += len(group.Pods)
+	}
 	for _, r := range s.rollouts {
 		work.Pods += max(1, r.Replicas)
 	}
@@ -81,6 +84,7 @@ func (a *attempt) placeOthers() {
 	for _, group := range a.others.Refused {
 		unadmitted = append(unadmitted, group.Pods...)
 	}
+	cluster.Reorder(a.scheduler, unadmitted)
 	// A rollout makes up for its own missing pods.
 	waiting, a.others.Refused = a.controllers.AdmitAll(slices.DeleteFunc(unadmitted, func(pod *cluster.Pod) bool {
 		return slices.ContainsFunc(a.rollouts, func(r *controller.Rollout) bool { return r.Kind != cluster.KindDaemonSet && r.Replaces(pod) })
