@@ -3,16 +3,22 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
 // scriptIncludes is `includes FILE`: the last command printed the JSON in FILE,
-// and perhaps more keys.
+// and perhaps more keys. With -among before FILE, its array may have more items too.
 func scriptIncludes(script *testscript.TestScript, _ bool, args []string) {
 	var want, got any
-	script.Check(json.Unmarshal([]byte(script.ReadFile(args[0])), &want))
+	script.Check(json.Unmarshal([]byte(script.ReadFile(args[len(args)-1])), &want))
 	script.Check(json.Unmarshal([]byte(script.ReadFile("stdout")), &got))
+	if args[0] == "-among" {
+		got = slices.DeleteFunc(got.([]any), func(item any) bool {
+			return !slices.ContainsFunc(want.([]any), func(wanted any) bool { return jsonIncludes(item, wanted, "") == nil })
+		})
+	}
 	script.Check(jsonIncludes(got, want, "output"))
 }
 

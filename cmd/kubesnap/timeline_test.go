@@ -18,6 +18,10 @@ func TestTimelineOfTheIncident(t *testing.T) {
 		"03-04 02:00 seen revision 3, app:1.0, memory 4Gi, 6/6 ready",
 		// The scheduler's events have no lastTimestamp.
 		"03-03 01:50 event 3 pods: FailedScheduling")
+	u.says("timeline deploy/catalog", "03-03 01:50 oom-killed pod catalog-6dd4745c87-4tkh2: container main OOMKilled at its 4Gi limit")
+	// Kubernetes counted the scale-up of March 4 into the event of March 2.
+	u.says("timeline deploy/checkout", "(replica set checkout-66d85bdcdb) 03-04 01:50 rollback rolled back to revision 1 as revision 3",
+		"03-04 01:50 repeated scaled up from 0 to 6 (replica set checkout-7956dfd6b7)")
 	// The snapshots of March 3 and 4 both hold this event.
 	if times := strings.Count(got.stdout, "from 6 to 0 (replica set checkout-7956dfd6b7)"); times != 1 {
 		t.Errorf("an event is shown %d times:\n%s", times, got.stdout)

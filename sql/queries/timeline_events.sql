@@ -2,7 +2,7 @@
 SELECT cluster, object_namespace AS namespace, object_kind AS kind, object_name AS name, reason,
   bool_or(type = 'Warning') AS warning, arg_max(message, snapshot_ts) AS message, max("count") AS "count",
   coalesce(min(first_seen_ts), min(snapshot_ts)) AS first_ts, coalesce(max(last_seen_ts), first_ts) AS last_ts,
-  min(snapshot_ts) AS snapshot_ts
+  min(snapshot_ts) AS snapshot_ts, uid
 FROM {{table "history.events"}} e
 WHERE (object_kind = {{quote .Kind.Name}} AND object_name = {{quote .Name}}
 {{- if .Owner}}

@@ -6,6 +6,7 @@ import "slices"
 type Occurrence struct {
 	// SnapshotTS is the first snapshot that held it.
 	Place
+	UID string
 	// Kind and Name are of the object that it is about.
 	Kind, Name      string
 	Reason, Message string
@@ -13,6 +14,9 @@ type Occurrence struct {
 	Count           int64
 	FirstTS, LastTS int64
 }
+
+// RecursLater reports whether it last happened in a later minute than it first did.
+func (o *Occurrence) RecursLater() bool { return o.Count > 1 && o.LastTS/60 > o.FirstTS/60 }
 
 // addEvents folds the like warnings that a workload's pods had within a minute.
 func (r *Report) addEvents(events []Occurrence) {
@@ -27,6 +31,10 @@ func (r *Report) addEvents(events []Occurrence) {
 		}
 		if event.Kind == r.Kind.Name {
 			r.add(Entry{Time: event.FirstTS, Type: Event, Event: &event})
+			// Kubernetes counts a like event in, though days and other changes lie between the two.
+			if event.RecursLater() {
+				r.add(Entry{Time: event.LastTS, Type: Repeated, Event: &event})
+			}
 			continue
 		}
 		like := similarity{event.Kind, event.Reason, event.FirstTS / 60}

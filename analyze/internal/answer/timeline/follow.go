@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,11 +47,8 @@ func (r *Report) provesAbsence(m *archive.Manifest, last *sighting) bool {
 }
 
 func (r *Report) observe(m *archive.Manifest, since int64, last, seen *sighting) {
-	var parts struct {
-		Spec     json.RawMessage
-		Metadata struct{ ManagedFields json.RawMessage }
-	}
-	if json.Unmarshal(seen.object, &parts) == nil {
+	parts := partsOf(seen.object)
+	if seen.object != nil {
 		seen.containers, seen.declared = change.Containers(parts.Spec), seen
 	} else if last != nil {
 		seen.declared = last.declared

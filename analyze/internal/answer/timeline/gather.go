@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"kubesnap/analyze/internal/answer/activity"
 	"kubesnap/analyze/internal/answer/change"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/snapshot"
@@ -47,9 +48,9 @@ type Place struct {
 
 type replicas struct {
 	Place
-	Nodes                []string
-	Pods, Pending, Ready int64
-	Newest               string
+	Nodes                          []string
+	Pods, Pending, Ready, Restarts int64
+	Newest                         string
 }
 
 func (f *findings) at(place Place) *sighting {
@@ -66,18 +67,26 @@ func (f *findings) noteNamespace(namespace string) {
 	}
 }
 
-func (f *findings) gather(ctx context.Context, e *engine.Engine) (err error) {
-	for _, step := range []func(context.Context, *engine.Engine) error{f.gatherStates, f.gatherObjects, f.gatherPods, f.gatherContainers} {
+func (f *findings) gather(ctx context.Context, e *engine.Engine, period activity.Period) error {
+	for _, step := range []func(context.Context, *engine.Engine) error{f.gatherStates, f.gatherObjects, f.gatherPods, f.gatherContainers, f.gatherEvents} {
+		if len(f.snapshots) == 0 {
+			break // The period lies between two, and was recorded.
+		}
 		if err := step(ctx, e); err != nil {
 			return err
 		}
 	}
-	f.events, err = engine.Select[Occurrence](ctx, e, f.statement("events", f.snapshots))
+	err := f.gatherRecordedEvents(ctx, e.Archive(), period)
 	if len(f.sightings) == 0 {
 		for _, event := range f.events {
 			f.noteNamespace(event.Namespace)
 		}
 	}
+	return err
+}
+
+func (f *findings) gatherEvents(ctx context.Context, e *engine.Engine) (err error) {
+	f.events, err = engine.Select[Occurrence](ctx, e, f.statement("events", f.snapshots))
 	return err
 }
 

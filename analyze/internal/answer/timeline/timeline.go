@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 
+	"kubesnap/analyze/internal/answer/activity"
 	"kubesnap/analyze/internal/answer/change"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/snapshot"
@@ -16,7 +17,7 @@ import (
 	"kubesnap/schema"
 )
 
-// Type says what an entry is, and so what its time means.
+// Type says what an entry is, and so what its time means. Those of package activity are types too.
 type Type string
 
 // Seen and Gone have the time of the first snapshot that showed them. The
@@ -28,6 +29,11 @@ const (
 	Event   Type = "event"
 	Seen    Type = "seen"
 	Gone    Type = "gone"
+	// Repeated is the latest occurrence of an event.
+	Repeated Type = "repeated"
+	// Changed and Deleted were recorded.
+	Changed Type = "changed"
+	Deleted Type = "deleted"
 )
 
 // Entry is one line of a timeline.
@@ -36,19 +42,22 @@ type Entry struct {
 	Type Type
 	// UID is empty for an event, and for a workload that is known only by its pods.
 	UID string
-	// Since is the snapshot before a Seen or Gone, after which it happened; or 0.
-	Since int64
+	// Since is the snapshot before a Seen or Gone, or the earliest time of what is Inferred; or 0.
+	Since    int64
+	Inferred bool
 	// Facts and Fields say what a Seen showed: all of it at first, then what changed.
 	Facts  []Fact
 	Fields []change.Field
 	// Reused marks a Created under the name of an earlier object, and PodsRemain a Gone that its pods outlast.
 	Reused, PodsRemain bool
-	// Manager made a Written.
+	// Manager made a Written or a Changed.
 	Manager string
 	Exit    Exit
 	// Event stands for those of so many Objects that the subject owns, or for the subject's own if 0.
 	Event   *Occurrence
 	Objects int
+	// Activity is set for an entry of the cluster's timeline.
+	Activity *activity.Entry
 }
 
 // Exit is the failure of a container.
@@ -67,7 +76,10 @@ type Report struct {
 	Snapshots, Present, Unknown int
 	// LastSeen is the last snapshot that had it, and GoneBy the first after that which did not; or 0.
 	LastSeen, GoneBy int64
-	Notices          snapshot.Notices
+	// Changes counts those that were recorded, and Gaps says when none could be.
+	Changes int
+	Gaps    []archive.Gap
+	Notices snapshot.Notices
 }
 
 // Subject is what a timeline is of. The templates see it.
@@ -115,27 +127,38 @@ func (s Subject) Statements(snapshots []*archive.Manifest) []engine.Statement {
 	return append(statements, s.statement("events", snapshots))
 }
 
-// Compute takes one cluster's snapshots, oldest first.
-func Compute(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, subject Subject) (*Report, error) {
+// Compute follows the subject through the snapshots within a period, and its recorded changes.
+func Compute(ctx context.Context, e *engine.Engine, period activity.Period, subject Subject) (*Report, error) {
+	snapshots := snapshot.Filter(period.Snapshots, func(m *archive.Manifest) bool { return period.Since <= m.Time && m.Time <= period.Until })
 	found := &findings{Subject: subject, snapshots: snapshots, sightings: map[int64]*sighting{}}
-	if err := found.gather(ctx, e); err != nil {
+	if err := found.gather(ctx, e, period); err != nil {
+		return nil, err
+	}
+	r := &Report{Subject: subject, Cluster: period.Cluster, Namespace: cmp.Or(found.namespaces...), Snapshots: len(snapshots), Notices: e.TakeNotices()}
+	r.Gaps = slices.DeleteFunc(slices.Clone(period.Gaps), func(gap archive.Gap) bool {
+		return gap.Kind != "" && gap.Kind != subject.Kind.String() && (!subject.Owner() || gap.Kind != snapshot.PodKind.String())
+	})
+	r.follow(found)
+	if err := r.addChanges(ctx, e.Archive(), period, found); err != nil {
 		return nil, err
 	}
 	slices.Sort(found.namespaces)
 	if len(found.namespaces) > 1 {
 		return nil, hint.ChooseNamespace.Add(human.Usagef("%s is in several namespaces: %s", subject.Name, human.List(found.namespaces, 8)))
 	}
-	r := &Report{Subject: subject, Cluster: snapshots[0].Cluster, Namespace: cmp.Or(found.namespaces...), Snapshots: len(snapshots), Notices: e.TakeNotices()}
-	r.follow(found)
+	r.Namespace = cmp.Or(found.namespaces...)
+	if err := r.addActivity(ctx, e.Archive(), period, found); err != nil {
+		return nil, err
+	}
 	r.addEvents(found.events)
 	slices.SortStableFunc(r.Entries, func(a, b Entry) int { return cmp.Compare(a.Time, b.Time) })
 	return r, nil
 }
 
 // ComputeEach returns a timeline for each cluster in which the subject left a trace.
-func ComputeEach(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, subject Subject) (reports []*Report, err error) {
-	for _, history := range snapshot.ByCluster(snapshots) {
-		report, err := Compute(ctx, e, history, subject)
+func ComputeEach(ctx context.Context, e *engine.Engine, periods []activity.Period, subject Subject) (reports []*Report, err error) {
+	for _, period := range periods {
+		report, err := Compute(ctx, e, period, subject)
 		if err != nil {
 			return nil, err
 		}

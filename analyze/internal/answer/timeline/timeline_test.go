@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"kubesnap/analyze/internal/answer/activity"
 	"kubesnap/analyze/internal/engine/enginetest"
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/testenv/sketch"
@@ -12,7 +13,7 @@ import (
 func TestCompute(t *testing.T) {
 	withoutP2 := slices.Delete(sketch.Calm(), 1, 2)
 	e, nights := enginetest.Nights(t, sketch.Calm(), sketch.Calm(), sketch.Strained(), sketch.Calm()[3:], withoutP2)
-	report, err := Compute(t.Context(), e, nights, Subject{Kind: snapshot.NodeKind, Name: "p2"})
+	report, err := Compute(t.Context(), e, activity.Period{Until: sketch.Night(4), Snapshots: nights}, Subject{Kind: snapshot.NodeKind, Name: "p2"})
 	if err != nil {
 		t.Fatal(err)
 	}

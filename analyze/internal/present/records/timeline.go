@@ -25,6 +25,7 @@ type entry struct {
 	Message  *string        `json:"message"`
 	Count    *int64         `json:"count"`
 	LastTS   *int64         `json:"last_ts"`
+	Inferred bool           `json:"inferred"`
 }
 
 // Timeline writes a row for each entry. Of a list that is cut, it keeps the newest.
@@ -36,6 +37,7 @@ func Timeline(out output.Output, reports []*timeline.Report) error {
 			row := entry{
 				Cluster: r.Cluster, Namespace: orNull(r.Namespace), Time: human.UTC(e.Time), TS: e.Time, Type: e.Type,
 				Observed: e.Type == timeline.Seen || e.Type == timeline.Gone, SinceTS: orNull(e.Since), UID: orNull(e.UID), Text: words.Entry(e), Fields: e.Fields,
+				Inferred: e.Inferred,
 			}
 			if event := e.Event; event != nil {
 				row.Reason, row.Message, row.Count, row.LastTS = &event.Reason, &event.Message, &event.Count, &event.LastTS

@@ -30,6 +30,9 @@ func printTimeline(p *page, r *timeline.Report) {
 	if words.Date(entries[0].Time, "2006") != words.Date(max(r.LastSeen, entries[len(entries)-1].Time), "2006") {
 		format = words.Minute
 	}
+	if r.Changes > 0 {
+		format += ":05"
+	}
 	for _, entry := range entries {
 		width = max(width, len(entry.Type))
 	}
@@ -37,6 +40,8 @@ func printTimeline(p *page, r *timeline.Report) {
 		style := output.Plain
 		if entry.Type == timeline.Gone || entry.Type == timeline.Exited || entry.Event != nil && entry.Event.Warning {
 			style = output.Yellow
+		} else if entry.Activity != nil {
+			style = activityStyle(entry.Activity.Type)
 		}
 		p.wrap(style, fmt.Sprintf("%s  %-*s  ", words.Date(entry.Time, format), width, entry.Type), words.Entry(entry))
 		fields, hidden := entry.Fields, 0
@@ -51,7 +56,8 @@ func printTimeline(p *page, r *timeline.Report) {
 			p.line(output.Dim, indent+"... and "+human.Count(hidden, "more field"))
 		}
 	}
-	p.say(output.Dim, words.TimelineGap(r), "Times are UTC. Seen and gone give the first snapshot that showed it, not when it happened.")
+	p.say(output.Dim, words.TimelineGaps(r)...)
+	p.say(output.Dim, "Times are UTC. Seen and gone give the first snapshot that showed it, not when it happened.")
 }
 
 // untoldFields returns those that the entry's facts do not sum up.

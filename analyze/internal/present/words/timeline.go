@@ -14,8 +14,11 @@ import (
 // TimelineHeadline says what became of the subject.
 func TimelineHeadline(r *timeline.Report) string {
 	subject := r.Kind.Name + " " + path.Join(r.Namespace, r.Name)
-	if r.Present == 0 {
-		return subject + " is in no snapshot, but it left events."
+	switch {
+	case r.Snapshots == 0:
+		return subject + ", as recorded between two snapshots."
+	case r.Present == 0:
+		return subject + " is in no snapshot, but " + either(r.Changes > 0, "it was recorded.", "it left events.")
 	}
 	share := fmt.Sprintf("%s is in %d of %s", subject, r.Present, human.Count(r.Snapshots, "snapshot"))
 	if r.GoneBy != 0 {
@@ -24,14 +27,25 @@ func TimelineHeadline(r *timeline.Report) string {
 	return fmt.Sprintf("%s, last on %s.", share, Date(r.LastSeen, Minute))
 }
 
-// TimelineGap counts the snapshots that cannot tell, or is "".
-func TimelineGap(r *timeline.Report) string {
-	return either(r.Unknown > 0, human.Count(r.Unknown, "snapshot")+" of "+r.Cluster+" did not collect it, and cannot tell whether it was there.", "")
+// TimelineGaps counts the snapshots that cannot tell, and names the gaps in the recording.
+func TimelineGaps(r *timeline.Report) []string {
+	return append(RecordingGaps(r.Gaps), either(r.Unknown > 0, human.Count(r.Unknown, "snapshot")+" of "+r.Cluster+" did not collect it, and cannot tell whether it was there.", ""))
 }
 
 // Entry says what happened at one entry of a timeline.
 func Entry(e timeline.Entry) string {
+	if e.Activity != nil {
+		return Activity(*e.Activity)
+	}
+	return ownEntry(e) + either(e.Inferred, " (inferred; in a gap of the recording)", "")
+}
+
+func ownEntry(e timeline.Entry) string {
 	switch e.Type {
+	case timeline.Deleted:
+		return "uid " + e.UID
+	case timeline.Repeated:
+		return event(e.Event) + fmt.Sprintf("; the last of %d times since %s", e.Event.Count, Date(e.Event.FirstTS, Clock))
 	case timeline.Created:
 		return either(e.Reused, "a new object under the same name, ", "") + "uid " + e.UID
 	case timeline.Written:
@@ -42,13 +56,14 @@ func Entry(e timeline.Entry) string {
 		return either(e.PodsRemain, "deleted, but some of its pods remain", either(e.UID == "", "no unfinished pods; ", "")+"last seen "+Date(e.Since, Clock))
 	case timeline.Event:
 		kind := strings.ToLower(e.Event.Kind)
-		return either(e.Objects > 0, either(e.Objects > 1, human.Count(e.Objects, kind), kind+" "+e.Event.Name)+": ", "") + event(e.Event)
+		return either(e.Objects > 0, either(e.Objects > 1, human.Count(e.Objects, kind), kind+" "+e.Event.Name)+": ", "") + event(e.Event) + repeats(e)
 	}
 	phrases := make([]string, len(e.Facts))
 	for i, f := range e.Facts {
 		phrases[i] = stateFact(f)
 	}
-	return cmp.Or(strings.Join(phrases, ", "), either(len(e.Fields) > 0, human.Count(len(e.Fields), "field")+" changed", "present"))
+	return cmp.Or(strings.Join(phrases, ", "), either(len(e.Fields) > 0, human.Count(len(e.Fields), "field")+" changed", "present")) +
+		either(e.Manager != "", " (by "+e.Manager+")", "")
 }
 
 var stateWordings = [timeline.FactKindCount]string{
@@ -74,13 +89,22 @@ var (
 
 // event shortens Kubernetes' own message.
 func event(o *timeline.Occurrence) string {
-	message := afterthought.ReplaceAllString(o.Message, "")
-	if message != o.Message {
-		message = strings.TrimSuffix(message, ".")
-	}
+	message := withoutAfterthought(o.Message)
 	text := o.Reason + either(message != "", ": "+message, "")
 	if match := scaling.FindStringSubmatch(o.Message); match != nil {
 		text = fmt.Sprintf("scaled %s %s (replica set %s)", match[1], match[3], match[2])
 	}
-	return text + either(o.Count > 1, fmt.Sprintf("; %d times, last %s", o.Count, Date(o.LastTS, Clock)), "")
+	return text
+}
+
+// repeats is silent where the last occurrence has an entry of its own.
+func repeats(e timeline.Entry) string {
+	return either(e.Event.Count > 1 && (e.Objects > 0 || !e.Event.RecursLater()), fmt.Sprintf("; %d times, last %s", e.Event.Count, Date(e.Event.LastTS, Clock)), "")
+}
+
+func withoutAfterthought(message string) string {
+	if shorter := afterthought.ReplaceAllString(message, ""); shorter != message {
+		return strings.TrimSuffix(shorter, ".")
+	}
+	return message
 }

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kubesnap/analyze/internal/answer/activity"
 	"kubesnap/analyze/internal/answer/change"
 	"kubesnap/analyze/internal/answer/diff"
 	"kubesnap/analyze/internal/answer/timeline"
@@ -28,6 +29,9 @@ func TestEverythingHasAWording(t *testing.T) {
 	}
 	for kind := diff.DetailKind(1); kind < diff.DetailKindCount; kind++ {
 		check("detail", int(kind), detail(diff.Detail{Kind: kind, Name: "a", Step: change.Step{Kind: change.ContainerAdded}}))
+	}
+	for i, what := range activity.Types {
+		check("activity", i, Activity(activity.Entry{Type: what}))
 	}
 	for kind := timeline.FactKind(1); kind < timeline.ContainerStep; kind++ {
 		check("state", int(kind), stateFact(timeline.Fact{Kind: kind, Text: "a"}))
