@@ -14,7 +14,9 @@ import (
 type Policy struct {
 	// Thorough tries further orders and choices of node, at random but alike in every run, in search of a worse outcome.
 	Thorough bool
-	Preempt  bool
+	// LeastWork is the fewest pods that a placement counts as having, so that a long series of small ones tries fewer orders each.
+	LeastWork int
+	Preempt   bool
 	// Evict ends a victim of preemption, and returns the pod that takes its place, or nil.
 	Evict func(*Pod) *Pod
 }
@@ -79,7 +81,7 @@ func (c *Cluster) InEachOrder(work Work, caveats *fact.Caveats, try func(*Schedu
 	}
 	var random []strategy
 	// Chance decides most where pods are few, and there trying is cheap.
-	for i := 0; c.Policy.Thorough && work.Pods > 0 && i < min(max(2, 4000/work.Pods), 40); i++ {
+	for i := 0; c.Policy.Thorough && work.Pods > 0 && i < min(max(2, 4000/max(work.Pods, c.Policy.LeastWork)), 40); i++ {
 		random = append(random, strategy{order: func(*Cluster, *batch, *batch) int { return 0 }, seed: uint64(i + 1)})
 	}
 	for _, s := range append(random, strategies[:]...) {

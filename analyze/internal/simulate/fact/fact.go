@@ -158,6 +158,11 @@ func (c *Caveats) Doubt(kinds ...Kind) {
 	})
 }
 
+// DoubtAssumptions is Doubt for all that a strict simulation does not take for granted.
+func (c *Caveats) DoubtAssumptions() {
+	c.Doubt(AttachmentsAssumed, CapacityAssumed, BudgetsAssumed, ReadinessAssumed, OtherScheduler)
+}
+
 // Include adds those of another result.
 func (c *Caveats) Include(other Caveats) {
 	c.CannotEvaluate(other.NotEvaluated...)

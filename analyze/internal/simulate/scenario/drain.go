@@ -113,6 +113,7 @@ func (s *simulation) drain(scheduler *cluster.Scheduler, nodes []cluster.Node, a
 	for _, node := range nodes {
 		s.drainNode(scheduler, e, node.Name, attempt)
 	}
+	placeAfterEviction(scheduler, nil, attempt, true)
 	o.Drain.Ends, attempt.Blocked = len(o.Drain.Blockers) == 0, len(o.Drain.Blockers)
 	o.Chancy = o.Chancy || !o.Drain.Ends
 	if s.Input.Refused[cluster.KindBudget] {
@@ -120,6 +121,20 @@ func (s *simulation) drain(scheduler *cluster.Scheduler, nodes []cluster.Node, a
 	} else if s.Input.Missing[cluster.KindBudget] && len(s.Input.Budgets) == 0 {
 		o.Note(fact.BudgetsAssumed.Of())
 	}
+}
+
+// fewWaiting is up to how many pending pods get another try after every eviction. More wait until a budget needs them, or until the end.
+const fewWaiting = 50
+
+// placeAfterEviction may try again those that are left. They wait for no room that a drain could free, unless for other pods to come or go.
+func placeAfterEviction(scheduler *cluster.Scheduler, replacements []*cluster.Pod, attempt *cluster.Attempt, tryAgain bool) {
+	var waiting []*cluster.Pod
+	if tryAgain {
+		waiting = slices.DeleteFunc(slices.Clone(attempt.Left), func(pod *cluster.Pod) bool { return !pod.Spec.MindsOtherPods() })
+		attempt.Left = slices.DeleteFunc(attempt.Left, func(pod *cluster.Pod) bool { return pod.Spec.MindsOtherPods() })
+	}
+	step := scheduler.Schedule(append(waiting, replacements...), nil)
+	attempt.Placed, attempt.Left = append(attempt.Placed, step.Placed...), append(attempt.Left, step.Left...)
 }
 
 func (s *simulation) drainNode(scheduler *cluster.Scheduler, e *evictor, node string, attempt *cluster.Attempt) {
@@ -157,11 +172,8 @@ func (s *simulation) drainNode(scheduler *cluster.Scheduler, e *evictor, node st
 			return true
 		})
 		admitted, refused := s.controllers.AdmitAll(replacements)
-		// Those that are left wait for no room that a drain could free, unless for other pods to come or go.
-		waiting := slices.DeleteFunc(slices.Clone(attempt.Left), func(pod *cluster.Pod) bool { return !pod.Spec.MindsOtherPods() })
-		step := scheduler.Schedule(append(waiting, admitted...), nil)
-		attempt.Left = append(slices.DeleteFunc(attempt.Left, func(pod *cluster.Pod) bool { return pod.Spec.MindsOtherPods() }), step.Left...)
-		attempt.Placed, attempt.Refused = append(attempt.Placed, step.Placed...), append(attempt.Refused, refused...)
+		placeAfterEviction(scheduler, admitted, attempt, len(pods) > 0 || len(attempt.Left) <= fewWaiting)
+		attempt.Refused = append(attempt.Refused, refused...)
 		clear(e.healthy)
 	}
 	for _, pod := range pods {

@@ -155,6 +155,7 @@ func (s *simulation) loseEach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.Policy.LeastWork = len(s.Input.Pods) / 10
 	base, neverLost := slices.Clone(o.NotEvaluated), len(live)
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		if err := ctx.Err(); err != nil {

@@ -110,7 +110,7 @@ func (s *simulation) noteAssumptions() {
 
 func (s *simulation) doubt(caveats *fact.Caveats) {
 	if s.scenario.Strict {
-		caveats.Doubt(fact.AttachmentsAssumed, fact.CapacityAssumed, fact.BudgetsAssumed, fact.ReadinessAssumed, fact.OtherScheduler)
+		caveats.DoubtAssumptions()
 	}
 	if s.scenario.Preempt {
 		caveats.Doubt(fact.PriorityAssumed)

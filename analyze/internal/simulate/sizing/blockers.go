@@ -109,7 +109,7 @@ func (s *search) moveAway(node cluster.Node, pods []*cluster.Pod) (blockers []Bl
 			blockers = append(blockers, Blocker{Node: node.Name, Kind: NowhereElse, Pods: &group})
 		}
 	}
-	caveats.Doubt(fact.AttachmentsAssumed, fact.CapacityAssumed, fact.OtherScheduler) // As a strict trial would.
+	caveats.DoubtAssumptions() // As a strict trial would.
 	blockers = append(blockers, s.newDoubts(node.Name, caveats.NotEvaluated)...)
 	return blockers, placement.Unplaced == 0 && len(blockers) == 0
 }
