@@ -72,6 +72,7 @@ linters:
             - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
         derive:
           list-mode: lax
           files: ["**/analyze/internal/derive/**", "!$test"]
@@ -82,6 +83,7 @@ linters:
             - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
         engine:
           list-mode: lax
           files: ["**/analyze/internal/engine/**", "!$test"]
@@ -91,6 +93,7 @@ linters:
             - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
         simulate:
           list-mode: lax
           files: ["**/analyze/internal/simulate/**", "!$test"]
@@ -103,6 +106,13 @@ linters:
             - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
+        serve:
+          list-mode: lax
+          files: ["**/analyze/internal/serve/**", "**/analyze/internal/kubectl/**", "!$test"]
+          deny:
+            - { pkg: kubesnap/analyze/internal/engine, desc: no request may reach SQL }
+            - { pkg: kubesnap/analyze/internal/duck, desc: no request may reach SQL }
         answer:
           list-mode: lax
           files: ["**/analyze/internal/answer/**", "!$test"]
@@ -110,6 +120,7 @@ linters:
             - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
             - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
   exclusions:
     presets: [std-error-handling]
 

@@ -32,10 +32,10 @@ func (s *Session) Get(ctx context.Context, request *GetRequest, out io.Writer) e
 		if err != nil {
 			return err
 		}
-		if s.tell(report.Notices); report.Empty() && len(report.Absences) > 0 {
+		if s.tell(report.Notices); report.Found() == 0 && len(report.Absences) > 0 {
 			return errors.Join(report.Absences...)
 		}
-		if report.Empty() && report.Tabular() {
+		if report.Found() == 0 && report.Tabular() {
 			s.say("No resources found" + kubectl.InNamespaces(report.Namespaces) + ".")
 		}
 		return cmp.Or(text.Get(out, report), errors.Join(report.Absences...))

@@ -24,13 +24,27 @@ func (r *restarts) add(status field) {
 // LastRestart returns the time behind kubectl's "3 (5m ago)" for a stored pod,
 // in epoch seconds, or 0 if there is none.
 func LastRestart(stored []byte) (int64, error) {
+	status, err := StatusOfPod(stored)
+	return status.LastRestart, err
+}
+
+// PodStatus is what kubectl works out for a pod, as the table pods has it.
+type PodStatus struct {
+	Ready, Status         string
+	Restarts, LastRestart int64
+}
+
+// StatusOfPod takes a stored pod.
+func StatusOfPod(stored []byte) (PodStatus, error) {
 	pod, err := openObject(parseDocument(stored))
 	if err != nil {
-		return 0, err
+		return PodStatus{}, err
 	}
-	latest := summarize(pod).restarts.latest
-	return latest, pod.fault
+	s := summarize(pod)
+	return PodStatus{s.readiness(), s.status, s.restarts.count, s.restarts.latest}, pod.fault
 }
+
+func (s podSummary) readiness() string { return strconv.Itoa(s.ready) + "/" + strconv.Itoa(s.total) }
 
 func summarize(pod *object) podSummary {
 	status := pod.at("status")

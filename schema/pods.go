@@ -1,9 +1,6 @@
 package schema
 
-import (
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // pod holds what several tables derive from one.
 type pod struct {
@@ -39,9 +36,7 @@ var podsTable = declare(
 		c.add("is_daemon", Integer, "1 if a DaemonSet, or another controller of a pod per node, owns it", func(p *pod) Value { return flag(p.isDaemon()) })
 		c.add("command", Text, "Command and args of the container named main, app or notebook, else of the first", (*pod).command)
 		c.declaredAmounts(func(p *pod) *demand { return p.demand })
-		c.add("ready", Text, "kubectl's READY, such as 1/2", func(p *pod) Value {
-			return text(strconv.Itoa(p.summary.ready) + "/" + strconv.Itoa(p.summary.total))
-		})
+		c.add("ready", Text, "kubectl's READY, such as 1/2", func(p *pod) Value { return text(p.summary.readiness()) })
 		c.add("restarts", Integer, "kubectl's RESTARTS", func(p *pod) Value { return integer(p.summary.restarts.count) })
 		c.add("qos", Text, "Guaranteed, Burstable or BestEffort", func(p *pod) Value {
 			return p.at("status", "qosClass").text().or(text(string(p.demand.qos)))

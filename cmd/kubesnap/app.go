@@ -23,7 +23,7 @@ const (
 func commands() []*cli.Command {
 	return []*cli.Command{
 		collectCommand(), importCommand(),
-		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(),
+		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(), serveCommand(),
 		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), planCommand(), reportCommand(),
 		pruneCommand(), verifyCommand(), copyCommand(), rebuildCommand(), viewsCommand(), cronjobCommand(),
 		demoCommand(), completionCommand(), manCommand(), versionCommand(), helpCommand(),

@@ -23,8 +23,12 @@ type shellUser struct {
 }
 
 func (u *user) openShell(t *testing.T, args ...string) *shellUser {
+	return u.openTerminal(t, append([]string{"shell"}, args...)...)
+}
+
+func (u *user) openTerminal(t *testing.T, args ...string) *shellUser {
 	t.Helper()
-	s := &shellUser{t: t, cmd: u.command(append([]string{"shell"}, args...)...), output: make(chan string, 1<<16)}
+	s := &shellUser{t: t, cmd: u.command(args...), output: make(chan string, 1<<16)}
 	s.cmd.Env = append(s.cmd.Env, "TERM=xterm", "NO_COLOR=1")
 	var err error
 	if s.terminal, err = pty.StartWithSize(s.cmd, &pty.Winsize{Rows: 40, Cols: 200}); err != nil {

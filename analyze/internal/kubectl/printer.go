@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/schema"
@@ -33,16 +32,12 @@ type Printer struct {
 	cells  func(o snapshot.Object, at clock) ([]any, error)
 }
 
-// PrinterFor returns the printer of a kind in a snapshot, for the objects that a search may find.
-func PrinterFor(ctx context.Context, e *engine.Engine, m *archive.Manifest, kind schema.Kind, search snapshot.Search) (Printer, error) {
-	switch printer, builtIn := builtInPrinters[kind.String()]; {
-	case kind == snapshot.PodKind:
-		return podPrinter(ctx, e, m, search)
-	case builtIn:
+// PrinterFor returns the printer of a kind in a snapshot.
+func PrinterFor(ctx context.Context, a *archive.Archive, m *archive.Manifest, kind schema.Kind) (Printer, error) {
+	if printer, builtIn := builtInPrinters[kind.String()]; builtIn {
 		return printer, nil
-	default:
-		return definedPrinter(ctx, e.Archive(), m, kind, agePrinter)
 	}
+	return definedPrinter(ctx, a, m, kind, agePrinter)
 }
 
 // Cells counts ages from now. For an object that it cannot read, it gives the name alone, and an error.
@@ -126,6 +121,7 @@ const templateTitles = ",+CONTAINERS,+IMAGES,+SELECTOR"
 
 // builtInPrinters is keyed by kind and group.
 var builtInPrinters = map[string]Printer{
+	"Pod":                                 {strings.Split("NAME,READY,STATUS,RESTARTS,AGE,+IP,+NODE,+NOMINATED NODE,+READINESS GATES", ","), podCells},
 	"Node":                                printerWith(schema.DecodeNode, "NAME,STATUS,ROLES,AGE,VERSION,+INTERNAL-IP,+EXTERNAL-IP,+OS-IMAGE,+KERNEL-VERSION,+CONTAINER-RUNTIME", nodeCells),
 	"Namespace":                           printerOf("NAME,STATUS,AGE", namespaceCells),
 	"Event":                               printerWith(decodeEvent, "LAST SEEN,TYPE,REASON,OBJECT,+SUBOBJECT,+SOURCE,MESSAGE,+FIRST SEEN,+COUNT,+NAME", eventCells),
@@ -147,6 +143,11 @@ var builtInPrinters = map[string]Printer{
 	"ResourceQuota":                       printerOf("NAME,REQUEST,LIMIT,AGE", quotaCells),
 	"PriorityClass.scheduling.k8s.io":     printerOf("NAME,VALUE,GLOBAL-DEFAULT,AGE,PREEMPTIONPOLICY", priorityClassCells),
 	"RuntimeClass.node.k8s.io":            printerOf("NAME,HANDLER,AGE", runtimeClassCells),
+	"VolumeAttachment.storage.k8s.io":     printerOf("NAME,ATTACHER,PV,NODE,ATTACHED,AGE", attachmentCells),
+	"CSIDriver.storage.k8s.io":            printerOf("NAME,ATTACHREQUIRED,PODINFOONMOUNT,STORAGECAPACITY,TOKENREQUESTS,REQUIRESREPUBLISH,MODES,AGE", csiDriverCells),
+	"ResourceSlice.resource.k8s.io":       printerOf("NAME,NODE,DRIVER,POOL,AGE", sliceCells),
+	"ResourceClaim.resource.k8s.io":       printerOf("NAME,STATE,AGE", resourceClaimCells),
+	"CSIStorageCapacity.storage.k8s.io":   createdAtPrinter,
 	"LimitRange":                          createdAtPrinter,
 	"CustomResourceDefinition.apiextensions.k8s.io": createdAtPrinter,
 }

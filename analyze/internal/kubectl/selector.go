@@ -26,11 +26,16 @@ var parsers fastjson.ParserPool
 // Check refuses, as the API server does, a field that would silently match nothing.
 func (s Selector) Check(kind schema.Kind) error {
 	known := strings.Fields("metadata.name metadata.namespace " + map[string]string{
-		"Pod":       "spec.nodeName spec.restartPolicy spec.schedulerName spec.serviceAccountName status.phase status.podIP status.nominatedNodeName",
+		"Pod":       "spec.nodeName spec.restartPolicy spec.schedulerName spec.serviceAccountName spec.hostNetwork status.phase status.podIP status.nominatedNodeName",
 		"Node":      "spec.unschedulable",
 		"Namespace": "status.phase",
 		"Service":   "spec.type spec.clusterIP",
-		"Event":     "type reason involvedObject.kind involvedObject.namespace involvedObject.name involvedObject.uid",
+		"Event": "type reason source reportingComponent involvedObject.kind involvedObject.namespace involvedObject.name involvedObject.uid " +
+			"involvedObject.apiVersion involvedObject.resourceVersion involvedObject.fieldPath",
+		"Job.batch":                     "status.successful",
+		"ReplicaSet.apps":               "status.replicas",
+		"ReplicationController":         "status.replicas",
+		"ResourceSlice.resource.k8s.io": "spec.nodeName spec.driver",
 	}[kind.String()])
 	for _, requirement := range s.Fields.Requirements() {
 		if !slices.Contains(known, requirement.Field) {
@@ -66,8 +71,16 @@ func fieldOf(object *fastjson.Value, field string) string {
 	if path[0] == "involvedObject" && object.Exists("regarding") {
 		path[0] = "regarding"
 	}
-	if field == "spec.unschedulable" {
-		return cmp.Or(jsonfield.Text(object.Get(path...)), "false")
+	text := func(path ...string) string { return jsonfield.Text(object.Get(path...)) }
+	switch field {
+	case "spec.unschedulable", "spec.hostNetwork":
+		return cmp.Or(text(path...), "false")
+	case "status.replicas":
+		return cmp.Or(text(path...), "0")
+	case "status.successful":
+		return cmp.Or(text("status", "succeeded"), "0")
+	case "source", "reportingComponent":
+		return cmp.Or(text(field, "component"), text("reportingComponent"), text("reportingController"))
 	}
-	return jsonfield.Text(object.Get(path...))
+	return text(path...)
 }

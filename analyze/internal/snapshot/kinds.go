@@ -34,6 +34,35 @@ var uncollected = []schema.Resource{
 // builtIn is in kubectl's order of preference.
 var builtIn = append(schema.Resources(), uncollected...)
 
+// CategoryAll has the plurals that kubectl get all stands for, in its order.
+var CategoryAll = strings.Fields("pods replicationcontrollers services daemonsets deployments replicasets statefulsets horizontalpodautoscalers cronjobs jobs")
+
+// IsBuiltIn reports whether a kind's names are known without a snapshot.
+func IsBuiltIn(kind schema.Kind) bool {
+	return slices.ContainsFunc(builtIn, func(r schema.Resource) bool { return r.Kind == kind })
+}
+
+// ResourcesOf returns every kind that has a name in a snapshot, held or not. One that is not built in
+// has no version, and passes for namespaced: only its objects tell.
+func ResourcesOf(m *archive.Manifest) []schema.Resource {
+	all := append(slices.Clone(builtIn),
+		schema.Resource{Kind: schema.Kind{Name: "Secret"}, Plural: "secrets", Namespaced: true},
+		schema.Resource{Kind: schema.Kind{Name: "ConfigMap"}, Plural: "configmaps", ShortNames: []string{"cm"}, Namespaced: true})
+	for _, status := range m.Kinds {
+		r := schema.Resource{Kind: schema.Kind{Group: status.Group, Name: status.Kind}, Plural: pluralOf(status), ShortNames: status.ShortNames, Namespaced: true}
+		if at := slices.IndexFunc(all, func(known schema.Resource) bool { return known.Kind == r.Kind }); at < 0 {
+			all = append(all, r)
+		} else if status.Resource != "" && status.Outcome == archive.Collected && m.Source != archive.SourceImport {
+			all[at].ShortNames = status.ShortNames
+		}
+	}
+	return all
+}
+
+func pluralOf(status archive.KindStatus) string {
+	return cmp.Or(status.Resource, human.Plural(strings.ToLower(status.Kind)))
+}
+
 // IsClusterWide is known only for built-in kinds; a manifest does not tell it.
 func IsClusterWide(kind schema.Kind) bool {
 	return slices.ContainsFunc(builtIn, func(r schema.Resource) bool { return r.Kind == kind && !r.Namespaced })
@@ -58,7 +87,7 @@ func resourcesOf(kinds []archive.KindStatus) (all []Resource) {
 		kind, singular := schema.Kind{Group: status.Group, Name: status.Kind}, strings.ToLower(status.Kind)
 		at := slices.IndexFunc(all, func(r Resource) bool { return r.Kind == kind })
 		if at < 0 {
-			plural := cmp.Or(status.Resource, human.Plural(singular))
+			plural := pluralOf(status)
 			at, all = len(all), append(all, Resource{kind, plural, []string{plural, singular}})
 			if status.Resource == "" {
 				all[at].names = append(all[at].names, singular+"s", singular+"es")

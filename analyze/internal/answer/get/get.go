@@ -1,12 +1,9 @@
 package get
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -35,20 +32,35 @@ type Report struct {
 type Section struct {
 	Kind    schema.Kind
 	Printer kubectl.Printer
-	Items   []Item
+	// Listings are one for each time that the kind was named in a row. Rows has their objects if the report is Tabular.
+	Listings []*kubectl.Listing
+	Rows     []Row
 }
 
-// Item has either cells or JSON, so that a table does not hold its objects in memory.
-type Item struct {
-	Namespace, Name string
-	Labels          labels.Set
-	Cells           []any
-	JSON            []byte
+// Each visits the objects, whose JSON is valid only during the visit.
+func (s *Section) Each(visit func(snapshot.Object) error) (err error) {
+	for _, listing := range s.Listings {
+		err = cmp.Or(err, listing.Each(0, func(_ int, o snapshot.Object) (bool, error) { return err == nil, visit(o) }))
+	}
+	return err
 }
 
-// Empty reports whether nothing was found.
-func (r *Report) Empty() bool {
-	return !slices.ContainsFunc(r.Sections, func(found *Section) bool { return len(found.Items) > 0 })
+// Row is an object in a table.
+type Row struct {
+	Namespace string
+	// Labels are spelt as kubectl does, if they are to be shown.
+	Labels string
+	Cells  []any
+}
+
+// Found counts the objects.
+func (r *Report) Found() (count int) {
+	for _, section := range r.Sections {
+		for _, listing := range section.Listings {
+			count += listing.Len()
+		}
+	}
+	return count
 }
 
 // search is a request at work on one snapshot.
@@ -57,17 +69,12 @@ type search struct {
 	selector kubectl.Selector
 	engine   *engine.Engine
 	snapshot *archive.Manifest
-	// names are all that were asked for, of any kind.
-	names []string
 }
 
 // Compute finds the objects of a request in some namespaces of a snapshot, or in all.
 func Compute(ctx context.Context, e *engine.Engine, m *archive.Manifest, request *Request, namespaces []string) (*Report, error) {
 	r := &Report{Options: request.options, Namespaces: namespaces, Single: len(request.targets) == 1 && len(request.targets[0].names) == 1}
 	s := &search{Report: r, selector: request.selector, engine: e, snapshot: m}
-	for _, wanted := range request.targets {
-		s.names = append(s.names, wanted.names...)
-	}
 	for _, wanted := range request.targets {
 		if resource, ok := s.resolve(wanted); ok {
 			if err := s.find(ctx, resource, wanted.names); err != nil {
@@ -113,22 +120,16 @@ func (s *search) find(ctx context.Context, resource snapshot.Resource, names []s
 	if err != nil {
 		return err
 	}
-	var items []Item
 	search := snapshot.Search{Kinds: []schema.Kind{resource.Kind}, Namespaces: s.Namespaces, Names: names}
-	err = snapshot.Objects(ctx, s.engine.Archive(), s.snapshot, search, func(o snapshot.Object) error {
-		has, matches, err := s.selector.Matches(o.JSON, s.Options.ShowLabels)
-		if matches {
-			items = append(items, s.itemOf(o, has, into.Printer))
-		}
-		return err
-	})
-	// The API server lists by etcd key, and kubectl keeps named objects as they were asked for.
-	slices.SortFunc(items, func(a, b Item) int {
-		return cmp.Or(slices.Index(names, a.Name)-slices.Index(names, b.Name), strings.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name))
-	})
-	into.Items, search.Names = append(into.Items, items...), nil
+	listing, err := kubectl.List(ctx, s.engine.Archive(), s.snapshot, search, s.selector)
+	if into.Listings, search.Names = append(into.Listings, listing), nil; err == nil && s.Tabular() {
+		err = listing.Each(0, func(_ int, o snapshot.Object) (bool, error) {
+			into.Rows = append(into.Rows, s.rowOf(o, into.Printer))
+			return true, nil
+		})
+	}
 	for _, name := range names {
-		if err == nil && !slices.ContainsFunc(items, func(i Item) bool { return i.Name == name }) {
+		if err == nil && !listing.Has(name) {
 			var others []string
 			others, err = snapshot.Names(ctx, s.engine.Archive(), s.snapshot, search)
 			s.Absences = append(s.Absences, fmt.Errorf("%s %q not found%s in the snapshot of %s%s",
@@ -144,7 +145,7 @@ func (s *search) sectionFor(ctx context.Context, kind schema.Kind) (section *Sec
 	}
 	section = &Section{Kind: kind}
 	if s.Sections = append(s.Sections, section); s.Tabular() {
-		section.Printer, err = kubectl.PrinterFor(ctx, s.engine, s.snapshot, kind, snapshot.Search{Namespaces: s.Namespaces, Names: s.names})
+		section.Printer, err = kubectl.PrinterFor(ctx, s.engine.Archive(), s.snapshot, kind)
 	}
 	return section, err
 }
@@ -152,17 +153,15 @@ func (s *search) sectionFor(ctx context.Context, kind schema.Kind) (section *Sec
 // Tabular reports whether the items have cells.
 func (r *Report) Tabular() bool { return r.Options.Format == "table" || r.Options.Format == "wide" }
 
-func (s *search) itemOf(o snapshot.Object, has labels.Set, printer kubectl.Printer) Item {
-	item := Item{Namespace: o.Namespace, Name: o.Name, Labels: has}
-	if !s.Tabular() {
-		if s.Options.Format != "name" {
-			item.JSON = bytes.Clone(o.JSON)
-		}
-		return item
-	}
-	var err error
-	if item.Cells, err = printer.Cells(o, s.snapshot.Time); err != nil {
+func (s *search) rowOf(o snapshot.Object, printer kubectl.Printer) Row {
+	cells, err := printer.Cells(o, s.snapshot.Time)
+	if err != nil {
 		s.Notices.Add(snapshot.Notice{Code: snapshot.Unreadable, Err: fmt.Errorf("%s %s cannot be summed up in a row, though it can be shown in full: %w", o.Kind.Name, o.Name, err)})
 	}
-	return item
+	row := Row{Namespace: o.Namespace, Cells: cells}
+	if s.Options.ShowLabels {
+		has, _, _ := s.selector.Matches(o.JSON, true) // The listing has parsed it.
+		row.Labels = labels.FormatLabels(has)
+	}
+	return row
 }

@@ -27,8 +27,8 @@ func TestCompute(t *testing.T) {
 		}
 		var names []string
 		for _, section := range report.Sections {
-			for _, item := range section.Items {
-				names = append(names, item.Name)
+			for _, row := range section.Rows {
+				names = append(names, fmt.Sprint(row.Cells[0]))
 			}
 		}
 		if got := fmt.Sprintf("%s, %d absent", strings.Join(names, " "), len(report.Absences)); got != want {

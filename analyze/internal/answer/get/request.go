@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kubesnap/analyze/internal/kubectl"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 )
@@ -89,7 +90,7 @@ func parseTargets(words []string) ([]target, error) {
 			if len(words) > 1 {
 				return nil, errors.New("all takes no name\nName the kind, or select by label.")
 			}
-			for member := range strings.FieldsSeq("pods replicationcontrollers services daemonsets deployments replicasets statefulsets hpa cronjobs jobs") {
+			for _, member := range snapshot.CategoryAll {
 				targets = append(targets, target{kind: member, optional: true})
 			}
 		default:

@@ -12,9 +12,9 @@ import (
 	"text/tabwriter"
 
 	"go.yaml.in/yaml/v2"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"kubesnap/analyze/internal/answer/get"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/human"
 )
 
@@ -26,38 +26,51 @@ func Get(out io.Writer, r *get.Report) error {
 
 // printObjects expects a buffer that remembers its errors.
 func printObjects(out io.Writer, r *get.Report) error {
-	var objects [][]byte
-	tables := 0
-	for _, found := range r.Sections {
-		if r.Tabular() && len(found.Items) > 0 {
-			if tables++; tables > 1 && !r.Options.NoHeader {
-				fmt.Fprintln(out)
-			}
-			if err := printSection(out, r, found); err != nil {
-				return err
+	each := func(visit func(*get.Section, snapshot.Object) error) (err error) {
+		for _, found := range r.Sections {
+			if err == nil {
+				err = found.Each(func(o snapshot.Object) error { return visit(found, o) })
 			}
 		}
-		for _, i := range found.Items {
-			if objects = append(objects, i.JSON); r.Options.Format == "name" {
-				fmt.Fprintln(out, human.Printable(kindPrefix(found)+i.Name))
-			}
-		}
+		return err
 	}
-	bare := len(objects) == 1 && r.Single
+	objects := objectList{r.Found(), r.Found() == 1 && r.Single, func(visit func([]byte) error) error {
+		return each(func(_ *get.Section, o snapshot.Object) error { return visit(o.JSON) })
+	}}
 	switch r.Options.Format {
 	case "json":
-		return writeJSON(out, objects, bare)
+		return writeJSON(out, objects)
 	case "yaml":
-		return writeYAML(out, objects, bare)
+		return writeYAML(out, objects)
+	case "name":
+		return each(func(found *get.Section, o snapshot.Object) error {
+			_, err := fmt.Fprintln(out, human.Printable(kindPrefix(found)+o.Name))
+			return err
+		})
+	}
+	for i, found := range slices.DeleteFunc(slices.Clone(r.Sections), func(found *get.Section) bool { return len(found.Rows) == 0 }) {
+		if i > 0 && !r.Options.NoHeader {
+			fmt.Fprintln(out)
+		}
+		if err := printSection(out, r, found); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// objectList is streamed. A bare object has no list around it.
+type objectList struct {
+	count int
+	bare  bool
+	each  func(visit func(stored []byte) error) error
 }
 
 func kindPrefix(s *get.Section) string { return strings.ToLower(s.Kind.String()) + "/" }
 
 func printSection(out io.Writer, r *get.Report, found *get.Section) error {
 	table := tabwriter.NewWriter(out, 6, 4, 3, ' ', 0) // kubectl's own measures
-	withNamespace := len(r.Namespaces) != 1 && slices.ContainsFunc(found.Items, func(i get.Item) bool { return i.Namespace != "" })
+	withNamespace := len(r.Namespaces) != 1 && slices.ContainsFunc(found.Rows, func(i get.Row) bool { return i.Namespace != "" })
 	titles := found.Printer.Titles
 	line := func(namespace string, cell func(int) string, labels string) {
 		var cells []string
@@ -84,13 +97,13 @@ func printSection(out io.Writer, r *get.Report, found *get.Section) error {
 	if len(r.Sections) > 1 {
 		prefixed = found.Printer.NameColumn()
 	}
-	for _, row := range found.Items {
+	for _, row := range found.Rows {
 		line(row.Namespace, func(i int) string {
 			if i == prefixed {
 				return kindPrefix(found) + fmt.Sprint(row.Cells[i])
 			}
 			return fmt.Sprint(row.Cells[i])
-		}, labels.FormatLabels(row.Labels))
+		}, row.Labels)
 	}
 	return table.Flush()
 }
@@ -109,17 +122,17 @@ func asShown(stored []byte) (map[string]any, error) {
 
 // writeJSON and writeYAML spell the list around the items themselves, so that
 // only one item at a time is decoded.
-func writeJSON(out io.Writer, objects [][]byte, bare bool) error {
+func writeJSON(out io.Writer, objects objectList) error {
 	margin, separator, end := "", "", "\n"
-	if !bare {
+	if !objects.bare {
 		fmt.Fprint(out, "{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
 		margin, separator = "        ", "\n"
 		end = "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
-		if len(objects) > 0 {
+		if objects.count > 0 {
 			end = "\n    " + end
 		}
 	}
-	for _, stored := range objects {
+	err := objects.each(func(stored []byte) error {
 		object, err := asShown(stored)
 		if err != nil {
 			return err
@@ -132,25 +145,28 @@ func writeJSON(out io.Writer, objects [][]byte, bare bool) error {
 			return err
 		}
 		separator = ",\n"
+		return nil
+	})
+	if err == nil {
+		fmt.Fprint(out, end)
 	}
-	fmt.Fprint(out, end)
-	return nil
+	return err
 }
 
-func writeYAML(out io.Writer, objects [][]byte, bare bool) error {
+func writeYAML(out io.Writer, objects objectList) error {
 	switch {
-	case len(objects) == 0:
+	case objects.count == 0:
 		fmt.Fprint(out, "apiVersion: v1\nitems: []\n")
-	case !bare:
+	case !objects.bare:
 		fmt.Fprint(out, "apiVersion: v1\nitems:\n")
 	}
-	for _, stored := range objects {
+	err := objects.each(func(stored []byte) error {
 		object, err := asShown(stored)
 		if err != nil {
 			return err
 		}
 		var document any = []any{object}
-		if bare {
+		if objects.bare {
 			document = object
 		}
 		// This is the encoder behind kubectl, without the detour through JSON that fails on control characters.
@@ -158,12 +174,11 @@ func writeYAML(out io.Writer, objects [][]byte, bare bool) error {
 		if err != nil {
 			return err
 		}
-		if _, err := out.Write(text); err != nil {
-			return err
-		}
-	}
-	if !bare {
+		_, err = out.Write(text)
+		return err
+	})
+	if err == nil && !objects.bare {
 		fmt.Fprint(out, "kind: List\nmetadata:\n  resourceVersion: \"\"\n")
 	}
-	return nil
+	return err
 }

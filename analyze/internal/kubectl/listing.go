@@ -1,0 +1,100 @@
+package kubectl
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/s2"
+
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/archive"
+)
+
+// Listing holds objects in the order in which the API server lists them. It is safe for concurrent use.
+// All but a few wait in a temporary file, which has no name and goes when the listing does.
+type Listing struct {
+	entries []entry
+	// Those at an offset within head are in memory, and the others in rest.
+	head []byte
+	rest *os.File
+}
+
+type entry struct {
+	snapshot.Object
+	// key is etcd's.
+	key    string
+	offset int64
+	size   int32
+}
+
+const listingMemory = 4 << 20
+
+// List reads the objects that a search finds and the selector matches.
+func List(ctx context.Context, a *archive.Archive, m *archive.Manifest, search snapshot.Search, selector Selector) (*Listing, error) {
+	l := &Listing{}
+	var packed []byte
+	var offset int64
+	var rest *bufio.Writer
+	err := snapshot.Objects(ctx, a, m, search, func(o snapshot.Object) (err error) {
+		if _, matches, err := selector.Matches(o.JSON, false); !matches {
+			return err
+		}
+		packed, o.JSON = s2.Encode(packed[:cap(packed)], o.JSON), nil
+		if rest == nil && len(l.head)+len(packed) > listingMemory {
+			if l.rest, err = os.CreateTemp("", "kubesnap-list-"); err != nil {
+				return fmt.Errorf("%w\nSet TMPDIR to a folder that can be written.", err)
+			}
+			rest, err = bufio.NewWriterSize(l.rest, 1<<18), os.Remove(l.rest.Name())
+		}
+		if rest == nil {
+			l.head = append(l.head, packed...)
+		} else if _, writeErr := rest.Write(packed); writeErr != nil {
+			return writeErr
+		}
+		l.entries, offset = append(l.entries, entry{o, o.Namespace + "/" + o.Name, offset, int32(len(packed))}), offset+int64(len(packed))
+		return err
+	})
+	if rest != nil {
+		err = cmp.Or(err, rest.Flush())
+	}
+	// kubectl keeps named objects as they were asked for.
+	slices.SortFunc(l.entries, func(a, b entry) int {
+		return cmp.Or(slices.Index(search.Names, a.Name)-slices.Index(search.Names, b.Name), strings.Compare(a.key, b.key))
+	})
+	return l, err
+}
+
+// Len returns the number of objects.
+func (l *Listing) Len() int { return len(l.entries) }
+
+// Has reports whether some object has that name.
+func (l *Listing) Has(name string) bool {
+	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.Name == name })
+}
+
+// Each visits the objects from one on, while visit returns true. Their JSON is valid only during the visit.
+func (l *Listing) Each(from int, visit func(i int, o snapshot.Object) (more bool, err error)) (err error) {
+	var buffer, text []byte
+	for i, more := from, true; i < len(l.entries) && more && err == nil; i++ {
+		e, packed := l.entries[i], []byte(nil)
+		if inRest := e.offset - int64(len(l.head)); inRest < 0 {
+			packed = l.head[e.offset:][:e.size]
+		} else {
+			buffer = slices.Grow(buffer[:0], int(e.size))[:e.size]
+			if _, err := l.rest.ReadAt(buffer, inRest); err != nil {
+				return err
+			}
+			packed = buffer
+		}
+		if text, err = s2.Decode(text[:cap(text)], packed); err == nil {
+			e.JSON = text
+			more, err = visit(i, e.Object)
+		}
+	}
+	return err
+}
