@@ -5,9 +5,11 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -161,6 +163,10 @@ func (c *tinyCluster) missing(w *tinyWorkload, pods []corev1.Pod) int {
 		count = len(c.nodes)
 	}
 	for _, pod := range pods {
+		// A StatefulSet ends its surplus pods only once the others run.
+		if ordinal, err := strconv.Atoi(pod.Labels[appsv1.PodIndexLabel]); err == nil && ordinal >= w.replicas {
+			continue
+		}
 		if pod.Labels["app"] == w.name && pod.Labels["release"] == fmt.Sprint(w.release) && !isUnbound(pod) {
 			count--
 		}

@@ -193,7 +193,7 @@ func (n *liveNamespace) controllerRests(resource string, c liveController, pods 
 		return true
 	}
 	c.Spec.Template.Name = "next"
-	if next, _ := json.Marshal(c.Spec.Template); count < wanted && n.refuses(n.path("pods"), string(next)) {
+	if next, _ := json.Marshal(c.Spec.Template); (count < wanted || resource == "statefulsets") && n.refuses(n.path("pods"), string(next)) {
 		return true
 	}
 	n.touch("apps/v1/"+resource, c.Name) // After a refusal, it backs off for up to minutes.

@@ -139,6 +139,14 @@ func Reorder[T any](s *Scheduler, items []T) {
 	}
 }
 
+// Burst returns how many of some things happen at once: all, or under a seed at least one.
+func (s *Scheduler) Burst(count int) int {
+	if s.random == nil {
+		return count
+	}
+	return 1 + s.random.IntN(count)
+}
+
 // Schedule places what it can of some pods, against the competition of those already pending.
 func (s *Scheduler) Schedule(pods, alreadyPending []*Pod) Attempt {
 	return s.run(s.cluster.batches(pods, alreadyPending))
@@ -166,9 +174,7 @@ func (s *Scheduler) run(batches []*batch) (result Attempt) {
 		for len(queue) > 0 {
 			b := queue[0]
 			rest := b.pods[placed[b]:]
-			if queue = queue[1:]; s.random != nil { // The pods of several workloads arrive mixed.
-				rest = rest[:1+s.random.IntN(len(rest))]
-			}
+			queue, rest = queue[1:], rest[:s.Burst(len(rest))] // The pods of several workloads arrive mixed.
 			count, replacements := s.place(b, rest)
 			placed[b], progress = placed[b]+count, progress || count > 0
 			for _, more := range s.cluster.batches(nil, replacements) {

@@ -152,12 +152,13 @@ func (s *simulation) drainNode(scheduler *cluster.Scheduler, e *evictor, node st
 	cluster.Reorder(scheduler, pods)
 	for remaining := len(pods) + 1; 0 < len(pods) && len(pods) < remaining; {
 		var replacements []*cluster.Pod
+		burst := scheduler.Burst(len(pods)) // A replacement may be placed before the next pod is evicted.
 		remaining, pods = len(pods), slices.DeleteFunc(pods, func(pod *cluster.Pod) bool {
 			why, pays := e.refusal(pod)
-			if why.Kind != 0 || pod.Deleted() {
+			if why.Kind != 0 || pod.Deleted() || burst == 0 {
 				return pod.Deleted()
 			}
-			if pays != nil {
+			if burst--; pays != nil {
 				if e.healthy[pays]-e.mustStay[pays] <= s.MayStayUnready(pays) {
 					s.outcome.Note(fact.ReadinessAssumed.Of(pays.Namespace + "/" + pays.Name))
 				}
