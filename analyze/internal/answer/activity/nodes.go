@@ -34,10 +34,8 @@ func (r *replay) compareNode(earlier, o *object, when When) {
 	was, now := &node{}, o.node
 	if earlier != nil {
 		was = earlier.node
-	} else if o.created > 0 {
+	} else if o.created > 0 || when.After > 0 || !when.Bounded {
 		r.add(o, Entry{When: when.stated(o.created), Type: NodeAdded})
-	} else if when.After > 0 {
-		r.add(o, Entry{When: when, Type: NodeAdded})
 	}
 
 	changed := when.stated(now.ready.since)

@@ -92,6 +92,9 @@ func (r *replay) compareSpec(earlier, o *object, when When) {
 	if fields := differences(was.template); len(fields) > 0 {
 		// A Deployment's ReplicaSets tell more, if they were collected.
 		e := Entry{When: when.by(latest), Type: Rollout, By: managers, Fields: fields, secondary: true}
+		if !when.Bounded {
+			e.When = when.stated(latest) // A busy recorder receives it later.
+		}
 		e.Steps = change.Steps(containersOf(was.template), containersOf(now.template))
 		if was.replaced != nil && len(differences(was.replaced)) == 0 {
 			e.Type = Rollback
