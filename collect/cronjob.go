@@ -32,6 +32,8 @@ type CronJobOptions struct {
 	VolumeSize, StorageClass string
 	// OpenShift leaves the volume's group to the cluster, whose policy refuses any other.
 	OpenShift bool
+	// Record, if set, asks for a Deployment of record in place of the CronJob. Only its Every and Flush are read.
+	Record *RecordOptions
 }
 
 // WriteCronJob prints the manifests that run collect on a schedule, with the
@@ -46,6 +48,13 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 	}
 	options.Namespace = cmp.Or(options.Namespace, "default")
 	if err := options.check(); err != nil {
+		return nil, err
+	}
+	var record RecordOptions
+	if options.Record != nil {
+		record = *options.Record
+	}
+	if err := record.checkAndDefault(); err != nil {
 		return nil, err
 	}
 	// Manifests can be written without a kubeconfig, unless one was named.
@@ -74,25 +83,33 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 		return warnings, cmp.Or(ctx.Err(), human.Usagef("%v", err))
 	}
 	if options.Bucket == "" && run.Config.Retention == (config.Retention{}) {
-		warnings = append(warnings, "the CronJob will never prune, so its volume will fill in the end; "+
+		warnings = append(warnings, "the "+options.kind()+" will never prune, so its volume will fill in the end; "+
 			"set this or the like in the config file: retention: {daily: 60, monthly: unlimited}")
 	}
 	include, exclude := selection.Names()
 	return warnings, cronjob.Write(out, cronjob.Spec{
 		Name: options.Name, Namespace: options.Namespace, Schedule: options.Schedule, Image: options.Image,
 		Bucket: options.Bucket, VolumeSize: options.VolumeSize, StorageClass: options.StorageClass, OpenShift: options.OpenShift,
+		Record: options.Record != nil, Every: record.Every, Flush: record.Flush,
 		Cluster: run.Cluster, Namespaces: run.Namespaces, Include: include, Exclude: exclude,
 		Resources: resources, Config: run.Config, Timeout: run.Timeout,
 	})
+}
+
+func (o *CronJobOptions) kind() string {
+	if o.Record != nil {
+		return "Deployment"
+	}
+	return "CronJob"
 }
 
 func (o *CronJobOptions) check() error {
 	// The controller adds 11 characters to make a Job's name, which is a label's value.
 	const longestName = validation.DNS1123LabelMaxLength - 11
 	if len(validation.IsDNS1123Label(o.Name)) > 0 || len(o.Name) > longestName {
-		return human.Usagef("%q cannot name a CronJob\nUse up to %d lower-case letters, digits and dashes.", o.Name, longestName)
+		return human.Usagef("%q cannot name a %s\nUse up to %d lower-case letters, digits and dashes.", o.Name, o.kind(), longestName)
 	}
-	if words := len(strings.Fields(o.Schedule)); words != 5 && !strings.HasPrefix(o.Schedule, "@") {
+	if words := len(strings.Fields(o.Schedule)); o.Record == nil && words != 5 && !strings.HasPrefix(o.Schedule, "@") {
 		return human.Usagef("%q is not a cron schedule\nGive five fields, in UTC, such as '0 2 * * *'.", o.Schedule)
 	}
 	if size, err := resource.ParseQuantity(o.VolumeSize); o.Bucket == "" && (err != nil || size.Sign() <= 0) {

@@ -94,7 +94,11 @@ func Live(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summar
 
 func collectCluster(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summary, metricsfile.Run, error) {
 	run, start := &liveRun{LiveOptions: options, archive: a}, time.Now()
-	summary, err := run.snapshot(ctx)
+	var summary *Summary
+	err := run.connect()
+	if err == nil {
+		summary, err = run.snapshot(ctx)
+	}
 	metrics := metricsfile.Run{Cluster: run.Cluster, Start: start, End: time.Now()}
 	if err == nil {
 		metrics.Snapshot = summary.Manifest
@@ -122,15 +126,14 @@ type liveRun struct {
 	archive *archive.Archive
 	target  *live.Target
 	client  *live.Client
+	// beforeSaving, if set, sees what was listed from that second on, and may refuse it.
+	beforeSaving func(ctx context.Context, report *live.Report, start int64) error
 }
 
 // leastSavingTime lets even a very short run keep what it has listed.
 const leastSavingTime = 20 * time.Second
 
 func (r *liveRun) snapshot(parent context.Context) (*Summary, error) {
-	if err := r.connect(); err != nil {
-		return nil, err
-	}
 	listingTime := r.Timeout - r.Timeout/10
 	timedOut := fmt.Errorf("out of time (--timeout %s)", r.Timeout)
 	ctx, cancel := context.WithTimeoutCause(parent, max(r.Timeout, listingTime+leastSavingTime), timedOut)
@@ -217,6 +220,11 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 		}
 	}
 	report.Count(seen)
+	if r.beforeSaving != nil {
+		if err := r.beforeSaving(ctx, report, manifest.Time); err != nil {
+			return nil, err
+		}
+	}
 	manifest.Kinds, manifest.Digest, manifest.Redaction = report.Kinds, seen.Digest, seen.Redaction
 	if manifest.Files, err = rows.Finish(manifest.Kinds); err != nil {
 		return nil, err

@@ -1,5 +1,6 @@
 // Package collect takes snapshots: Live from a running cluster, and Import from
-// dumps that were saved earlier. Both redact every object before it is stored.
+// dumps that were saved earlier. Record also keeps the changes between them.
+// All redact every object before it is stored.
 package collect
 
 import (

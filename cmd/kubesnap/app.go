@@ -22,7 +22,7 @@ const (
 // commands returns every command, in the order of the help.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		collectCommand(), importCommand(),
+		collectCommand(), recordCommand(), importCommand(),
 		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(), serveCommand(),
 		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), planCommand(), reportCommand(),
 		pruneCommand(), verifyCommand(), copyCommand(), rebuildCommand(), viewsCommand(), cronjobCommand(),

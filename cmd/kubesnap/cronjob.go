@@ -19,11 +19,13 @@ func cronjobCommand() *cli.Command {
 		UsageText: "kubesnap cronjob [flags]",
 		Description: `Prints a ServiceAccount, a role that may only list the kinds collected, and a CronJob.
 The archive is on a new volume, unless it is on S3, and each run applies the config file's
-retention to it. Build the image from the Dockerfile.
+retention to it. Build the image from the Dockerfile. With --record it prints a Deployment of
+'kubesnap record' instead, whose role may also watch.
 
 Examples:
   kubesnap cronjob --cluster prod --image example.com/kubesnap:1 | kubectl apply -f -
-  kubesnap cronjob --cluster prod --archive s3://snapshots/k8s --schedule '0 * * * *'`,
+  kubesnap cronjob --cluster prod --archive s3://snapshots/k8s --schedule '0 * * * *'
+  kubesnap cronjob --cluster prod --archive s3://snapshots/k8s --record`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "image", Value: "kubesnap:" + strings.ReplaceAll(version, "+", "-"), DefaultText: "kubesnap:VERSION", Usage: "the container `IMAGE`"},
 			&cli.StringFlag{Name: "schedule", Value: "0 2 * * *", Usage: "when to run, as a `CRON` line in UTC"},
@@ -32,7 +34,8 @@ Examples:
 			&cli.StringFlag{Name: "volume-size", Value: "20Gi", Usage: "the volume's `SIZE`"},
 			&cli.StringFlag{Name: "storage-class", Usage: "the volume's storage `CLASS`"},
 			&cli.BoolFlag{Name: "openshift", Usage: "let the cluster choose the volume's group, as OpenShift demands", DisableDefaultText: true},
-		}, liveFlags("the kubeconfig's context `NAME`"), archiveFlags()),
+			&cli.BoolFlag{Name: "record", Usage: "print a Deployment that records every change", DisableDefaultText: true},
+		}, recordFlags("with --record, "), liveFlags("the kubeconfig's context `NAME`"), archiveFlags()),
 		Action: runCronjob,
 	}
 }
@@ -60,6 +63,9 @@ func runCronjob(c *cli.Context) error {
 		Schedule: c.String("schedule"), Image: c.String("image"),
 		VolumeSize: c.String("volume-size"), StorageClass: c.String("storage-class"), OpenShift: c.Bool("openshift"),
 	}
+	if options.Record, err = deploymentOptions(c); err != nil {
+		return err
+	}
 	if location := namedArchive(c, run.Config); strings.HasPrefix(location, "s3://") {
 		options.Bucket = location
 	} else if c.IsSet("archive") {
@@ -70,4 +76,18 @@ func runCronjob(c *cli.Context) error {
 		fmt.Fprintln(c.App.ErrWriter, "warning:", human.Printable(warning))
 	}
 	return err
+}
+
+// deploymentOptions is nil without --record.
+func deploymentOptions(c *cli.Context) (*collect.RecordOptions, error) {
+	switch record := c.Bool("record"); {
+	case record && c.IsSet("schedule"):
+		return nil, human.Usagef("a recorder runs all the time, so it has no --schedule\nSet the time between its snapshots with --every.")
+	case !record && (c.IsSet("every") || c.IsSet("flush")):
+		return nil, human.Usagef("--every and --flush are for a recorder\nGive --record too, or set the CronJob's times with --schedule.")
+	case !record:
+		return nil, nil
+	}
+	options, err := recordOptions(c)
+	return &options, err
 }

@@ -1,9 +1,9 @@
-// Package cronjob writes the Kubernetes manifests that run collect on a schedule.
+// Package cronjob writes the Kubernetes manifests that run collect on a schedule, or record.
 package cronjob
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
 	"io"
 	"strconv"
 	"strings"
@@ -14,8 +14,8 @@ import (
 	"kubesnap/schema"
 )
 
-//go:embed manifests.yaml.tmpl
-var manifests string
+//go:embed *.yaml.tmpl
+var templates embed.FS
 
 // Spec describes an installation.
 type Spec struct {
@@ -27,6 +27,10 @@ type Spec struct {
 	VolumeSize, StorageClass string
 	// OpenShift leaves the volume's group to the cluster.
 	OpenShift bool
+
+	// Record asks for a Deployment of record, with Every and Flush in place of Schedule.
+	Record       bool
+	Every, Flush time.Duration
 
 	// The rest is what collect is to do.
 	Cluster          string
@@ -40,7 +44,7 @@ type Spec struct {
 // Write prints the manifests as YAML.
 func Write(out io.Writer, spec Spec) error {
 	functions := template.FuncMap{"quote": strconv.Quote, "list": flowList}
-	parsed, err := template.New("manifests").Funcs(functions).Parse(manifests)
+	parsed, err := template.New("manifests.yaml.tmpl").Funcs(functions).ParseFS(templates, "*")
 	if err != nil {
 		return err
 	}
@@ -48,7 +52,7 @@ func Write(out io.Writer, spec Spec) error {
 	if err != nil {
 		return err
 	}
-	return parsed.Execute(out, view{spec, file})
+	return parsed.Execute(out, view{spec, file, parsed})
 }
 
 // flowList relies on YAML's double quotes taking every escape that Go's do.
@@ -65,6 +69,15 @@ type view struct {
 	Spec
 	// ConfigFile is empty if the pod needs none.
 	ConfigFile string
+	templates  *template.Template
+}
+
+// PodTemplate returns what a CronJob and a Deployment share, indented by so many spaces.
+func (v view) PodTemplate(spaces int) (string, error) {
+	var text strings.Builder
+	err := v.templates.ExecuteTemplate(&text, "pod.yaml.tmpl", v)
+	indent := strings.Repeat(" ", spaces)
+	return indent + strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "\n"+indent), err
 }
 
 func (v view) OnVolume() bool { return v.Bucket == "" }
@@ -84,6 +97,11 @@ func (v view) Args() []string {
 			// The kubelet would expand $(NAME).
 			args = append(args, "--"+flag+"="+strings.ReplaceAll(value, "$", "$$"))
 		}
+	}
+	if v.Record {
+		args[0] = "record"
+		add("every", v.Every.String())
+		add("flush", v.Flush.String())
 	}
 	add("cluster", v.Cluster)
 	add("archive", cmp.Or(v.Bucket, "/data/archive"))

@@ -15,9 +15,10 @@ type role struct {
 type rule struct {
 	Group            string
 	Resources, Names []string
+	Watch            bool
 }
 
-// Roles grant list on what is collected, where it is collected, and no more.
+// Roles grant list, and to a recorder watch, on what is collected, where it is collected, and no more.
 func (v view) Roles() []role {
 	var clusterWide, perNamespace []schema.Resource
 	for _, r := range v.Resources {
@@ -29,7 +30,7 @@ func (v view) Roles() []role {
 	}
 	// With the namespace in their names, two installations cannot take each other's bindings.
 	name := v.Name + ":" + v.Namespace
-	clusterRole := role{Kind: "ClusterRole", Name: name, Rules: rulesFor(clusterWide)}
+	clusterRole := role{Kind: "ClusterRole", Name: name, Rules: v.rulesFor(clusterWide)}
 	if !slices.ContainsFunc(clusterWide, func(r schema.Resource) bool { return r.Kind == schema.Kind{Name: "Namespace"} }) {
 		// The uid of kube-system tells one cluster from another.
 		clusterRole.Rules = append(clusterRole.Rules, rule{Resources: []string{"namespaces"}, Names: []string{"kube-system"}})
@@ -37,20 +38,20 @@ func (v view) Roles() []role {
 	roles := []role{clusterRole}
 	if len(perNamespace) > 0 {
 		for _, namespace := range v.Namespaces {
-			roles = append(roles, role{Kind: "Role", Name: name, Namespace: namespace, Rules: rulesFor(perNamespace)})
+			roles = append(roles, role{Kind: "Role", Name: name, Namespace: namespace, Rules: v.rulesFor(perNamespace)})
 		}
 	}
 	return roles
 }
 
-func rulesFor(resources []schema.Resource) []rule {
+func (v view) rulesFor(resources []schema.Resource) []rule {
 	byGroup := map[string][]string{}
 	for _, r := range resources {
 		byGroup[r.Kind.Group] = append(byGroup[r.Kind.Group], r.Plural)
 	}
 	var rules []rule
 	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
-		rules = append(rules, rule{Group: group, Resources: slices.Sorted(slices.Values(byGroup[group]))})
+		rules = append(rules, rule{Group: group, Resources: slices.Sorted(slices.Values(byGroup[group])), Watch: v.Record && group != "metrics.k8s.io"})
 	}
 	return rules
 }

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -144,8 +143,7 @@ func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) er
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		return refusal(response.StatusCode, time.Duration(seconds)*time.Second)
+		return refusalOf(response)
 	}
 	body := &watchedBody{source: response.Body, watchdog: watchdog, stall: c.policy.Stall}
 	if err := read(body); err != nil {

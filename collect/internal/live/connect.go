@@ -1,4 +1,4 @@
-// Package live lists a running cluster's objects into a pipeline.
+// Package live lists a running cluster's objects into a pipeline, and watches them.
 //
 // It takes credentials and transport from client-go, but makes the few requests
 // that it needs itself. client-go's typed and discovery clients would decode

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -35,6 +36,11 @@ func (e *requestError) Error() string {
 		return fmt.Sprintf("%s, after %d attempts", e.cause, e.attempts)
 	}
 	return e.cause
+}
+
+func refusalOf(response *http.Response) *requestError {
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	return refusal(response.StatusCode, time.Duration(seconds)*time.Second)
 }
 
 func refusal(status int, retryAfter time.Duration) *requestError {

@@ -30,6 +30,7 @@ type lister struct {
 	// emptyIn holds the namespaces asked for in which lists have found nothing.
 	emptyIn map[string]bool
 	reasons map[schema.Kind]reason
+	listed  []Listed
 }
 
 // List adds the selected kinds to the pipeline, from the given namespaces or
@@ -69,6 +70,7 @@ func (c *Client) List(ctx context.Context, p *pipeline.Pipeline, selection Selec
 	return &Report{
 		Kinds:    slices.Concat(defaultStatuses, extraStatuses, extra.unresolved),
 		Warnings: slices.Concat(extra.warnings, selection.idleExclusions(append(defaults, extra.resources...)), l.emptyNamespaces()),
+		Listed:   l.listed,
 		reasons:  l.reasons,
 	}, nil
 }
@@ -111,13 +113,13 @@ func (l *lister) collect(ctx context.Context, r resource) (archive.KindStatus, e
 		why             reason
 	)
 	for _, namespace := range scopes {
-		count, err := l.client.list(ctx, l.pipeline, r, namespace)
+		list, err := l.client.list(ctx, l.pipeline, Scope{r, namespace})
 		if _, fatal := errors.AsType[storeError](err); fatal {
 			return archive.KindStatus{}, err
 		}
 		if err == nil {
 			listed++
-			l.noteCount(namespace, count)
+			l.noteListed(list)
 			continue
 		}
 		if statusOf(err) == http.StatusForbidden {
@@ -164,11 +166,12 @@ func (l *lister) noteReason(r resource, why reason) {
 	l.reasons[r.filedAs()] = why
 }
 
-func (l *lister) noteCount(namespace string, count int) {
+func (l *lister) noteListed(list Listed) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	empty, noted := l.emptyIn[namespace]
-	l.emptyIn[namespace] = count == 0 && (empty || !noted)
+	l.listed = append(l.listed, list)
+	empty, noted := l.emptyIn[list.Namespace]
+	l.emptyIn[list.Namespace] = list.count == 0 && (empty || !noted)
 }
 
 // emptyNamespaces catches a mistyped -n, which the server answers with empty lists.

@@ -29,9 +29,10 @@ const (
 type page struct {
 	text []byte
 	// ends holds the offset in text at which each item ends.
-	ends          []int
-	continueToken string
-	input         *jsonscan.Input
+	ends            []int
+	continueToken   string
+	resourceVersion string
+	input           *jsonscan.Input
 }
 
 var pagePool = sync.Pool{New: func() any { return &page{input: jsonscan.NewInput(nil)} }}
@@ -51,15 +52,16 @@ func (p *page) read(body io.Reader) error {
 		return errUnexpectedReply
 	}
 	p.continueToken = strings.Clone(envelope.Text("metadata", "continue"))
+	p.resourceVersion = strings.Clone(envelope.Text("metadata", "resourceVersion"))
 	return nil
 }
 
-func (p *page) addTo(batch *pipeline.Batch, r resource, place pipeline.Place) error {
-	item := pipeline.Item{APIVersion: r.APIVersion(), Kind: r.Kind.Name, Place: place}
+func (p *page) each(scope Scope, add func(pipeline.Item) error) error {
+	item := scope.item(nil)
 	start := 0
 	for _, end := range p.ends {
 		item.JSON, start = p.text[start:end], end
-		if err := batch.Add(item); err != nil {
+		if err := add(item); err != nil {
 			return storeError{err}
 		}
 	}
@@ -71,37 +73,37 @@ type storeError struct{ error }
 
 func (e storeError) Unwrap() error { return e.error }
 
-// list adds the objects of one namespace, or of all, and returns their number.
+// list adds the objects of one namespace, or of all, to the pipeline.
 // When it fails it has added none.
-func (c *Client) list(ctx context.Context, p *pipeline.Pipeline, r resource, namespace string) (int, error) {
+func (c *Client) list(ctx context.Context, p *pipeline.Pipeline, scope Scope) (Listed, error) {
 	for start := 1; ; start++ {
 		batch := p.Begin()
-		count, err := c.listPages(ctx, batch, r, namespace)
+		listed, err := c.ListPages(ctx, scope, batch.Add)
 		if err == nil {
 			if err := batch.Commit(); err != nil {
-				return 0, storeError{err}
+				return Listed{}, storeError{err}
 			}
-			return count, nil
+			return listed, nil
 		}
 		batch.Discard()
 		// The token that comes with a 410 would go on in a later state of the
 		// cluster, and miss or repeat what changed in between.
 		if statusOf(err) != http.StatusGone {
-			return 0, err
+			return Listed{}, err
 		}
 		if start == mostStarts {
-			return 0, fmt.Errorf("the list expired before its end, %d times: %w", start, err)
+			return Listed{}, fmt.Errorf("the list expired before its end, %d times: %w", start, err)
 		}
 	}
 }
 
-// listPages fetches each page while the one before is being stored.
-func (c *Client) listPages(ctx context.Context, batch *pipeline.Batch, r resource, namespace string) (count int, err error) {
+// ListPages fetches each page while the one before is being added. An item is valid only during its call.
+func (c *Client) ListPages(ctx context.Context, scope Scope, add func(pipeline.Item) error) (listed Listed, err error) {
+	listed.Scope = scope
 	next := request{
-		path: r.path(namespace), query: url.Values{"limit": {strconv.Itoa(pageSize)}},
-		optional: r.Kind.Group == metricsGroup,
+		path: scope.Path(), query: url.Values{"limit": {strconv.Itoa(pageSize)}},
+		optional: scope.IsMetrics(),
 	}
-	place := pipeline.Place{File: next.path}
 	storing, ctx := errgroup.WithContext(ctx)
 	storing.SetLimit(1)
 	defer func() {
@@ -112,19 +114,20 @@ func (c *Client) listPages(ctx context.Context, batch *pipeline.Batch, r resourc
 	for {
 		fetched := pagePool.Get().(*page)
 		if err := c.get(ctx, next, fetched.read); err != nil {
-			return count, err
+			return listed, err
 		}
-		count += len(fetched.ends)
+		listed.count += len(fetched.ends)
+		listed.ResourceVersion = fetched.resourceVersion
 		token := fetched.continueToken
 		storing.Go(func() error {
 			defer pagePool.Put(fetched)
-			return fetched.addTo(batch, r, place)
+			return fetched.each(scope, add)
 		})
 		switch token {
 		case "":
-			return count, nil
+			return listed, nil
 		case next.query.Get("continue"):
-			return count, errors.New("the server sent the same page twice")
+			return listed, errors.New("the server sent the same page twice")
 		}
 		next.query.Set("continue", token)
 	}

@@ -15,7 +15,9 @@ import (
 type Report struct {
 	Kinds    []archive.KindStatus
 	Warnings []string
-	reasons  map[schema.Kind]reason
+	// Listed has each list that was read to its end.
+	Listed  []Listed
+	reasons map[schema.Kind]reason
 }
 
 // reason says why a kind was not listed in full, in words that other kinds can share.

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"kubesnap/collect"
+	"kubesnap/internal/human"
+)
+
+func recordCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "record",
+		Category:  groupCapture,
+		Usage:     "Snapshot a live cluster, then keep every change to it",
+		UsageText: "kubesnap record [flags]",
+		Description: `Takes a snapshot as collect does, then watches the cluster and writes each change, redacted,
+to the archive's journal, so that --at can name any second. It needs the rights to list and watch.
+It runs until it is stopped, and records as a gap any time in which it could not follow the cluster.
+
+Examples:
+  kubesnap record
+  kubesnap record --context prod --archive s3://snapshots/k8s --prune --quiet
+  kubesnap record -n shop --every 6h --flush 10s`,
+		Flags: slices.Concat(liveFlags("the kubeconfig's context `NAME`"), connectionFlags(), recordFlags(""), []cli.Flag{
+			&cli.StringFlag{Name: "spool-size", Value: "256Mi", Usage: "while the archive is out of reach, keep up to this `SIZE` in $TMPDIR"},
+			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one known by this name", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "prune", Usage: "after each snapshot, apply the config file's retention to the cluster", DisableDefaultText: true},
+			&cli.StringFlag{Name: "metrics-file", Usage: "report how far behind it is in `FILE`, for Prometheus' textfile collector"},
+			quietFlag(),
+		}, archiveFlags()),
+		Action: runRecord,
+	}
+}
+
+func recordFlags(condition string) []cli.Flag {
+	return []cli.Flag{
+		&cli.DurationFlag{Name: "every", Value: 24 * time.Hour, Usage: condition + "take a new snapshot after this `DURATION`"},
+		&cli.DurationFlag{Name: "flush", Value: 30 * time.Second, Usage: condition + "write each change within this `DURATION`"},
+	}
+}
+
+// recordOptions reads recordFlags.
+func recordOptions(c *cli.Context) (collect.RecordOptions, error) {
+	for _, flag := range []string{"every", "flush"} {
+		if c.Duration(flag) == 0 {
+			return collect.RecordOptions{}, human.Usagef("--%s cannot be zero\nGive at least 1s, or leave it out.", flag)
+		}
+	}
+	return collect.RecordOptions{Every: c.Duration("every"), Flush: c.Duration("flush")}, nil
+}
+
+func runRecord(c *cli.Context) error {
+	if len(contextNames(c)) > 1 {
+		return human.Usagef("a recorder follows one cluster\nGive --context once, and start a recorder for each cluster.")
+	}
+	options, err := recordOptions(c)
+	if err != nil {
+		return err
+	}
+	size, err := resource.ParseQuantity(c.String("spool-size"))
+	if options.SpoolBytes = size.Value(); err != nil || options.SpoolBytes <= 0 {
+		return human.Usagef("--spool-size cannot be %q\nGive a size such as 256Mi.", c.String("spool-size"))
+	}
+	run, err := newCollectRun(c)
+	if err != nil {
+		return err
+	}
+	defer run.archive.Close()
+	// A log is no place for a progress bar, and a gap is reported once, not at each retry.
+	options.Collect = run.options
+	options.Collect.OnProgress, options.Collect.OnRetry = nil, nil
+
+	var printing sync.Mutex
+	options.OnWarning = func(message string) {
+		printing.Lock()
+		defer printing.Unlock()
+		notify(c, "warning: "+message)
+	}
+	options.OnNote = func(message string) {
+		printing.Lock()
+		defer printing.Unlock()
+		if !c.Bool("quiet") {
+			fmt.Fprintln(c.App.Writer, human.Printable(message))
+		}
+	}
+	options.OnSnapshot = func(summary *collect.Summary) {
+		printing.Lock()
+		if !c.Bool("quiet") || summary.Manifest.Partial() {
+			printSummary(c, run.archive, summary)
+		}
+		printing.Unlock()
+		if err := run.prune(summary.Manifest.Cluster); err != nil && c.Err() == nil {
+			options.OnWarning("pruning failed: " + explain(err))
+		}
+	}
+	err = collect.Record(c.Context, run.archive, options)
+	if err != nil && c.Err() != nil && !errors.Is(err, c.Err()) {
+		// A signal is how a recorder ends, so "interrupted" would hide what went wrong.
+		return &exitError{code: exitFailed, message: err.Error()}
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package record
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+	"unique"
+
+	"github.com/valyala/fastjson"
+	"github.com/zeebo/xxh3"
+
+	"kubesnap/collect/internal/live"
+	"kubesnap/collect/internal/pipeline"
+	"kubesnap/collect/internal/stored"
+	"kubesnap/collect/internal/usage"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
+)
+
+// knownObjects remembers just enough of each object to tell what is a change, and puts those into the buffer.
+type knownObjects struct {
+	buffer *buffer
+
+	mutex     sync.Mutex
+	byKind    map[schema.Kind]map[objectName]knownObject
+	converter *pipeline.Converter
+	extractor schema.Extractor
+	parser    fastjson.Parser
+	scratch   []byte
+}
+
+type objectName struct{ namespace, name string }
+
+type knownObject struct {
+	uid        string
+	apiVersion unique.Handle[string]
+	created    int64
+	hash       uint64
+	// workload is set for pods.
+	workload unique.Handle[usage.Workload]
+}
+
+func loadKnownObjects(ctx context.Context, a *archive.Archive, snapshot *Snapshot, redaction config.Redaction, buffer *buffer) (*knownObjects, error) {
+	k := &knownObjects{buffer: buffer, byKind: map[schema.Kind]map[objectName]knownObject{}, converter: pipeline.NewConverter(redaction)}
+	for _, list := range snapshot.watchable {
+		k.byKind[list.Kind()] = map[objectName]knownObject{}
+	}
+	file, _ := snapshot.File(stored.ObjectsTable)
+	content, err := a.OpenOriginal(ctx, &archive.Original{Manifest: snapshot.Manifest}, file)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	search := tablefile.Search{Keep: func(o tablefile.Object) bool { return k.byKind[o.Kind] != nil }}
+	return k, tablefile.ReadObjectsFrom(ctx, content, search, func(o tablefile.Object) error {
+		k.remember(o, k.contentHash(o))
+		return nil
+	})
+}
+
+func (k *knownObjects) remember(o tablefile.Object, hash uint64) {
+	known := knownObject{uid: strings.Clone(o.UID), apiVersion: unique.Make(o.APIVersion), created: o.Created, hash: hash}
+	if o.Kind == podKind {
+		known.workload = unique.Make(workloadOf(&k.extractor, o.JSON))
+	}
+	k.byKind[o.Kind][objectName{strings.Clone(o.Namespace), strings.Clone(o.Name)}] = known
+}
+
+// contentHash ignores what changes although nothing has happened. Every change to an Event counts.
+func (k *knownObjects) contentHash(o tablefile.Object) uint64 {
+	object, err := k.parser.ParseBytes(o.JSON)
+	if err != nil || o.Kind == eventKind {
+		return xxh3.Hash(o.JSON)
+	}
+	object.Get("metadata").Del("resourceVersion")
+	object.Get("metadata").Del("managedFields")
+	for _, condition := range object.GetArray("status", "conditions") {
+		condition.Del("lastHeartbeatTime")
+		condition.Del("lastProbeTime")
+	}
+	if o.Kind == (schema.Kind{Group: "coordination.k8s.io", Name: "Lease"}) {
+		object.Get("spec").Del("renewTime")
+	}
+	k.scratch = object.MarshalTo(k.scratch[:0])
+	return xxh3.Hash(k.scratch)
+}
+
+// receive takes an object as it is now, or as it was when it was deleted. With an error it could not be stored.
+func (k *knownObjects) receive(scope live.Scope, item pipeline.Item, deleted bool) (objectName, error) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	o, err := k.converter.Convert(item)
+	o.Kind = scope.Kind()
+	name := objectName{o.Namespace, o.Name}
+	before, isKnown := k.byKind[o.Kind][name]
+	if isKnown && (err == nil && before.uid != o.UID || err != nil && deleted) {
+		k.deleteUnseen(o.Kind, name)
+		isKnown = false
+	}
+	switch {
+	case err != nil:
+		return name, err
+	case deleted:
+		delete(k.byKind[o.Kind], name)
+		k.buffer.add(schema.Deleted, o)
+	case !isKnown:
+		k.remember(o, k.contentHash(o))
+		k.buffer.add(schema.Added, o)
+	default:
+		if hash := k.contentHash(o); hash != before.hash {
+			k.remember(o, hash)
+			k.buffer.add(schema.Modified, o)
+		}
+	}
+	return name, nil
+}
+
+// keepOnly deletes the objects of a scope that a new list did not have.
+func (k *knownObjects) keepOnly(scope live.Scope, listed map[objectName]bool) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	for name := range k.byKind[scope.Kind()] {
+		if !listed[name] && (scope.Namespace == "" || scope.Namespace == name.namespace) {
+			k.deleteUnseen(scope.Kind(), name)
+		}
+	}
+}
+
+// deleteUnseen records a deletion that no watch showed. Its object has nothing but its identity.
+func (k *knownObjects) deleteUnseen(kind schema.Kind, name objectName) {
+	known := k.byKind[kind][name]
+	delete(k.byKind[kind], name)
+	type metadata struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace,omitempty"`
+		UID       string `json:"uid"`
+	}
+	o := tablefile.Object{Kind: kind, APIVersion: known.apiVersion.Value(), Namespace: name.namespace, Name: name.name, UID: known.uid, Created: known.created}
+	o.JSON, _ = json.Marshal(struct {
+		APIVersion string   `json:"apiVersion"`
+		Kind       string   `json:"kind"`
+		Metadata   metadata `json:"metadata"`
+	}{o.APIVersion, kind.Name, metadata{o.Name, o.Namespace, o.UID}})
+	k.buffer.add(schema.Deleted, o)
+}
+
+func (k *knownObjects) workload(pod objectName) usage.Workload {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if known, ok := k.byKind[podKind][pod]; ok {
+		return known.workload.Value()
+	}
+	return usage.Workload{}
+}

@@ -1,0 +1,95 @@
+// Package usage sums up readings of containers by window of time, as the table container_usage_windows.
+package usage
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"kubesnap/internal/archive"
+	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
+)
+
+// Container names a container of a pod.
+type Container struct{ Namespace, Pod, Name string }
+
+// Workload is a pod's top-level owner. The zero value is unknown.
+type Workload struct{ Kind, Name string }
+
+// Window gathers the readings of one stretch of time.
+type Window struct {
+	start      int64
+	source     string
+	containers map[Container]*readings
+}
+
+type readings struct {
+	workload   Workload
+	cores      []float64
+	peakMemory float64
+}
+
+// NewWindow starts a window of readings from a source, such as metrics-api.
+func NewWindow(source string, start int64) *Window {
+	return &Window{start: start, source: source, containers: map[Container]*readings{}}
+}
+
+// Empty reports whether there is no reading.
+func (w *Window) Empty() bool { return len(w.containers) == 0 }
+
+// Add takes one reading: cores in use, and the working set in bytes.
+func (w *Window) Add(container Container, workload Workload, cores, memory float64) {
+	r := w.containers[container]
+	if r == nil {
+		r = new(readings)
+		w.containers[container] = r
+	}
+	r.workload, r.cores, r.peakMemory = cmp.Or(workload, r.workload), append(r.cores, cores), max(r.peakMemory, memory)
+}
+
+// Write writes the window's file into dir, and completes a manifest for Archive.Usage
+// that names the cluster and, as its Time, the window's end.
+func (w *Window) Write(dir string, m *archive.Manifest) error {
+	containers := slices.SortedFunc(maps.Keys(w.containers), func(a, b Container) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Name, b.Name))
+	})
+	file, err := tablefile.Write(dir, schema.UsageWindows(), func(out *tablefile.Writer) error {
+		for _, container := range containers {
+			if err := out.WriteRow(w.row(container, m.Time)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	m.Source, m.Digest, m.Files = archive.Source(w.source), "sha256:"+file.SHA256, []archive.File{file}
+	return err
+}
+
+func (w *Window) row(c Container, end int64) schema.Row {
+	r := w.containers[c]
+	slices.Sort(r.cores)
+	var sum float64
+	for _, cores := range r.cores {
+		sum += cores
+	}
+	count := len(r.cores)
+	// By nearest rank, the percentile is always one of the readings.
+	p95 := r.cores[int(math.Ceil(float64(95*count)/100))-1]
+	return schema.Row{
+		text(c.Namespace), text(c.Pod), text(c.Name), text(r.workload.Kind), text(r.workload.Name),
+		bigInt(w.start), bigInt(end), bigInt(int64(count)),
+		double(sum / float64(count)), double(p95), double(r.cores[count-1]), double(r.peakMemory), text(w.source),
+	}
+}
+
+func text(value string) schema.Value {
+	if value == "" {
+		return schema.Value{}
+	}
+	return schema.Value{Type: schema.Text, Text: value}
+}
+
+func bigInt(value int64) schema.Value   { return schema.Value{Type: schema.BigInt, Int: value} }
+func double(value float64) schema.Value { return schema.Value{Type: schema.Double, Double: value} }

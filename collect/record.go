@@ -1,0 +1,84 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"kubesnap/collect/internal/live"
+	"kubesnap/collect/internal/record"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/human"
+)
+
+// RecordOptions says which cluster to record, and how. A zero duration or size takes its default.
+type RecordOptions struct {
+	// Collect is how each snapshot is taken. Its MetricsFile says how far behind the recorder is.
+	Collect LiveOptions
+	// Every is the time between snapshots; by default, 24 hours.
+	Every time.Duration
+	// Flush is how long a change may wait before it is written; by default, 30 seconds.
+	Flush time.Duration
+	// SpoolBytes bounds what waits in the temporary folder while the archive is out of reach; by default, 256 MiB.
+	SpoolBytes int64
+	// OnSnapshot is told of each snapshot, OnNote of each start, stop and recovery, and OnWarning
+	// of each trouble that the recorder outlasts. Any may be nil, and is called from any goroutine.
+	OnSnapshot        func(*Summary)
+	OnNote, OnWarning func(message string)
+}
+
+func (o *RecordOptions) checkAndDefault() error {
+	o.Every, o.Flush, o.SpoolBytes = cmp.Or(o.Every, 24*time.Hour), cmp.Or(o.Flush, 30*time.Second), cmp.Or(o.SpoolBytes, 256<<20)
+	switch {
+	case o.Every < time.Second:
+		return human.Usagef("snapshots cannot be %s apart\nGive at least a second, such as --every 24h.", o.Every)
+	case o.Flush < time.Second || o.Flush > time.Hour:
+		return human.Usagef("changes cannot be written every %s\nGive from 1s to 1h, such as --flush 30s.", o.Flush)
+	case o.SpoolBytes < 0:
+		return human.Usagef("the spool's size must be more than zero\nGive one such as --spool-size 256Mi.")
+	}
+	return nil
+}
+
+// Record takes a snapshot as Live does, and adds each later change to the archive's journal until
+// ctx ends. It then returns nil if all that it received is written. Once it has begun it outlasts
+// the failures of the cluster and of the archive, and records them as gaps.
+func Record(ctx context.Context, a *archive.Archive, options RecordOptions) error {
+	if err := options.checkAndDefault(); err != nil {
+		return err
+	}
+	run := &liveRun{LiveOptions: options.Collect, archive: a}
+	if err := run.connect(); err != nil {
+		return err
+	}
+	return record.Run(ctx, record.Options{
+		Archive: a, Client: run.client, Cluster: run.Cluster, Redaction: run.Config.Redaction, PodMetrics: run.selection().PodMetrics(run.Namespaces),
+		Every: options.Every, Flush: options.Flush, SpoolBytes: options.SpoolBytes, MetricsFile: run.MetricsFile,
+		TakeSnapshot: func(ctx context.Context) (*record.Snapshot, error) {
+			return run.snapshotToRecord(ctx, options.OnSnapshot)
+		},
+		Note: orIgnore(options.OnNote), Warn: orIgnore(options.OnWarning),
+	})
+}
+
+func (r *liveRun) snapshotToRecord(ctx context.Context, done func(*Summary)) (snapshot *record.Snapshot, err error) {
+	r.beforeSaving = func(ctx context.Context, report *live.Report, start int64) (err error) {
+		snapshot, err = record.NewSnapshot(ctx, r.client, report, start)
+		return err
+	}
+	summary, err := r.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Only the first snapshot may be of another cluster.
+	r.NewIdentity, snapshot.Manifest = false, summary.Manifest
+	orIgnore(done)(summary)
+	return snapshot, nil
+}
+
+func orIgnore[T any](callback func(T)) func(T) {
+	if callback == nil {
+		return func(T) {}
+	}
+	return callback
+}
