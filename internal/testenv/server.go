@@ -28,35 +28,37 @@ func init() {
 	}
 }
 
-// supervise runs a program until standard input closes.
+// supervise runs a program until standard input closes. For each byte there, it kills the program and runs it again.
 func supervise(dir, program string, args []string) error {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	cmd := exec.Command(program, args...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	if err := cmd.Start(); err != nil {
-		return err
+	for restart := true; restart; {
+		cmd := exec.Command(program, args...)
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+		if err := cmd.Start(); err != nil {
+			return err
+		}
+		exited, gotByte := make(chan error, 1), make(chan bool, 1)
+		go func() { exited <- cmd.Wait() }()
+		go func() {
+			_, err := io.ReadFull(os.Stdin, make([]byte, 1))
+			gotByte <- err == nil
+		}()
+		select {
+		case err := <-exited:
+			return err
+		case restart = <-gotByte:
+			_ = cmd.Process.Kill()
+			<-exited
+		}
 	}
-	exited, released := make(chan error, 1), make(chan struct{})
-	go func() { exited <- cmd.Wait() }()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		close(released)
-	}()
-	select {
-	case err := <-exited:
-		return err
-	case <-released:
-		_ = cmd.Process.Kill()
-		<-exited
-		return os.RemoveAll(dir)
-	}
+	return os.RemoveAll(dir)
 }
 
 // server is a program that runs until stop is called or this process ends.
 type server struct {
 	name   string
 	log    string
-	leash  io.Closer
+	leash  io.WriteCloser
 	exited chan struct{}
 }
 

@@ -82,7 +82,7 @@ func canMerge(earlier, later *archive.Manifest) bool {
 func unchanged(ctx context.Context, journal *archive.Archive, m *archive.Manifest) (*archive.Original, error) {
 	original, err := journal.Original(ctx, m.Ref())
 	// What a later release wrote is left to it.
-	if err == nil && (original.Digest != m.Digest || original.UnknownField != "") {
+	if err == nil && (!reflect.DeepEqual(original.Manifest, m) || original.UnknownField != "") {
 		return nil, archive.ErrOvertaken
 	}
 	return original, err

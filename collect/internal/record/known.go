@@ -1,35 +1,36 @@
 package record
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"strings"
 	"sync"
 	"unique"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/valyala/fastjson"
 	"github.com/zeebo/xxh3"
 
 	"kubesnap/collect/internal/live"
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/collect/internal/stored"
-	"kubesnap/collect/internal/usage"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
-// knownObjects remembers just enough of each object to tell what is a change, and puts those into the buffer.
+// knownObjects remembers each object's last change, in order to tell what is a new one, and puts those into the buffer.
 type knownObjects struct {
 	buffer *buffer
 
-	mutex     sync.Mutex
-	byKind    map[schema.Kind]map[objectName]knownObject
-	converter *pipeline.Converter
-	extractor schema.Extractor
-	parser    fastjson.Parser
-	scratch   []byte
+	mutex  sync.Mutex
+	byKind map[schema.Kind]map[objectName]knownObject
+	// dictionaries has the first object of each kind, by which the others compress.
+	dictionaries map[schema.Kind]*s2.Dict
+	converter    *pipeline.Converter
+	parser       fastjson.Parser
+	scratch      []byte
 }
 
 type objectName struct{ namespace, name string }
@@ -39,12 +40,18 @@ type knownObject struct {
 	apiVersion unique.Handle[string]
 	created    int64
 	hash       uint64
-	// workload is set for pods.
-	workload unique.Handle[usage.Workload]
+	// compressed is its JSON, which a deletion needs if no watch shows it.
+	compressed []byte
+}
+
+func newKnownObjects(redaction config.Redaction, buffer *buffer) *knownObjects {
+	return &knownObjects{
+		buffer: buffer, byKind: map[schema.Kind]map[objectName]knownObject{}, dictionaries: map[schema.Kind]*s2.Dict{}, converter: pipeline.NewConverter(redaction),
+	}
 }
 
 func loadKnownObjects(ctx context.Context, a *archive.Archive, snapshot *Snapshot, redaction config.Redaction, buffer *buffer) (*knownObjects, error) {
-	k := &knownObjects{buffer: buffer, byKind: map[schema.Kind]map[objectName]knownObject{}, converter: pipeline.NewConverter(redaction)}
+	k := newKnownObjects(redaction, buffer)
 	for _, list := range snapshot.watchable {
 		k.byKind[list.Kind()] = map[objectName]knownObject{}
 	}
@@ -62,11 +69,19 @@ func loadKnownObjects(ctx context.Context, a *archive.Archive, snapshot *Snapsho
 }
 
 func (k *knownObjects) remember(o tablefile.Object, hash uint64) {
-	known := knownObject{uid: strings.Clone(o.UID), apiVersion: unique.Make(o.APIVersion), created: o.Created, hash: hash}
-	if o.Kind == podKind {
-		known.workload = unique.Make(workloadOf(&k.extractor, o.JSON))
+	if k.dictionaries[o.Kind] == nil {
+		k.dictionaries[o.Kind] = s2.MakeDict(o.JSON, nil)
 	}
-	k.byKind[o.Kind][objectName{strings.Clone(o.Namespace), strings.Clone(o.Name)}] = known
+	k.scratch = k.dictionaries[o.Kind].Encode(k.scratch[:cap(k.scratch)], o.JSON)
+	name := objectName{strings.Clone(o.Namespace), strings.Clone(o.Name)}
+	k.byKind[o.Kind][name] = knownObject{strings.Clone(o.UID), unique.Make(o.APIVersion), o.Created, hash, bytes.Clone(k.scratch)}
+}
+
+func (k *knownObjects) recall(kind schema.Kind, name objectName) tablefile.Object {
+	known := k.byKind[kind][name]
+	// It cannot fail on what Encode made.
+	json, _ := k.dictionaries[kind].Decode(nil, known.compressed)
+	return tablefile.Object{Kind: kind, APIVersion: known.apiVersion.Value(), Namespace: name.namespace, Name: name.name, UID: known.uid, Created: known.created, JSON: json}
 }
 
 // contentHash ignores what changes although nothing has happened. Every change to an Event counts.
@@ -129,29 +144,18 @@ func (k *knownObjects) keepOnly(scope live.Scope, listed map[objectName]bool) {
 	}
 }
 
-// deleteUnseen records a deletion that no watch showed. Its object has nothing but its identity.
+// deleteUnseen records a deletion that no watch showed, with the object as it was last seen.
 func (k *knownObjects) deleteUnseen(kind schema.Kind, name objectName) {
-	known := k.byKind[kind][name]
+	k.buffer.add(schema.Deleted, k.recall(kind, name))
 	delete(k.byKind[kind], name)
-	type metadata struct {
-		Name      string `json:"name"`
-		Namespace string `json:"namespace,omitempty"`
-		UID       string `json:"uid"`
-	}
-	o := tablefile.Object{Kind: kind, APIVersion: known.apiVersion.Value(), Namespace: name.namespace, Name: name.name, UID: known.uid, Created: known.created}
-	o.JSON, _ = json.Marshal(struct {
-		APIVersion string   `json:"apiVersion"`
-		Kind       string   `json:"kind"`
-		Metadata   metadata `json:"metadata"`
-	}{o.APIVersion, kind.Name, metadata{o.Name, o.Namespace, o.UID}})
-	k.buffer.add(schema.Deleted, o)
 }
 
-func (k *knownObjects) workload(pod objectName) usage.Workload {
+// pod returns a pod's JSON, or nil if it is not known.
+func (k *knownObjects) pod(name objectName) []byte {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	if known, ok := k.byKind[podKind][pod]; ok {
-		return known.workload.Value()
+	if _, ok := k.byKind[podKind][name]; !ok {
+		return nil
 	}
-	return usage.Workload{}
+	return k.recall(podKind, name).JSON
 }

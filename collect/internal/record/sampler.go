@@ -28,6 +28,7 @@ type sampler struct {
 	mutex       sync.Mutex
 	window      *usage.Window
 	windowStart int64
+	extractor   schema.Extractor
 }
 
 func newSampler(g *recording) *sampler {
@@ -66,7 +67,6 @@ func (s *sampler) add(item pipeline.Item) error {
 	if json.Unmarshal(item.JSON, &pod) != nil {
 		return nil // One odd reading must not cost the others.
 	}
-	workload := s.known.workload(objectName{pod.Metadata.Namespace, pod.Metadata.Name})
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, container := range pod.Containers {
@@ -74,7 +74,9 @@ func (s *sampler) add(item pipeline.Item) error {
 		memory, hasMemory := container.Usage[corev1.ResourceMemory]
 		if hasCPU && hasMemory {
 			name := usage.Container{Namespace: pod.Metadata.Namespace, Pod: pod.Metadata.Name, Name: container.Name}
-			s.window.Add(name, workload, float64(cpu.ScaledValue(resource.Nano))/1e9, float64(memory.Value()))
+			s.window.Add(name, float64(cpu.ScaledValue(resource.Nano))/1e9, float64(memory.Value()), func() usage.Workload {
+				return workloadOf(&s.extractor, s.known.pod(objectName{name.Namespace, name.Pod}))
+			})
 		}
 	}
 	return nil
@@ -98,6 +100,9 @@ func (s *sampler) flush(end int64, isLast bool) error {
 
 // workloadOf goes by the pod alone, as the table pods does in a snapshot without its owners.
 func workloadOf(extractor *schema.Extractor, pod []byte) (workload usage.Workload) {
+	if pod == nil {
+		return workload
+	}
 	pods := schema.TableNamed("pods")
 	var podRow schema.Row
 	object, err := extractor.Extract(pod, func(table *schema.Table, row schema.Row) {

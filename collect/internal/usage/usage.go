@@ -39,14 +39,17 @@ func NewWindow(source string, start int64) *Window {
 // Empty reports whether there is no reading.
 func (w *Window) Empty() bool { return len(w.containers) == 0 }
 
-// Add takes one reading: cores in use, and the working set in bytes.
-func (w *Window) Add(container Container, workload Workload, cores, memory float64) {
+// Add takes one reading: cores in use, and the working set in bytes. It asks for the workload until that is known.
+func (w *Window) Add(container Container, cores, memory float64, workload func() Workload) {
 	r := w.containers[container]
 	if r == nil {
 		r = new(readings)
 		w.containers[container] = r
 	}
-	r.workload, r.cores, r.peakMemory = cmp.Or(workload, r.workload), append(r.cores, cores), max(r.peakMemory, memory)
+	if r.workload == (Workload{}) {
+		r.workload = workload()
+	}
+	r.cores, r.peakMemory = append(r.cores, cores), max(r.peakMemory, memory)
 }
 
 // Write writes the window's file into dir, and completes a manifest for Archive.Usage

@@ -1,0 +1,206 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"kubesnap/collect/internal/live"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/config"
+	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantEqual[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func describe(c cut) string {
+	text := fmt.Sprintf("%d-%d", c.start, c.end)
+	for _, change := range c.changes {
+		text += fmt.Sprintf(" %s@%d#%d", change.Name, change.Time, change.Sequence)
+	}
+	for _, gap := range c.gaps {
+		text += fmt.Sprintf(" %s:%d-%d", gap.Reason, gap.Start, gap.End)
+	}
+	return text
+}
+
+func TestBufferCutsWholeSeconds(t *testing.T) {
+	now := int64(3590)
+	b := newBuffer()
+	b.clock = func() time.Time { return time.Unix(now, 0) }
+	add := func(at int64, name string) { now = at; b.add(schema.Added, tablefile.Object{Name: name}) }
+	cutAt := func(at int64) (cuts []string) {
+		now = at
+		for c, ok := b.cut(); ok; c, ok = b.cut() {
+			cuts = append(cuts, describe(c))
+		}
+		return cuts
+	}
+	scopes := live.Selection{}.PodMetrics([]string{"a", "b"})
+
+	add(3590, "early")
+	b.begin(3591)
+	add(3593, "current")
+	wantEqual(t, cutAt(3593), []string{"3591-3592 early@3591#3591000000"})
+
+	// The clock is set back, and a gap dates from before the last cut.
+	add(3580, "backwards")
+	wantEqual(t, cutAt(3580), nil)
+	b.openGap(scopes[0], time.Unix(3500, 0), "first")
+	now = 3595
+	b.closeGap(scopes[0])
+	now = 3596
+	b.openGap(scopes[1], b.clock(), "second")
+	wantEqual(t, cutAt(3602), []string{"3593-3599 current@3593#3591000001 backwards@3593#3591000002 first:3593-3599", "3600-3601 second:3600-3601"})
+
+	b.closeGap(scopes[1])
+	wantEqual(t, cutAt(3605), []string{"3602-3604 second:3602-3602"})
+	wantEqual(t, []bool{b.hadGapSince(3602), b.hadGapSince(3603)}, []bool{true, false})
+}
+
+func TestOnlyHeartbeatsAreNoChange(t *testing.T) {
+	known := newKnownObjects(config.Redaction{}, nil)
+	lease := schema.Kind{Group: "coordination.k8s.io", Name: "Lease"}
+	for _, c := range []struct {
+		kind     schema.Kind
+		object   string
+		isChange bool
+	}{
+		{nodeKind, `{"metadata":{"resourceVersion":"%d"}}`, false},
+		{nodeKind, `{"metadata":{"managedFields":[{"time":"%d"}]}}`, false},
+		{nodeKind, `{"status":{"conditions":[{},{"lastHeartbeatTime":"%d"}]}}`, false},
+		{nodeKind, `{"status":{"conditions":[{"lastTransitionTime":"%d"}]}}`, true},
+		{nodeKind, `{"metadata":{"labels":{"resourceVersion":"%d"}}}`, true},
+		{lease, `{"spec":{"renewTime":"%d"}}`, false},
+		{lease, `{"spec":{"holderIdentity":"%d"}}`, true},
+		{eventKind, `{"metadata":{"resourceVersion":"%d"}}`, true},
+	} {
+		hash := func(value int) uint64 {
+			return known.contentHash(tablefile.Object{Kind: c.kind, JSON: fmt.Appendf(nil, c.object, value)})
+		}
+		if got := hash(1) != hash(2); got != c.isChange {
+			t.Errorf("%s %s: a change is %t", c.kind, c.object, got)
+		}
+	}
+}
+
+func openArchive(t *testing.T) *archive.Archive {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	a, err := archive.Open(t.Context(), t.TempDir(), archive.Options{})
+	check(t, err)
+	t.Cleanup(a.Close)
+	return a
+}
+
+func TestCompactionKeepsEveryChangeOnce(t *testing.T) {
+	ctx, journal := t.Context(), openArchive(t).Journal()
+	// Each has ten seconds, a gap in its last and, unless it starts at 3580, a change in its first.
+	var all []*archive.Manifest
+	var sequences []int64
+	for _, s := range []struct{ start, began, base int64 }{
+		{3570, 3570, 1}, {3580, 3570, 1}, {3590, 3570, 1},
+		{3600, 3570, 1}, {3610, 3570, 1}, // Another hour
+		{3620, 3570, 2}, {3630, 3570, 2}, // Another base
+		{3650, 3570, 2},                  // After a lost segment
+		{3660, 3660, 2}, {3670, 3660, 2}, // Another recording, which may go on
+	} {
+		m := &archive.Manifest{Cluster: "lab", Time: s.start, Segment: &archive.Segment{
+			End: s.start + 9, Began: s.began, Base: s.base, Gaps: []archive.Gap{{Start: s.start + 9, End: s.start + 9}},
+		}}
+		var changes []tablefile.Change
+		if s.start != 3580 {
+			changes = []tablefile.Change{{Time: s.start, Sequence: s.start, Type: schema.Added, Object: tablefile.Object{Name: "a", JSON: []byte("{}")}}}
+			sequences = append(sequences, s.start)
+		}
+		staging, err := journal.Stage(ctx)
+		check(t, err)
+		check(t, writeSegment(staging.Dir(), m, changes))
+		_, err = staging.Commit(ctx, m, false)
+		check(t, err)
+		m, err = journal.Manifest(ctx, m.Ref())
+		check(t, err)
+		all = append(all, m)
+	}
+	// A recorder was killed between merging and removing.
+	check(t, merge(ctx, journal, all[:2]))
+
+	next, err := compact(ctx, journal, "lab", 0, 9999)
+	check(t, err)
+	refs, err := journal.List(ctx, "lab")
+	check(t, err)
+	manifests, err := journal.Manifests(ctx, refs)
+	check(t, err)
+	var spans []string
+	var stored []int64
+	for _, m := range manifests {
+		spans = append(spans, fmt.Sprintf("%d-%d, %d gaps", m.Time, m.Segment.End, len(m.Segment.Gaps)))
+		paths, err := journal.Fetch(ctx, m.Files)
+		check(t, err)
+		check(t, tablefile.ReadChanges(ctx, paths[0], tablefile.Search{}, nil, func(c tablefile.Change) error {
+			stored = append(stored, c.Sequence)
+			return nil
+		}))
+	}
+	wantEqual(t, spans, []string{"3570-3599, 3 gaps", "3600-3619, 2 gaps", "3620-3639, 2 gaps", "3650-3659, 1 gaps", "3660-3669, 1 gaps", "3670-3679, 1 gaps"})
+	wantEqual(t, stored, sequences)
+	wantEqual(t, next, 3660)
+	files, err := os.ReadDir(journal.Location() + "/changes/cluster=lab")
+	check(t, err)
+	wantEqual(t, len(files), len(spans))
+}
+
+func TestClaimGivesEachSecondToOneRecorder(t *testing.T) {
+	ctx, options := t.Context(), Options{Archive: openArchive(t), Cluster: "lab"}
+	first, second := &recorder{Options: options, holder: "first"}, &recorder{Options: options, holder: "second"}
+	began, err := first.takeClaim(ctx, 100)
+	check(t, errors.Join(err, first.extendClaim(ctx, 130, 0)))
+	// The second one's clock is behind.
+	tookOver, err := second.takeClaim(ctx, 120)
+	check(t, err)
+	wantEqual(t, []int64{began, tookOver}, []int64{100, 131})
+	if err := first.extendClaim(ctx, 160, 0); !errors.Is(err, errClaimLost) {
+		t.Errorf("the first recorder went on: %v", err)
+	}
+
+	check(t, second.extendClaim(ctx, time.Now().Unix()+hour, 0))
+	if _, err := first.takeClaim(ctx, time.Now().Unix()); err == nil {
+		t.Error("a claim from the future was taken over")
+	}
+}
+
+func TestPartialSnapshotIsNoBase(t *testing.T) {
+	snapshot := func(time int64, outcome archive.Outcome) *Snapshot {
+		return &Snapshot{Manifest: &archive.Manifest{Time: time, Kinds: []archive.KindStatus{{Kind: "Service", Outcome: outcome}}}, listedFrom: time}
+	}
+	first := snapshot(10, archive.Collected)
+	g := &recording{first: first, base: first, buffer: newBuffer()}
+	g.buffer.lastGapEnd = 30
+	redated := snapshot(50, archive.Collected)
+	redated.listedFrom--
+	var bases []int64
+	for _, later := range []*Snapshot{snapshot(30, archive.Collected), snapshot(40, archive.Failed), redated, snapshot(60, archive.Collected)} {
+		g.adopt(later)
+		bases = append(bases, g.base.Time)
+	}
+	if !slices.Equal(bases, []int64{10, 10, 10, 60}) {
+		t.Errorf("the bases were %v", bases)
+	}
+}
