@@ -29,10 +29,10 @@ Examples:
   kubesnap record --context prod --archive s3://snapshots/k8s --prune --quiet
   kubesnap record -n shop --every 6h --flush 10s`,
 		Flags: slices.Concat(liveFlags("the kubeconfig's context `NAME`"), connectionFlags(), recordFlags(""), []cli.Flag{
-			&cli.StringFlag{Name: "spool-size", Value: "256Mi", Usage: "while the archive is out of reach, keep up to this `SIZE` in $TMPDIR"},
+			&cli.StringFlag{Name: "spool-size", Value: "256Mi", Usage: "spool up to this `SIZE` while the archive is down"},
 			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one known by this name", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "prune", Usage: "after each snapshot, apply the config file's retention to the cluster", DisableDefaultText: true},
-			&cli.StringFlag{Name: "metrics-file", Usage: "report how far behind it is in `FILE`, for Prometheus' textfile collector"},
+			&cli.StringFlag{Name: "metrics-file", Usage: "report the lag in `FILE`, for Prometheus' textfile collector"},
 			quietFlag(),
 		}, archiveFlags()),
 		Action: runRecord,
@@ -41,8 +41,8 @@ Examples:
 
 func recordFlags(condition string) []cli.Flag {
 	return []cli.Flag{
-		&cli.DurationFlag{Name: "every", Value: 24 * time.Hour, Usage: condition + "take a new snapshot after this `DURATION`"},
-		&cli.DurationFlag{Name: "flush", Value: 30 * time.Second, Usage: condition + "write each change within this `DURATION`"},
+		&cli.DurationFlag{Name: "every", Value: 24 * time.Hour, DefaultText: "24h", Usage: condition + "take snapshots this `DURATION` apart"},
+		&cli.DurationFlag{Name: "flush", Value: 30 * time.Second, Usage: condition + "write changes within this `DURATION`"},
 	}
 }
 

@@ -124,7 +124,7 @@ type watchFaults struct {
 	down  atomic.Bool
 	mutex sync.Mutex
 	open  []*proxiedWatch
-	// expired has the paths whose next watch asks for a version that the server has forgotten.
+	// expired has the paths whose next watch gets a 410.
 	expired map[string]bool
 }
 
@@ -148,22 +148,21 @@ func (f *watchFaults) serve(e exchange) {
 	ctx, cut := context.WithCancel(e.request.Context())
 	defer cut()
 	e.request = e.request.WithContext(ctx)
-	query := e.request.URL.Query()
 	f.mutex.Lock()
-	down, path := f.down.Load(), e.request.URL.Path
-	if query.Has("watch") && !down {
+	down, expired, path := f.down.Load(), false, e.request.URL.Path
+	if e.request.URL.Query().Has("watch") && !down {
 		watch := &proxiedWatch{ResponseWriter: e.ResponseWriter, path: path, cut: cut}
 		e.ResponseWriter, f.open = watch, append(f.open, watch)
-		if f.expired[path] {
-			delete(f.expired, path)
-			query.Set("resourceVersion", "1")
-			e.request.URL.RawQuery = query.Encode()
-		}
+		expired = f.expired[path]
+		delete(f.expired, path)
 	}
 	f.mutex.Unlock()
-	if down {
+	switch {
+	case down:
 		refuse(http.StatusServiceUnavailable)(e)
-	} else {
+	case expired:
+		fmt.Fprintln(e, `{"type": "ERROR", "object": {"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "Expired", "code": 410}}`)
+	default:
 		e.forward()
 	}
 }
