@@ -41,7 +41,7 @@ Examples:
 
 func recordFlags(condition string) []cli.Flag {
 	return []cli.Flag{
-		&cli.DurationFlag{Name: "every", Value: 24 * time.Hour, DefaultText: "24h", Usage: condition + "take snapshots this `DURATION` apart"},
+		&cli.DurationFlag{Name: "every", Value: 24 * time.Hour, Usage: condition + "take a snapshot every `DURATION`"},
 		&cli.DurationFlag{Name: "flush", Value: 30 * time.Second, Usage: condition + "write changes within this `DURATION`"},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -124,13 +125,12 @@ type watchFaults struct {
 	down  atomic.Bool
 	mutex sync.Mutex
 	open  []*proxiedWatch
-	// expired has the paths whose next watch gets a 410.
-	expired map[string]bool
+	// A watch from a resource version before expiredBefore gets a 410.
+	expiredBefore atomic.Int64
 }
 
 type proxiedWatch struct {
 	http.ResponseWriter
-	path   string
 	cut    func()
 	silent atomic.Bool
 }
@@ -149,12 +149,12 @@ func (f *watchFaults) serve(e exchange) {
 	defer cut()
 	e.request = e.request.WithContext(ctx)
 	f.mutex.Lock()
-	down, expired, path := f.down.Load(), false, e.request.URL.Path
+	down, expired := f.down.Load(), false
 	if e.request.URL.Query().Has("watch") && !down {
-		watch := &proxiedWatch{ResponseWriter: e.ResponseWriter, path: path, cut: cut}
+		watch := &proxiedWatch{ResponseWriter: e.ResponseWriter, cut: cut}
 		e.ResponseWriter, f.open = watch, append(f.open, watch)
-		expired = f.expired[path]
-		delete(f.expired, path)
+		version, _ := strconv.ParseInt(e.request.URL.Query().Get("resourceVersion"), 10, 64)
+		expired = version < f.expiredBefore.Load()
 	}
 	f.mutex.Unlock()
 	switch {
@@ -177,16 +177,10 @@ func (f *watchFaults) eachOpen(do func(*proxiedWatch)) {
 }
 
 // disconnect cuts every watch, and refuses requests until down is cleared.
-func (f *watchFaults) disconnect(expire bool) {
+func (f *watchFaults) disconnect() {
 	f.down.Store(true)
-	f.eachOpen(func(watch *proxiedWatch) {
-		if watch.cut(); expire {
-			f.expired[watch.path] = true
-		}
-	})
+	f.eachOpen(func(watch *proxiedWatch) { watch.cut() })
 }
-
-func newWatchFaults() *watchFaults { return &watchFaults{expired: map[string]bool{}} }
 
 func (l lab) do(method, path, format string, args ...any) {
 	l.t.Helper()

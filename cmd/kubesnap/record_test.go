@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/testenv"
@@ -39,8 +42,12 @@ func TestRecord(t *testing.T) {
 			})
 		})
 	}
+	// This one changes no default kind, so only the restart must wait for it.
+	var slow sync.WaitGroup
+	defer slow.Wait()
+	slow.Go(func() { t.Run("kinds", func(t *testing.T) { testKindsThatComeAndGo(lab{plane, t}, "default") }) })
 	running.Wait()
-	t.Run("every-pause", func(t *testing.T) { testEveryPause(lab{plane, t}) })
+	t.Run("every-pause", func(t *testing.T) { testEveryPause(lab{plane, t}, slow.Wait) })
 }
 
 // pause is a second in which nothing changed, and what kubectl then saw.
@@ -50,8 +57,8 @@ type pause struct {
 	dump   string
 }
 
-func testEveryPause(l lab) {
-	faults := newWatchFaults()
+func testEveryPause(l lab, beforeRestart func()) {
+	faults := new(watchFaults)
 	u := l.proxy(faults.serve).user()
 	busy := &activity{l, rand.New(rand.NewPCG(1, 2)), map[string]bool{}}
 	busy.act(20)
@@ -79,10 +86,18 @@ func testEveryPause(l lab) {
 	var inGaps []int64
 	outage := func(expire bool) {
 		warnings := strings.Count(recorder.output(), "a gap began")
-		faults.disconnect(expire)
+		faults.disconnect()
 		recorder.awaitOutput("a gap began", warnings+1)
 		if busy.act(40); expire {
 			l.do("DELETE", "/api/v1/namespaces/default/pods/unseen", "{}")
+			var list corev1.NamespaceList
+			text, listErr := l.Do("GET", "/api/v1/namespaces", nil)
+			decodeErr := json.Unmarshal(text, &list)
+			version, err := strconv.ParseInt(list.ResourceVersion, 10, 64)
+			if err := errors.Join(listErr, decodeErr, err); err != nil {
+				l.t.Fatal(err)
+			}
+			faults.expiredBefore.Store(version)
 		}
 		inGaps = append(inGaps, time.Now().Unix())
 		faults.down.Store(false)
@@ -100,6 +115,7 @@ func testEveryPause(l lab) {
 	takePause("a later snapshot and cut watches")
 	outage(true)
 	takePause("410s")
+	beforeRestart()
 	if err := l.RestartAPIServer(); err != nil {
 		l.t.Fatal(err)
 	}
@@ -113,6 +129,9 @@ func testEveryPause(l lab) {
 	recorder = u.record()
 	busy.act(40)
 	takePause("kill -9")
+	await(l.t, "the killed recorder's segments to be merged into about one for each snapshot", func() bool {
+		return len(archive.Stretches(u.segments())[0]) <= len(u.collected("lab"))
+	})
 	recorder.stop()
 
 	for _, p := range pauses {
@@ -133,10 +152,7 @@ func testEveryPause(l lab) {
 	u.wantRows(`SELECT count(*) = count(DISTINCT sequence), count(*) FILTER (change_ts < earlier), count(*) FILTER (object::VARCHAR LIKE '%CANARY-%')
 		FROM (SELECT *, lag(change_ts) OVER (ORDER BY sequence) AS earlier FROM changes)`, "true,0,0")
 	u.wantRows("SELECT uid FROM pod_runs WHERE end_ts IS NULL ORDER BY 1", l.uids("pods", "-A", "--field-selector=spec.nodeName=x1"))
-	// The second recorder has merged what the first one left.
-	if stretches := archive.Stretches(u.segments()); len(stretches) != 2 || len(stretches[0]) > len(u.collected("lab"))+1 {
-		l.t.Errorf("the journal has %d stretches, the first of %d segments", len(stretches), len(stretches[0]))
-	}
+	u.wantRows("SELECT count(*) FROM recordings", "2")
 	u.ok("verify", "--full")
 }
 
@@ -239,7 +255,7 @@ func testStoreDown(l lab, namespace string) {
 
 func testFullSpool(l lab, namespace string) {
 	u := l.admin()
-	// The archive is behind a link, which can become a loop and back in one step.
+	// The archive is behind a link, which can lead to a file and back in one step.
 	folder, link := u.archive, filepath.Join(u.home, "link")
 	linkTo := func(target string) {
 		if err := errors.Join(os.Symlink(target, link+".new"), os.Rename(link+".new", link)); err != nil {
@@ -251,7 +267,7 @@ func testFullSpool(l lab, namespace string) {
 	}
 	linkTo(folder)
 	recorder := u.record("-n", namespace, "--archive", link, "--spool-size", "20Ki")
-	linkTo(link)
+	linkTo(u.write("file", ""))
 	l.addPod(namespace, "spooled")
 	recorder.awaitOutput("the spool is full", 1)
 	time.Sleep(time.Second)
@@ -267,7 +283,7 @@ func testFullSpool(l lab, namespace string) {
 }
 
 func testSilentWatch(l lab, namespace string) {
-	faults := newWatchFaults()
+	faults := new(watchFaults)
 	u := l.proxy(faults.serve).user()
 	recorder := u.record("-n", namespace, "--flush", "1h")
 	faults.eachOpen(func(watch *proxiedWatch) { watch.silent.Store(true) })
@@ -279,6 +295,20 @@ func testSilentWatch(l lab, namespace string) {
 	u.wantGapAt(unheard, "Pod")
 	u.wantGapAt(unheard, "Deployment.apps")
 	u.wantRows(addedPods, "unheard")
+}
+
+func testKindsThatComeAndGo(l lab, namespace string) {
+	u := l.admin()
+	recorder := u.record("-n", namespace, "--include", "widgets", "--every", "3s")
+	l.kubectl(customDefinition("example.com", "v1", "Widget", "widgets", "Namespaced", "wd"), "create", "-f", "-")
+	recorder.awaitOutput("Recording ", 2)
+	l.do("POST", "/apis/example.com/v1/namespaces/"+namespace+"/widgets", `{"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "one"}}`)
+	l.do("DELETE", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.example.com", "{}")
+	recorder.awaitOutput("Recording ", 3)
+	recorder.stop()
+
+	wantContains(l.t, recorder.output(), "more kinds", "widgets.example.com can no longer be watched")
+	u.wantRows("SELECT change_type FROM changes WHERE kind = 'Widget' ORDER BY sequence", "added | deleted")
 }
 
 func testRecordersRights(l lab, namespace string) {

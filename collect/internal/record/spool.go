@@ -159,14 +159,15 @@ const commitTimeout = 5 * time.Minute
 func (s *spool) commit(ctx context.Context, entry spooled) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
-	if err := s.extendClaim(ctx, entry.lastSecond(), s.claimExpiry()); err != nil {
-		return err
-	}
+	// Staging comes first: in a folder that is out of reach, the claim may look removed.
 	staging, err := entry.into.Stage(ctx)
 	if err != nil {
 		return err
 	}
 	defer staging.Discard()
+	if err := s.extendClaim(ctx, entry.lastSecond(), s.claimExpiry()); err != nil {
+		return err
+	}
 	// A commit uses up its files even when it fails.
 	if err := os.CopyFS(staging.Dir(), os.DirFS(entry.dir)); err != nil {
 		return err

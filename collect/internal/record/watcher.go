@@ -19,7 +19,7 @@ const (
 	caughtUpAfter = time.Second
 	answerTimeout = 10 * time.Second
 	// refusalTimeout outlasts the refusals of an API server that is starting.
-	refusalTimeout = 20 * time.Second
+	refusalTimeout = 10 * time.Second
 	firstDelay     = 100 * time.Millisecond
 	longestDelay   = 4 * time.Second
 )
