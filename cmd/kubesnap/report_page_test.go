@@ -79,10 +79,11 @@ func TestReportOfTheIncident(t *testing.T) {
 	path := r.read(u)
 
 	// The newest snapshot has recovered, and the first screen still tells of the night before.
-	r.sees("#findings article:first-child", "2026-03-03 02:00 UTC, 6 pods were pending", "memory (3), CPU (2), GPU (1)", "None is pending now",
+	r.sees("#findings article:first-child", "would not survive losing a zone")
+	r.sees("#findings article:nth-child(2)", "2026-03-03 02:00 UTC, 6 pods were pending", "memory (3), CPU (2), GPU (1)", "None is pending now",
 		"batch-spot-a, batch-spot-b", "memory 4Gi → 12Gi", "OOMKilled at its 4Gi limit")
 	r.sees("#cluster", "33.675 requested of 71.37", "91.3Gi requested of 274Gi", "peak 41.475", "peak 171Gi", "6 pods pending", "shop/checkout +48Gi")
-	r.finds("document.querySelector(`"+memoryChart+"`).getBoundingClientRect().bottom <= innerHeight", "true")
+	r.finds("document.querySelector('#findings').getBoundingClientRect().bottom <= innerHeight", "true")
 	r.sees("#pools tbody tr", "general 4 31.64 54% 14.265 120Gi 35% 77.2Gi")
 	r.sees("#incident", "shop/checkout x3", "1.75 CPU, 12.25Gi", "general-a short of memory by 4.8Gi", "63.46 → 55.55 -7.91", "107.2Gi → 171Gi +63.8Gi")
 
@@ -210,7 +211,7 @@ func TestReportShowsMarkupAsText(t *testing.T) {
 	r.sees("#pending", markup("message"), markup("node"))
 	r.sees("#namespaces .plot .name", namespace)
 	r.hover("#namespaces .plot", 0.5, namespace)
-	r.hover(`#nodes [title*="planted"]`, 0.5, markup("node"), markup("zone"))
+	r.hover(`#nodes [title*="onerror"]`, 0.5, markup("node"), markup("zone"))
 	r.finds("document.querySelectorAll('.planted, img, .plot svg :not(path)').length", "0")
 	if mischief := r.Mischief(); mischief != nil {
 		t.Fatal(mischief)

@@ -1,5 +1,4 @@
-// Package report gathers what capacity, trend, diff and why-pending find about
-// one cluster. It computes no figure of its own.
+// Package report gathers what the other answers find about a cluster, or about each of a fleet.
 package report
 
 import (
@@ -32,6 +31,10 @@ type Report struct {
 	History                                 *trend.Report
 	ByPool, ByNode, ByNamespace, ByWorkload *capacity.Report
 	Nodes                                   map[string]clusterstate.NodeFacts
+	// LargestOn has each node's few largest workloads, among those of the Namespaces.
+	LargestOn map[string][]NodeWorkload
+	// Survival is nil without several zones, or without all the nodes and pods.
+	Survival *ZoneSurvival
 	// Pools is empty unless there ever were several.
 	Pools []Pool
 	// Changes is nil without a baseline, and Pending if pods were not collected.
@@ -54,7 +57,7 @@ type Incident struct {
 // Compute gathers a report.
 func Compute(ctx context.Context, e *engine.Engine, options Options) (*Report, error) {
 	r := &Report{Options: options}
-	for _, read := range []func(context.Context, *engine.Engine) error{r.readHistory, r.readCapacity, r.readChanges, r.readIncident} {
+	for _, read := range []func(context.Context, *engine.Engine) error{r.readHistory, r.readCapacity, r.readNodeWorkloads, r.readChanges, r.readIncident, r.simulate} {
 		if err := read(ctx, e); err != nil {
 			return nil, err
 		}

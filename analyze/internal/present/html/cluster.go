@@ -2,6 +2,7 @@ package html
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"kubesnap/analyze/internal/answer/measure"
@@ -9,6 +10,7 @@ import (
 	"kubesnap/analyze/internal/present/chart"
 	"kubesnap/analyze/internal/present/layout"
 	"kubesnap/analyze/internal/present/words"
+	"kubesnap/internal/human"
 )
 
 // gauge is one resource of the cluster or of a pool: how full it is, and its history.
@@ -61,7 +63,7 @@ func (f figures) clusterGauges(axis *chart.Axis) []gauge {
 			})
 		}
 		if c != nil && f.Worst.Time != 0 && (f.Incident != nil || f.Worst.Time == f.Current.Time) {
-			c.Notes = append(c.Notes, chart.Note{Time: f.Worst.Time, Value: math.NaN(), Class: "flag", Text: count(f.Worst.Pending, "pod") + " pending"})
+			c.Notes = append(c.Notes, chart.Note{Time: f.Worst.Time, Value: math.NaN(), Class: "flag", Text: f.pendingLabel()})
 		}
 		g := newGauge(total, "the cluster", c)
 		if axis != nil && total.First.Time < total.Last.Time {
@@ -76,6 +78,19 @@ func (f figures) clusterGauges(axis *chart.Axis) []gauge {
 		gauges = append(gauges, g)
 	}
 	return gauges
+}
+
+// pendingLabel counts the whole cluster's pending pods in the worst snapshot, as the chart under it does.
+func (f figures) pendingLabel() string {
+	points := f.History.Total(measure.Pods).Samples()
+	all := points[slices.IndexFunc(points, func(p trend.Point) bool { return p.Time == f.Worst.Time })].Pending
+	switch own := amount(measure.Pods, f.Worst.Pending) + " in " + clip(show(human.List(f.Namespaces, 2)), 24); {
+	case !all.Known():
+		return "pending: " + own
+	case len(f.Namespaces) > 0:
+		return count(all, "pod") + " pending, " + own
+	}
+	return count(all, "pod") + " pending"
 }
 
 // standsOut reports whether the peak of demand is high enough above both ends to see.

@@ -19,7 +19,7 @@ type finding struct {
 	Tone            tone
 	Topic, Headline string
 	Details         []words.Line
-	// Section is the id of the part of the page that has the rest.
+	// Section is the id of the part of the page that has the rest, or "".
 	Section string
 }
 
@@ -41,15 +41,35 @@ func (f figures) findings() []finding {
 	if f.Incident == nil || !f.NothingPending() {
 		all = append(all, f.pendingFinding())
 	}
+	if nodes := f.nodeFinding(); nodes.Headline != "" {
+		all = append(all, nodes)
+	}
+	all = append(all, f.zoneFinding())
 	if f.Changes != nil {
 		all = append(all, finding{
 			Tone: neutral, Topic: "Changed", Section: "changes", Details: leadingLines(f.Changes),
 			Headline: "Since " + moment(f.Changes.From.Time) + ": " + words.DiffHeadline(f.Changes),
 		})
 	}
+	return mostPressingFirst(all)
+}
+
+func mostPressingFirst(all []finding) []finding {
 	rank := map[tone]int{alert: -2, watch: -1}
 	slices.SortStableFunc(all, func(a, b finding) int { return rank[a.Tone] - rank[b.Tone] })
 	return all
+}
+
+// nodeFinding has no headline if every node takes pods.
+func (f figures) nodeFinding() finding {
+	headline, details := words.UnschedulableNodes(f.Report)
+	found := finding{Tone: watch, Topic: "Nodes", Section: "nodes", Headline: headline}
+	// A large cluster always has a few that are starting or ending.
+	if notReady, _ := f.UnschedulableNodes(); 20*len(notReady) >= len(f.Nodes) {
+		found.Tone = alert
+	}
+	found.add(details...)
+	return found
 }
 
 func (f figures) incidentFinding() finding {
@@ -105,7 +125,10 @@ func leadingLines(changes *diff.Report) []words.Line {
 }
 
 func (f figures) roomFinding() finding {
-	found := finding{Tone: calm, Topic: "Room", Section: "pools"}
+	found := finding{Tone: calm, Topic: "Room"}
+	if len(f.Nodes) > 0 {
+		found.Section = "pools"
+	}
 	series := f.ForecastSeries()
 	warnings, tooFew := words.RunsOut(series), words.TooFew(f.History)
 	tightest, left := f.tightest()

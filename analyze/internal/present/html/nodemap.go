@@ -9,6 +9,7 @@ import (
 	"kubesnap/analyze/internal/answer/capacity"
 	"kubesnap/analyze/internal/answer/clusterstate"
 	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/report"
 	"kubesnap/analyze/internal/present/layout"
 	"kubesnap/analyze/internal/present/words"
 )
@@ -41,10 +42,12 @@ type tile struct {
 	Name, State string
 	// Classes give a shade for the fullest resource, for CPU and for memory.
 	Classes string
-	// Text is what hovering shows: a line for each fact, and a tab before its value.
-	Text    string
-	Bars    []bar
-	fullest measure.Amount
+	// Text is what hovering shows: a line for each fact, a tab before its value, and an empty line before the workloads.
+	Text string
+	Bars []bar
+	// Workloads name the largest, and count the other pods.
+	Workloads []string
+	fullest   measure.Amount
 }
 
 type bar struct {
@@ -56,7 +59,7 @@ func (f figures) nodeMap() *nodeMap {
 	var tiles []tile
 	for _, row := range f.ByNode.Rows {
 		if facts, found := f.Nodes[row.Group]; found {
-			tiles = append(tiles, newTile(facts, row, f.Resources()))
+			tiles = append(tiles, newTile(facts, row, f.Resources(), f.LargestOn[row.Group]))
 		}
 	}
 	if len(tiles) == 0 {
@@ -83,7 +86,7 @@ func (f figures) nodeMap() *nodeMap {
 	return m
 }
 
-func newTile(facts clusterstate.NodeFacts, row capacity.Row, resources measure.Resources) tile {
+func newTile(facts clusterstate.NodeFacts, row capacity.Row, resources measure.Resources, largest []report.NodeWorkload) tile {
 	t := tile{Name: facts.Name, fullest: measure.Unknown}
 	switch {
 	case !facts.IsReady:
@@ -116,7 +119,21 @@ func newTile(facts clusterstate.NodeFacts, row capacity.Row, resources measure.R
 			t.Bars = append(t.Bars, bar{Title: title(resource), Share: "? of " + words.Amount(resource, of.Alloc)})
 		}
 	}
-	t.Text = strings.Join(lines, "\n")
+	lines = append(lines, "")
+	others := row.Of[measure.Pods].Eff
+	for _, w := range largest {
+		name := clip(show(w.Workload), 60)
+		if w.Pods > 1 {
+			name += " ×" + words.Number(w.Pods)
+		}
+		t.Workloads, others = append(t.Workloads, name), others-w.Pods
+		lines = append(lines, name+"\t"+words.Phrase(measure.CPU, w.CPU)+"\t"+words.Amount(measure.Memory, w.Memory))
+	}
+	if others > 0 && len(largest) > 0 {
+		rest := "and " + count(others, "more pod")
+		t.Workloads, lines = append(t.Workloads, rest), append(lines, rest)
+	}
+	t.Text = strings.TrimSpace(strings.Join(lines, "\n"))
 	t.Classes = "f" + shade(t.fullest) + " c" + shade(row.Of[measure.CPU].Fullness()) + " m" + shade(row.Of[measure.Memory].Fullness())
 	if t.State != "" {
 		t.Classes += " closed"

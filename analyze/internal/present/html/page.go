@@ -49,6 +49,7 @@ type page struct {
 	Classes       []gauge
 	HiddenClasses int
 	Map           *nodeMap
+	Zones         *zoneSection
 
 	Changes, Onset    *changeList
 	Pending, Incident *pendingList
@@ -107,7 +108,7 @@ func (f figures) page(version string) *page {
 		Gauges: f.clusterGauges(ahead), Gaps: f.gapNote(past),
 		PoolTable: f.poolTable(), Pools: fold(f.poolCharts(ahead), poolsOpen, 0),
 		NamespaceTable: demandTable(f.ByNamespace, textColumn("Namespace", group)),
-		Map:            f.nodeMap(), Changes: f.changeList(f.Changes),
+		Map:            f.nodeMap(), Zones: f.zoneSection(), Changes: f.changeList(f.Changes),
 		Pending: newPendingList(f.pendingHeadline(), f.Current.Time, f.Pending), Workloads: f.workloadTable(),
 		Style: template.CSS(asset("page.css", "charts.css", "print.css")), Script: template.JS(script),
 		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),

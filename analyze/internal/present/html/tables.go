@@ -1,7 +1,9 @@
 package html
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,6 +19,8 @@ const (
 	mostRows = 500
 	// rowsPrinted is how many rows the style sheet lets onto paper.
 	rowsPrinted = 25
+	// rowsInView is how many rows always fit on a screen without scrolling the table.
+	rowsInView = 12
 )
 
 // table is one that the page's script can sort and filter.
@@ -29,9 +33,14 @@ type table struct {
 	Note, PrintNote string
 }
 
+// Scrolls reports whether some rows may be out of view.
+func (t *table) Scrolls() bool { return len(t.Rows) > rowsInView }
+
 type heading struct {
 	Name    string
 	Numeric bool
+	// LeastFirst has the first click sort numbers upwards.
+	LeastFirst bool
 }
 
 type cell struct {
@@ -42,9 +51,13 @@ type cell struct {
 	Tone  tone
 }
 
-type column = layout.Column[capacity.Row, heading, cell]
+type column[R any] = layout.Column[R, heading, cell]
 
-func newColumn(h heading, of func(capacity.Row) cell) column { return column{Heading: h, Cell: of} }
+type capacityColumn = column[capacity.Row]
+
+func newColumn[R any](h heading, of func(R) cell) column[R] { return column[R]{Heading: h, Cell: of} }
+
+func numeric(name string) heading { return heading{Name: name, Numeric: true} }
 
 func number(text string, value measure.Amount) cell {
 	if !value.Known() {
@@ -53,16 +66,16 @@ func number(text string, value measure.Amount) cell {
 	return cell{Text: text, Value: human.Number(float64(value))}
 }
 
-// newTable leaves out the columns that say nothing in any row. It is nil without rows.
-func newTable(noun, command string, rows []capacity.Row, columns []column) *table {
+// newTable leaves out the columns that say nothing in any row. It is nil without rows. The command prints all of them.
+func newTable[R any](noun, command string, rows []R, columns []column[R]) *table {
 	if len(rows) == 0 {
 		return nil
 	}
 	shown, hidden := layout.Top(rows, mostRows)
-	t := &table{Noun: noun + "s"}
+	t := &table{Noun: human.Plural(noun)}
 	t.Headings, t.Rows = layout.Table(columns, shown, func(c cell) bool { return c.Text == "" || c.Text == "?" })
 	if hidden > 0 {
-		t.Note = fmt.Sprintf("The largest %d of %s. For all of them: kubesnap capacity --by %s --top 0", mostRows, count(len(rows), noun), command)
+		t.Note = fmt.Sprintf("The largest %d of %s. For all of them: kubesnap %s", mostRows, count(len(rows), noun), command)
 	}
 	if len(shown) > rowsPrinted {
 		t.PrintNote = fmt.Sprintf("At most %d of %s are printed.", rowsPrinted, count(len(rows), noun))
@@ -70,13 +83,20 @@ func newTable(noun, command string, rows []capacity.Row, columns []column) *tabl
 	return t
 }
 
-func textColumn(name string, text func(capacity.Row) string) column {
-	return newColumn(heading{Name: name}, func(row capacity.Row) cell { return cell{Text: text(row)} })
+func textColumn[R any](name string, text func(R) string) column[R] {
+	return newColumn(heading{Name: name}, func(row R) cell { return cell{Text: text(row)} })
+}
+
+func countColumn[R any, N int | measure.Amount](name string, of func(R) N) column[R] {
+	return newColumn(numeric(name), func(row R) cell {
+		n := measure.Amount(of(row))
+		return number(amount(measure.Pods, n), n)
+	})
 }
 
 // amountColumn is blank where the amount is zero, unless that is worth saying.
-func amountColumn(name string, resource measure.Resource, sayZero bool, of func(capacity.Figures) measure.Amount) column {
-	return newColumn(heading{name, true}, func(row capacity.Row) cell {
+func amountColumn(name string, resource measure.Resource, sayZero bool, of func(capacity.Figures) measure.Amount) capacityColumn {
+	return newColumn(numeric(name), func(row capacity.Row) cell {
 		figures := row.Of[resource]
 		value := of(figures)
 		if value == 0 && (!sayZero || isAccelerator(resource) && figures.Alloc == 0) {
@@ -86,15 +106,15 @@ func amountColumn(name string, resource measure.Resource, sayZero bool, of func(
 	})
 }
 
-func shareColumn(name string, of func(capacity.Row) measure.Amount) column {
-	return newColumn(heading{name, true}, func(row capacity.Row) cell {
+func shareColumn[R any](name string, of func(R) measure.Amount) column[R] {
+	return newColumn(numeric(name), func(row R) cell {
 		c := number(percentage(of(row)), of(row))
 		c.Meter = newMeter(of(row))
 		return c
 	})
 }
 
-func pendingColumn() column {
+func pendingColumn() capacityColumn {
 	plain := amountColumn("Pending pods", measure.Pods, false, func(f capacity.Figures) measure.Amount { return f.Pending })
 	return newColumn(plain.Heading, func(row capacity.Row) cell {
 		c := plain.Cell(row)
@@ -113,7 +133,17 @@ func (f figures) poolTable() *table {
 	if len(f.Nodes) == 0 {
 		return nil
 	}
-	columns := []column{textColumn("Pool", group), newColumn(heading{"Nodes", true}, func(row capacity.Row) cell {
+	ends, daysLeft := map[string]cell{}, map[string]float64{}
+	for _, row := range f.ByPool.Rows {
+		daysLeft[row.Group] = math.Inf(1)
+	}
+	for _, p := range f.Pools {
+		if p.Soonest != nil {
+			ends[p.Name], daysLeft[p.Name] = runsOutCell(p.Soonest), p.DaysLeft()
+		}
+	}
+	runsOut := newColumn(runsOutHeading, func(row capacity.Row) cell { return ends[row.Group] })
+	columns := []capacityColumn{textColumn("Pool", group), runsOut, newColumn(numeric("Nodes"), func(row capacity.Row) cell {
 		if row.Schedulable < row.Nodes {
 			return number(amount(measure.Pods, row.Schedulable)+" of "+amount(measure.Pods, row.Nodes)+" open", row.Nodes)
 		}
@@ -127,27 +157,28 @@ func (f figures) poolTable() *table {
 		columns = append(columns, amountColumn("Free "+words.Title(resource), resource, true, free))
 	}
 	columns = append(columns, shareColumn("Pod slots taken", func(row capacity.Row) measure.Amount { return row.Of[measure.Pods].Fullness() }))
-	ends := map[string]cell{}
-	for _, p := range f.Pools {
-		if p.Soonest != nil {
-			when, tone := outlook(p.Soonest)
-			what := words.Supply(p.Soonest.Resource)
-			if forecast := p.Soonest.Forecast(); forecast.PendingFirst() {
-				what, when, tone = "pods pending", words.Date(forecast.Pending.Time, words.Day), watch
-			} else if forecast.Outlook == trend.RunsOut {
-				when = words.Date(forecast.After(forecast.Days), words.Day)
-			}
-			c := number(what+", "+when, measure.Amount(p.DaysLeft()))
-			c.Tone = tone
-			ends[p.Name] = c
-		}
+	soonestFirst := slices.SortedStableFunc(slices.Values(f.ByPool.Rows), func(a, b capacity.Row) int { return cmp.Compare(daysLeft[a.Group], daysLeft[b.Group]) })
+	return newTable("pool", "capacity --by pool --top 0", soonestFirst, append(columns, pendingColumn()))
+}
+
+var runsOutHeading = heading{Name: "Runs out", Numeric: true, LeastFirst: true}
+
+// runsOutCell takes a series that has a number of days left.
+func runsOutCell(series *trend.Series) cell {
+	when, tone := outlook(series)
+	what, forecast := words.Supply(series.Resource), series.Forecast()
+	if forecast.PendingFirst() {
+		what, when, tone = "pods pending", words.Date(forecast.Pending.Time, words.Day), watch
+	} else if forecast.Outlook == trend.RunsOut {
+		when = words.Date(forecast.After(forecast.Days), words.Day)
 	}
-	columns = append(columns, pendingColumn(), newColumn(heading{"Runs out", true}, func(row capacity.Row) cell { return ends[row.Group] }))
-	return newTable("pool", "pool", f.ByPool.Rows, columns)
+	c := number(what+", "+when, forecast.DaysLeft())
+	c.Tone = tone
+	return c
 }
 
 // demandTable lists groups of pods.
-func demandTable(r *capacity.Report, names ...column) *table {
+func demandTable(r *capacity.Report, names ...capacityColumn) *table {
 	columns := append(slices.Clone(names), amountColumn("Pods", measure.Pods, true, requested))
 	for _, resource := range (measure.Resources{measure.CPU, measure.Memory}) {
 		columns = append(columns,
@@ -162,10 +193,10 @@ func demandTable(r *capacity.Report, names ...column) *table {
 	for _, accelerator := range r.Accelerators {
 		columns = append(columns, amountColumn(title(accelerator), accelerator, false, requested))
 	}
-	return newTable(r.By.Name, r.By.Name, r.Rows, append(columns, pendingColumn()))
+	return newTable(r.By.Name, "capacity --by "+r.By.Name+" --top 0", r.Rows, append(columns, pendingColumn()))
 }
 
-func usedColumn(resource measure.Resource) column {
+func usedColumn(resource measure.Resource) capacityColumn {
 	plain := amountColumn(title(resource)+" used", resource, true, func(f capacity.Figures) measure.Amount { return f.Used })
 	return newColumn(plain.Heading, func(row capacity.Row) cell {
 		c := plain.Cell(row)

@@ -20,9 +20,10 @@ function hideTip() {
 }
 
 // showTip puts the tip beside a box, or above or below it where there is no room.
-function showTip({ title, remark, rows }, box) {
+function showTip({ title, remark, tables }, box) {
+  const row = cells => element("tr", {}, ...cells.map(cell => element("td", {}, ...[cell].flat())));
   tip.replaceChildren(element("b", {}, title), remark ? element("p", {}, remark) : "",
-    element("table", {}, ...rows.map(cells => element("tr", {}, ...cells.map(cell => element("td", {}, ...[cell].flat()))))));
+    ...tables.map(rows => element("table", {}, ...rows.map(row))));
   tip.hidden = false;
   const { offsetWidth: width, offsetHeight: height } = tip, room = document.documentElement.clientWidth;
   let left = box.right + 14, top = box.top;
@@ -78,13 +79,13 @@ function stopsOf(data) {
   const readings = (table, exact) => table.times.map((time, i) => ({
     time,
     title: exact ? moment(time) : "Forecast for " + moment(time).slice(0, 10),
-    get rows() {
-      return table.readings.map(reading => [
-        [element("i", { className: "key " + (reading.class ?? "") }), reading.name], ...amountCells(reading.values[i], data.bytes, exact)]);
+    get tables() {
+      return [table.readings.map(reading => [
+        [element("i", { className: "key " + (reading.class ?? "") }), reading.name], ...amountCells(reading.values[i], data.bytes, exact)])];
     },
   }));
   const gaps = (data.gaps ?? []).map(([from, to]) => (
-    { time: (from + to) / 2, title: "No snapshots", remark: `between ${moment(from)} and ${moment(to)}`, rows: [] }));
+    { time: (from + to) / 2, title: "No snapshots", remark: `between ${moment(from)} and ${moment(to)}`, tables: [] }));
   return [...readings(data.past, true), ...gaps, ...(data.ahead ? readings(data.ahead, false) : [])]
     .map(stop => Object.assign(stop, { share: (stop.time - data.from) / (data.to - data.from) }))
     .sort((a, b) => a.time - b.time);
@@ -117,9 +118,9 @@ for (const tiles of document.querySelectorAll(".tiles")) {
       // The title serves where scripts are stripped. Here it would be a second tip.
       tile.dataset.text ??= tile.title;
       tile.removeAttribute("title");
-      const [[title], ...lines] = tile.dataset.text.split("\n").map(line => line.split("\t"));
+      const [[[title], ...facts], ...workloads] = tile.dataset.text.split("\n\n").map(part => part.split("\n").map(line => line.split("\t")));
       tile.classList.add("chosen");
-      showTip({ title, remark: lines.find(line => line.length === 1)?.[0], rows: lines.filter(line => line.length > 1) }, tile.getBoundingClientRect());
+      showTip({ title, remark: facts.find(line => line.length === 1)?.[0], tables: [facts.filter(line => line.length > 1), ...workloads] }, tile.getBoundingClientRect());
     },
   });
 }

@@ -3,7 +3,7 @@ const alphabet = new Intl.Collator("en", { numeric: true });
 
 function sortBy(heading, body) {
   const numeric = !heading.classList.contains("text"), column = heading.cellIndex;
-  const ascending = heading.ariaSort ? heading.ariaSort === "descending" : !numeric;
+  const ascending = heading.ariaSort ? heading.ariaSort === "descending" : heading.matches(".text, .least-first");
   for (const other of heading.parentElement.cells) other.ariaSort = null;
   heading.ariaSort = ascending ? "ascending" : "descending";
   const sign = ascending ? 1 : -1;
@@ -15,24 +15,56 @@ function sortBy(heading, body) {
   }));
 }
 
-function addFilter(table, body) {
-  const label = "Filter " + table.dataset.noun, tally = element("span", { role: "status" });
-  const input = element("input", { type: "search", name: "filter", placeholder: label, ariaLabel: label });
-  input.addEventListener("input", () => {
-    const words = input.value.toLowerCase().split(/[\s/]+/);
-    for (const row of body.rows) {
-      const names = [...row.querySelectorAll(".text")].map(cell => cell.textContent.toLowerCase());
-      row.hidden = !words.every(word => names.some(name => name.includes(word)));
-    }
-    tally.textContent = input.value ? `${body.querySelectorAll("tr:not([hidden])").length} of ${body.rows.length}` : "";
+// A name's words are its runs of letters and digits: team-17 is in team-17-api, but not in team-172.
+const spaced = text => ` ${text.replace(/[^\p{L}\p{N}]+/gu, " ").trim()} `;
+
+// filterBy matches each term as whole words. A term that is such in no row is still being typed, and matches any part of a name.
+function filterBy(text, body) {
+  const rows = [...body.rows], names = rows.map(row => [...row.querySelectorAll(".text")].map(cell => cell.textContent.toLowerCase()));
+  const matches = text.toLowerCase().split(/[\s/]+/).filter(Boolean).map(term => {
+    const asWords = names.map(cells => cells.some(name => name.includes(term) && spaced(name).includes(spaced(term))));
+    return asWords.includes(true) ? asWords : names.map(cells => cells.some(name => name.includes(term)));
   });
-  table.prepend(element("p", { className: "filter" }, input, tally));
+  rows.forEach((row, i) => row.hidden = !matches.every(match => match[i]));
+}
+
+const shownRows = body => [...body.rows].filter(row => !row.hidden);
+
+// tellExtent says which rows of a long table are in view.
+function tellExtent(table, scroller, body) {
+  const note = table.querySelector(".extent"), rows = shownRows(body);
+  if (!note) return;
+  const top = table.querySelector("th").getBoundingClientRect().bottom, bottom = scroller.getBoundingClientRect().bottom;
+  const inView = rows.map(row => row.getBoundingClientRect()).map(box => box.top >= top - 2 && box.bottom <= bottom + 2);
+  const first = inView.indexOf(true) + 1, last = inView.lastIndexOf(true) + 1;
+  note.textContent = inView.includes(false) ? `Rows ${first}–${last} of ${rows.length}. Scroll the table for the rest.` : "";
 }
 
 for (const table of document.querySelectorAll(".table")) {
-  const body = table.querySelector("tbody");
+  const scroller = table.querySelector(".scroll"), body = table.querySelector("tbody");
+  const showTop = () => {
+    scroller.scrollTop = 0;
+    tellExtent(table, scroller, body);
+  };
   for (const heading of table.querySelectorAll("th")) {
-    heading.replaceChildren(element("button", { type: "button", onclick: () => sortBy(heading, body) }, heading.textContent));
+    // Browsers repeat no button on later pages, so paper gets the plain text.
+    const name = heading.textContent, button = element("button", { type: "button" }, name);
+    button.addEventListener("click", () => {
+      sortBy(heading, body);
+      showTop();
+    });
+    heading.replaceChildren(button, element("span", { className: "on-paper" }, name));
   }
-  if (body.rows.length > 12 || table.closest("#workloads")) addFilter(table, body);
+  if (table.querySelector(".extent") || table.closest("#workloads")) {
+    const label = "Filter " + table.dataset.noun, tally = element("span", { role: "status" });
+    const input = element("input", { type: "search", name: "filter", placeholder: label, ariaLabel: label });
+    input.addEventListener("input", () => {
+      filterBy(input.value, body);
+      tally.textContent = input.value ? `${shownRows(body).length} of ${body.rows.length}` : "";
+      showTop();
+    });
+    table.prepend(element("p", { className: "filter" }, input, tally));
+  }
+  scroller.addEventListener("scroll", () => tellExtent(table, scroller, body), { passive: true });
+  showTop();
 }
