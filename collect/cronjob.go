@@ -82,8 +82,13 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 	if err != nil {
 		return warnings, cmp.Or(ctx.Err(), human.Usagef("%v", err))
 	}
-	if options.Bucket == "" && run.Config.Retention == (config.Retention{}) {
-		warnings = append(warnings, "the "+options.kind()+" will never prune, so its volume will fill in the end; "+
+	switch {
+	case options.Bucket != "":
+	case options.Record != nil && run.Config.Retention.Changes == "":
+		warnings = append(warnings, "the recorder will keep every change, so its volume will fill in the end; "+
+			"set this or the like in the config file: retention: {daily: 60, monthly: unlimited, changes: 14d}")
+	case run.Config.Retention == (config.Retention{}):
+		warnings = append(warnings, "the CronJob will never prune, so its volume will fill in the end; "+
 			"set this or the like in the config file: retention: {daily: 60, monthly: unlimited}")
 	}
 	include, exclude := selection.Names()
