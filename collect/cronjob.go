@@ -91,6 +91,12 @@ func WriteCronJob(ctx context.Context, out io.Writer, options CronJobOptions) ([
 		warnings = append(warnings, "the CronJob will never prune, so its volume will fill in the end; "+
 			"set this or the like in the config file: retention: {daily: 60, monthly: unlimited}")
 	}
+	if strings.Contains(run.Config.Prometheus.URL, "@") {
+		return warnings, human.Usagef("prometheus.url has credentials, which would be printed into a ConfigMap\nTake them out, and set prometheus.user.")
+	}
+	if p := run.Config.Prometheus; p.URL != "" && p.TokenFile+p.User != "" {
+		warnings = append(warnings, "the pod has no credentials for Prometheus; give it KUBESNAP_PROMETHEUS_TOKEN or KUBESNAP_PROMETHEUS_PASSWORD from a Secret")
+	}
 	include, exclude := selection.Names()
 	return warnings, cronjob.Write(out, cronjob.Spec{
 		Name: options.Name, Namespace: options.Namespace, Schedule: options.Schedule, Image: options.Image,

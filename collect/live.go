@@ -17,6 +17,7 @@ import (
 	"kubesnap/collect/internal/live"
 	"kubesnap/collect/internal/metricsfile"
 	"kubesnap/collect/internal/pipeline"
+	"kubesnap/collect/internal/prometheus"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 )
@@ -86,7 +87,8 @@ func (o *LiveOptions) selection() live.Selection {
 
 // Live adds a snapshot of a running cluster to the archive. Kinds that cannot
 // be listed make it partial; it fails only if none can. When it returns both a
-// summary and an error, the snapshot was written and the metrics file was not.
+// summary and an error, the snapshot was written, but not the metrics
+// file, or not all the usage from the config's Prometheus.
 func Live(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summary, error) {
 	summary, metrics, err := collectCluster(ctx, a, options)
 	return summary, errors.Join(err, writeMetrics(options.MetricsFile, metrics))
@@ -102,6 +104,11 @@ func collectCluster(ctx context.Context, a *archive.Archive, options LiveOptions
 	metrics := metricsfile.Run{Cluster: run.Cluster, Start: start, End: time.Now()}
 	if err == nil {
 		metrics.Snapshot = summary.Manifest
+	}
+	if err == nil && run.Config.Prometheus.URL != "" {
+		ctx, cancel := context.WithDeadlineCause(ctx, start.Add(run.Timeout), fmt.Errorf("out of time (--timeout %s); the next run goes on from there", run.Timeout))
+		defer cancel()
+		summary.UsageWindows, err = prometheus.Collect(ctx, a, summary.Manifest, run.Config.Prometheus)
 	}
 	return summary, metrics, err
 }

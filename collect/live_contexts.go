@@ -1,9 +1,11 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"kubesnap/collect/internal/live"
 	"kubesnap/collect/internal/metricsfile"
@@ -14,12 +16,17 @@ import (
 
 // LiveEach does as Live for each context in turn or, if none is given, for one
 // context of each cluster in the kubeconfig. Each snapshot is named after its
-// context's cluster. done gets each context's summary or error, and one that
+// context's cluster. done gets each context's summary and error, and one that
 // fails does not stop the others. The error returned concerns the run as a whole.
 func LiveEach(ctx context.Context, a *archive.Archive, options LiveOptions, contexts []string, done func(*Summary, error)) error {
 	contexts, err := options.prepareEach(contexts)
 	if err != nil {
 		return errors.Join(err, RecordFailure(LiveOptions{MetricsFile: options.MetricsFile}))
+	}
+	var notAsked error
+	if p := options.Config.Prometheus; p.URL != "" && len(contexts) > 1 && !strings.Contains(p.URL+p.Selector+p.Tenant, config.ClusterPlaceholder) {
+		options.Config.Prometheus.URL = ""
+		notAsked = fmt.Errorf("Prometheus was not asked, as each cluster would get the same usage\nPut %s in its selector, tenant or URL.", config.ClusterPlaceholder)
 	}
 	var runs []metricsfile.Run
 	for _, name := range contexts {
@@ -31,13 +38,16 @@ func LiveEach(ctx context.Context, a *archive.Archive, options LiveOptions, cont
 		// After an interruption it fails at once, and the metrics say so.
 		summary, metrics, err := collectCluster(ctx, a, one)
 		runs = append(runs, metrics)
-		if err == nil {
+		if err != nil {
+			err = fmt.Errorf("%s%w", prefix, err)
+		}
+		if summary != nil {
 			for i, warning := range summary.Warnings {
 				summary.Warnings[i] = prefix + warning
 			}
-			done(summary, nil)
+			done(summary, cmp.Or(err, notAsked))
 		} else if ctx.Err() == nil {
-			done(nil, fmt.Errorf("%s%w", prefix, err))
+			done(nil, err)
 		}
 	}
 	return errors.Join(ctx.Err(), writeMetrics(options.MetricsFile, runs...))

@@ -18,4 +18,6 @@ type Summary struct {
 	// LeftOut describes what was read and not stored, a phrase for each sort.
 	LeftOut  []string
 	Warnings []string
+	// UsageWindows counts those that came from Prometheus.
+	UsageWindows int
 }

@@ -40,7 +40,7 @@ Examples:
 			&cli.BoolFlag{Name: "prune", Usage: "then apply the config file's retention to the cluster", DisableDefaultText: true},
 			&cli.StringFlag{Name: "metrics-file", Usage: "report the run in `FILE`, for Prometheus' textfile collector"},
 			quietFlag(),
-		}, archiveFlags()),
+		}, prometheusFlags(), archiveFlags()),
 		Action: runCollect,
 	}
 }
@@ -77,6 +77,9 @@ func newCollectRun(c *cli.Context) (run collectRun, err error) {
 		run.options.OnRetry, run.options.OnProgress = run.status.note, run.status.progress
 	}
 	if run.options.Config, err = loadConfig(c); err != nil {
+		return run, err
+	}
+	if err := readPrometheusFlags(c, &run.options.Config.Prometheus); err != nil {
 		return run, err
 	}
 	if c.Bool("prune") && run.options.Config.Retention == (config.Retention{}) {

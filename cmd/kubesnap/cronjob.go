@@ -58,6 +58,9 @@ func runCronjob(c *cli.Context) error {
 	if _, err := parseWithin("keep-changes", run.Config.Retention.Changes); err != nil {
 		return err
 	}
+	if _, err := parseWithin("keep-usage", run.Config.Retention.Usage); err != nil {
+		return err
+	}
 	options := collect.CronJobOptions{
 		Collect: run, Name: c.String("name"), Namespace: c.String("install-namespace"),
 		Schedule: c.String("schedule"), Image: c.String("image"),

@@ -32,6 +32,7 @@ Examples:
 		Flags: keepFlags(append(flags,
 			&cli.StringFlag{Name: "keep-within", Usage: "keep all within `AGE` of the newest, such as 30d"},
 			&cli.StringFlag{Name: "keep-changes", Usage: "keep only the recorded changes within `AGE` of the newest"},
+			&cli.StringFlag{Name: "keep-usage", Usage: "keep only the measured usage within `AGE` of the newest"},
 			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too", DisableDefaultText: true},
 			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove just the snapshot taken at `TIME`"},
 			&cli.BoolFlag{Name: "sweep", Usage: "remove just what crashes left over a day ago", DisableDefaultText: true},
@@ -109,7 +110,10 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 	if policy.Changes, err = parseWithin("keep-changes", rules.Changes); err != nil {
 		return nil, err
 	}
-	if policy.Empty() && policy.Changes == 0 {
+	if policy.Usage, err = parseWithin("keep-usage", rules.Usage); err != nil {
+		return nil, err
+	}
+	if policy.Empty() && policy.Changes == 0 && policy.Usage == 0 {
 		return nil, human.Usagef("no rule says what to keep, so nothing was removed\n" +
 			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only what crashes left, give --sweep.")
 	}
@@ -119,8 +123,8 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 // readRules refuses an empty value: it is likely an unset shell variable, and to
 // ignore the rule would remove what it was meant to keep.
 func readRules(c *cli.Context) (config.Retention, error) {
-	rules := config.Retention{Within: c.String("keep-within"), Changes: c.String("keep-changes")}
-	for _, name := range []string{"keep-within", "keep-changes"} {
+	rules := config.Retention{Within: c.String("keep-within"), Changes: c.String("keep-changes"), Usage: c.String("keep-usage")}
+	for _, name := range []string{"keep-within", "keep-changes", "keep-usage"} {
 		if c.IsSet(name) && c.String(name) == "" {
 			return rules, human.Usagef("--%s is empty\nGive an age, such as 30d.", name)
 		}

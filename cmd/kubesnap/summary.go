@@ -31,6 +31,9 @@ func printSummary(c *cli.Context, a *archive.Archive, s *collect.Summary) {
 	for _, outcome := range []archive.Outcome{archive.Forbidden, archive.Failed, archive.Salvaged} {
 		printField(out, "Partial", ",", kindsWith(m, outcome)...)
 	}
+	if s.UsageWindows > 0 {
+		printField(out, "Usage", "", human.Count(s.UsageWindows, "window")+" from Prometheus")
+	}
 	var size int64
 	for _, file := range m.Files {
 		size += file.Bytes

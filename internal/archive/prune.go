@@ -58,7 +58,7 @@ func (a *Archive) PlanRetention(ctx context.Context, cluster string, policy Poli
 	if !policy.Empty() {
 		plan.Decisions = policy.plan(survey.Snapshots, a.now().Unix())
 	}
-	return plan, a.planRecords(ctx, plan, cluster, policy.Changes)
+	return plan, a.planRecords(ctx, plan, cluster, policy)
 }
 
 func planSweep(survey *Survey) *Plan {

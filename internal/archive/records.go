@@ -32,7 +32,7 @@ func (a *Archive) Folder() string { return a.folder }
 const ReasonJournal = "a journal starts from it"
 
 // planRecords plans for the journal and for usage, and keeps the snapshots that the remaining journal starts from.
-func (a *Archive) planRecords(ctx context.Context, plan *Plan, cluster string, keepChanges int64) error {
+func (a *Archive) planRecords(ctx context.Context, plan *Plan, cluster string, policy Policy) error {
 	records, err := a.Records(ctx, cluster)
 	if err != nil {
 		return err
@@ -45,10 +45,11 @@ func (a *Archive) planRecords(ctx context.Context, plan *Plan, cluster string, k
 		}
 		own := planSweep(survey)
 		own.Archive, plan.Records = inner, append(plan.Records, own)
-		if inner != a.Journal() {
+		if inner == a.Usage() {
+			own.Decisions = expiredUsage(survey.Snapshots, policy.Usage, a.now().Unix())
 			continue
 		}
-		for _, decision := range planJournal(survey.Snapshots, keepChanges, a.now().Unix()) {
+		for _, decision := range planJournal(survey.Snapshots, policy.Changes, a.now().Unix()) {
 			if !decision.Keep() {
 				own.Decisions = append(own.Decisions, decision)
 			} else if m := decision.Manifest; m != nil && m.Segment != nil {
@@ -62,6 +63,20 @@ func (a *Archive) planRecords(ctx context.Context, plan *Plan, cluster string, k
 		}
 	}
 	return nil
+}
+
+// expiredUsage returns the windows that end so many seconds or more before their cluster's newest, and none for 0.
+func expiredUsage(windows []Inspection, keepUsage, now int64) (expired []Decision) {
+	newest := map[string]int64{}
+	for _, found := range windows {
+		newest[found.Cluster] = min(now, found.Time)
+	}
+	for _, found := range windows {
+		if keepUsage > 0 && found.Manifest != nil && found.Time <= newest[found.Cluster]-keepUsage {
+			expired = append(expired, Decision{Inspection: found})
+		}
+	}
+	return expired
 }
 
 // planJournal keeps every segment if keepChanges is 0. Otherwise it keeps those that end within so
@@ -87,7 +102,6 @@ func planJournal(segments []Inspection, keepChanges, now int64) []Decision {
 	}
 	return decisions
 }
-
 
 // Since returns the names in an inner archive that may hold anything of a cluster from a snapshot's time on, up to a fixed time if until is one.
 func (a *Archive) Since(ctx context.Context, first Ref, until Moment) ([]Ref, error) {

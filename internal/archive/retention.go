@@ -22,13 +22,13 @@ type Policy struct {
 	Within int64
 	// IncludeImports lets imported snapshots be dropped like the others.
 	IncludeImports bool
-	// Changes keeps so many seconds of each journal, or if it is 0 all. It is no rule for snapshots.
-	Changes int64
+	// Changes and Usage keep so many seconds of each journal and of measured usage, or if they are 0 all. They are no rules for snapshots.
+	Changes, Usage int64
 }
 
 // Empty reports whether the policy has no rule for snapshots.
 func (p Policy) Empty() bool {
-	return p == Policy{IncludeImports: p.IncludeImports, Changes: p.Changes}
+	return p == Policy{IncludeImports: p.IncludeImports, Changes: p.Changes, Usage: p.Usage}
 }
 
 // Decision is what becomes of a snapshot: it stays if there is a reason to keep it.

@@ -17,6 +17,7 @@ type Config struct {
 	Retention  Retention
 	NodeLabels NodeLabels
 	S3         S3
+	Prometheus Prometheus
 	// FileMode and DirMode are the permissions of what is written into a local archive.
 	FileMode fs.FileMode
 	DirMode  fs.FileMode
@@ -52,6 +53,18 @@ type S3 struct {
 	KMSKey string
 }
 
+// Prometheus says where collect gets containers' usage from. Without a URL it gets none.
+type Prometheus struct {
+	URL string
+	// Selector has the label matchers of the cluster's series, and Tenant is sent as X-Scope-OrgID.
+	Selector, Tenant string
+	// A secret that has no file is read from the environment.
+	TokenFile, User, PasswordFile string
+}
+
+// ClusterPlaceholder stands for the cluster's name in the URL, the selector and the tenant.
+const ClusterPlaceholder = "$CLUSTER"
+
 // Redaction says how much of each object is stored.
 type Redaction struct {
 	// Strict stores only an allow-list of fields.
@@ -66,8 +79,8 @@ type Retention struct {
 	Last, Hourly, Daily, Weekly, Monthly, Yearly int
 	// Within is an age, such as 30d.
 	Within string
-	// Changes is the age of the recorded changes to keep.
-	Changes string
+	// Changes and Usage are the ages of the recorded changes and of the measured usage to keep.
+	Changes, Usage string
 }
 
 // Unlimited is a count in Retention that keeps every period.

@@ -62,7 +62,7 @@ extend:
 		Archive: "s3://bucket/prefix", Cluster: "007",
 		Kinds:     Kinds{Include: []string{"ingresses"}, Exclude: []string{"events"}},
 		Redaction: Redaction{KeepEnv: []string{"GOMAXPROCS", "JAVA_*"}, KeepTerminationMessages: true},
-		Retention: Retention{1, 2, 3, 4, 5, Unlimited, "30d"},
+		Retention: Retention{Last: 1, Hourly: 2, Daily: 3, Weekly: 4, Monthly: 5, Yearly: Unlimited, Within: "30d"},
 		FileMode:  0o640, DirMode: 0o750, CacheBytes: 3 << 29,
 	})
 	for _, empty := range []string{"", "# nothing\n", "---\n", "\ufeff"} {

@@ -11,11 +11,12 @@ import (
 
 // podConfig holds the settings that collect has no flag for.
 type podConfig struct {
-	Redaction redaction `yaml:",omitempty"`
-	Retention retention `yaml:",omitempty"`
-	S3        s3        `yaml:",omitempty"`
-	FileMode  mode      `yaml:"file_mode,omitempty"`
-	DirMode   mode      `yaml:"dir_mode,omitempty"`
+	Redaction  redaction  `yaml:",omitempty"`
+	Retention  retention  `yaml:",omitempty"`
+	S3         s3         `yaml:",omitempty"`
+	Prometheus prometheus `yaml:",omitempty"`
+	FileMode   mode       `yaml:"file_mode,omitempty"`
+	DirMode    mode       `yaml:"dir_mode,omitempty"`
 }
 
 type redaction struct {
@@ -29,9 +30,14 @@ type s3 struct {
 	KMSKey        string `yaml:"kms_key,omitempty"`
 }
 
+// prometheus has no files, which the pod would not have.
+type prometheus struct {
+	URL, Selector, Tenant, User string `yaml:",omitempty"`
+}
+
 type retention struct {
 	Last, Hourly, Daily, Weekly, Monthly, Yearly count  `yaml:",omitempty"`
-	Within, Changes                              string `yaml:",omitempty"`
+	Within, Changes, Usage                       string `yaml:",omitempty"`
 }
 
 type count int
@@ -52,8 +58,8 @@ func configFile(c *config.Config) (string, error) {
 	keep := c.Retention
 	text, err := yaml.Marshal(podConfig{
 		redaction(c.Redaction),
-		retention{count(keep.Last), count(keep.Hourly), count(keep.Daily), count(keep.Weekly), count(keep.Monthly), count(keep.Yearly), keep.Within, keep.Changes},
-		s3(c.S3), mode(c.FileMode), mode(c.DirMode),
+		retention{count(keep.Last), count(keep.Hourly), count(keep.Daily), count(keep.Weekly), count(keep.Monthly), count(keep.Yearly), keep.Within, keep.Changes, keep.Usage},
+		s3(c.S3), prometheus{c.Prometheus.URL, c.Prometheus.Selector, c.Prometheus.Tenant, c.Prometheus.User}, mode(c.FileMode), mode(c.DirMode),
 	})
 	if string(text) == "{}\n" {
 		return "", nil

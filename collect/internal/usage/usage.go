@@ -55,23 +55,15 @@ func (w *Window) Add(container Container, cores, memory float64, workload func()
 // Write writes the window's file into dir, and completes a manifest for Archive.Usage
 // that names the cluster and, as its Time, the window's end.
 func (w *Window) Write(dir string, m *archive.Manifest) error {
-	containers := slices.SortedFunc(maps.Keys(w.containers), func(a, b Container) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Name, b.Name))
-	})
-	file, err := tablefile.Write(dir, schema.UsageWindows(), func(out *tablefile.Writer) error {
-		for _, container := range containers {
-			if err := out.WriteRow(w.row(container, m.Time)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	m.Source, m.Digest, m.Files = archive.Source(w.source), "sha256:"+file.SHA256, []archive.File{file}
-	return err
+	summaries := make(map[Container]*Summary, len(w.containers))
+	for container, r := range w.containers {
+		summaries[container] = r.summary()
+	}
+	m.Source = archive.Source(w.source)
+	return Write(dir, m, w.start, summaries)
 }
 
-func (w *Window) row(c Container, end int64) schema.Row {
-	r := w.containers[c]
+func (r *readings) summary() *Summary {
 	slices.Sort(r.cores)
 	var sum float64
 	for _, cores := range r.cores {
@@ -80,11 +72,36 @@ func (w *Window) row(c Container, end int64) schema.Row {
 	count := len(r.cores)
 	// By nearest rank, the percentile is always one of the readings.
 	p95 := r.cores[int(math.Ceil(float64(95*count)/100))-1]
-	return schema.Row{
-		text(c.Namespace), text(c.Pod), text(c.Name), text(r.workload.Kind), text(r.workload.Name),
-		bigInt(w.start), bigInt(end), bigInt(int64(count)),
-		double(sum / float64(count)), double(p95), double(r.cores[count-1]), double(r.peakMemory), text(w.source),
-	}
+	return &Summary{r.workload, int64(count), sum / float64(count), p95, r.cores[count-1], r.peakMemory}
+}
+
+// Summary is what a container used in a window. A figure that was not measured is NaN.
+type Summary struct {
+	Workload                             Workload
+	Samples                              int64
+	CPUMean, CPUP95, CPUPeak, MemoryPeak float64
+}
+
+// Write is Window.Write for readings that the manifest's Source has summed up itself.
+func Write(dir string, m *archive.Manifest, start int64, summaries map[Container]*Summary) error {
+	containers := slices.SortedFunc(maps.Keys(summaries), func(a, b Container) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Name, b.Name))
+	})
+	file, err := tablefile.Write(dir, schema.UsageWindows(), func(out *tablefile.Writer) error {
+		for _, c := range containers {
+			s := summaries[c]
+			if err := out.WriteRow(schema.Row{
+				text(c.Namespace), text(c.Pod), text(c.Name), text(s.Workload.Kind), text(s.Workload.Name),
+				bigInt(start), bigInt(m.Time), bigInt(s.Samples),
+				double(s.CPUMean), double(s.CPUP95), double(s.CPUPeak), double(s.MemoryPeak), text(string(m.Source)),
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	m.Digest, m.Files = "sha256:"+file.SHA256, []archive.File{file}
+	return err
 }
 
 func text(value string) schema.Value {
@@ -94,5 +111,11 @@ func text(value string) schema.Value {
 	return schema.Value{Type: schema.Text, Text: value}
 }
 
-func bigInt(value int64) schema.Value   { return schema.Value{Type: schema.BigInt, Int: value} }
-func double(value float64) schema.Value { return schema.Value{Type: schema.Double, Double: value} }
+func bigInt(value int64) schema.Value { return schema.Value{Type: schema.BigInt, Int: value} }
+
+func double(value float64) schema.Value {
+	if math.IsNaN(value) {
+		return schema.Value{}
+	}
+	return schema.Value{Type: schema.Double, Double: value}
+}

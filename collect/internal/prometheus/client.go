@@ -1,0 +1,125 @@
+// Package prometheus copies what Prometheus knows of containers' usage into an archive.
+package prometheus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/api"
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+
+	"kubesnap/internal/config"
+)
+
+// The variables that hold a secret, unless a file is named.
+const (
+	tokenVariable    = "KUBESNAP_PROMETHEUS_TOKEN"
+	passwordVariable = "KUBESNAP_PROMETHEUS_PASSWORD"
+)
+
+// client asks one server about one cluster.
+type client struct {
+	api v1.API
+	// origin is the server's address, without anything that may be a secret.
+	origin string
+	// selector has the cluster's label matchers, without braces.
+	selector string
+}
+
+func connect(settings config.Prometheus, cluster string) (*client, error) {
+	forCluster := strings.NewReplacer(config.ClusterPlaceholder, cluster).Replace
+	address, err := url.Parse(forCluster(settings.URL))
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("its URL is not of the form http://HOST:PORT or https://HOST/PATH")
+	}
+	signed := &signer{user: settings.User, tenant: forCluster(settings.Tenant)}
+	var tokenErr, passwordErr error
+	signed.token, tokenErr = readSecret(settings.TokenFile, tokenVariable)
+	signed.password, passwordErr = readSecret(settings.PasswordFile, passwordVariable)
+	switch {
+	case tokenErr != nil || passwordErr != nil:
+		return nil, errors.Join(tokenErr, passwordErr)
+	case address.User != nil && signed.user == "":
+		signed.user = address.User.Username()
+		if password, given := address.User.Password(); given {
+			signed.password = password
+		}
+	case signed.password != "" && signed.user == "":
+		return nil, errors.New("there is a password for it, but no user")
+	}
+	if signed.user != "" && signed.token != "" {
+		return nil, errors.New("there is both a token and a user for it\nGive one of them.")
+	}
+	address.User = nil
+	// The signer would hand its secrets to whatever host a redirect names.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	connection, err := api.NewClient(api.Config{Address: address.String(), Client: &http.Client{Transport: signed, CheckRedirect: stay}})
+	address.RawQuery, address.Fragment = "", ""
+	return &client{v1.NewAPI(connection), address.String(), strings.Trim(forCluster(settings.Selector), "{}, ")}, err
+}
+
+func readSecret(file, variable string) (string, error) {
+	if file == "" {
+		return strings.TrimSpace(os.Getenv(variable)), nil
+	}
+	secret, err := os.ReadFile(file)
+	return strings.TrimSpace(string(secret)), err
+}
+
+// signer adds the credentials and the tenant to each request.
+type signer struct{ token, user, password, tenant string }
+
+func (s *signer) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	if s.token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.token)
+	} else if s.user != "" {
+		request.SetBasicAuth(s.user, s.password)
+	}
+	if s.tenant != "" {
+		request.Header.Set("X-Scope-OrgID", s.tenant)
+	}
+	reply, err := api.DefaultRoundTripper.RoundTrip(request)
+	if err == nil && (reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden) {
+		_ = reply.Body.Close()
+		return nil, fmt.Errorf("it answered %d %s\nCheck the tenant, and the token (a file, or $%s) or the user and password (a file, or $%s).",
+			reply.StatusCode, http.StatusText(reply.StatusCode), tokenVariable, passwordVariable)
+	}
+	return reply, err
+}
+
+// series returns the selector of a metric's series in the cluster.
+func (c *client) series(metric, matchers string) string {
+	return metric + "{" + strings.TrimSuffix(matchers+","+c.selector, ",") + "}"
+}
+
+// query returns the value of each series of an expression at a time.
+func (c *client) query(ctx context.Context, expression string, at int64) (model.Vector, error) {
+	result, warnings, err := c.api.Query(ctx, expression, time.Unix(at, 0))
+	vector, _ := result.(model.Vector)
+	return vector, failure(warnings, err)
+}
+
+// failure refuses an answer that comes with warnings: it may be partial, and a stored window is never asked for again.
+func failure(warnings v1.Warnings, err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err // Its URL is long, and may hold a secret.
+	}
+	if err == nil && len(warnings) > 0 {
+		return fmt.Errorf("its answer may be incomplete: %s", strings.Join(warnings, "; "))
+	}
+	return err
+}
+
+// tooLarge reports whether a smaller query might pass. A query that times out gets a 503, or from a proxy a 504.
+func tooLarge(err error) bool {
+	refusal, ok := errors.AsType[*v1.Error](err)
+	return ok && (refusal.Type == v1.ErrExec || refusal.Type == v1.ErrTimeout || refusal.Type == v1.ErrServer)
+}

@@ -1,0 +1,88 @@
+package prometheus
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/common/model"
+
+	"kubesnap/collect/internal/usage"
+)
+
+const (
+	cpuMetric    = "container_cpu_usage_seconds_total"
+	memoryMetric = "container_memory_working_set_bytes"
+	// ofContainers leaves out cAdvisor's sums for pods and nodes, and the pause container.
+	ofContainers = `container!="",container!="POD",pod!=""`
+)
+
+// window is the time after start, up to and including end.
+type window struct{ start, end int64 }
+
+// length is a millisecond short, as a range of Prometheus 2 includes its start.
+func (w window) length() string { return strconv.FormatInt((w.end-w.start)*1000-1, 10) + "ms" }
+
+func inNamespaces(namespaces []string) string {
+	quoted := make([]string, len(namespaces))
+	for i, namespace := range namespaces {
+		quoted[i] = regexp.QuoteMeta(namespace)
+	}
+	return "namespace=~" + strconv.Quote(strings.Join(quoted, "|"))
+}
+
+// readUsage sums up each container of some namespaces.
+func (c *client) readUsage(ctx context.Context, w window, namespaces []string) (map[usage.Container]*usage.Summary, error) {
+	matchers := ofContainers + "," + inNamespaces(namespaces)
+	// A container has a series for each time that it was started, and for each job that scrapes it.
+	const perContainer = "max by (namespace, pod, container) "
+	// There is a reading for each minute with a scrape: the rate since the scrape before. Rate()
+	// over some minutes would spread a short job's use over all of them, and go on after its end.
+	readings := fmt.Sprintf("(%s(irate(%s[10m]) and count_over_time(%[2]s[59999ms])))[%s:1m]", perContainer, c.series(cpuMetric, matchers), w.length())
+	summaries := map[usage.Container]*usage.Summary{}
+	for _, figure := range []struct {
+		query string
+		set   func(*usage.Summary, float64)
+	}{
+		{"count_over_time(" + readings + ")", func(s *usage.Summary, v float64) { s.Samples = int64(v) }},
+		{"avg_over_time(" + readings + ")", func(s *usage.Summary, v float64) { s.CPUMean = v }},
+		{"quantile_over_time(0.95, " + readings + ")", func(s *usage.Summary, v float64) { s.CPUP95 = v }},
+		{"max_over_time(" + readings + ")", func(s *usage.Summary, v float64) { s.CPUPeak = v }},
+		{fmt.Sprintf("%s(max_over_time(%s[%s]))", perContainer, c.series(memoryMetric, matchers), w.length()), func(s *usage.Summary, v float64) { s.MemoryPeak = v }},
+	} {
+		vector, err := c.query(ctx, figure.query, w.end)
+		if err != nil {
+			return nil, err
+		}
+		for _, sample := range vector {
+			container := usage.Container{Namespace: label(sample, "namespace"), Pod: label(sample, "pod"), Name: label(sample, "container")}
+			if unknown := math.NaN(); summaries[container] == nil {
+				summaries[container] = &usage.Summary{CPUMean: unknown, CPUP95: unknown, CPUPeak: unknown, MemoryPeak: unknown}
+			}
+			figure.set(summaries[container], float64(sample.Value))
+		}
+	}
+	return summaries, nil
+}
+
+// readOwners returns what kube-state-metrics, if it is there, says of the owners of pods, ReplicaSets and Jobs.
+func (c *client) readOwners(ctx context.Context, w window, namespaces []string) (owners, error) {
+	found := owners{}
+	matchers := `owner_kind!~"|<none>",owner_is_controller!="false",` + inNamespaces(namespaces)
+	for kind, nameLabel := range map[string]model.LabelName{kindPod: "pod", kindReplicaSet: "replicaset", kindJob: "job_name"} {
+		series := c.series("kube_"+strings.ToLower(kind)+"_owner", matchers)
+		vector, err := c.query(ctx, fmt.Sprintf("max by (namespace, %s, owner_kind, owner_name) (max_over_time(%s[%s]))", nameLabel, series, w.length()), w.end)
+		if err != nil {
+			return nil, err
+		}
+		for _, sample := range vector {
+			found[object{label(sample, "namespace"), kind, label(sample, nameLabel)}] = usage.Workload{Kind: label(sample, "owner_kind"), Name: label(sample, "owner_name")}
+		}
+	}
+	return found, nil
+}
+
+func label(sample *model.Sample, name model.LabelName) string { return string(sample.Metric[name]) }
