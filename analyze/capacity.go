@@ -63,13 +63,17 @@ func (s *Session) Capacity(ctx context.Context, asked CapacityOptions, out Outpu
 
 // grouping reads the option By, and says whatever had to be decided.
 func (s *Session) grouping(ctx context.Context, by string, snapshots []*archive.Manifest) (measure.Grouping, error) {
-	asked, err := measure.ParseGrouping(by)
-	if err != nil {
-		return asked, hint.BadOption("By", by, err)
-	}
-	choice, err := measure.ChooseGrouping(ctx, s.engine, asked, snapshots)
+	choice, err := s.chooseGrouping(ctx, by, snapshots)
 	if err == nil {
 		s.say(words.GroupingNotes(choice, s.selector.Namespaces)...)
 	}
 	return choice.Grouping, err
+}
+
+func (s *Session) chooseGrouping(ctx context.Context, by string, snapshots []*archive.Manifest) (measure.GroupingChoice, error) {
+	asked, err := measure.ParseGrouping(by)
+	if err != nil {
+		return measure.GroupingChoice{}, hint.BadOption("By", by, err)
+	}
+	return measure.ChooseGrouping(ctx, s.engine, asked, snapshots)
 }

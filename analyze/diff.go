@@ -3,7 +3,9 @@ package analyze
 import (
 	"context"
 
+	"kubesnap/analyze/internal/answer/cost"
 	"kubesnap/analyze/internal/answer/diff"
+	"kubesnap/analyze/internal/answer/measure"
 	"kubesnap/analyze/internal/present/records"
 	"kubesnap/analyze/internal/present/text"
 	"kubesnap/analyze/internal/present/words"
@@ -20,6 +22,10 @@ type DiffOptions struct {
 
 // Diff writes what changed from the baseline to the current snapshot.
 func (s *Session) Diff(ctx context.Context, asked DiffOptions, out Output) error {
+	prices, err := s.prices()
+	if err != nil {
+		return err
+	}
 	return s.answer(func() error {
 		baselines, err := s.choose(ctx, snapshot.Baseline)
 		if err != nil {
@@ -42,6 +48,13 @@ func (s *Session) Diff(ctx context.Context, asked DiffOptions, out Output) error
 		for i, plan := range plans {
 			if reports[i], err = diff.Compute(ctx, s.engine, plan); err != nil {
 				return err
+			}
+			if r := reports[i]; prices != nil {
+				if r.Cost, err = cost.Compare(ctx, s.engine, r.From, r.To, cost.Options{By: measure.ByWorkload, Prices: prices, Namespaces: r.Namespaces}); err != nil {
+					return err
+				} else if r.Cost == nil {
+					s.say(words.Warnings(words.CostsUnknown)...)
+				}
 			}
 			if s.tell(reports[i].Notices); isBare(out) {
 				s.say(words.Warnings(words.DiffCaveats(reports[i])...)...)

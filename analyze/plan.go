@@ -32,6 +32,10 @@ func (s *Session) Plan(ctx context.Context, asked PlanOptions, out Output) error
 	if err != nil {
 		return err
 	}
+	prices, err := s.prices()
+	if err != nil {
+		return err
+	}
 	return s.answer(func() error {
 		m, err := s.current(ctx)
 		if err != nil {
@@ -41,6 +45,7 @@ func (s *Session) Plan(ctx context.Context, asked PlanOptions, out Output) error
 		if err != nil {
 			return err
 		}
+		report.Cost = report.Price(prices)
 		report.Command = words.ProofCommand(report, asked.Command, asked.PinSnapshot)
 		s.tell(report.Proof.Notices)
 		if !out.Structured() && isBare(out) {

@@ -9,6 +9,7 @@ import (
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/present/output"
 	"kubesnap/analyze/internal/present/text"
+	"kubesnap/analyze/internal/snapshot"
 )
 
 // Parquet is a format that only Query and QueryBuiltIn write, for SQL with one result.
@@ -23,6 +24,39 @@ func (s *Session) Query(ctx context.Context, script string, out Output) error {
 // QueryBuiltIn is Query for SQL that expects the built-in tables, whatever the config file replaces.
 func (s *Session) QueryBuiltIn(ctx context.Context, script string, out Output) error {
 	return s.write(ctx, engine.Script{Text: script, Selector: s.selector, BuiltIn: true}, out)
+}
+
+// RunShortcut runs a shortcut's SQL. If all clusters are selected, a built-in one is asked of each alone, and gains a last column cluster.
+func (s *Session) RunShortcut(ctx context.Context, shortcut Shortcut, script string, out Output) error {
+	switch {
+	case !shortcut.BuiltIn:
+		return s.Query(ctx, script, out)
+	case !s.selector.AllClusters:
+		return s.QueryBuiltIn(ctx, script, out)
+	}
+	periods, err := s.selector.Periods(ctx, true)
+	if err != nil {
+		return err
+	}
+	selectors := make([]*snapshot.Selector, len(periods))
+	for i, period := range periods {
+		selection := s.selector.Selection
+		selection.Cluster, selection.AllClusters = period.Cluster, false
+		alone, err := s.with(selection)
+		if err != nil {
+			return err
+		}
+		selectors[i] = alone.selector
+	}
+	each := engine.Script{Text: script, Selector: s.selector, BuiltIn: true}
+	if out.Format == Parquet {
+		each.Parquet = out.Writer
+	}
+	defer func() { s.tell(s.engine.TakeNotices()) }()
+	return s.engine.RunForEach(ctx, each, selectors, func(rows *engine.Rows) error {
+		s.tell(s.engine.TakeNotices())
+		return text.Result(out, rows)
+	})
 }
 
 // QueryRows is Query for a program: it yields each row as a T, or at last an error.

@@ -5,7 +5,9 @@ package analyze
 import (
 	"cmp"
 	"context"
+	"sync"
 
+	"kubesnap/analyze/internal/answer/price"
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/present/output"
@@ -40,6 +42,8 @@ type Options struct {
 	Attach []Attachment
 	// Notify receives each line for stderr: warnings, and which snapshot was used.
 	Notify func(line string)
+	// Prices is the path of a CSV of prices, in place of the one that Config names.
+	Prices string
 	// NoCache keeps nothing that is computed from the snapshots.
 	NoCache bool
 	// Progress is told, from any goroutine, how many snapshots of a long task are
@@ -55,6 +59,8 @@ type Session struct {
 	options  Options
 	// said keeps a line from being said twice.
 	said map[string]bool
+	// prices is nil if none were given.
+	prices func() (*price.List, error)
 }
 
 // Open starts a session. Snapshots are chosen when a question first needs them.
@@ -69,7 +75,14 @@ func Open(ctx context.Context, a *Archive, selection Selection, options Options)
 		return nil, err
 	}
 	selector.Replay = e.Moment
-	return &Session{e, selector, options, map[string]bool{}}, nil
+	prices := sync.OnceValues(func() (*price.List, error) {
+		if path := cmp.Or(options.Prices, options.Config.Prices); path != "" {
+			return price.Load(path)
+		}
+		return nil, nil
+	})
+	e.Prices = func() (engine.Prices, error) { list, err := prices(); return list.ForSQL(), err }
+	return &Session{e, selector, options, map[string]bool{}, prices}, nil
 }
 
 // Close ends the session. The archive stays open.

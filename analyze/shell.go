@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/present/words"
 	"kubesnap/analyze/internal/shell"
 	"kubesnap/analyze/internal/snapshot"
@@ -119,7 +118,7 @@ func (s *Session) with(selection Selection) (*Session, error) {
 		return nil, err
 	}
 	selector.Replay = s.engine.Moment
-	return &Session{s.engine, selector, s.options, map[string]bool{}}, nil
+	return &Session{s.engine, selector, s.options, map[string]bool{}, s.prices}, nil
 }
 
 func (c *conversation) query(ctx context.Context, script string) (err error) {
@@ -138,7 +137,7 @@ func (c *conversation) query(ctx context.Context, script string) (err error) {
 	if err != nil {
 		return err
 	}
-	return session.write(ctx, engine.Script{Text: script, Selector: session.selector, BuiltIn: c.shortcuts[at].BuiltIn}, out)
+	return session.RunShortcut(ctx, c.shortcuts[at], script, out)
 }
 
 func promptFor(current []*archive.Manifest, namespaces []string) string {

@@ -58,6 +58,10 @@ func (s *Session) WhatIf(ctx context.Context, asked WhatIfOptions, out Output) (
 	if err != nil {
 		return false, err
 	}
+	prices, err := s.prices()
+	if err != nil {
+		return false, err
+	}
 	err = s.answer(func() error {
 		m, err := s.current(ctx)
 		if err != nil {
@@ -70,6 +74,7 @@ func (s *Session) WhatIf(ctx context.Context, asked WhatIfOptions, out Output) (
 		if err != nil {
 			return err
 		}
+		report.Cost = prices.Compare(report.Cluster.Input.Nodes, report.Remaining(), report.Snapshot.Time)
 		age := time.Since(time.Unix(m.Time, 0))
 		report.TooOld = asked.MaxAge > 0 && age > asked.MaxAge
 		if report.TooOld || (asked.Check || asked.Strict) && asked.MaxAge == 0 && age > usualAge {

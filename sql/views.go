@@ -18,7 +18,7 @@ type View struct {
 	// Reads names the tables in Select. The first gives the view its rows; the
 	// others may be empty for a snapshot that lacks them.
 	Reads []string
-	// Select is the query, in SQL that Spark and Trino take too.
+	// Select is the query. Unless it reads prices, Spark and Trino take it too.
 	Select string
 }
 
@@ -33,11 +33,13 @@ func Views() []View {
 }
 
 var views = sync.OnceValue(func() []View {
-	return []View{parseView("node_capacity"), parseView("node_accelerators"), parseView("pod_accelerators"), parseView("pods_wide"), parseView("containers_wide")}
+	return []View{parseView("node_capacity"), parseView("node_accelerators"), parseView("pod_accelerators"), parseView("pods_wide"), parseView("containers_wide"), parseView("costs")}
 })
 
 // Shared returns the templates that views and the answers' queries share.
-func Shared() string { return Query("parts") + Query("node_totals") + Query("accelerators") }
+func Shared() string {
+	return Query("parts") + Query("node_totals") + Query("accelerators") + Query("costs")
+}
 
 // expand fills in the shared templates, for tables without a prefix.
 func expand(query string) string {
@@ -46,10 +48,11 @@ func expand(query string) string {
 		Other bool
 	}
 	data := struct {
-		Resources               []resource
-		Prefix, NodeLabel, Join string
-		InDetail                bool
-	}{Resources: []resource{{Key: "cpu"}, {Key: "gpu"}, {Key: "mem"}, {Key: "pods"}}, Join: "LEFT", InDetail: true}
+		Resources                                        []resource
+		Prefix, NodeLabel, NamespaceLabel, Join, Columns string
+		InDetail                                         bool
+	}{Resources: []resource{{Key: "cpu"}, {Key: "gpu"}, {Key: "mem"}, {Key: "pods"}}, Join: "LEFT", InDetail: true,
+		Columns: "p.workload_kind, p.workload_name, p.uid AS pod_uid, node_name, n.pool"}
 	same := func(text string) string { return text }
 	var text strings.Builder
 	parsed := template.Must(template.New("").Funcs(template.FuncMap{"table": same, "quote": same, "quoteAll": same, "has": func(...string) bool { return true }}).Parse(Shared() + query))

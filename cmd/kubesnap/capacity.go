@@ -41,8 +41,8 @@ Examples:
 	}
 }
 
-const groupingHelp = `GROUP is cluster, pool, zone, instance-type, compute-class, spot, node, namespace, workload or
-label:KEY: a node label if any node has it, else a pod label (or node-label:KEY, pod-label:KEY).`
+const groupingHelp = `GROUP is cluster, pool, zone, instance-type, compute-class, spot, node, namespace, workload,
+node-label:KEY, pod-label:KEY, namespace-label:KEY, or label:KEY (a node's if any has it).`
 
 func byFlag() cli.Flag {
 	return &cli.StringFlag{Name: "by", Usage: "one row for each `GROUP` (default: pool)"}

@@ -25,7 +25,7 @@ Examples:
   kubesnap diff 2026-03-02 2026-03-03
   kubesnap diff 7d -n shop`,
 		Flags: slices.Concat(
-			[]cli.Flag{topFlag(12), showSQLFlag()},
+			[]cli.Flag{pricesFlag(), topFlag(12), showSQLFlag()},
 			outputFlags(), snapshotFlags(atFlag(), baselineFlag(), namespaceFlag(), allClustersFlag()),
 		),
 		Action: runDiff,

@@ -23,6 +23,7 @@ var hints = [hint.Count]string{
 	hint.ChooseBaseline:          "Choose a later snapshot with --at, or a baseline with --baseline.",
 	hint.ChooseEarlierBaseline:   "Give --baseline an earlier time.",
 	hint.ChooseEarlierStart:      "Give --since an earlier time, or leave it out for the whole history.",
+	hint.ChoosePeriod:            "Choose another with --month, or --since and --until; 'kubesnap snapshots' lists the snapshots.",
 	hint.ChooseNamespace:         "Choose one with -n.",
 	hint.TryNamespace:            "Did you mean -n %s?",
 	hint.GiveNamespaceApart:      "Write it like deploy/NAME, sts/NAME or job/NAME, and give its namespace with -n.",
@@ -31,6 +32,7 @@ var hints = [hint.Count]string{
 	hint.ChangeDaemonSet:         "Try --add-node-like, or --set.",
 	hint.GiveReplicas:            "Add --scale %s=N.",
 	hint.GiveChange:              "Give -f, --drain, --lose, --lose-each, --scale, --grow, --set, --max, --uncordon, --add-node or --add-node-like.",
+	hint.GiveCheck:               "Give --max-requested, --max-pending, --min-days-left, --survive or --max-age, or set checks: in the config.",
 	hint.CombineOtherwise:        "Use --max with --lose, or --scale with --lose-each.",
 	hint.LinkArchive:             "Give --archive a symbolic link to the folder, or copy the archive with 'kubesnap copy'.",
 }

@@ -26,7 +26,7 @@ Examples:
 			&cli.StringSliceFlag{Name: "survive", Usage: "leave room for a `LOSS`: any one zone, any one node, or spot"},
 			&cli.StringSliceFlag{Name: "pool", Usage: "change only `POOL`"},
 			&cli.StringSliceFlag{Name: "node-type", Usage: "add nodes of this `SHAPE` to its pool, written as for --add-node"},
-		}, changeFlags(), []cli.Flag{topFlag(15)}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
+		}, changeFlags(), []cli.Flag{pricesFlag(), topFlag(15)}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
 		Action: runPlan,
 	}
 }

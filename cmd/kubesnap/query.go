@@ -29,7 +29,7 @@ Examples:
   kubesnap query "SELECT to_utc(snapshot_ts), count(*) FROM history.nodes GROUP BY 1" --since 30d
   kubesnap query "SELECT name, status FROM pods" --from pods.json -o csv`,
 		Flags: slices.Concat(
-			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}, listFlag(), attachFlag()},
+			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}, listFlag(), attachFlag(), pricesFlag()},
 			outputFlagsFor("table (default), csv, tsv, json, jsonl, yaml, markdown or parquet"),
 			snapshotFlags(atFlag(), baselineFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag()),
 			kuglCacheFlags(),

@@ -79,6 +79,9 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 	if err != nil {
 		return nil, nil, err
 	}
+	if c.IsSet("prices") && c.String("prices") == "" {
+		return nil, nil, human.Usagef("--prices is empty\nGive a CSV file, or leave it out.")
+	}
 	attachments, err := readAttachments(c)
 	if err != nil {
 		return nil, nil, err
@@ -91,7 +94,7 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		selection.Cluster = settings.Cluster
 	}
 	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
-		Config: settings, Attach: attachments, NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
+		Config: settings, Attach: attachments, Prices: c.String("prices"), NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
 		Notify: func(message string) { notify(c, message) },
 	})
 	if err != nil {

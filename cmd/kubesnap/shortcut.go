@@ -46,10 +46,7 @@ func runShortcut(c *cli.Context) error {
 		return err
 	}
 	return answer(c, func(session *analyze.Session, out analyze.Output) error {
-		if shortcuts[at].BuiltIn {
-			return session.QueryBuiltIn(c.Context, script, out)
-		}
-		return session.Query(c.Context, script, out)
+		return session.RunShortcut(c.Context, shortcuts[at], script, out)
 	})
 }
 

@@ -31,7 +31,7 @@ Examples:
 			&cli.BoolFlag{Name: "check", Usage: "exit 4 unless everything is known to fit", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "strict", Usage: "--check, in every order tried and with nothing assumed", DisableDefaultText: true},
 			&cli.StringFlag{Name: "max-age", Usage: "--check, and fail if the snapshot is older than `AGE`"},
-			topFlag(15), showSQLFlag(),
+			pricesFlag(), topFlag(15), showSQLFlag(),
 		}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
 		Action: runWhatIf,
 	}

@@ -16,11 +16,14 @@ type Config struct {
 	Redaction  Redaction
 	Retention  Retention
 	NodeLabels NodeLabels
+	Checks     Checks
 	S3         S3
 	Prometheus Prometheus
 	// FileMode and DirMode are the permissions of what is written into a local archive.
 	FileMode fs.FileMode
 	DirMode  fs.FileMode
+	// Prices is the path of a CSV of prices.
+	Prices string
 	// CacheBytes bounds the local cache.
 	CacheBytes int64
 
@@ -43,6 +46,12 @@ type Kinds struct {
 type NodeLabels struct {
 	// Pool and Zone hold keys. Spot holds KEY=VALUE, or a key whose value may be anything but false.
 	Pool, Zone, Spot []string
+}
+
+// Checks holds the limits of the check command, spelt as its flags take them.
+type Checks struct {
+	By, MaxRequested, MaxPending, MinDaysLeft, MaxAge string
+	Survive                                           []string
 }
 
 // S3 holds what the usual AWS settings cannot say about a bucket.

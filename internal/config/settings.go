@@ -62,6 +62,19 @@ func settingKeys() []field[Config] {
 			oneOrMore(Key{"zone", "text or list", "", "The same for its zone."}, func(c *Config) *[]string { return &c.NodeLabels.Zone }),
 			oneOrMore(Key{"spot", "text or list", "", "Labels that mark a spot node: KEY=VALUE, or KEY for any value but false."},
 				func(c *Config) *[]string { return &c.NodeLabels.Spot })),
+		scalar(Key{"prices", "file", "", "A CSV of what nodes and volumes cost. A relative path starts from the config file's folder. --prices comes first."},
+			value.location, func(c *Config) *string { return &c.Prices }),
+		section("checks", "The limits that check goes by where no flag gives one.",
+			scalar(Key{"by", "text", "pool", "The groups of nodes to check."}, value.text, func(c *Config) *string { return &c.Checks.By }),
+			scalar(Key{"max_requested", "percentage", "", "The most of any resource of a group that may be requested, such as 85%."},
+				matching(`\d+(\.\d+)?%`, "a percentage such as 85%"), func(c *Config) *string { return &c.Checks.MaxRequested }),
+			scalar(Key{"max_pending", "count", "", "The most pods that may wait for a node."},
+				matching(`\d+`, "a number of pods"), func(c *Config) *string { return &c.Checks.MaxPending }),
+			scalar(Key{"min_days_left", "count", "", "The fewest days until a group runs out of room, or its pods go pending."},
+				matching(`\d+`, "a number of days"), func(c *Config) *string { return &c.Checks.MinDaysLeft }),
+			oneOrMore(Key{"survive", "text or list", "", "Losses after which the pods must still fit: zone, node or spot."},
+				func(c *Config) *[]string { return &c.Checks.Survive }),
+			scalar(Key{"max_age", "age", "", "The age that the snapshot may have, such as 26h."}, value.age, func(c *Config) *string { return &c.Checks.MaxAge })),
 		section("s3", "How an S3 archive is reached and written.",
 			scalar(Key{"virtual_hosted", "true or false", "false", "Address the bucket as BUCKET.HOST, even when a custom endpoint is set."},
 				value.flag, func(c *Config) *bool { return &c.S3.VirtualHosted }),
@@ -98,10 +111,16 @@ func (v value) count() (int, error) {
 }
 
 func (v value) age() (string, error) {
-	if !regexp.MustCompile(`^(\d+[smhdwy])+$`).MatchString(v.node.Value) {
-		return "", v.mustBe("an age such as 30d or 4h30m")
+	return matching(`(\d+[smhdwy])+`, "an age such as 30d or 4h30m")(v)
+}
+
+func matching(pattern, what string) func(value) (string, error) {
+	return func(v value) (string, error) {
+		if !regexp.MustCompile("^" + pattern + "$").MatchString(v.node.Value) {
+			return "", v.mustBe(what)
+		}
+		return v.node.Value, nil
 	}
-	return v.node.Value, nil
 }
 
 func (v value) size() (int64, error) {

@@ -24,6 +24,7 @@ const (
 	ChooseBaseline
 	ChooseEarlierBaseline
 	ChooseEarlierStart
+	ChoosePeriod
 	ChooseNamespace
 	TryNamespace // the namespace
 	GiveNamespaceApart
@@ -32,6 +33,7 @@ const (
 	ChangeDaemonSet
 	GiveReplicas // the workload
 	GiveChange
+	GiveCheck
 	CombineOtherwise
 	LinkArchive
 	Count // how many there are, and one

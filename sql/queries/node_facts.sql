@@ -1,3 +1,3 @@
 -- The groups that each node is in, and its state.
-SELECT name, pool, zone, instance_type, is_spot, is_ready, is_cordoned
+SELECT name, pool, zone, instance_type, capacity_type, is_spot, is_ready, is_cordoned
 FROM {{table "nodes"}}

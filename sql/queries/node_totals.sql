@@ -1,6 +1,6 @@
 {{- /*
 The one definition of what is requested and what is left on a node, in SQL that Spark and Trino take too.
-Its data has Resources, Prefix, NodeLabel (a key, or ""), InDetail (add uids and limits) and Join: with FULL,
+Its data has Resources, Prefix, NodeLabel and NamespaceLabel (keys, or ""), InDetail (add uids and limits) and Join: with FULL,
 pods that await a node, or name one that the snapshot lacks, get rows that have no name.
 */ -}}
 {{- define "node totals"}}
@@ -47,8 +47,14 @@ greatest(0, round(coalesce(n.{{.Key}}_alloc, 0) - coalesce(held.{{.Key}}_eff, 0)
 {{- range .Resources}}{{if .Other}}
     LEFT JOIN (SELECT * FROM ({{template "pod resources" $.Prefix}}) WHERE resource = {{quote .Name}}) {{.Key}}
       ON {{.Key}}.pod_uid = p.uid AND {{.Key}}.cluster = p.cluster AND {{.Key}}.snapshot_ts = p.snapshot_ts
-{{- end}}{{end}}
+{{- end}}{{end}}{{template "namespace label" .}}
 {{- end -}}
+
+{{- /* Joins p to its namespace ns, if the data has a NamespaceLabel. */ -}}
+{{- define "namespace label"}}{{with .NamespaceLabel}}
+    LEFT JOIN (SELECT cluster AS of_cluster, snapshot_ts AS of_snapshot, name AS of_namespace, labels[{{quote .}}] AS namespace_label FROM {{table (print $.Prefix "namespaces")}}) ns
+      ON ns.of_namespace = p.namespace AND ns.of_cluster = p.cluster AND ns.of_snapshot = p.snapshot_ts
+{{- end}}{{end -}}
 
 {{- /* What the pod p reserves of a resource, and its limit. */ -}}
 {{- define "request"}}{{if eq .Key "pods"}}1{{else if .Other}}coalesce({{.Key}}.req, 0){{else}}p.{{.Key}}_eff{{end}}{{end -}}

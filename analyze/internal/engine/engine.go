@@ -21,6 +21,8 @@ type Engine struct {
 	custom     *custom.Definitions
 	siteLabels config.NodeLabels
 	notices    snapshot.Notices
+	// Prices is asked when a statement reads the view costs.
+	Prices func() (Prices, error)
 }
 
 // Open starts an engine, which takes over the deriver. It reads no snapshot yet.

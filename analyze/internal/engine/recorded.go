@@ -108,9 +108,9 @@ func (r *run) gapsIn(ctx context.Context, p snapshot.Period, segments []*archive
 	return slices.DeleteFunc(gaps, func(gap archive.Gap) bool { return gap.End < p.Start || gap.Start > p.End }), err
 }
 
-func (r *run) fromFiles(columns string, paths []string, cluster string, snapshotTS int64) string {
+func (e *Engine) fromFiles(columns string, paths []string, cluster string, snapshotTS int64) string {
 	return fmt.Sprintf("SELECT %s, %s AS cluster, %d::BIGINT AS snapshot_ts FROM read_parquet([%s], hive_partitioning = false)",
-		columns, sqltext.Quote(cluster), snapshotTS, r.pathList(paths))
+		columns, sqltext.Quote(cluster), snapshotTS, e.pathList(paths))
 }
 
 // selectChanges gives each change the snapshot that its moment grows from.
@@ -140,7 +140,7 @@ func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, e
 	}
 	var states []string
 	for _, stretch := range archive.Stretches(segments) {
-		paths, err := r.deriver.PodStates(ctx, stretch)
+		paths, err := r.deriver.States(ctx, schema.TableNamed("pods"), stretch)
 		if err != nil {
 			return nil, err
 		}
@@ -154,6 +154,16 @@ func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, e
 	}
 	return []string{fmt.Sprintf("FROM (WITH pod_states AS (%s)\n%s) WHERE coalesce(end_ts, %d) >= %[3]d AND start_ts <= %d",
 		strings.Join(states, " UNION ALL "), sql.Query("pod_runs"), p.Start, p.End)}, err
+}
+
+// states needs the snapshot that the stretch starts from.
+func (e *Engine) states(ctx context.Context, table string, stretch []*archive.Manifest) (string, error) {
+	paths, err := e.deriver.States(ctx, schema.TableNamed(table), stretch)
+	rows := e.fromFiles("*", paths, stretch[0].Cluster, stretch[0].Segment.Base)
+	if table == "nodes" {
+		rows = withSiteLabels(e.siteLabels, rows)
+	}
+	return "(" + rows + ")", err
 }
 
 // selectUsage takes the windows that end within the period. Their snapshot_ts is that end.

@@ -50,8 +50,7 @@ func (e *Engine) Run(ctx context.Context, script Script, read func(*Rows) error)
 	}
 	chooseHistoryEarly(ctx, script.Selector, statements[0].Tokens)
 	for _, statement := range statements {
-		r := &run{Engine: e, statement: statement, selector: script.Selector, builtIn: script.BuiltIn}
-		r.use = sync.OnceValue(func() columnUse { return r.parsedUse(ctx) })
+		r := e.userRun(ctx, statement, script.Selector, script.BuiltIn)
 		delivered := false
 		err := e.Consistently(script.Selector, func() error {
 			if delivered {
@@ -76,6 +75,12 @@ func (e *Engine) Run(ctx context.Context, script Script, read func(*Rows) error)
 	}
 	e.notices.Add(script.Selector.Unused()...)
 	return nil
+}
+
+func (e *Engine) userRun(ctx context.Context, statement sqltext.Statement, selector *snapshot.Selector, builtIn bool) *run {
+	r := &run{Engine: e, statement: statement, selector: selector, builtIn: builtIn}
+	r.use = sync.OnceValue(func() columnUse { return r.parsedUse(ctx) })
+	return r
 }
 
 // chooseHistoryEarly reads a history's manifests while DuckDB is still starting,

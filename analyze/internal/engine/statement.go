@@ -21,6 +21,8 @@ import (
 // for a snapshot that lacks it.
 type Over struct {
 	Current, Baseline, History []*archive.Manifest
+	// Stretch has the segments of one recording, for states.
+	Stretch []*archive.Manifest
 }
 
 // At is Over for one snapshot.
@@ -54,6 +56,7 @@ type Statement struct {
 //	has "pod_usage"        reports whether some snapshot has it, and any others named
 //	quote, quoteAll        write text, or a list of it, as literals
 //	rollup "name" data     is a template's rows over the history, cached for each snapshot
+//	states "pods"          is a table's rows in each state that the Stretch saw its objects in
 func (o Over) Statement(name string, data any) Statement { return Statement{o, name, data} }
 
 // SQL returns the statement as `kubesnap query` takes it.
@@ -64,10 +67,10 @@ func (s Statement) SQL() (string, error) {
 		}
 		return qualified
 	}
-	return s.expand(orEmpty, func(text string) (string, error) { return "(" + text + ")", nil })
+	return s.expand(orEmpty, func(text string) (string, error) { return "(" + text + ")", nil }, nil)
 }
 
-func (s Statement) expand(table func(qualified string) string, rollup func(text string) (string, error)) (string, error) {
+func (s Statement) expand(table func(qualified string) string, rollup, states func(text string) (string, error)) (string, error) {
 	parsed := template.New(s.name)
 	execute := func(name string, data any) (string, error) {
 		var text strings.Builder
@@ -79,6 +82,10 @@ func (s Statement) expand(table func(qualified string) string, rollup func(text 
 		"table": table, "quote": sqltext.Quote, "quoteAll": sqltext.QuoteAll,
 		"has": func(tables ...string) bool {
 			return !slices.ContainsFunc(tables, func(qualified string) bool { _, snapshots := s.covering(qualified); return len(snapshots) == 0 })
+		},
+		"states": func(table string) (text string, err error) {
+			text, rollupErr = states(table)
+			return text, rollupErr
 		},
 		"rollup": func(name string, data any) (text string, err error) {
 			if text, err = execute(name, data); err == nil {
@@ -108,7 +115,7 @@ func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) err
 		func(text string) (string, error) {
 			use.addComputed(text)
 			return e.rollup(ctx, text, s.History)
-		})
+		}, func(table string) (string, error) { return e.states(ctx, table, s.Stretch) })
 	if err != nil {
 		return err
 	}

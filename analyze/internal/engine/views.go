@@ -27,7 +27,7 @@ func viewTable(view sql.View) schema.Table {
 	return table
 }
 
-// viewRelation gives a view the tables that it reads. Only the first, which gives it its rows, is narrowed to namespaces.
+// viewRelation gives a view the tables that it reads. Of those only the first, which gives it its rows, is narrowed to namespaces.
 func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*archive.Manifest, scope snapshot.Scope) (string, error) {
 	snapshots, err := r.covering(schema.TableNamed(view.Reads[0]), snapshots, scope, r.namespaces())
 	if err != nil {
@@ -41,6 +41,12 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 	inputs := make([]string, len(view.Reads))
 	for i, name := range view.Reads {
 		table, read := schema.TableNamed(name), r.stored
+		if name == "prices" {
+			if inputs[i], err = r.pricesInputs(); err != nil {
+				return "", err
+			}
+			continue
+		}
 		if table == nil {
 			inputs[i] = fmt.Sprintf("%s AS (%s)", name, describeSnapshots(snapshotRows(snapshots), nil))
 			r.noticeUnknownTotals(snapshots)
@@ -65,7 +71,11 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 	for i, column := range columns {
 		list[i] = sqltext.Name(column.Name)
 	}
-	return fmt.Sprintf("WITH %s SELECT %s FROM (%s)", strings.Join(inputs, ", "), strings.Join(list, ", "), view.Select), nil
+	relation := fmt.Sprintf("WITH %s SELECT %s FROM (%s)", strings.Join(inputs, ", "), strings.Join(list, ", "), view.Select)
+	if len(r.namespaces()) > 0 && slices.Contains(list, sqltext.Name("namespace")) {
+		relation += " WHERE namespace IN (" + sqltext.QuoteAll(r.namespaces()) + ")"
+	}
+	return relation, nil
 }
 
 // within keeps SELECT * of a view from counting as a use of columns that the view does not hand on.

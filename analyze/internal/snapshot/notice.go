@@ -35,25 +35,26 @@ const (
 
 // These codes warn that an answer may not be what it seems.
 const (
-	ClusterLeftOut    Code = firstWarning + iota // Subject is a cluster that has no snapshot for Scope
-	Partial                                      // some kinds were refused or lost
-	InTheFuture                                  // the snapshots are dated after now
-	Unreadable                                   // Err says why a manifest or an object cannot be read
-	NotCollected                                 // Subject has no rows for these snapshots
-	PartlyCollected                              // Subject may miss rows
-	NotServed                                    // Subject is empty, since the cluster did not serve Names
-	NodeTotalsUnknown                            // pods are missing, so sums by node are NULL
-	NamespaceMistyped                            // Subject has no rows in Names[0], but has in Names[1]
-	UnreadableValues                             // a user's column, Subject, is NULL for Count values; Err is an example
-	OutdatedColumns                              // the snapshots predate Names, or hold them by an older rule
-	RedactedColumns                              // strict redaction dropped all or part of Names
-	KindLeftOut                                  // Subject is a kind that a list of several cannot show
-	FiguresMissing                               // the snapshots lack pods or nodes, and leave gaps in a trend
-	NothingToCompare                             // Subject is a cluster whose baseline is its current snapshot
-	SearchFailed                                 // Err stopped the search for a snapshot with more to show
-	InGap                                        // Subject is not known at Time, for the reason in Names, so an earlier time was chosen
-	GapsInPeriod                                 // Subject misses rows of the cluster in Names, first at Time
-	NotRecorded                                  // Subject has no rows of the cluster in Names
+	ClusterLeftOut      Code = firstWarning + iota // Subject is a cluster that has no snapshot for Scope
+	Partial                                        // some kinds were refused or lost
+	InTheFuture                                    // the snapshots are dated after now
+	Unreadable                                     // Err says why a manifest or an object cannot be read
+	NotCollected                                   // Subject has no rows for these snapshots
+	PartlyCollected                                // Subject may miss rows
+	NotServed                                      // Subject is empty, since the cluster did not serve Names
+	NodeTotalsUnknown                              // pods are missing, so sums by node are NULL
+	NamespaceMistyped                              // Subject has no rows in Names[0], but has in Names[1]
+	UnreadableValues                               // a user's column, Subject, is NULL for Count values; Err is an example
+	OutdatedColumns                                // the snapshots predate Names, or hold them by an older rule
+	RedactedColumns                                // strict redaction dropped all or part of Names
+	KindLeftOut                                    // Subject is a kind that a list of several cannot show
+	FiguresMissing                                 // the snapshots lack pods or nodes, and leave gaps in a trend
+	NothingToCompare                               // Subject is a cluster whose baseline is its current snapshot
+	SearchFailed                                   // Err stopped the search for a snapshot with more to show
+	InGap                                          // Subject is not known at Time, for the reason in Names, so an earlier time was chosen
+	GapsInPeriod                                   // Subject misses rows of the cluster in Names, first at Time
+	NotRecorded                                    // Subject has no rows of the cluster in Names
+	ClusterCannotAnswer                            // Subject is a cluster that is left out, for Err
 	CodeCount
 )
 

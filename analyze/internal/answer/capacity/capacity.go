@@ -113,10 +113,8 @@ func (row *Row) setPending(of func(measure.Resource) measure.Amount) {
 }
 
 func (r *Report) sort() {
-	ranked := []measure.Resource{measure.CPU, measure.Memory}
-	if r.Resource.Name != "" {
-		ranked = []measure.Resource{r.Resource}
-	} else if r.RankBySlots && !r.By.OfPods {
+	ranked := r.Headed()
+	if r.Resource.Name == "" && r.RankBySlots && !r.By.OfPods {
 		ranked = append(ranked, measure.Pods)
 	}
 	weights := make(map[string]measure.Amount, len(r.Rows))

@@ -89,7 +89,7 @@ func (r *Report) read(ctx context.Context, e *engine.Engine, by measure.Grouping
 func (r *Report) knownPart(by measure.Grouping, group sums, metered bool) Row {
 	allNodes := snapshot.Listed(r.Snapshot, snapshot.NodeKind)
 	hasNodes := !by.OfPods && (allNodes || by == measure.ByNode && group.Nodes > 0)
-	hasPods := snapshot.HasPods(r.Snapshot, by.Namespaces(group.Group, r.Namespaces))
+	hasPods := snapshot.HasPods(r.Snapshot, by.Namespaces(group.Group, r.Namespaces)) && by.TellsGroups(r.Snapshot)
 	// Without all of a group's nodes, its pods are not all known either.
 	hasBound := hasPods && (by.OfPods || allNodes || by == measure.ByNode || by == measure.ByCluster || group.Group == measure.UnknownNode)
 	hasRoom := hasNodes && hasPods

@@ -173,8 +173,8 @@ func (l *loader) readController(o snapshot.Object) error {
 
 // NodeFacts is a row of node_facts.sql.
 type NodeFacts struct {
-	Name, Pool, Zone, InstanceType string
-	IsSpot, IsReady, IsCordoned    bool
+	Name, Pool, Zone, InstanceType, CapacityType string
+	IsSpot, IsReady, IsCordoned                  bool
 }
 
 // ReadNodeFacts returns them by the nodes' names.
@@ -196,7 +196,7 @@ func (l *loader) readTables(ctx context.Context, e *engine.Engine, m *archive.Ma
 	}
 	for i, node := range l.input.Nodes {
 		facts := nodes[node.Name]
-		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, InstanceType: facts.InstanceType, Spot: facts.IsSpot}
+		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, InstanceType: facts.InstanceType, CapacityType: facts.CapacityType, Spot: facts.IsSpot}
 	}
 	pods := make(map[string]*cluster.Pod, len(l.input.Pods))
 	for _, pod := range l.input.Pods {

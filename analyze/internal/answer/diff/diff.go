@@ -9,6 +9,7 @@ import (
 
 	"kubesnap/analyze/internal/answer/capacity"
 	"kubesnap/analyze/internal/answer/change"
+	"kubesnap/analyze/internal/answer/cost"
 	"kubesnap/analyze/internal/answer/measure"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/snapshot"
@@ -29,6 +30,8 @@ type Report struct {
 	Nodes, Workloads, Troubles []Change
 	// Caveats say what could not be compared.
 	Caveats []Caveat
+	// Cost is set by the caller, if it has prices.
+	Cost    *cost.Comparison
 	Notices snapshot.Notices
 }
 

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/schema"
 )
 
 // Grouping is a way to sort nodes, or pods, into groups.
@@ -23,7 +25,10 @@ type Grouping struct {
 	expression string
 }
 
-const spotOrNot = "if(n.is_spot = 1, 'spot', 'on-demand')"
+const (
+	spotOrNot      = "if(n.is_spot = 1, 'spot', 'on-demand')"
+	namespaceLabel = "ns.namespace_label"
+)
 
 // The groupings that need no label.
 var (
@@ -72,6 +77,8 @@ func ParseGrouping(text string) (Grouping, error) {
 		return Grouping{Label: key}, nil
 	case key != "" && (word == "pod-label" || word == "node-label"):
 		return ByLabel(key, word == "pod-label"), nil
+	case key != "" && word == "namespace-label":
+		return Grouping{word + ":" + key, true, key, namespaceLabel}, nil
 	}
 	var names []string
 	for _, known := range namedGroupings {
@@ -80,7 +87,7 @@ func ParseGrouping(text string) (Grouping, error) {
 		}
 		names = append(names, known.Name)
 	}
-	names = append(names, "label:KEY", "node-label:KEY", "pod-label:KEY")
+	names = append(names, "label:KEY", "node-label:KEY", "pod-label:KEY", "namespace-label:KEY")
 	return Grouping{}, fmt.Errorf("not a way to group%s\nThe ways are %s.", human.DidYouMean(text, names), strings.Join(names, ", "))
 }
 
@@ -95,6 +102,8 @@ type GroupingChoice struct {
 func ChooseGrouping(ctx context.Context, e *engine.Engine, asked Grouping, snapshots []*archive.Manifest) (GroupingChoice, error) {
 	hasNodes := func(m *archive.Manifest) bool { return snapshot.Cover(m, snapshot.NodeKind, nil).Some() }
 	switch {
+	case asked.expression == namespaceLabel:
+		return GroupingChoice{Grouping: asked}, checkNamespaceLabel(ctx, e, asked.Label, snapshots)
 	case asked.expression != "":
 		return GroupingChoice{Grouping: asked}, nil
 	case asked.Label == "" && slices.ContainsFunc(snapshots, hasNodes):
@@ -117,6 +126,23 @@ func ChooseGrouping(ctx context.Context, e *engine.Engine, asked Grouping, snaps
 	return GroupingChoice{}, human.Usagef("no node or pod has the label %q%s\nTo list the labels: kubesnap query 'SELECT key FROM node_labels UNION SELECT key FROM pod_labels'",
 		asked.Label, human.DidYouMean(asked.Label, keys))
 }
+
+// checkNamespaceLabel keeps a slip, or a dump without Namespaces, from putting everything in one group.
+func checkNamespaceLabel(ctx context.Context, e *engine.Engine, key string, snapshots []*archive.Manifest) error {
+	if !slices.ContainsFunc(snapshots, func(m *archive.Manifest) bool { return snapshot.Listed(m, namespaceKind) }) {
+		return errors.New("the labels of namespaces are not known, since no Namespace was collected")
+	}
+	var keys []string
+	for _, some := range newestFirst(snapshots) {
+		found, err := engine.Select[string](ctx, e, some.Statement("namespace_label_keys", nil))
+		if keys = append(keys, found...); err != nil || slices.Contains(keys, key) {
+			return err
+		}
+	}
+	return human.Usagef("no namespace has the label %q%s\nTo list the labels: kubesnap query 'SELECT name, labels FROM namespaces'", key, human.DidYouMean(key, keys))
+}
+
+var namespaceKind = schema.Kind{Name: "Namespace"}
 
 // SQL gives the name of a row's group, which is never NULL for a pod that has a node.
 func (g Grouping) SQL() string {
@@ -141,9 +167,16 @@ func (g Grouping) Namespaces(group string, selected []string) []string {
 	return nil
 }
 
+// TellsGroups reports whether a snapshot says which group each of its pods is in, as far as that takes more than pods and nodes.
+func (g Grouping) TellsGroups(m *archive.Manifest) bool {
+	return g.expression != namespaceLabel || snapshot.Listed(m, namespaceKind)
+}
+
 // Gaps returns why a snapshot cannot give every group its figures.
 func (g Grouping) Gaps(m *archive.Manifest, selected []string) snapshot.Gaps {
-	if g.OfPods {
+	if !g.TellsGroups(m) {
+		return append(snapshot.GapsIn(m, selected, snapshot.PodKind), snapshot.GapsIn(m, m.Namespaces, namespaceKind)...)
+	} else if g.OfPods {
 		return snapshot.GapsIn(m, selected, snapshot.PodKind)
 	}
 	return snapshot.GapsIn(m, nil, snapshot.PodKind, snapshot.NodeKind)

@@ -31,6 +31,14 @@ func (p Params) NodeLabel() string {
 	return p.By.Label
 }
 
+// NamespaceLabel is the key of their namespaces that pods are grouped by, or "".
+func (p Params) NamespaceLabel() string {
+	if p.By.expression != namespaceLabel {
+		return ""
+	}
+	return p.By.Label
+}
+
 // Rollup has the same resources for most questions, so that they share their cached rows.
 func (p Params) Rollup() Params {
 	return Params{By: p.By, Resources: Standard.With(p.Resources...), Prefix: "history."}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kubesnap/analyze/internal/answer/price"
 	"kubesnap/analyze/internal/answer/whatif"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/simulate/scenario"
@@ -74,6 +75,14 @@ type Report struct {
 	Proof *whatif.Report
 	// Command is the command line that repeats the Proof, if the caller has set it.
 	Command string
+	// Cost is that of the nodes, if the caller has set it with Price.
+	Cost *price.Change
+}
+
+// Price compares the snapshot's nodes with those that the plan leaves. Without a list it returns nil.
+func (r *Report) Price(prices *price.List) *price.Change {
+	before := r.Outcome.Cluster.Input.Nodes
+	return prices.Compare(before, append(r.Outcome.Remaining(), r.Request.SpotKept(before)...), r.Proof.Snapshot.Time)
 }
 
 // Compute makes a plan. The namespaces are those in which the changes' workloads are looked for.

@@ -66,7 +66,7 @@ func (s *Series) each(visit func(snapshot int, point Point)) {
 			sum, nodes, cells = cells[0].of[at], cells[0].nodes, cells[1:]
 		}
 		hasNodes := r.hasNodes[i] && !s.By.OfPods && s.Group != measure.Pending
-		hasPods := r.hasPods[i] && snapshot.CoversNamespaces(m, namespaces) && (hasNodes || !needsNodes)
+		hasPods := r.hasPods[i] && snapshot.CoversNamespaces(m, namespaces) && (hasNodes || !needsNodes) && s.By.TellsGroups(m)
 		visit(i, Point{
 			Time: m.Time, Nodes: nodes.If(hasNodes), Alloc: exact(sum.Alloc).If(hasNodes), Free: exact(sum.Free).If(hasNodes && hasPods),
 			Eff: exact(sum.Eff).If(hasPods), Pending: exact(sum.Pending).If(hasPods), Demand: exact(sum.Eff + sum.Pending).If(hasPods),

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/answer/clusterstate"
+	"kubesnap/analyze/internal/answer/price"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/simulate/cluster"
 	"kubesnap/analyze/internal/simulate/manifest"
@@ -31,8 +32,10 @@ type Report struct {
 	// Tried has the verdict on each snapshot, if this report is of the worst among several.
 	Tried []Trial
 	// Age is set, in seconds, if a gate runs on an old snapshot. TooOld says that it is older than was allowed.
-	Age     int64
-	TooOld  bool
+	Age    int64
+	TooOld bool
+	// Cost is that of the nodes, if prices were given.
+	Cost    *price.Change
 	Notices snapshot.Notices
 }
 

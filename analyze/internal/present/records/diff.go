@@ -26,6 +26,7 @@ type comparison struct {
 	NewlyPending measure.Amount `json:"newly_pending"`
 	Changes      []nestedChange `json:"changes"`
 	Caveats      []string       `json:"caveats"`
+	Cost         *costChange    `json:"monthly_cost"`
 }
 
 // changeOf has details of the type D: a list where formats can nest, else one text.
@@ -68,7 +69,10 @@ func Diff(out output.Output, reports []*diff.Report) error {
 	var nested []comparison
 	var flat []flatChange
 	for _, r := range reports {
-		record := comparison{span{r.To.Cluster, r.From.Time, r.To.Time}, r.Namespaces, totalsOf(r), r.NewlyPending, nil, words.DiffCaveats(r)}
+		record := comparison{span{r.To.Cluster, r.From.Time, r.To.Time}, r.Namespaces, totalsOf(r), r.NewlyPending, nil, words.DiffCaveats(r), nil}
+		if r.Cost != nil {
+			record.Cost = costChangeOf(&r.Cost.Change)
+		}
 		for _, c := range slices.Concat(layout.First(r.Nodes, out.Top), layout.First(r.Workloads, out.Top), layout.First(r.Troubles, out.Top)) {
 			var managers []string
 			for _, writer := range c.By {

@@ -20,6 +20,7 @@ type nodePlan struct {
 	NotEvaluated []string       `json:"not_evaluated"`
 	Notes        []string       `json:"notes"`
 	SnapshotTS   int64          `json:"snapshot_ts"`
+	Cost         *costChange    `json:"monthly_cost"`
 }
 
 type poolPlan struct {
@@ -66,7 +67,7 @@ type unplacedPods struct {
 func Plan(out output.Output, r *plan.Report) error {
 	d := nodePlan{
 		Summary: words.PlanHeadline(r), Fits: r.Proof.Fits, Passes: r.Proof.Passes(), Command: orNull(r.Command), SnapshotTS: r.Proof.Snapshot.Time,
-		NotEvaluated: words.Facts(r.Outcome.NotEvaluated), Notes: append(words.PlanNotes(r), words.Facts(r.Outcome.Notes)...),
+		Cost: costChangeOf(r.Cost), NotEvaluated: words.Facts(r.Outcome.NotEvaluated), Notes: append(words.PlanNotes(r), words.Facts(r.Outcome.Notes)...),
 	}
 	for _, pool := range r.Pools {
 		d.Pools = append(d.Pools, poolPlanOf(pool, out.Top))

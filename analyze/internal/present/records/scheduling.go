@@ -73,6 +73,7 @@ type simulation struct {
 	PreemptionWouldHelp  bool           `json:"preemption_would_help"`
 	IgnoredObjects       int            `json:"ignored_objects"`
 	Tried                []trial        `json:"tried"`
+	Cost                 *costChange    `json:"monthly_cost"`
 }
 
 type blocker struct {
@@ -181,7 +182,7 @@ func WhatIf(out output.Output, r *whatif.Report) error {
 	}
 	d := simulation{
 		verdict: verdictOf(r.Fits, &r.Placement), Summary: words.WhatIfHeadline(r), Changes: words.Changes(r), PlacedOn: r.Onto,
-		AlreadyPending: r.AlreadyPending, AlreadyPendingPlaced: r.AlreadyPendingPlaced,
+		AlreadyPending: r.AlreadyPending, AlreadyPendingPlaced: r.AlreadyPendingPlaced, Cost: costChangeOf(r.Cost),
 		NotRecreated: r.NotRecreated, NotEvaluated: words.Facts(r.NotEvaluated), Notes: append([]string{words.Disclaimer(r.Preempt)}, words.Facts(r.Notes)...),
 	}
 	if d.addSteps(r); r.Headroom != nil {

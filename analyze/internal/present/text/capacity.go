@@ -19,7 +19,7 @@ type rowColumn = column[capacity.Row]
 
 // Capacity prints a report for each cluster.
 func Capacity(out output.Output, reports []*capacity.Report) error {
-	return forClusters(out, reports, func(r *capacity.Report) string { return r.Snapshot.Cluster }, printCapacity)
+	return forFleet(out, reports, printFleetCapacity, func(r *capacity.Report) string { return r.Snapshot.Cluster }, printCapacity)
 }
 
 func printCapacity(p *page, r *capacity.Report) {

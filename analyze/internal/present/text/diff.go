@@ -16,6 +16,9 @@ var changeStyles = map[diff.Type]output.Style{diff.Added: output.Green, diff.Rem
 
 func printDiff(p *page, r *diff.Report) {
 	p.say(output.Bold, words.DiffHeadline(r))
+	if r.Cost != nil {
+		p.say(output.Plain, words.CostChange("Run rate", &r.Cost.Change), words.CostMoves(r.Cost))
+	}
 	for _, section := range words.DiffSections(r) {
 		lines, hidden := layout.Top(section, p.Top)
 		for _, line := range lines {

@@ -27,6 +27,7 @@ func Plan(out output.Output, r *plan.Report) error {
 		style, check = output.Red, "To see what is left:"
 	}
 	p.say(style, words.PlanHeadline(r))
+	p.say(output.Plain, words.CostChange("Cost of the nodes", r.Cost))
 	p.blank()
 	if table(p, planColumns, r.Pools); p.NoHeader {
 		return p.err

@@ -20,7 +20,7 @@ const mostPeriods = 5
 
 // Trend prints a report for each cluster, by its first grouping.
 func Trend(out output.Output, reports []*trend.Report) error {
-	return forClusters(out, reports, (*trend.Report).Cluster, printTrend)
+	return forFleet(out, reports, printFleetTrend, (*trend.Report).Cluster, printTrend)
 }
 
 func printTrend(p *page, r *trend.Report) {

@@ -38,6 +38,7 @@ func WhatIf(out output.Output, r *whatif.Report) error {
 	printLosses(p, r)
 	p.lines(output.Plain, "", words.Order(r)...)
 	p.lines(output.Yellow, "Nothing recreates a bare pod, though room was sought for each: ", p.list(r.NotRecreated, 3))
+	p.lines(output.Plain, "", words.WhatIfCost(r))
 	printCaveats(p, "", r.Caveats)
 	p.lines(output.Plain, "", words.Advice(r)...)
 	if len(r.Changes) > 0 {

@@ -65,6 +65,7 @@ var noticeWordings = [snapshot.CodeCount]string{
 	snapshot.InGap:                "{time} lies in a gap in the recording of {subject} ({name}), so this is the last known moment before it, {from}",
 	snapshot.GapsInPeriod:         "{subject} may be missing rows: the recording of {name} has gaps, the first at {time}; the table recording_gaps lists them",
 	snapshot.NotRecorded:          "{subject} has no rows for {name}: 'kubesnap record' has stored none for the period",
+	snapshot.ClusterCannotAnswer:  "cluster {subject} is left out: {error}",
 	snapshot.SearchFailed:         "other snapshots could not be searched: {error}",
 }
 

@@ -184,6 +184,11 @@ func WorstOf(r *whatif.Report) string {
 		either(len(fitting) > 0, fmt.Sprint(len(fitting)), "none")), "")
 }
 
+// WhatIfCost is empty without prices.
+func WhatIfCost(r *whatif.Report) string {
+	return CostChange("Cost of the nodes"+either(r.Drain != nil, ", if the drained ones are deleted", ""), r.Cost)
+}
+
 // Untried counts the snapshots on which a scenario made no sense, or is "".
 func Untried(r *whatif.Report) string {
 	failed := slices.DeleteFunc(slices.Clone(r.Tried), func(t whatif.Trial) bool { return t.Err == nil })

@@ -86,8 +86,8 @@ func (in Input) LimitsOf(pool string) corev1.ResourceList {
 // Node is a node with the groups that a scenario can lose it by.
 type Node struct {
 	*corev1.Node
-	Pool, Zone, InstanceType string
-	Spot                     bool
+	Pool, Zone, InstanceType, CapacityType string
+	Spot                                   bool
 }
 
 // The kinds that Input.Missing is asked about, besides Pod and Node.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -13,10 +14,20 @@ import (
 
 // Drain is what draining some nodes comes to.
 type Drain struct {
+	Nodes    []cluster.Node
 	Ends     bool
 	Blockers []Blocker
 	// LocalData names the evicted pods whose emptyDir volumes go with them.
 	LocalData []string
+}
+
+// Remaining returns the nodes that there are in the end, once those that were drained are deleted.
+func (o *Outcome) Remaining() []cluster.Node {
+	drained := map[string]bool{}
+	for _, node := range cmp.Or(o.Drain, &Drain{}).Nodes {
+		drained[node.Name] = true
+	}
+	return slices.DeleteFunc(o.Cluster.Nodes(), func(node cluster.Node) bool { return drained[node.Name] })
 }
 
 // Blocker keeps a node from being drained or removed.
@@ -109,7 +120,7 @@ func (s *simulation) drain(scheduler *cluster.Scheduler, nodes []cluster.Node, a
 		return
 	}
 	o, e := s.outcome, newEvictor(s.Cluster)
-	o.Drain = &Drain{}
+	o.Drain = &Drain{Nodes: nodes}
 	for _, node := range nodes {
 		s.drainNode(scheduler, e, node.Name, attempt)
 	}

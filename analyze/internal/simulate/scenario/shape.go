@@ -75,6 +75,10 @@ func (shape Shape) Model(pool []cluster.Node, zone string) cluster.Node {
 	}
 	relabel(&model.Zone, zone, corev1.LabelTopologyZone)
 	relabel(&model.InstanceType, shape.InstanceType, corev1.LabelInstanceTypeStable)
+	if shape.InstanceType == "" && (!shape.Allocatable.Cpu().IsZero() || !shape.Allocatable.Memory().IsZero()) {
+		model.InstanceType = "" // A machine of another size has another type, and another price.
+	}
+	model.Status.Capacity = admission.WithDefaults(shape.Allocatable, model.Status.Capacity)
 	model.Status.Allocatable = admission.WithDefaults(shape.Allocatable, model.Status.Allocatable)
 	return model
 }

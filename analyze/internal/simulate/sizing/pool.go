@@ -96,9 +96,7 @@ func (s *search) findPools(ctx context.Context) error {
 		}
 		p := &pool{name: name, original: original[name], limits: s.input.LimitsOf(name)}
 		p.nodes = slices.DeleteFunc(live[name], func(node cluster.Node) bool { return p.has(node) && isIn(node, s.Changes.Drain) })
-		p.spot = slices.DeleteFunc(slices.Clone(p.original), func(node cluster.Node) bool {
-			return !s.SurviveSpot || !node.Spot || isIn(node, slices.Concat(s.Changes.Lose, s.Changes.Drain))
-		})
+		p.spot = s.SpotKept(p.original)
 		shape, hasNodeType := types[name]
 		if shape.Pool, p.hasNodeType = name, hasNodeType; hasNodeType || len(p.original) > 0 {
 			p.offers = s.offersOf(p, shape, controllers)
@@ -106,6 +104,13 @@ func (s *search) findPools(ctx context.Context) error {
 		s.pools = append(s.pools, p)
 	}
 	return nil
+}
+
+// SpotKept returns those of the nodes that a plan keeps, though its outcome is without them.
+func (r Request) SpotKept(nodes []cluster.Node) []cluster.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node cluster.Node) bool {
+		return !r.SurviveSpot || !node.Spot || isIn(node, slices.Concat(r.Changes.Lose, r.Changes.Drain))
+	})
 }
 
 // has reports whether a node is one of the snapshot's.

@@ -1,0 +1,192 @@
+// Package cost divides the prices of a cluster's nodes and volumes among those who use them.
+package cost
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/answer/price"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
+	"kubesnap/schema"
+)
+
+// Groups that no label value can clash with.
+const (
+	// Idle is what no pod requests.
+	Idle = "(idle)"
+	// Unclaimed holds the volumes that have no claim.
+	Unclaimed = "(unclaimed)"
+	// Unmounted holds, among groups of nodes, the volumes that no pod uses.
+	Unmounted = "(unmounted)"
+)
+
+// Options says what to compute.
+type Options struct {
+	By measure.Grouping
+	// Prices may be nil.
+	Prices *price.List
+	// ShareIdle spreads each resource's idle cost over the groups of pods, by what they pay for that resource.
+	ShareIdle bool
+	// Namespaces narrows the rows. It does not change what those namespaces pay.
+	Namespaces []string
+}
+
+// Costs are amounts of money.
+type Costs struct {
+	CPU, Memory, GPU, Volume float64
+	// Idle is the part of the total that no pod requests, and Estimated the part that rests on the default rates.
+	Idle, Estimated float64
+}
+
+// Total adds up the four kinds.
+func (c Costs) Total() float64 { return c.CPU + c.Memory + c.GPU + c.Volume }
+
+// Add adds others to these.
+func (c *Costs) Add(o Costs) {
+	*c = Costs{c.CPU + o.CPU, c.Memory + o.Memory, c.GPU + o.GPU, c.Volume + o.Volume, c.Idle + o.Idle, c.Estimated + o.Estimated}
+}
+
+// Row is one group. A group of nodes pays for their idle room too.
+type Row struct {
+	Group string
+	Costs
+}
+
+// Report is what one cluster costs: in a month at the rate of one snapshot, or in a period.
+type Report struct {
+	Options
+	Cluster string
+	// Snapshot is set for a run rate, and else Period.
+	Snapshot *archive.Manifest
+	Period   *Period
+	// Rows come dearest first, and add up to Total.
+	Rows  []Row
+	Total Costs
+	// Unpriced names the instance types and storage classes that have no price.
+	Unpriced []string
+	// VolumesMissing is set if a snapshot cannot tell which volumes there are.
+	VolumesMissing bool
+	Notices        snapshot.Notices
+}
+
+// Usable reports whether a snapshot tells what each group pays.
+func (o Options) Usable(m *archive.Manifest) bool { return o.gaps(m) == nil }
+
+func (o Options) gaps(m *archive.Manifest) snapshot.Gaps {
+	if gaps := measure.ByCluster.Gaps(m, nil); gaps != nil {
+		return gaps
+	}
+	return o.By.Gaps(m, nil)
+}
+
+// Compute gives the run rate of a snapshot.
+func Compute(ctx context.Context, e *engine.Engine, m *archive.Manifest, options Options) (*Report, error) {
+	if gaps := options.gaps(m); gaps != nil {
+		return nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("the costs of %s cannot be told: %s", snapshot.Name(m.Ref()), gaps))
+	}
+	const month = price.HoursAMonth * 3600
+	r := &Report{Options: options, Cluster: m.Cluster, Snapshot: m, VolumesMissing: lacksVolumes(m)}
+	sums, err := options.read(ctx, e, engine.Over{History: []*archive.Manifest{m}}, query{Spans: []span{{m.Time, m.Time, month, month}}})
+	r.fill(sums)
+	r.Notices = e.TakeNotices()
+	return r, err
+}
+
+func lacksVolumes(m *archive.Manifest) bool {
+	return !snapshot.Listed(m, schema.Kind{Name: "PersistentVolumeClaim"}) && !snapshot.Listed(m, schema.Kind{Name: "PersistentVolume"})
+}
+
+// query is what cost_groups.sql sees.
+type query struct {
+	measure.Params
+	Prices   engine.Prices
+	Spans    []span
+	Recorded *interval
+	Cached   bool
+}
+
+// span is some time for which a snapshot stands, at one set of prices.
+type span struct{ Snapshot, PricedAt, NodeSeconds, VolumeSeconds int64 }
+
+// Columns names each line's group.
+func (q query) Columns() string {
+	switch {
+	case q.By == measure.ByCluster:
+		return `p.cluster AS "group"`
+	case q.By.OfPods:
+		return fmt.Sprintf(`CASE WHEN p.charge = 'idle' THEN '%s' WHEN p.namespace IS NULL THEN '%s' ELSE %s END AS "group"`, Idle, Unclaimed, q.By.SQL())
+	}
+	return fmt.Sprintf(`CASE WHEN n.name IS NOT NULL THEN %s WHEN p.namespace IS NULL THEN '%s' ELSE '%s' END AS "group"`, q.By.SQL(), Unclaimed, Unmounted)
+}
+
+// sum is a row of cost_groups.sql.
+type sum struct {
+	Group                               string
+	IsIdle, IsSelected                  bool
+	CPU, Memory, GPU, Volume, Estimated float64
+	Unpriced                            []string
+}
+
+func (s sum) costs() Costs {
+	costs := Costs{CPU: s.CPU, Memory: s.Memory, GPU: s.GPU, Volume: s.Volume, Estimated: s.Estimated}
+	if s.IsIdle {
+		costs.Idle = costs.Total()
+	}
+	return costs
+}
+
+func (o Options) read(ctx context.Context, e *engine.Engine, over engine.Over, q query) ([]sum, error) {
+	q.Params, q.Prices = measure.Params{By: o.By, Namespaces: o.Namespaces, Prefix: "history."}, o.Prices.ForSQL()
+	return engine.Select[sum](ctx, e, over.Statement("cost_groups", q))
+}
+
+func (r *Report) fill(sums []sum) {
+	var idle, used Costs
+	for _, s := range sums {
+		if s.IsIdle {
+			idle.Add(s.costs())
+		} else {
+			used.Add(s.costs())
+		}
+	}
+	share := r.ShareIdle && r.By.OfPods && used.Total() > used.Volume
+	at := map[string]int{}
+	for _, s := range sums {
+		costs := s.costs()
+		if !s.IsSelected || share && s.IsIdle {
+			continue
+		} else if share {
+			costs.Add(shareOf(idle, costs, used))
+		}
+		if _, seen := at[s.Group]; !seen {
+			at[s.Group], r.Rows = len(r.Rows), append(r.Rows, Row{Group: s.Group})
+		}
+		r.Rows[at[s.Group]].Add(costs)
+		r.Total.Add(costs)
+		r.Unpriced = append(r.Unpriced, s.Unpriced...)
+	}
+	slices.Sort(r.Unpriced)
+	r.Unpriced = slices.Compact(r.Unpriced)
+	slices.SortFunc(r.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Group, b.Group)) })
+}
+
+// shareOf is a group's part of the idle costs. A resource that nobody requests goes by what each pays for the nodes.
+func shareOf(idle, own, all Costs) Costs {
+	part := func(ofOwn, ofAll float64) float64 {
+		if ofAll > 0 {
+			return ofOwn / ofAll
+		}
+		return (own.CPU + own.Memory + own.GPU) / (all.CPU + all.Memory + all.GPU)
+	}
+	share := Costs{CPU: idle.CPU * part(own.CPU, all.CPU), Memory: idle.Memory * part(own.Memory, all.Memory), GPU: idle.GPU * part(own.GPU, all.GPU)}
+	if share.Idle = share.Total(); share.Idle > 0 {
+		share.Estimated = idle.Estimated * share.Idle / idle.Total()
+	}
+	return share
+}

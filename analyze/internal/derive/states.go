@@ -1,0 +1,97 @@
+package derive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/valyala/fastjson"
+
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
+)
+
+// States returns files with the rows that a table of pods or of nodes gets for each state of those objects in a stretch: in
+// the snapshot that it starts from, with a sequence of 0, and in its segments. A pod counts only once it has a node.
+func (d *Deriver) States(ctx context.Context, table *schema.Table, stretch []*archive.Manifest) (paths []string, err error) {
+	search := snapshot.Search{Kinds: table.Needs[:1]}
+	add := func(source archive.File, read func(visit func(tablefile.Change) error) error) error {
+		key := "states of " + table.Name + rulesOf(table) + source.SHA256
+		path, _, err := d.cache.File(key, fileName(key), func(out io.Writer) ([]byte, error) { return nil, writeStates(out, table, read) })
+		paths = append(paths, path)
+		return err
+	}
+	base, err := d.archive.Manifest(ctx, archive.Ref{Cluster: stretch[0].Cluster, Time: stretch[0].Segment.Base})
+	if err == nil {
+		objects, _ := base.File("objects")
+		err = add(objects, func(visit func(tablefile.Change) error) error {
+			return snapshot.Objects(ctx, d.archive, base, search, func(o snapshot.Object) error { return visit(tablefile.Change{Type: schema.Added, Object: o}) })
+		})
+	} else if errors.Is(err, archive.ErrGone) { // That is a gap, of which the caller tells.
+		err = nil
+	}
+	for _, file := range filesOf(stretch, schema.Changes()) {
+		if err != nil {
+			break
+		}
+		err = add(file, func(visit func(tablefile.Change) error) error {
+			fetched, err := d.archive.Journal().Fetch(ctx, []archive.File{file})
+			if err != nil {
+				return archive.InJournal(err)
+			}
+			return tablefile.ReadChanges(ctx, fetched[0], search, nil, visit)
+		})
+	}
+	return paths, err
+}
+
+func writeStates(out io.Writer, table *schema.Table, read func(visit func(tablefile.Change) error) error) error {
+	writer := tablefile.NewWriter(out, &schema.Table{Name: table.Name, Columns: append([]schema.Column{
+		{Name: "change_ts", Type: schema.BigInt}, {Name: "sequence", Type: schema.BigInt}, {Name: "change_type", Type: schema.Text}, {Name: "bound_ts", Type: schema.BigInt},
+	}, table.Columns...)})
+	var extractor schema.Extractor
+	var parser fastjson.Parser
+	var encoded []byte
+	err := read(func(c tablefile.Change) error {
+		object, err := parser.ParseBytes(c.JSON)
+		if err != nil || table.Needs[0] == snapshot.PodKind && len(object.GetStringBytes("spec", "nodeName")) == 0 {
+			return err
+		}
+		encoded = encoded[:0]
+		o, err := extractor.Extract(c.JSON, func(of *schema.Table, row schema.Row) {
+			if of == table {
+				encoded = tablefile.AppendRow(encoded, of, row)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		// A pod's owners may be gone, so its workload is what it alone tells.
+		var index schema.Index
+		index.Add(&o)
+		return tablefile.EachRow(encoded, func(_ *schema.Table, row schema.Row) (err error) {
+			index.Settle(table, row, func(_ *schema.Table, row schema.Row) {
+				state := append(c.Row()[:3], schema.Value{Type: schema.BigInt, Int: cmp.Or(scheduledAt(object), c.Created, c.Time)})
+				err = writer.WriteRow(append(state, row...))
+			})
+			return err
+		})
+	})
+	return cmp.Or(err, writer.Close())
+}
+
+// scheduledAt is 0 for a pod that no scheduler has bound, which had its node from the start.
+func scheduledAt(pod *fastjson.Value) int64 {
+	for _, condition := range pod.GetArray("status", "conditions") {
+		if string(condition.GetStringBytes("type")) == "PodScheduled" && string(condition.GetStringBytes("status")) == "True" {
+			if at, err := time.Parse(time.RFC3339, string(condition.GetStringBytes("lastTransitionTime"))); err == nil {
+				return at.Unix()
+			}
+		}
+	}
+	return 0
+}

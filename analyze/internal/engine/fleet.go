@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/archive"
+)
+
+// RunForEach asks one of our saved queries of each selector's cluster alone, and gives all the rows as one result, with a last
+// column cluster. A cluster that cannot answer is left out with a notice, unless none can. A query that has such a column
+// already keeps the clusters apart by itself, and is run as it is.
+func (e *Engine) RunForEach(ctx context.Context, script Script, selectors []*snapshot.Selector, read func(*Rows) error) error {
+	if err := e.ready(); err != nil {
+		return err
+	}
+	const table = `temp."each cluster"`
+	defer func() { _ = e.conn.Exec(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS "+table) }() // If it stays, creating it again fails aloud.
+	into, answered := "CREATE TEMP TABLE "+table+" AS ", false
+	var firstGap error
+	for _, selector := range selectors {
+		r := e.userRun(ctx, sqltext.Statements(script.Text)[0], selector, script.BuiltIn)
+		err := e.Consistently(selector, func() error {
+			return r.execute(ctx, func() error {
+				return e.conn.Exec(ctx, fmt.Sprintf("%sSELECT *, %s AS cluster FROM (%s\n)", into, sqltext.Quote(selector.Cluster), r.statement.Text))
+			})
+		})
+		if err == nil && !answered && e.namesClusterTwice(ctx, table) {
+			e.notices = nil
+			return e.Run(ctx, script, read)
+		}
+		if _, lacksTable := errors.AsType[*snapshot.NotCollectedError](err); lacksTable || errors.Is(err, archive.ErrNoSnapshot) {
+			firstGap = cmp.Or(firstGap, err)
+			e.notices.Add(snapshot.Notice{Code: snapshot.ClusterCannotAnswer, Subject: selector.Cluster, Err: err})
+		} else if err != nil {
+			return err
+		} else {
+			into, answered = "INSERT INTO "+table+" ", true
+			e.notices.Add(selector.Unused()...)
+		}
+	}
+	e.notices = slices.DeleteFunc(e.notices, func(n snapshot.Notice) bool { return n.Code == snapshot.Chosen || !answered })
+	if !answered {
+		return firstGap
+	}
+	script.Text, script.Selector = "FROM "+table, selectors[0]
+	return e.Run(ctx, script, read)
+}
+
+// namesClusterTwice relies on DuckDB numbering a column whose name is taken.
+func (e *Engine) namesClusterTwice(ctx context.Context, table string) bool {
+	return e.conn.Exec(ctx, "SELECT cluster_1 FROM "+table+" LIMIT 0") == nil
+}

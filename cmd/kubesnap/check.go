@@ -1,0 +1,59 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/internal/human"
+)
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "check",
+		Category:  groupAnswer,
+		Usage:     "Hold capacity to limits, for cron: exit 4 unless all are known to be kept",
+		UsageText: "kubesnap check [flags]",
+		Description: `A limit that no flag gives is taken from checks: in the config.
+
+Examples:
+  kubesnap check --max-requested 85% --max-pending 0 --min-days-left 30 --survive zone --max-age 26h
+  kubesnap check --all-clusters --quiet --metrics-file capacity.prom`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "by", Usage: "check each `GROUP` of nodes, as in capacity (default: pool)"},
+			&cli.StringFlag{Name: "max-requested", Usage: "the `PERCENT` of CPU, memory, pod slots or any accelerator"},
+			&cli.StringFlag{Name: "max-pending", Usage: "the most `PODS` that may wait for a node"},
+			&cli.StringFlag{Name: "min-days-left", Usage: "the fewest `DAYS` until room runs out or pods go pending"},
+			&cli.StringSliceFlag{Name: "survive", Usage: "the pods must fit after a `LOSS`: any zone, any node, or spot"},
+			&cli.StringFlag{Name: "max-age", Usage: "the `AGE` that the snapshot may have"},
+			&cli.StringFlag{Name: "metrics-file", Usage: "write capacity, days left and the checks to `FILE`, for Prometheus"},
+			quietFlag(),
+		}, outputFlags(), snapshotFlags(atFlag(), sinceFlag(), allClustersFlag())),
+		Action: runCheck,
+	}
+}
+
+func runCheck(c *cli.Context) error {
+	if c.NArg() > 0 {
+		return human.Usagef("check takes no arguments\nGive each limit with its flag, such as --max-pending 0.")
+	}
+	// An unset shell variable must not switch a check off.
+	for _, name := range []string{"max-requested", "max-pending", "min-days-left", "max-age", "metrics-file"} {
+		if c.IsSet(name) && c.String(name) == "" {
+			return human.Usagef("--%s is empty\nGive it a value, or leave it out.", name)
+		}
+	}
+	passes := false
+	err := answer(c, func(session *analyze.Session, out analyze.Output) (err error) {
+		passes, err = session.Check(c.Context, analyze.CheckOptions{
+			By: c.String("by"), MaxRequested: c.String("max-requested"), MaxPending: c.String("max-pending"), MinDaysLeft: c.String("min-days-left"),
+			Survive: c.StringSlice("survive"), MaxAge: c.String("max-age"), MetricsFile: c.String("metrics-file"), Quiet: c.Bool("quiet"),
+		}, out)
+		return err
+	})
+	if err == nil && !passes {
+		return &exitError{code: exitDoesNotFit}
+	}
+	return err
+}
