@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -47,11 +48,32 @@ func (b *bench) history() {
 	results := race(2*b.runs+1,
 		b.answering(want.String(), b.duckdbShell(fmt.Sprintf(sql, "'"+year+"/pods/*/*/*.parquet'"))...),
 		b.answering(want.String(), b.query(year, fmt.Sprintf(sql, "history.pods"))...),
-		showing("trend"), showing("report", "--out", "-"))
+		showing("trend"), showing("report", "--out", "-"), b.costOfYear(year, nights))
 	const peer = "That sum in the DuckDB shell"
 	within("A sum by snapshot over 365", results[1], peer, results[0], 1.65, 0)
 	within("`trend` over those 365", results[2], peer, results[0], 5, 0)
 	within("`report` over those 365", results[3], peer, results[0], 15, 0)
+	within("`cost` by namespace over those 365", results[4], peer, results[0], 3, 0)
+}
+
+// costOfYear must come to each night's nodes at the default rates, for 24 hours.
+func (b *bench) costOfYear(year string, nights int) func() timing {
+	const sql = "SELECT 24 * sum(cpu_cap * if(is_spot, 0.006655, 0.031611) + mem_cap / 2 ** 30 * if(is_spot, 0.000892, 0.004237) + coalesce(gpu_alloc, 0) * 0.95) FROM history.nodes"
+	want := must(strconv.ParseFloat(strings.TrimSpace(b.once(b.query(year, sql)...).stdout), 64))
+	return func() timing {
+		t := b.once(b.kubesnap, "cost", "--archive", year, "--since", "first", "--until", fmt.Sprint(firstSnapshot.AddDate(0, 0, nights).Unix()-1), "-o", "json")
+		var rows []struct {
+			Total  float64 `json:"total_cost"`
+			Volume float64 `json:"volume_cost"`
+		}
+		check(json.Unmarshal([]byte(t.stdout), &rows))
+		var got float64
+		for _, row := range rows {
+			got += row.Total - row.Volume
+		}
+		wantAnswer("the cost of a year's nodes", fmt.Sprintf("%.0f", got), fmt.Sprintf("%.0f", want))
+		return t
+	}
 }
 
 // upgrade measures the first trend after an upgrade, which checks every file and sums it up.
