@@ -22,16 +22,22 @@ func reportCommand() *cli.Command {
 		Category:  groupAnswer,
 		Usage:     "Write a capacity report as one HTML file, to look at and pass on",
 		UsageText: "kubesnap report [flags]",
-		Description: `The page opens with what runs out, what is pending and what changed, then charts the history
-up to --at. It needs no network and no server. A new file is readable only by you.
+		Description: `The page opens with what runs out, what is pending, whether a zone can be lost, what it costs
+and what changed, then charts the history up to --at. With --all-clusters it totals and ranks
+the clusters. It needs no network and no server. A new file is readable only by you.
 
 Examples:
   kubesnap report --out report.html --since 90d --baseline 7d
+  kubesnap report --all-clusters --prices prices.csv --by namespace-label:cost-center
   kubesnap report --out post-mortem.html --at 2026-03-03
   kubesnap report --from nodes.json --from pods.json`,
 		Flags: slices.Concat(
-			[]cli.Flag{&cli.StringFlag{Name: "out", Value: "report.html", Usage: "write the page to `FILE`, or - for stdout"}},
-			snapshotFlags(sinceFlag(), atFlag(), baselineFlag(), namespaceFlag()),
+			[]cli.Flag{
+				&cli.StringFlag{Name: "out", Value: "report.html", Usage: "write the page to `FILE`, or - for stdout"},
+				&cli.StringFlag{Name: "by", Usage: "divide the cost by this `GROUP` of pods (default: namespace)"},
+				pricesFlag(),
+			},
+			snapshotFlags(sinceFlag(), atFlag(), baselineFlag(), namespaceFlag(), allClustersFlag()),
 		),
 		Action: runReport,
 	}
@@ -46,7 +52,7 @@ func runReport(c *cli.Context) error {
 		return err
 	}
 	return answer(c, func(session *analyze.Session, out analyze.Output) error {
-		page, err := session.Report(c.Context, analyze.ReportOptions{Version: version})
+		page, err := session.Report(c.Context, analyze.ReportOptions{Version: version, By: c.String("by")})
 		if err != nil {
 			return err
 		}

@@ -2,13 +2,16 @@
 package report
 
 import (
+	"cmp"
 	"context"
 
 	"kubesnap/analyze/internal/answer/capacity"
 	"kubesnap/analyze/internal/answer/clusterstate"
+	"kubesnap/analyze/internal/answer/cost"
 	"kubesnap/analyze/internal/answer/diff"
 	"kubesnap/analyze/internal/answer/measure"
 	"kubesnap/analyze/internal/answer/pending"
+	"kubesnap/analyze/internal/answer/price"
 	"kubesnap/analyze/internal/answer/trend"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/snapshot"
@@ -21,6 +24,11 @@ type Options struct {
 	Snapshots         []*archive.Manifest
 	Current, Baseline *archive.Manifest
 	Namespaces        []string
+	// Teams is the grouping of pods that costs are divided by, and namespaces if it is zero. Prices may be nil.
+	Teams  measure.Grouping
+	Prices *price.List
+	// Summary leaves out what a fleet's page does not show: namespaces, workloads, changes and why pods are pending.
+	Summary bool
 }
 
 // Report is all that a page shows.
@@ -35,6 +43,11 @@ type Report struct {
 	LargestOn map[string][]NodeWorkload
 	// Survival is nil without several zones, or without all the nodes and pods.
 	Survival *ZoneSurvival
+	// Cost and Savings are nil without all the nodes and pods.
+	Cost    *cost.Report
+	Savings *Savings
+	// SavingsKeepingZones is set if there are Savings in a cluster that survives losing a zone. It still would after these.
+	SavingsKeepingZones *Savings
 	// Pools is empty unless there ever were several.
 	Pools []Pool
 	// Changes is nil without a baseline, and Pending if pods were not collected.
@@ -56,8 +69,13 @@ type Incident struct {
 
 // Compute gathers a report.
 func Compute(ctx context.Context, e *engine.Engine, options Options) (*Report, error) {
+	options.Teams = cmp.Or(options.Teams, measure.ByNamespace)
 	r := &Report{Options: options}
-	for _, read := range []func(context.Context, *engine.Engine) error{r.readHistory, r.readCapacity, r.readNodeWorkloads, r.readChanges, r.readIncident, r.simulate} {
+	steps := []func(context.Context, *engine.Engine) error{r.readHistory, r.readCapacity, r.readCost}
+	if !r.Summary {
+		steps = append(steps, r.readNodeWorkloads, r.readChanges, r.readIncident)
+	}
+	for _, read := range append(steps, r.simulate) {
 		if err := read(ctx, e); err != nil {
 			return nil, err
 		}
@@ -70,9 +88,12 @@ func (r *Report) readHistory(ctx context.Context, e *engine.Engine) (err error) 
 	if r.Accelerators, err = measure.Accelerators(ctx, e, r.Snapshots...); err != nil {
 		return err
 	}
+	by := []measure.Grouping{measure.ByPool}
+	if !r.Summary {
+		by = append(by, measure.ByClassAndSpot, measure.ByNamespace)
+	}
 	r.History, err = trend.Compute(ctx, e, r.Snapshots, trend.Options{
-		By:        []measure.Grouping{measure.ByPool, measure.ByClassAndSpot, measure.ByNamespace},
-		Resources: measure.Standard.With(r.Accelerators...), Step: trend.Day, Namespaces: r.Namespaces,
+		By: by, Resources: measure.Standard.With(r.Accelerators...), Step: trend.Day, Namespaces: r.Namespaces,
 	})
 	if err == nil {
 		r.Pools, r.Notices = poolsOf(r.History, r.Resources()), r.History.Notices
@@ -85,13 +106,35 @@ func (r *Report) readCapacity(ctx context.Context, e *engine.Engine) (err error)
 		return err
 	}
 	r.Notices.Add(r.ByPool.Notices...)
-	for i, into := range []**capacity.Report{&r.ByNode, &r.ByNamespace, &r.ByWorkload} {
+	regrouped := []**capacity.Report{&r.ByNode}
+	if !r.Summary {
+		regrouped = append(regrouped, &r.ByNamespace, &r.ByWorkload)
+	}
+	for i, into := range regrouped {
 		if *into, err = r.ByPool.Regroup(ctx, e, []measure.Grouping{measure.ByNode, measure.ByNamespace, measure.ByWorkload}[i]); err != nil {
 			return err
 		}
 		r.Notices.Add((*into).Notices...)
 	}
 	r.Nodes, err = clusterstate.ReadNodeFacts(ctx, e, r.Current)
+	return err
+}
+
+// CostGaps say why the cost is unknown, if it is.
+func (r *Report) CostGaps() snapshot.Gaps {
+	if r.ByPool.Gaps != nil {
+		return r.ByPool.Gaps
+	}
+	return r.Teams.Gaps(r.Current, nil)
+}
+
+func (r *Report) readCost(ctx context.Context, e *engine.Engine) (err error) {
+	if r.CostGaps() != nil {
+		return nil
+	}
+	if r.Cost, err = cost.Compute(ctx, e, r.Current, cost.Options{By: r.Teams, Prices: r.Prices, Namespaces: r.Namespaces}); err == nil {
+		r.Notices.Add(r.Cost.Notices...)
+	}
 	return err
 }
 

@@ -3,110 +3,54 @@ package report
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"kubesnap/analyze/internal/answer/clusterstate"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/simulate/cluster"
-	"kubesnap/analyze/internal/simulate/fact"
 	"kubesnap/analyze/internal/simulate/scenario"
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
 )
 
-// ZoneSurvival is what losing each zone in turn comes to.
-type ZoneSurvival struct {
-	Fits cluster.Answer
-	// Losses come worst first.
-	Losses []ZoneLoss
-	fact.Caveats
-}
-
-// ZoneLoss is what losing one zone comes to.
-type ZoneLoss struct {
-	Zone string
-	Fits cluster.Answer
-	// Unplaced counts the displaced pods that find no node, and UnplacedWorst those in the worst order of placement.
-	Nodes, Displaced, Unplaced, UnplacedWorst int
-	// Left has the unplaced pods by workload, the most first.
-	Left []UnplacedPods
-}
-
-// UnplacedPods are those of one workload.
-type UnplacedPods struct {
-	Workload cluster.Workload
-	Pods     int
-	Cause    cluster.Cause
-}
-
-// DependsOnOrder reports whether some loss leaves pods pending if they are placed badly.
-func (z *ZoneSurvival) DependsOnOrder() bool {
-	return slices.ContainsFunc(z.Losses, func(loss ZoneLoss) bool { return loss.UnplacedWorst > 0 })
-}
-
-// Zones returns the names of those that have nodes.
-func (r *Report) Zones() []string {
-	zones := map[string]bool{}
-	for _, node := range r.Nodes {
-		zones[node.Zone] = true
-	}
-	delete(zones, "")
-	return slices.Sorted(maps.Keys(zones))
-}
-
 // simulated is all that needs the snapshot's objects, as it is cached.
 type simulated struct {
-	Survival *ZoneSurvival
+	Survival                     *ZoneSurvival
+	Savings, SavingsKeepingZones *Savings
 }
 
 // simulate leaves a notice if it fails, since the rest of a report stands without it.
 func (r *Report) simulate(ctx context.Context, e *engine.Engine) error {
-	if len(r.Zones()) < 2 || r.ByPool.Gaps != nil {
+	if r.ByPool.Gaps != nil || len(r.Nodes) == 0 {
 		return nil
 	}
-	r.Notices.Add(e.TakeNotices()...)
+	var prices []string
+	for _, listed := range r.Prices.ForSQL().Listed {
+		prices = append(prices, fmt.Sprint(listed))
+	}
+	slices.Sort(prices)
 	// The digest stands for the volumes, budgets and other objects that the cache's own key leaves out.
-	result, err := engine.Cached(e, "report "+r.Current.Digest, []*archive.Manifest{r.Current}, func() (result simulated, err error) {
-		input, _, err := clusterstate.LoadInput(ctx, e, r.Current)
-		if err == nil {
-			result.Survival, err = loseEachZone(ctx, input)
-		}
-		return result, err
-	})
+	name := fmt.Sprintf("report %s %q", r.Current.Digest, prices)
+	result, err := engine.Cached(e, name, []*archive.Manifest{r.Current}, func() (simulated, error) { return r.runSimulations(ctx, e) })
 	if err != nil {
 		r.Notices.Add(snapshot.Notice{Code: snapshot.Unreadable, Err: fmt.Errorf("cluster %s could not be simulated: %w", r.Current.Cluster, err)})
 		return ctx.Err()
 	}
-	r.Survival = result.Survival
+	r.Survival, r.Savings, r.SavingsKeepingZones = result.Survival, result.Savings, result.SavingsKeepingZones
 	return nil
 }
 
-// loseEachZone uses up the input.
-func loseEachZone(ctx context.Context, input cluster.Input) (*ZoneSurvival, error) {
-	outcome, err := scenario.Simulate(ctx, input, &scenario.Scenario{LoseEach: scenario.ByZone})
+// runSimulations loads the snapshot once for all of them.
+func (r *Report) runSimulations(ctx context.Context, e *engine.Engine) (result simulated, err error) {
+	input, _, err := clusterstate.LoadInput(ctx, e, r.Current)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	survival := &ZoneSurvival{Fits: outcome.Fits, Caveats: outcome.Caveats}
-	for _, loss := range outcome.Losses {
-		survival.Losses = append(survival.Losses, ZoneLoss{
-			Zone: loss.Name, Fits: loss.Fits, Nodes: loss.Nodes, Displaced: loss.Placed + loss.Unplaced,
-			Unplaced: loss.Unplaced, UnplacedWorst: loss.UnplacedWorst, Left: byWorkload(loss.Left),
-		})
+	if result.Savings, err = findSavings(ctx, input, "", r.Prices); err != nil || len(r.Zones()) < 2 {
+		return result, err
 	}
-	return survival, nil
-}
-
-// byWorkload gives each workload the cause of its largest group.
-func byWorkload(groups []cluster.Group) (left []UnplacedPods) {
-	places := map[cluster.Workload]int{}
-	for _, group := range groups {
-		if _, known := places[group.Workload]; !known {
-			places[group.Workload], left = len(left), append(left, UnplacedPods{Workload: group.Workload, Cause: group.Cause})
-		}
-		left[places[group.Workload]].Pods += len(group.Pods)
+	if result.Survival, err = loseEachZone(ctx, input.Copy()); err == nil && result.Survival.Fits == cluster.Yes && result.Savings.Saves() {
+		result.SavingsKeepingZones, err = findSavings(ctx, input, scenario.ByZone, r.Prices)
 	}
-	slices.SortStableFunc(left, func(a, b UnplacedPods) int { return b.Pods - a.Pods })
-	return left
+	return result, err
 }

@@ -44,7 +44,7 @@ func (f figures) findings() []finding {
 	if nodes := f.nodeFinding(); nodes.Headline != "" {
 		all = append(all, nodes)
 	}
-	all = append(all, f.zoneFinding())
+	all = append(all, f.zoneFinding(), f.costFinding())
 	if f.Changes != nil {
 		all = append(all, finding{
 			Tone: neutral, Topic: "Changed", Section: "changes", Details: leadingLines(f.Changes),

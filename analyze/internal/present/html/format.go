@@ -36,8 +36,10 @@ func title(resource measure.Resource) string {
 	if resource.Other() {
 		return name
 	}
-	return strings.ToUpper(name[:1]) + name[1:]
+	return upperFirst(name)
 }
+
+func upperFirst(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // isAccelerator takes a resource that a page shows.
 func isAccelerator(resource measure.Resource) bool {

@@ -27,12 +27,21 @@ var files embed.FS
 // figures is the report that a page is made from.
 type figures struct{ *report.Report }
 
-// page is what the templates see.
-type page struct {
-	Cluster, Time, Version string
+// frame is what the pages of a cluster and of a fleet both have.
+type frame struct {
+	Title, Time, Version string
 	// Facts are the short phrases under the title, and Caveats what the snapshot lacks.
 	Facts, Caveats []string
 	Findings       []finding
+
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
+}
+
+// page is what page.html sees.
+type page struct {
+	frame
 
 	Gauges []gauge
 	Legend []key
@@ -49,20 +58,32 @@ type page struct {
 	Classes       []gauge
 	HiddenClasses int
 	Map           *nodeMap
-	Zones         *zoneSection
+
+	Cost           *costSection
+	Zones, Savings *summaryTable
 
 	Changes, Onset    *changeList
 	Pending, Incident *pendingList
 	Workloads         *table
-
-	Style      template.CSS
-	Script     template.JS
-	ScriptHash string
 }
 
 // Report writes the page. If the charts of many pools would make it too large to
 // mail, the last of them are left out, and it says so.
 func Report(r *report.Report, version string) ([]byte, error) {
+	p := figures{r}.page(version)
+	for {
+		text, err := render("page.html", p)
+		folded := len(p.Pools.Folded)
+		if err != nil || len(text) <= mostBytes || folded == 0 {
+			return text, err
+		}
+		// As if those charts were half of the page: a round or two is enough.
+		drop := min(folded, 1+2*folded*(len(text)-mostBytes)/len(text))
+		p.Pools.Folded, p.Pools.Hidden = p.Pools.Folded[:folded-drop], p.Pools.Hidden+drop
+	}
+}
+
+func render[P any](name string, page P) ([]byte, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{
 		"show": show, "prose": func(text string) string { return prose(show(text)) },
 		"svg": func(marks string) template.HTML { return template.HTML(marks) },
@@ -70,19 +91,18 @@ func Report(r *report.Report, version string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := figures{r}.page(version)
-	for {
-		var text bytes.Buffer
-		if err := templates.ExecuteTemplate(&text, "page.html", p); err != nil {
-			return nil, err
-		}
-		folded := len(p.Pools.Folded)
-		if text.Len() <= mostBytes || folded == 0 {
-			return text.Bytes(), nil
-		}
-		// As if those charts were half of the page: a round or two is enough.
-		drop := min(folded, 1+2*folded*(text.Len()-mostBytes)/text.Len())
-		p.Pools.Folded, p.Pools.Hidden = p.Pools.Folded[:folded-drop], p.Pools.Hidden+drop
+	var text bytes.Buffer
+	err = templates.ExecuteTemplate(&text, name, page)
+	return text.Bytes(), err
+}
+
+func newFrame(title string, time int64, version string) frame {
+	script := asset("hover.js", "tables.js")
+	hash := sha256.Sum256([]byte(script))
+	return frame{
+		Title: title, Time: moment(time), Version: version,
+		Style: template.CSS(asset("page.css", "charts.css", "print.css")), Script: template.JS(script),
+		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
 }
 
@@ -99,20 +119,16 @@ func asset(names ...string) string {
 }
 
 func (f figures) page(version string) *page {
-	script := asset("hover.js", "tables.js")
-	hash := sha256.Sum256([]byte(script))
 	past, ahead := f.timeAxis(nil), f.timeAxis(f.ForecastSeries())
 	p := &page{
-		Cluster: f.Current.Cluster, Time: moment(f.Current.Time), Version: version,
-		Facts: f.facts(), Caveats: f.caveats(), Findings: f.findings(),
+		frame: newFrame(f.Current.Cluster, f.Current.Time, version), Cost: f.costSection(), Savings: f.savingsSection(),
 		Gauges: f.clusterGauges(ahead), Gaps: f.gapNote(past),
 		PoolTable: f.poolTable(), Pools: fold(f.poolCharts(ahead), poolsOpen, 0),
 		NamespaceTable: demandTable(f.ByNamespace, textColumn("Namespace", group)),
 		Map:            f.nodeMap(), Zones: f.zoneSection(), Changes: f.changeList(f.Changes),
 		Pending: newPendingList(f.pendingHeadline(), f.Current.Time, f.Pending), Workloads: f.workloadTable(),
-		Style: template.CSS(asset("page.css", "charts.css", "print.css")), Script: template.JS(script),
-		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
+	p.Facts, p.Caveats, p.Findings = f.facts(), f.caveats(), f.findings()
 	p.Namespaces, p.NamespaceLegend = f.namespaceStacks(past)
 	p.Classes, p.HiddenClasses = f.spotGauges(past)
 	p.Legend = legendOf(p.Gauges)
@@ -134,15 +150,18 @@ func legendOf(gauges []gauge) []key {
 	})
 }
 
-func (f figures) facts() []string {
-	var facts []string
-	if nodes := f.ByPool.Total.Nodes; nodes.Known() {
+func sizeFacts(nodes, pods measure.Amount) (facts []string) {
+	if nodes.Known() {
 		facts = append(facts, count(nodes, "node"))
 	}
-	if pods := f.ByPool.Total.Of[measure.Pods].Eff; pods.Known() {
+	if pods.Known() {
 		facts = append(facts, count(pods, "scheduled pod"))
 	}
-	snapshots := f.History.Snapshots
+	return facts
+}
+
+func (f figures) facts() []string {
+	facts, snapshots := sizeFacts(f.ByPool.Total.Nodes, f.ByPool.Total.Of[measure.Pods].Eff), f.History.Snapshots
 	if len(snapshots) == 1 {
 		return append(facts, "a single snapshot, so no history")
 	}

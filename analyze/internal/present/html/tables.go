@@ -47,8 +47,12 @@ type cell struct {
 	Text string
 	// Value is what a numeric column sorts by; "" if it is unknown.
 	Value string
+	// When follows the text of a numeric cell, and is kept on one line.
+	When  string
 	Meter *meter
 	Tone  tone
+	// Section is the id of the part of the page that a text links to, or "".
+	Section string
 }
 
 type column[R any] = layout.Column[R, heading, cell]
@@ -172,8 +176,8 @@ func runsOutCell(series *trend.Series) cell {
 	} else if forecast.Outlook == trend.RunsOut {
 		when = words.Date(forecast.After(forecast.Days), words.Day)
 	}
-	c := number(what+", "+when, forecast.DaysLeft())
-	c.Tone = tone
+	c := number(what+",", forecast.DaysLeft())
+	c.When, c.Tone = when, tone
 	return c
 }
 

@@ -9,13 +9,6 @@ import (
 	"kubesnap/analyze/internal/simulate/cluster"
 )
 
-// zoneSection is what losing each zone comes to.
-type zoneSection struct {
-	Headline string
-	Table    *table
-	Notes    []string
-}
-
 // survives answers for one loss, or for all.
 func survives(fits cluster.Answer, dependsOnOrder bool) cell {
 	switch {
@@ -29,12 +22,22 @@ func survives(fits cluster.Answer, dependsOnOrder bool) cell {
 	return cell{Text: "yes", Tone: calm}
 }
 
+func (f figures) survivalCell() cell {
+	switch {
+	case f.InOneZone():
+		return cell{Text: "has only one", Tone: watch}
+	case f.Survival == nil:
+		return survives(cluster.Unknown, false)
+	}
+	return survives(f.Survival.Fits, f.Survival.DependsOnOrder())
+}
+
 func (f figures) zoneFinding() finding {
 	found := finding{Tone: neutral, Topic: "Zones", Headline: words.ZoneHeadline(f.Report)}
 	if f.Survival == nil {
 		return found
 	}
-	found.Tone, found.Section = survives(f.Survival.Fits, f.Survival.DependsOnOrder()).Tone, "zones"
+	found.Tone, found.Section = f.survivalCell().Tone, "zones"
 	if notEvaluated, _ := words.Caveats(f.Survival.Caveats); f.Survival.Fits == cluster.Unknown {
 		found.add(layout.First(notEvaluated, 1)...)
 	} else if left := words.UnplacedPods(f.Survival.Losses[0]); left != "" {
@@ -43,13 +46,13 @@ func (f figures) zoneFinding() finding {
 	return found
 }
 
-func (f figures) zoneSection() *zoneSection {
+func (f figures) zoneSection() *summaryTable {
 	if f.Survival == nil {
 		return nil
 	}
 	type loss = report.ZoneLoss
 	notEvaluated, notes := words.Caveats(f.Survival.Caveats)
-	return &zoneSection{
+	return &summaryTable{
 		Headline: words.ZoneHeadline(f.Report), Notes: slices.Concat(layout.First(notEvaluated, 5), layout.First(notes, 5), []string{words.Disclaimer(false)}),
 		Table: newTable("zone", "what-if --lose-each zone", f.Survival.Losses, []column[loss]{
 			textColumn("Zone lost", func(l loss) string { return l.Zone }),
