@@ -24,7 +24,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		collectCommand(), recordCommand(), importCommand(),
 		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(), serveCommand(),
-		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), planCommand(), costCommand(), checkCommand(), reportCommand(),
+		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), planCommand(), rightsizeCommand(), costCommand(), checkCommand(), reportCommand(),
 		pruneCommand(), verifyCommand(), copyCommand(), rebuildCommand(), viewsCommand(), cronjobCommand(),
 		demoCommand(), completionCommand(), manCommand(), versionCommand(), helpCommand(),
 	}

@@ -46,6 +46,8 @@ func readOutput(c *cli.Context) (out analyze.Output, err error) {
 			return out, human.Usagef("only the rows of 'kubesnap query' can be written as parquet\nChoose another format, such as csv or json.")
 		}
 		out.Format = analyze.Parquet
+	} else if c.String("output") == string(analyze.Patch) && c.Command.Name == "rightsize" {
+		out.Format = analyze.Patch
 	} else if c.IsSet("output") {
 		if out.Format, err = analyze.ParseFormat(c.String("output")); err != nil {
 			return out, err

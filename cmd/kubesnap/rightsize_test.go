@@ -2,14 +2,18 @@ package main
 
 import (
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"sigs.k8s.io/yaml"
 
+	"kubesnap/internal/archive"
 	"kubesnap/internal/testenv"
 	"kubesnap/internal/testenv/sketch"
+	"kubesnap/schema"
 )
 
 // oversized has five nodes of 10 cores and 10Gi, of which the last is empty. Each of the others has a replica
@@ -89,6 +93,33 @@ func TestUsageFromPrometheusToSavings(t *testing.T) {
 		"db,app,1,200,0.2,1000Mi | report,app,1,200,2,100Mi | report,proxy,1,200,0.001,1Mi | web,app,3,700,2,1000Mi")
 	u.ok("verify", "--full")
 
+	// Web's busiest pod used 2 cores and its largest 1000Mi. With 15% more, its four replicas and db fit one node.
+	prices := u.write("prices.csv", "instance_type,hourly\nm,0.50\n")
+	wantContains(t, strings.Join(strings.Fields(u.ok("rightsize", "--prices", prices).stdout), " "),
+		"Change the requests of 4 of 4 containers: -15.07 CPU and -3.5Gi of memory",
+		"deployment/web app 4 6 → 2300m 2 2Gi → 1150Mi 1000Mi 6.6h",
+		"statefulset/db app 1 500m → 230m 200m 4Gi 1000Mi 3.3h OOM-killed, so memory is not lowered",
+		"Does it fit today's nodes? Yes",
+		"Of 5 nodes, a plan with today's requests frees 1 node and saves 365.00 a month.",
+		"Beyond that, the advice frees 3 nodes and saves 1,095.00 a month, leaving 1.")
+	wantContains(t, u.ok("rightsize", "--prices", prices, "-o", "jsonl").stdout,
+		`"fits":true,"savings":{"nodes":5,"nodes_freed":3,"monthly":1095,"estimated":0,"nodes_freed_anyway":1,"monthly_anyway":365,"estimated_anyway":0,`)
+	wantContains(t, u.ok("rightsize").stdout, "saves 785.07 a month", "All of that money is an estimate")
+	wantContains(t, u.ok("rightsize", "--since", "1d", "-o", "csv").stdout, "a,Deployment,web,app,4,6,1.15,usage,2147483648,1205862400,usage,1,1,1,1048576000,600,300,")
+
+	script := exec.Command("sh", "-e", "-c", u.ok("rightsize", "-o", "patch").stdout)
+	script.Env = append(l.KubectlCommand().Env, "PATH="+filepath.Dir(l.KubectlCommand().Path))
+	if out, err := script.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	got := l.kubectl("", "get", "-n", "a", "deploy,sts,cronjob", "-o", `jsonpath={range .items[*]}{..containers[*].resources}{..initContainers[*].resources}{"\n"}{end}`)
+	if want := `{"limits":{"memory":"2Gi"},"requests":{"cpu":"2300m","memory":"1150Mi"}}
+{"requests":{"cpu":"230m","memory":"4Gi"}}
+{"limits":{"cpu":"2300m","memory":"1Gi"},"requests":{"cpu":"2300m","memory":"115Mi"}}{"requests":{"cpu":"10m","memory":"32Mi"}}
+`; got != want {
+		t.Errorf("after the patches:\n%swant:\n%s", got, want)
+	}
+
 	// The windows end two days apart.
 	const windows = "SELECT count(DISTINCT end_ts) FROM container_usage_windows"
 	u.ok("prune", "--keep-last", "1", "--keep-changes", "1h")
@@ -96,4 +127,15 @@ func TestUsageFromPrometheusToSavings(t *testing.T) {
 	u.wantRows(windows, "2")
 	wantContains(t, u.ok("prune", "--config", u.write("config.yaml", "retention: {usage: 2d}")).stderr, "Removed 1 usage window")
 	u.wantRows(windows, "1")
+}
+
+func TestRightsizeKnowsOfARecordedOOMKill(t *testing.T) {
+	t.Parallel()
+	j := &journalled{user: newUser(t)}
+	j.ok("import", "--cluster", "c", "--at", second(0), j.write("calm.yaml", sketch.Dump(sketch.Calm()...)))
+	const row = "a,Deployment,web,app,1,4,,no_data,,,no_data,,,,,0,0,,,"
+	wantContains(t, j.ok("rightsize", "-o", "csv").stdout, row+"false")
+	killed := strings.Replace(sketch.Pod("a/web-h1-brief", "p2", "cpu: 4"), "running: {}", "terminated: {reason: OOMKilled}", 1)
+	j.segment(1, archive.Segment{End: 100, Began: 1}, j.change(10, schema.Added, killed), j.change(20, schema.Deleted, killed))
+	wantContains(t, j.ok("rightsize", "-o", "csv").stdout, row+"true")
 }

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/internal/human"
+)
+
+func rightsizeCommand() *cli.Command {
+	since := &cli.StringFlag{Name: "since", Usage: "go by the usage since `TIME` (default: 14 days before the snapshot)"}
+	return &cli.Command{
+		Name:      "rightsize",
+		Category:  groupAnswer,
+		Usage:     "Recommend requests from measured usage, and say what they would save",
+		UsageText: "kubesnap rightsize [flags]",
+		Description: `Usage comes from 'kubesnap collect --prometheus URL', or from 'kubesnap record'.
+With -o patch it prints a kubectl command for each workload, and changes nothing itself.
+
+Examples:
+  kubesnap rightsize
+  kubesnap rightsize --since 30d --prices prices.csv
+  kubesnap rightsize -n shop -o patch`,
+		Flags: slices.Concat([]cli.Flag{pricesFlag(), topFlag(20)}, outputFlagsFor("table (default), patch, csv, tsv, json, jsonl, yaml or markdown"),
+			snapshotFlags(since, atFlag(), namespaceFlag())),
+		Action: func(c *cli.Context) error {
+			if c.NArg() > 0 {
+				return human.Usagef("rightsize takes no argument, but got %q\nChoose a namespace with -n.", c.Args().First())
+			}
+			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Rightsize(c.Context, out) })
+		},
+	}
+}
