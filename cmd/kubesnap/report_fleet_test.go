@@ -7,8 +7,11 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"kubesnap/internal/archive"
+	"kubesnap/internal/tablefile"
 	"kubesnap/internal/testenv"
 	"kubesnap/internal/testenv/sketch"
+	"kubesnap/schema"
 )
 
 func TestReportOfAFleet(t *testing.T) {
@@ -80,4 +83,39 @@ func TestReportRanksAFleetAndSaysWhatItLeavesOut(t *testing.T) {
 	r.sees(".caveat", "an older snapshot, for lack of a recent one: "+planted, "Left out of the cost, because the snapshot is incomplete: podless")
 	r.sees("#totals", "3,911.69 a month, 6.6% of it estimated", "? requested of 80") // 5 × 730 + 261.69
 	r.finds("document.querySelectorAll('.planted').length", "0")
+}
+
+// storeUsage adds a window of that one row to the usage of a cluster.
+func (u *user) storeUsage(cluster string, end int64, row schema.Row) {
+	a, err := archive.Open(u.t.Context(), u.archive, archive.Options{})
+	u.check(err)
+	defer a.Close()
+	staging, err := a.Usage().Stage(u.t.Context())
+	u.check(err)
+	file, err := tablefile.Write(staging.Dir(), schema.UsageWindows(), func(out *tablefile.Writer) error { return out.WriteRow(row) })
+	u.check(err)
+	_, err = staging.Commit(u.t.Context(), &archive.Manifest{Cluster: cluster, Time: end, Source: "prometheus", Digest: "sha256:" + file.SHA256, Files: []archive.File{file}}, false)
+	u.check(err)
+}
+
+func TestReportAddsWhatRightsizingSaves(t *testing.T) {
+	u, r := newUser(t), newReader(t)
+	u.ok("import", "--cluster", "lab", u.sketch("2026-03-02T0200Z", oversized()...))
+	prices := u.write("prices.csv", "instance_type,hourly\nm,0.50\n")
+	r.read(u, "--prices", prices)
+	r.sees("#savings", "Removing 1 node would save 365.00 a month", "What smaller requests would save is unknown")
+
+	// At a core each, the four replicas of web fit one node, and no longer need four.
+	text := func(v string) schema.Value { return schema.Value{Type: schema.Text, Text: v} }
+	integer := func(v int64) schema.Value { return schema.Value{Type: schema.BigInt, Int: v} }
+	core, gibibyte, end := schema.Value{Type: schema.Double, Double: 1}, schema.Value{Type: schema.Double, Double: 1 << 30}, sketch.Night(0)
+	u.storeUsage("lab", end, schema.Row{
+		text("a"), text("web-h1-p1"), text("app"), text("Deployment"), text("web"), integer(end - 86400), integer(end), integer(1440), core, core, core, gibibyte, text("prometheus"),
+	})
+	const more = "Setting requests by measured usage would save 1,095.00 a month more"
+	r.read(u, "--prices", prices)
+	r.sees("#savings", "Removing 1 node would save 365.00 a month", more)
+	r.read(u, "--prices", prices, "--all-clusters")
+	r.sees("#findings", more)
+	r.sees("#cluster-1", more)
 }

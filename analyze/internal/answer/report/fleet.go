@@ -23,7 +23,7 @@ type Fleet struct {
 	// Cost adds up the clusters whose cost is known, and is nil if there are none.
 	Cost *cost.Report
 	// Savings adds up the proven ones. SavingsKeepingZones takes from a cluster of several zones only what leaves it able to lose one.
-	Savings, SavingsKeepingZones PoolSavings
+	Savings, SavingsKeepingZones, Rightsizing PoolSavings
 }
 
 // NewFleet takes at least one report. All must have the same Teams, Prices and Namespaces.
@@ -34,6 +34,9 @@ func NewFleet(clusters []*Report) *Fleet {
 		f.Newest, capacities = max(f.Newest, r.Current.Time), append(capacities, r.ByPool)
 		if r.Savings.Saves() {
 			f.Savings.add(r.Savings.Total)
+		}
+		if r.Rightsizing.Saves() {
+			f.Rightsizing.add(r.Rightsizing.Total)
 		}
 		keeping := r.SavingsKeepingZones
 		if r.InOneZone() {

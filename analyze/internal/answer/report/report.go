@@ -48,6 +48,8 @@ type Report struct {
 	Savings *Savings
 	// SavingsKeepingZones is set if there are Savings in a cluster that survives losing a zone. It still would after these.
 	SavingsKeepingZones *Savings
+	// Rightsizing is what requests set by usage would save beyond Savings. It has no Pools, and is nil without stored usage.
+	Rightsizing *Savings
 	// Pools is empty unless there ever were several.
 	Pools []Pool
 	// Changes is nil without a baseline, and Pending if pods were not collected.
@@ -75,7 +77,7 @@ func Compute(ctx context.Context, e *engine.Engine, options Options) (*Report, e
 	if !r.Summary {
 		steps = append(steps, r.readNodeWorkloads, r.readChanges, r.readIncident)
 	}
-	for _, read := range append(steps, r.simulate) {
+	for _, read := range append(steps, r.simulate, r.readRightsizing) {
 		if err := read(ctx, e); err != nil {
 			return nil, err
 		}

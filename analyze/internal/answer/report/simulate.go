@@ -19,25 +19,28 @@ type simulated struct {
 	Savings, SavingsKeepingZones *Savings
 }
 
-// simulate leaves a notice if it fails, since the rest of a report stands without it.
 func (r *Report) simulate(ctx context.Context, e *engine.Engine) error {
 	if r.ByPool.Gaps != nil || len(r.Nodes) == 0 {
 		return nil
 	}
+	result := cached(e, r, "simulations", func() (simulated, error) { return r.runSimulations(ctx, e) })
+	r.Survival, r.Savings, r.SavingsKeepingZones = result.Survival, result.Savings, result.SavingsKeepingZones
+	return ctx.Err()
+}
+
+// cached keeps a result for the report's snapshot and prices. It leaves a notice if it fails, since the rest of a report stands without it.
+func cached[T any](e *engine.Engine, r *Report, name string, compute func() (T, error)) T {
 	var prices []string
 	for _, listed := range r.Prices.ForSQL().Listed {
 		prices = append(prices, fmt.Sprint(listed))
 	}
 	slices.Sort(prices)
 	// The digest stands for the volumes, budgets and other objects that the cache's own key leaves out.
-	name := fmt.Sprintf("report %s %q", r.Current.Digest, prices)
-	result, err := engine.Cached(e, name, []*archive.Manifest{r.Current}, func() (simulated, error) { return r.runSimulations(ctx, e) })
+	result, err := engine.Cached(e, fmt.Sprintf("report %s %s %q", name, r.Current.Digest, prices), []*archive.Manifest{r.Current}, compute)
 	if err != nil {
 		r.Notices.Add(snapshot.Notice{Code: snapshot.Unreadable, Err: fmt.Errorf("cluster %s could not be simulated: %w", r.Current.Cluster, err)})
-		return ctx.Err()
 	}
-	r.Survival, r.Savings, r.SavingsKeepingZones = result.Survival, result.Savings, result.SavingsKeepingZones
-	return nil
+	return result
 }
 
 // runSimulations loads the snapshot once for all of them.

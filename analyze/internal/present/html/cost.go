@@ -81,15 +81,22 @@ func (f figures) costFinding() finding {
 		return finding{Tone: neutral, Topic: "Cost", Headline: "The cost is unknown: " + f.CostGaps().String() + "."}
 	}
 	found := finding{Tone: neutral, Topic: "Cost", Section: "cost", Headline: f.costHeadline()}
-	found.add(words.CostBasis(f.Cost), words.SavingsHeadline(f.Report)+" "+words.SavingsTradeOff(f.Report))
+	found.add(words.CostBasis(f.Cost), words.SavingsHeadline(f.Report)+" "+words.SavingsTradeOff(f.Report), f.rightsizing())
 	return found
+}
+
+func (f figures) rightsizing() string {
+	if !f.Rightsizing.Saves() {
+		return ""
+	}
+	return words.RightsizingSavings(f.Prices, f.Rightsizing.Total)
 }
 
 func (f figures) savingsSection() *summaryTable {
 	if f.Savings == nil {
 		return nil
 	}
-	s := &summaryTable{Headline: words.SavingsHeadline(f.Report) + " " + words.SavingsTradeOff(f.Report)}
+	s := &summaryTable{Headline: words.SavingsHeadline(f.Report) + " " + words.SavingsTradeOff(f.Report) + " " + f.rightsizing()}
 	if f.Savings.Saves() {
 		type pool = report.PoolSavings
 		s.Notes, s.Table = words.SavingsNotes(f.Savings), newTable("pool", "plan", f.Savings.Pools, []column[pool]{
@@ -98,6 +105,11 @@ func (f figures) savingsSection() *summaryTable {
 			countColumn("Needed", func(p pool) int { return p.Nodes - p.Removed + p.Added }),
 			newColumn(numeric("Saves a month"), savingsCell),
 		})
+	}
+	if f.Rightsizing == nil {
+		s.Notes = append(s.Notes, "What smaller requests would save is unknown: that takes recent usage, from collect --prometheus, or from record.")
+	} else if !f.Rightsizing.Saves() {
+		s.Notes = append(s.Notes, "No further saving is proven from setting requests by measured usage: see kubesnap rightsize.")
 	}
 	return s
 }

@@ -26,7 +26,7 @@ func (f fleet) findings() []finding {
 		spent.add(words.CostBasis(f.Cost))
 		headline, tradeOff := words.FleetSavings(f.Fleet)
 		saved := finding{Tone: neutral, Topic: "Savings", Section: "ranking", Headline: headline}
-		saved.add(tradeOff)
+		saved.add(tradeOff, words.RightsizingSavings(f.Cost.Prices, f.Rightsizing))
 		if unproven := f.names(func(r *report.Report) bool { return r.Savings == nil || !r.Savings.Proven }); len(unproven) > 0 {
 			saved.add("Not counted, for lack of a plan that is sure to place every pod: " + human.List(unproven, 5) + ".")
 		}

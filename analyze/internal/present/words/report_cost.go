@@ -61,6 +61,12 @@ func SavingsTradeOff(r *report.Report) string {
 	return noRoom + ". Keeping room to lose a zone, no saving is proven."
 }
 
+// RightsizingSavings says what requests set by usage would save beyond a plan, or is "" if that is nothing.
+func RightsizingSavings(prices *price.List, s report.PoolSavings) string {
+	return either(s.Monthly > 0, "Setting requests by measured usage would save "+either(s.IsEstimated, "an estimated ", "")+MoneyAt(prices, s.Monthly)+
+		" a month more: see kubesnap rightsize.", "")
+}
+
 // FleetSavings adds up the clusters' savings, and says what taking them gives up.
 func FleetSavings(f *report.Fleet) (headline, tradeOff string) {
 	if f.Savings.Removed == 0 {
