@@ -86,6 +86,7 @@ func TestUsageFromPrometheusToSavings(t *testing.T) {
 
 	failed := u.ok("collect", "--quiet", "--prometheus", prometheus, "--prometheus-selector", `cluster="typo"`)
 	wantContains(t, failed.stderr, "warning: usage from Prometheus at "+prometheus+" is missing: it has no samples of", `cluster="typo"`)
+	wantContains(t, u.exits(1, "collect", "--context", "lab", "--context", "other", "--prometheus", prometheus).stderr, "each cluster would get the same usage")
 	config := u.write("config.yaml", fmt.Sprintf(`prometheus: {url: %q, selector: 'cluster="$CLUSTER"'}`, prometheus))
 	wantContains(t, u.ok("collect", "--config", config).stdout, "2 windows from Prometheus")
 	u.ok("collect", "--config", config)

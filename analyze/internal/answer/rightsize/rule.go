@@ -17,8 +17,9 @@ const (
 	SmallestChange = 0.1
 	// FewestMinutes of readings give advice.
 	FewestMinutes = 180
-	// No request is recommended below these cores and bytes.
-	LeastCPU, LeastMemory = 0.01, 32 << 20
+	// LeastCPU and LeastMemory are the floors, in cores and bytes.
+	LeastCPU    = 0.01
+	LeastMemory = 32 << 20
 )
 
 // Reason says what decided a request. Its values are part of the output.

@@ -25,8 +25,8 @@ type Savings struct {
 	// Anyway is what a plan saves without the advice, and ByAdvice what the advice adds to that.
 	// The latter is unknown if no plan was found in which the advice can be carried out.
 	Anyway, ByAdvice Saving
-	// Proven is set if the plan with the advice passes a strict what-if.
-	Proven bool
+	// Proven is set if the plan with the advice passes a strict what-if, and CutShort if either plan did not try every node.
+	Proven, CutShort bool
 	// Currency is that of the price list, or "".
 	Currency string
 }
@@ -61,6 +61,7 @@ func simulate(ctx context.Context, in cluster.Input, m *archive.Manifest, worklo
 	needed := plain.Outcome.Remaining()
 	s.Anyway, s.ByAdvice = between(in.Nodes, needed), between(needed, advised.Outcome.Remaining())
 	s.Proven = (&whatif.Report{Outcome: advised.Outcome, Strict: true}).Passes()
+	s.CutShort = plain.CutShort || advised.CutShort
 	// Pods that the advice leaves without a node must not pass for room that it frees.
 	if podsUnplaced(advised) > podsUnplaced(plain) {
 		s.ByAdvice = Saving{measure.Unknown, measure.Unknown, measure.Unknown}

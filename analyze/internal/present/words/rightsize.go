@@ -181,6 +181,7 @@ func RightsizeNotes(r *rightsize.Report) (notes []string) {
 	add(r.UnownedSamples > 0, human.Count(r.UnownedSamples, "reading")+" of pods that have gone are left out, since their workload is not known.")
 	add(changes && r.AutoscalersUnknown, "HPAs are not in the snapshot. One that aims at a share of a request will scale differently.")
 	add(r.Savings != nil && !r.Savings.Proven && r.Savings.ByAdvice.Nodes.Known(), "The plan does not pass what-if --strict, so its nodes are not proven; 'kubesnap plan' says what stands in the way.")
+	add(r.Savings != nil && r.Savings.CutShort, "In a cluster this large not every node is tried, so either count may be off by a few.")
 	return notes
 }
 
