@@ -154,3 +154,18 @@ func TestCostGoesByRecordedLifetimes(t *testing.T) {
 	wantNear(t, "a node that came", later[""].Total, (600+51)*nodeSecond, 1e-7)
 	wantContains(t, first["a"].Basis+" "+later["a"].Basis, "mixed recorded")
 }
+
+// The segment in which a later snapshot is taken still grows from the earlier one.
+func TestAPeriodStartsFromTheSnapshotBeforeIt(t *testing.T) {
+	t.Parallel()
+	j := newJournalled(t)
+	j.ok("import", "--cluster", "c", "--at", second(1150), j.write("third.yaml", sketch.Dump(append(sketch.Calm()[:3], sketch.Pod("c/job", "p1", "cpu: 2"))...)))
+	j.segment(1101, archive.Segment{End: 1120, Began: 1001, Base: 1000}, j.change(1110, schema.Added, sketch.Pod("c/job", "p1", "cpu: 2")))
+	j.segment(1121, archive.Segment{End: 1160, Began: 1001, Base: 1000})
+	j.segment(1161, archive.Segment{End: 1300, Began: 1001, Base: 1150})
+	j.wantRows("SELECT name FROM pod_runs", "job", "--since", second(1201))
+	rows := j.costs("--since", second(1201), "--until", second(1300))
+	wantNear(t, "the pod that is there", rows["c"].Total, 200*0.031611/3600, 1e-7)
+	wantNear(t, "the pod that had gone", rows["a"].Total, 0, 0)
+	wantContains(t, rows["c"].Basis, "recorded")
+}

@@ -129,6 +129,17 @@ func Stretches(segments []*Manifest) (stretches [][]*Manifest) {
 	return stretches
 }
 
+// FirstWhole returns the first segment of a stretch for which the stretch has every change since its base, or nil.
+// Those before it only hold changes that it needs.
+func FirstWhole(stretch []*Manifest) *Manifest {
+	for _, m := range stretch {
+		if m.Segment.NeedsFrom() >= stretch[0].Time {
+			return m
+		}
+	}
+	return nil
+}
+
 // Gaps returns, oldest first, what a cluster's segments declare, the time between them, and those that have lost their start.
 func (a *Archive) Gaps(ctx context.Context, segments []*Manifest) (gaps []Gap, err error) {
 	open, hasBase := map[[2]string]int{}, map[int64]bool{}

@@ -25,8 +25,11 @@ func (d *Deriver) States(ctx context.Context, table *schema.Table, stretch []*ar
 		paths = append(paths, path)
 		return err
 	}
-	base, err := d.archive.Manifest(ctx, archive.Ref{Cluster: stretch[0].Cluster, Time: stretch[0].Segment.Base})
-	if err == nil {
+	var base *archive.Manifest
+	if whole := archive.FirstWhole(stretch); whole != nil {
+		base, err = d.archive.Manifest(ctx, archive.Ref{Cluster: whole.Cluster, Time: whole.Segment.Base})
+	}
+	if base != nil {
 		objects, _ := base.File("objects")
 		err = add(objects, func(visit func(tablefile.Change) error) error {
 			return snapshot.Objects(ctx, d.archive, base, search, func(o snapshot.Object) error { return visit(tablefile.Change{Type: schema.Added, Object: o}) })

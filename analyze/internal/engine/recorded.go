@@ -146,7 +146,7 @@ func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, e
 		}
 		if len(paths) > 0 {
 			ends := fmt.Sprintf("*, %d AS stretch_end, %d AS journal_end", stretch[len(stretch)-1].Segment.End, segments[len(segments)-1].Segment.End)
-			states = append(states, r.fromFiles(ends, paths, p.Cluster, stretch[0].Segment.Base)+fmt.Sprintf(" WHERE change_ts <= %d", p.End))
+			states = append(states, r.fromFiles(ends, paths, p.Cluster, cmp.Or(archive.FirstWhole(stretch), stretch[0]).Segment.Base)+fmt.Sprintf(" WHERE change_ts <= %d", p.End))
 		}
 	}
 	if states == nil {
@@ -156,10 +156,10 @@ func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, e
 		strings.Join(states, " UNION ALL "), sql.Query("pod_runs"), p.Start, p.End)}, err
 }
 
-// states needs the snapshot that the stretch starts from.
+// states needs a stretch with an archive.FirstWhole, and the snapshot that this grows from.
 func (e *Engine) states(ctx context.Context, table string, stretch []*archive.Manifest) (string, error) {
 	paths, err := e.deriver.States(ctx, schema.TableNamed(table), stretch)
-	rows := e.fromFiles("*", paths, stretch[0].Cluster, stretch[0].Segment.Base)
+	rows := e.fromFiles("*", paths, stretch[0].Cluster, archive.FirstWhole(stretch).Segment.Base)
 	if table == "nodes" {
 		rows = withSiteLabels(e.siteLabels, rows)
 	}

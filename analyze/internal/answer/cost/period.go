@@ -2,6 +2,7 @@ package cost
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"kubesnap/analyze/internal/engine"
@@ -49,7 +50,7 @@ func (i interval) split(times []int64) (pieces []interval) {
 func Sum(ctx context.Context, e *engine.Engine, cluster string, history []*archive.Manifest, start, end int64, options Options) (*Report, error) {
 	r := &Report{Options: options, Cluster: cluster, Period: &Period{Start: start, End: end}}
 	history = snapshot.Filter(history, options.Usable)
-	sums, recorded, err := r.sumRecorded(ctx, e, history)
+	sums, recorded, err := r.sumRecorded(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func latestUpTo(dates []int64, time int64) int64 {
 }
 
 // sumRecorded adds up the times in which every pod and node is known, and returns those too.
-func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine, history []*archive.Manifest) (sums []sum, recorded []interval, err error) {
+func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (sums []sum, recorded []interval, err error) {
 	period := interval{r.Period.Start, r.Period.End}
 	segments, err := e.Archive().Segments(ctx, r.Cluster, period.Start, period.End)
 	if err == nil && len(segments) > 0 {
@@ -115,12 +116,21 @@ func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine, history []*a
 	}
 	slices.Sort(cuts)
 	for _, stretch := range archive.Stretches(segments) {
-		base := snapshot.Filter(history, func(m *archive.Manifest) bool { return m.Time == stretch[0].Segment.Base })
-		for _, piece := range (interval{stretch[0].Time, stretch[len(stretch)-1].Segment.End + 1}).within(period).split(cuts) {
-			if len(base) == 0 || slices.ContainsFunc(unknown, func(gap interval) bool { return gap.within(piece).seconds() > 0 }) {
+		whole := archive.FirstWhole(stretch)
+		if whole == nil {
+			continue
+		}
+		base, err := e.Archive().Manifest(ctx, archive.Ref{Cluster: r.Cluster, Time: whole.Segment.Base})
+		if errors.Is(err, archive.ErrGone) || err == nil && !r.Usable(base) {
+			continue
+		} else if err != nil {
+			return nil, nil, err
+		}
+		for _, piece := range (interval{whole.Time, stretch[len(stretch)-1].Segment.End + 1}).within(period).split(cuts) {
+			if slices.ContainsFunc(unknown, func(gap interval) bool { return gap.within(piece).seconds() > 0 }) {
 				continue
 			}
-			own, err := r.read(ctx, e, engine.Over{History: base, Stretch: stretch}, query{Recorded: &piece, Spans: []span{{base[0].Time, piece.Start, piece.seconds(), 0}}})
+			own, err := r.read(ctx, e, engine.Over{History: []*archive.Manifest{base}, Stretch: stretch}, query{Recorded: &piece, Spans: []span{{base.Time, piece.Start, piece.seconds(), 0}}})
 			if err != nil {
 				return nil, nil, err
 			}
