@@ -44,6 +44,8 @@ type Options struct {
 	Notify func(line string)
 	// Prices is the path of a CSV of prices, in place of the one that Config names.
 	Prices string
+	// MemoryLimit is the bytes that the process may have, or 0. Beyond half of them, DuckDB works on disk.
+	MemoryLimit int64
 	// NoCache keeps nothing that is computed from the snapshots.
 	NoCache bool
 	// Progress is told, from any goroutine, how many snapshots of a long task are
@@ -70,7 +72,7 @@ func Open(ctx context.Context, a *Archive, selection Selection, options Options)
 		return nil, err
 	}
 	options.Config = cmp.Or(options.Config, &Config{})
-	e, err := engine.Open(ctx, a, options.Config, derive.New(a, !options.NoCache, options.Progress), options.Attach...)
+	e, err := engine.Open(ctx, a, options.Config, derive.New(a, !options.NoCache, options.Progress), options.MemoryLimit/2, options.Attach...)
 	if err != nil {
 		return nil, err
 	}

@@ -95,6 +95,8 @@ func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error)
 		return o.Object, o.fault
 	case o.Name == "":
 		return o.Object, errors.New("metadata.name is missing")
+	case o.Kind == podKind && containerCount(o) > maxContainers:
+		return o.Object, fmt.Errorf("it has more than the limit of %d containers", maxContainers)
 	case o.UID == "" || newUID:
 		o.UID, o.UIDMadeUp = madeUpUID(&o.Object), true
 	}
@@ -105,6 +107,13 @@ func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error)
 	o.Times = pastEvents(o)
 	o.noteRelations()
 	return o.Object, o.fault
+}
+
+// maxContainers is more than fit into etcd. Each takes 2 KB while its pod's requests are worked out.
+const maxContainers = 50_000
+
+func containerCount(pod *object) int {
+	return pod.at("spec", "containers").length() + pod.at("spec", "initContainers").length()
 }
 
 func openObject(d *document) (*object, error) {

@@ -56,9 +56,7 @@ func newApp(name string) *cli.App {
 	}
 	for _, command := range commands() {
 		command.HideHelp = true
-		if command.Category == groupCapture {
-			command.Before = limitHeap
-		}
+		command.Before = limitHeap
 		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return human.Usagef("%v", err) }
 		app.Commands = append(app.Commands, command)
 	}

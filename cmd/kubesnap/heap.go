@@ -1,11 +1,18 @@
 package main
 
 import (
+	"cmp"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/urfave/cli/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"kubesnap/internal/human"
 )
 
 // delayFirstCollection lets the heap reach 40 MB, not 4, before the garbage
@@ -17,11 +24,45 @@ func delayFirstCollection() {
 	}
 }
 
-// limitHeap keeps garbage from doubling the memory of a capture, which often runs
-// in a small pod. The limit is soft: past it, the collector only works harder.
-func limitHeap(*cli.Context) error {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(280 << 20)
+func memoryLimitFlag() cli.Flag {
+	return &cli.StringFlag{Name: "memory-limit", Usage: "aim to stay under `SIZE` of memory (default: the container's limit)"}
+}
+
+// memoryLimit is 0 if there is none.
+func memoryLimit(c *cli.Context) (int64, error) {
+	const least = 128 << 20
+	if !c.IsSet("memory-limit") {
+		limit, _ := memlimit.FromCgroup() // It fails where there is no limit.
+		return int64(min(limit, math.MaxInt64)), nil
 	}
-	return nil
+	size, err := resource.ParseQuantity(c.String("memory-limit"))
+	if err != nil || size.Value() < least {
+		return 0, human.Usagef("--memory-limit cannot be %q\nGive a size of 128Mi or more, such as 512Mi.", c.String("memory-limit"))
+	}
+	return size.Value(), nil
+}
+
+// limitHeap keeps garbage from doubling the memory of a command, which often runs in a small pod.
+func limitHeap(c *cli.Context) error {
+	limit, err := memoryLimit(c)
+	if err == nil && os.Getenv("GOMEMLIMIT") == "" {
+		followLiveHeap(limit)
+	}
+	return err
+}
+
+// followLiveHeap sets Go's soft limit, and does so again after each collection.
+func followLiveHeap(limit int64) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetMemoryLimit(softLimit(int64(live[0].Value.Uint64()), limit)) //nolint:gosec // No heap has 2^63 bytes.
+	runtime.AddCleanup(new([32]byte), followLiveHeap, limit)
+}
+
+// softLimit leaves room above what is live, since at a fixed limit the collector would come to run without pause.
+// Of a hard limit, the program's code and DuckDB need a part.
+func softLimit(live, limit int64) int64 {
+	const usual, besidesHeap = 280 << 20, 16 << 20
+	soft := min(max(usual, live+live/2), cmp.Or(limit, math.MaxInt64)/4*3)
+	return max(soft, live+live/8+besidesHeap)
 }

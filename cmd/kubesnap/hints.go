@@ -24,6 +24,7 @@ var hints = [hint.Count]string{
 	hint.ChooseEarlierBaseline:   "Give --baseline an earlier time.",
 	hint.ChooseEarlierStart:      "Give --since an earlier time, or leave it out for the whole history.",
 	hint.ChoosePeriod:            "Choose another with --month, or --since and --until; 'kubesnap snapshots' lists the snapshots.",
+	hint.ChooseShorterHistory:    "Narrow it with --since and --until. If a snapshot's date is wrong, remove it with 'kubesnap prune --snapshot TIME'.",
 	hint.ChooseNamespace:         "Choose one with -n.",
 	hint.TryNamespace:            "Did you mean -n %s?",
 	hint.GiveNamespaceApart:      "Write it like deploy/NAME, sts/NAME or job/NAME, and give its namespace with -n.",

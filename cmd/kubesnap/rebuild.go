@@ -32,7 +32,6 @@ Examples:
 			&cli.BoolFlag{Name: "redact", Usage: "also redact the stored objects by today's rules and the config file", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would change, and write nothing", DisableDefaultText: true},
 		),
-		Before: limitHeap,
 		Action: archiveAction(rebuild),
 	}
 }

@@ -86,6 +86,10 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 	if err != nil {
 		return nil, nil, err
 	}
+	memory, err := memoryLimit(c)
+	if err != nil {
+		return nil, nil, err
+	}
 	source, settings, closeSource, err := openSource(c)
 	if err != nil {
 		return nil, nil, err
@@ -94,7 +98,7 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		selection.Cluster = settings.Cluster
 	}
 	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
-		Config: settings, Attach: attachments, Prices: c.String("prices"), NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
+		Config: settings, Attach: attachments, Prices: c.String("prices"), MemoryLimit: memory, NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
 		Notify: func(message string) { notify(c, message) },
 	})
 	if err != nil {

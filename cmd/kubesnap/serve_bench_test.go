@@ -1,11 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -32,8 +32,8 @@ func BenchmarkServe(b *testing.B) {
 	for b.Loop() {
 		s := u.serve()
 		ours += seconds(15_001, func() string { return s.kubectl("get", "pods", "-A").stdout })
+		megabytes = numberAfter(b, fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid), "VmHWM:") / 1000
 		s.stop()
-		megabytes = float64(s.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1000
 		theirs += seconds(15_001, func() string { out, _ := plane.Kubectl("", "get", "pods", "-A"); return out })
 		s = large.serve()
 		s.kubectl("version")

@@ -20,6 +20,7 @@ func archiveFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "archive", Usage: "the archive: a `DIR` or s3://BUCKET/PREFIX (or $KUBESNAP_ARCHIVE)"},
 		&cli.StringFlag{Name: "config", Usage: "the config `FILE` (or $KUBESNAP_CONFIG)"},
+		memoryLimitFlag(),
 	}
 }
 

@@ -25,6 +25,7 @@ const (
 	ChooseEarlierBaseline
 	ChooseEarlierStart
 	ChoosePeriod
+	ChooseShorterHistory
 	ChooseNamespace
 	TryNamespace // the namespace
 	GiveNamespaceApart

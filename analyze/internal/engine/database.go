@@ -38,7 +38,7 @@ type database struct {
 	attached []*schema.Table
 }
 
-func startDatabase(ctx context.Context, folders func() []string, attachments []Attachment) *database {
+func startDatabase(ctx context.Context, folders func() []string, memoryLimit int64, attachments []Attachment) *database {
 	temp, _ := filepath.Abs(os.TempDir()) // It fails only without a working folder; then so does Mkdir.
 	d := &database{
 		scratch:     filepath.Join(temp, "kubesnap-"+rand.Text()),
@@ -47,13 +47,13 @@ func startDatabase(ctx context.Context, folders func() []string, attachments []A
 		attachments: attachments,
 	}
 	d.ready = sync.OnceValue(func() error {
-		return d.start(ctx, slices.DeleteFunc(folders(), func(folder string) bool { return folder == "" }))
+		return d.start(ctx, memoryLimit, slices.DeleteFunc(folders(), func(folder string) bool { return folder == "" }))
 	})
 	go func(start func() error) { _ = start() }(d.ready) // Whoever needs the database asks again, and gets the error.
 	return d
 }
 
-func (d *database) start(ctx context.Context, folders []string) (err error) {
+func (d *database) start(ctx context.Context, memoryLimit int64, folders []string) (err error) {
 	spill := filepath.Join(d.scratch, "spill")
 	if d.canWrite = os.Mkdir(d.scratch, 0o700) == nil; !d.canWrite {
 		spill = "" // Most queries need no temporary folder, and a pod may have none.
@@ -63,13 +63,16 @@ func (d *database) start(ctx context.Context, folders []string) (err error) {
 			return err
 		}
 	}
-	d.db, err = duck.Open(map[string]string{
+	settings := map[string]string{
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
 		"enable_external_file_cache":   "false", // The files are local, and the system caches them.
 		"temp_directory":               spill,
-	})
-	if err != nil {
+	}
+	if memoryLimit > 0 {
+		settings["memory_limit"] = fmt.Sprint(memoryLimit, "B")
+	}
+	if d.db, err = duck.Open(settings); err != nil {
 		return err
 	}
 	// Only reading a file may be cancelled: the other steps are quick, and their failure would last.

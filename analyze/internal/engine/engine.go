@@ -25,8 +25,8 @@ type Engine struct {
 	Prices func() (Prices, error)
 }
 
-// Open starts an engine, which takes over the deriver. It reads no snapshot yet.
-func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deriver *derive.Deriver, attachments ...Attachment) (*Engine, error) {
+// Open starts an engine, which takes over the deriver. It reads no snapshot yet. A memory limit of 0 leaves DuckDB its own.
+func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deriver *derive.Deriver, memoryLimit int64, attachments ...Attachment) (*Engine, error) {
 	definitions, err := custom.New(settings, TableNames(Catalog(nil)))
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deri
 		return nil, err
 	}
 	folders := func() []string { return []string{a.FetchRoot(), deriver.CacheRoot()} }
-	e := &Engine{database: startDatabase(ctx, folders, attachments), archive: a, deriver: deriver, custom: definitions, siteLabels: settings.NodeLabels}
+	e := &Engine{database: startDatabase(ctx, folders, memoryLimit, attachments), archive: a, deriver: deriver, custom: definitions, siteLabels: settings.NodeLabels}
 	if len(attachments) > 0 { // A shell should not open on a file that cannot be read.
 		if err := e.ready(); err != nil {
 			e.Close()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 )
 
@@ -59,14 +60,20 @@ func (s Step) next(start time.Time) time.Time {
 	return start.AddDate(0, 0, 1)
 }
 
+// mostPeriods is eleven years of hours. Far more come only from a snapshot with a wrong date, and would fill the memory.
+const mostPeriods = 100_000
+
 // divide returns the start of every period, empty ones too, and the period of each snapshot.
-func (s Step) divide(snapshots []*archive.Manifest) (starts []int64, periodOf []int) {
+func (s Step) divide(snapshots []*archive.Manifest) (starts []int64, periodOf []int, err error) {
 	next := s.start(snapshots[0].Time)
 	for _, m := range snapshots {
 		for ; next.Unix() <= m.Time; next = s.next(next) {
-			starts = append(starts, next.Unix())
+			if starts = append(starts, next.Unix()); len(starts) > mostPeriods {
+				return nil, nil, hint.ChooseShorterHistory.Add(fmt.Errorf("the history, from %s to %s, has more than %d %ss",
+					human.UTC(snapshots[0].Time), human.UTC(snapshots[len(snapshots)-1].Time), mostPeriods, s))
+			}
 		}
 		periodOf = append(periodOf, len(starts)-1)
 	}
-	return starts, periodOf
+	return starts, periodOf, nil
 }

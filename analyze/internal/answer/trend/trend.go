@@ -77,7 +77,10 @@ func (o Options) Statement(snapshots []*archive.Manifest, by measure.Grouping) e
 // Compute takes one cluster's snapshots, oldest first. There must be at least one.
 func Compute(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, options Options) (*Report, error) {
 	r := &Report{Options: options, Snapshots: snapshots, TotalBy: measure.AllPods, groups: map[measure.Grouping]map[string][]cell{}}
-	r.Periods, r.period = options.Step.divide(snapshots)
+	var err error
+	if r.Periods, r.period, err = options.Step.divide(snapshots); err != nil {
+		return nil, err
+	}
 	missing := snapshot.Notice{Code: snapshot.FiguresMissing}
 	for _, m := range snapshots {
 		r.hasPods, r.hasNodes = append(r.hasPods, snapshot.Listed(m, snapshot.PodKind)), append(r.hasNodes, snapshot.Listed(m, snapshot.NodeKind))
@@ -91,7 +94,7 @@ func Compute(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifes
 			return nil, err
 		}
 	}
-	err := cmp.Or(r.findDrivers(ctx, e), r.simulateGrowth(ctx, e))
+	err = cmp.Or(r.findDrivers(ctx, e), r.simulateGrowth(ctx, e))
 	r.Notices.Add(e.TakeNotices()...)
 	return r, err
 }

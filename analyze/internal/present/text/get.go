@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/valyala/fastjson"
 	"go.yaml.in/yaml/v2"
 
 	"kubesnap/analyze/internal/answer/get"
@@ -20,7 +21,7 @@ import (
 
 // Get prints objects as kubectl does.
 func Get(out io.Writer, r *get.Report) error {
-	buffered := bufio.NewWriter(out)
+	buffered := bufio.NewWriterSize(out, 64<<10)
 	return errors.Join(printObjects(buffered, r), buffered.Flush())
 }
 
@@ -123,29 +124,26 @@ func asShown(stored []byte) (map[string]any, error) {
 // writeJSON and writeYAML spell the list around the items themselves, so that
 // only one item at a time is decoded.
 func writeJSON(out io.Writer, objects objectList) error {
-	margin, separator, end := "", "", "\n"
+	depth, separator, end := 0, "", "\n"
 	if !objects.bare {
 		fmt.Fprint(out, "{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
-		margin, separator = "        ", "\n"
+		depth, separator = 2, "\n        "
 		end = "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
 		if objects.count > 0 {
 			end = "\n    " + end
 		}
 	}
+	var parser fastjson.Parser
+	var text []byte
 	err := objects.each(func(stored []byte) error {
-		object, err := asShown(stored)
+		object, err := parser.ParseBytes(stored)
 		if err != nil {
 			return err
 		}
-		text, err := json.MarshalIndent(object, margin, "    ")
-		if err != nil {
-			return err
-		}
-		if _, err := fmt.Fprint(out, separator, margin, string(text)); err != nil {
-			return err
-		}
-		separator = ",\n"
-		return nil
+		object.Get("metadata").Del("managedFields")
+		text, separator = appendIndented(append(text[:0], separator...), object, depth), ",\n        "
+		_, err = out.Write(text)
+		return err
 	})
 	if err == nil {
 		fmt.Fprint(out, end)
