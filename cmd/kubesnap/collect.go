@@ -29,7 +29,6 @@ the rest is saved, and the exit code is 3. Secrets and ConfigMaps are never list
 Of several contexts each is tried, and the exit code is that of the worst result.
 
 Examples:
-  kubesnap collect
   kubesnap collect --context prod --archive s3://snapshots/k8s --quiet
   kubesnap collect --all-contexts --prune
   kubesnap collect -n shop -n payments --include ingresses --exclude events`,

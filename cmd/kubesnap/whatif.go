@@ -22,7 +22,6 @@ func whatIfCommand() *cli.Command {
 
 Examples:
   helm template . | kubesnap what-if -n shop -f - --check
-  kubesnap what-if --drain node=general-a
   kubesnap what-if --lose zone=us-central1-a --add-node-like general-b
   kubesnap what-if -n shop --max deploy/checkout`,
 		Flags: slices.Concat(changeFlags(), []cli.Flag{
