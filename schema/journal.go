@@ -40,5 +40,6 @@ var usageWindowsTable = &Table{
 		{"cpu_peak", Double, "The highest"},
 		{"mem_peak", Double, "Highest working set, in bytes"},
 		{"source", Text, "Where the readings came from, such as metrics-api"},
+		{"oom_killed", Integer, "1 if Prometheus shows that it was killed for its memory, in the window or before; else NULL"},
 	},
 }

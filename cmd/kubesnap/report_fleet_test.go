@@ -85,14 +85,14 @@ func TestReportRanksAFleetAndSaysWhatItLeavesOut(t *testing.T) {
 	r.finds("document.querySelectorAll('.planted').length", "0")
 }
 
-// storeUsage adds a window of that one row to the usage of a cluster.
+// storeUsage adds a window of that one row, with no OOM kill, to the usage of a cluster.
 func (u *user) storeUsage(cluster string, end int64, row schema.Row) {
 	a, err := archive.Open(u.t.Context(), u.archive, archive.Options{})
 	u.check(err)
 	defer a.Close()
 	staging, err := a.Usage().Stage(u.t.Context())
 	u.check(err)
-	file, err := tablefile.Write(staging.Dir(), schema.UsageWindows(), func(out *tablefile.Writer) error { return out.WriteRow(row) })
+	file, err := tablefile.Write(staging.Dir(), schema.UsageWindows(), func(out *tablefile.Writer) error { return out.WriteRow(append(row, schema.Value{})) })
 	u.check(err)
 	_, err = staging.Commit(u.t.Context(), &archive.Manifest{Cluster: cluster, Time: end, Source: "prometheus", Digest: "sha256:" + file.SHA256, Files: []archive.File{file}}, false)
 	u.check(err)

@@ -6,3 +6,5 @@ FROM (
   WHERE kind = 'Pod' AND contains(object::VARCHAR, 'OOMKilled')
 ) JOIN pod_runs USING (uid)
 WHERE 'OOMKilled' IN (status->>'$.state.terminated.reason', status->>'$.lastState.terminated.reason')
+UNION
+SELECT namespace, workload_kind, workload_name, container FROM container_usage_windows WHERE oom_killed = 1

@@ -63,6 +63,9 @@ func knownSeries() (text string) {
 	// One is gone, and lived from one window into the next. Another is older than two weeks.
 	add("c", "b", "web-5d9c7-x2x4z", app, 1450, 1430, steady(0.25), 50)
 	add("c", "b", "ancient", app, 15*1440, 15*1440-10, steady(1), 50)
+	text += fmt.Sprintf(`kube_pod_container_status_last_terminated_reason{cluster="c",namespace="a",pod="restarted",container="app",reason="OOMKilled"} 1 %d
+kube_pod_container_status_last_terminated_reason{cluster="c",namespace="a",pod="reset",container="app",reason="Error"} 1 %[1]d
+`, end-60*30)
 	for _, minute := range []int64{1445, 1435} {
 		text += fmt.Sprintf(`kube_pod_owner{cluster="c",namespace="b",pod="web-5d9c7-x2x4z",owner_kind="ReplicaSet",owner_name="web-5d9c7"} 1 %d
 kube_replicaset_owner{cluster="c",namespace="b",replicaset="web-5d9c7",owner_kind="Deployment",owner_name="web"} 1 %[1]d
@@ -75,7 +78,7 @@ kube_replicaset_owner{cluster="c",namespace="b",replicaset="web-5d9c7",owner_kin
 var knownRows = []string{
 	"b/web-5d9c7-x2x4z/app Deployment/web 2880 1440: 10 0.25 0.25 0.25 50",
 	"a/reset/app / 1440 0: 60 0.9833 1 1 100", // The scrape after the reset reads 0.
-	"a/restarted/app / 1440 0: 60 1.5 2 2 300",
+	"a/restarted/app / 1440 0: 60 1.5 2 2 300 killed",
 	"a/twice/app / 1440 0: 101 0.51 0.96 1.01 100",
 	"b/gap/app / 1440 0: 40 0.5 0.5 0.5 700",
 	"b/web-5d9c7-x2x4z/app Deployment/web 1440 0: 10 0.25 0.25 0.25 50",
@@ -94,11 +97,12 @@ type row struct {
 	P95          float64 `parquet:"cpu_p95,optional"`
 	Peak         float64 `parquet:"cpu_peak,optional"`
 	Memory       float64 `parquet:"mem_peak,optional"`
+	OOMKilled    int     `parquet:"oom_killed,optional"`
 }
 
 func (r row) String() string {
 	return fmt.Sprintf("%s/%s/%s %s/%s %d %d: %d %.4g %.4g %.4g %g", r.Namespace, r.Pod, r.Container, r.WorkloadKind, r.WorkloadName,
-		(end-r.Start)/60, (end-r.End)/60, r.Samples, r.Mean, r.P95, r.Peak, r.Memory)
+		(end-r.Start)/60, (end-r.End)/60, r.Samples, r.Mean, r.P95, r.Peak, r.Memory) + strings.Repeat(" killed", r.OOMKilled)
 }
 
 type testArchive struct {

@@ -42,6 +42,11 @@ func (c *client) readUsage(ctx context.Context, w window, namespaces []string) (
 	// There is a reading for each minute with a scrape: the rate since the scrape before. Rate()
 	// over some minutes would spread a short job's use over all of them, and go on after its end.
 	readings := fmt.Sprintf("(%s(irate(%s[10m]) and count_over_time(%[2]s[59999ms])))[%s:1m]", perContainer, c.series(cpuMetric, matchers), w.length())
+	// cAdvisor's counter often goes with its container, so kube-state-metrics is asked too.
+	kills := fmt.Sprintf("increase(%s[%s]) > 0", c.series("container_oom_events_total", matchers), w.length())
+	for _, metric := range []string{"kube_pod_container_status_terminated_reason", "kube_pod_container_status_last_terminated_reason"} {
+		kills += fmt.Sprintf(" or max_over_time(%s[%s]) > 0", c.series(metric, matchers+`,reason="OOMKilled"`), w.length())
+	}
 	summaries := map[usage.Container]*usage.Summary{}
 	for _, figure := range []struct {
 		query string
@@ -52,6 +57,7 @@ func (c *client) readUsage(ctx context.Context, w window, namespaces []string) (
 		{"quantile_over_time(0.95, " + readings + ")", func(s *usage.Summary, v float64) { s.CPUP95 = v }},
 		{"max_over_time(" + readings + ")", func(s *usage.Summary, v float64) { s.CPUPeak = v }},
 		{fmt.Sprintf("%s(max_over_time(%s[%s]))", perContainer, c.series(memoryMetric, matchers), w.length()), func(s *usage.Summary, v float64) { s.MemoryPeak = v }},
+		{perContainer + "(" + kills + ")", func(s *usage.Summary, _ float64) { s.OOMKilled = true }},
 	} {
 		vector, err := c.query(ctx, figure.query, w.end)
 		if err != nil {

@@ -72,7 +72,7 @@ func (r *readings) summary() *Summary {
 	count := len(r.cores)
 	// By nearest rank, the percentile is always one of the readings.
 	p95 := r.cores[int(math.Ceil(float64(95*count)/100))-1]
-	return &Summary{r.workload, int64(count), sum / float64(count), p95, r.cores[count-1], r.peakMemory}
+	return &Summary{r.workload, int64(count), sum / float64(count), p95, r.cores[count-1], r.peakMemory, false}
 }
 
 // Summary is what a container used in a window. A figure that was not measured is NaN.
@@ -80,6 +80,8 @@ type Summary struct {
 	Workload                             Workload
 	Samples                              int64
 	CPUMean, CPUP95, CPUPeak, MemoryPeak float64
+	// OOMKilled is false where it is not known.
+	OOMKilled bool
 }
 
 // Write is Window.Write for readings that the manifest's Source has summed up itself.
@@ -93,7 +95,7 @@ func Write(dir string, m *archive.Manifest, start int64, summaries map[Container
 			if err := out.WriteRow(schema.Row{
 				text(c.Namespace), text(c.Pod), text(c.Name), text(s.Workload.Kind), text(s.Workload.Name),
 				bigInt(start), bigInt(m.Time), bigInt(s.Samples),
-				double(s.CPUMean), double(s.CPUP95), double(s.CPUPeak), double(s.MemoryPeak), text(string(m.Source)),
+				double(s.CPUMean), double(s.CPUP95), double(s.CPUPeak), double(s.MemoryPeak), text(string(m.Source)), oneIf(s.OOMKilled),
 			}); err != nil {
 				return err
 			}
@@ -109,6 +111,13 @@ func text(value string) schema.Value {
 		return schema.Value{}
 	}
 	return schema.Value{Type: schema.Text, Text: value}
+}
+
+func oneIf(holds bool) schema.Value {
+	if !holds {
+		return schema.Value{}
+	}
+	return schema.Value{Type: schema.Integer, Int: 1}
 }
 
 func bigInt(value int64) schema.Value { return schema.Value{Type: schema.BigInt, Int: value} }

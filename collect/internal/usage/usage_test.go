@@ -14,7 +14,7 @@ func TestWindowSumsUpReadings(t *testing.T) {
 		})
 	}
 	// The mean of 1 to 60; the 57th of them, as 57 is 95% of 60; the highest; the most memory.
-	if got, want := *window.containers[app].summary(), (Summary{Workload{"Deployment", "web"}, 60, 30.5, 57, 60, 49}); got != want {
+	if got, want := *window.containers[app].summary(), (Summary{Workload{"Deployment", "web"}, 60, 30.5, 57, 60, 49, false}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -39,7 +39,7 @@ func store(t *testing.T, e *engine.Engine, source string, from, to int64, pods .
 			workload, _, _ := strings.Cut(u.pod, "-")
 			check(t, out.WriteRow(schema.Row{
 				text("a"), text(u.pod), text("app"), text("Deployment"), text(workload), whole(start), whole(end), whole(u.samples),
-				double(u.cores), double(u.cores), double(u.cores), double(u.mebibytes * mebibyte), text(source),
+				double(u.cores), double(u.cores), double(u.cores), double(u.mebibytes * mebibyte), text(source), {},
 			}))
 		}
 		return nil

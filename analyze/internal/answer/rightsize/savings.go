@@ -76,7 +76,7 @@ func changesFor(workloads []*Workload, wanted func(Advice) bool) *scenario.Scena
 		for _, c := range w.Containers {
 			// A CronJob's new template leaves the pods of its present run alone.
 			if requests := c.recommended(wanted); len(requests) > 0 && w.Replicas > 0 && w.Kind != cluster.KindCronJob {
-				changes.Resize = append(changes.Resize, scenario.Resize{Workload: w.Workload, Resize: controller.Resize{Container: c.Name, Requests: requests}})
+				changes.Resize = append(changes.Resize, scenario.Resize{Workload: w.Workload, Resize: controller.Resize{Container: c.Name, Requests: requests, KeepLimits: true}})
 			}
 		}
 		if w.Autoscaler != nil && w.Autoscaler.After > measure.Amount(w.Replicas) {

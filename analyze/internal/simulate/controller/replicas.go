@@ -200,7 +200,9 @@ func (w *Workload) resize(pod *corev1.Pod) error {
 			if pod.Spec.Resources != nil && hasResource(pod.Spec.Resources.Requests, name) {
 				return fmt.Errorf("%s requests %s for the pod as a whole, so a container's request does not decide where it fits", w.Workload, name)
 			}
-			if limit, limited := resources.Limits[name]; limited && (limit.Cmp(request) < 0 || limit.Equal(resources.Requests[name]) || !hasResource(resources.Requests, name)) {
+			limit, limited := resources.Limits[name]
+			follows := !change.KeepLimits && (limit.Equal(resources.Requests[name]) || !hasResource(resources.Requests, name))
+			if limited && (limit.Cmp(request) < 0 || follows) {
 				resources.Limits[name] = request
 			}
 		}

@@ -111,6 +111,8 @@ type Workload struct {
 type Resize struct {
 	Container string
 	Requests  corev1.ResourceList
+	// KeepLimits has no limit fall with its request.
+	KeepLimits bool
 }
 
 // Load finds a workload's object and its pods.
