@@ -82,7 +82,7 @@ type observer struct {
 	passed map[string][]string
 }
 
-var observed = regexp.MustCompile(`\d+ observed, |, \d+ observed|\d+ observed`)
+var observed = regexp.MustCompile(`^0/\d+ nodes are available: \d+ observed\.$|\d+ observed, |, \d+ observed|\d+ observed`)
 
 func (o *observer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var asked struct {
@@ -142,16 +142,21 @@ func TestFiltersMatchTheRealScheduler(t *testing.T) {
 			}
 		}
 		scheduler := l.startObservedScheduler(w.id)
-		c := cluster.New(l.await("the scheduler's messages", func(s *snapshot) bool {
+		in := l.await("the scheduler's messages", func(s *snapshot) bool {
 			return !slices.ContainsFunc(s.Pods, func(pod *cluster.Pod) bool { return pod.AwaitsNode() && pod.Message == "" })
-		}).Input)
+		}).Input
+		// The observer's own refusal would be a reason that is not known, and make every yes a "cannot tell".
+		for _, pod := range in.Pods {
+			pod.Message = observed.ReplaceAllString(pod.Message, "")
+		}
+		c := cluster.New(in)
 		scheduler.lock.Lock()
 		passed := maps.Clone(scheduler.passed)
 		scheduler.lock.Unlock()
 		for _, group := range must(c.WhyPending(t.Context(), everyPod)) {
 			for _, pod := range group.Pods {
 				nodes, reasons := c.AnswersTo(pod)
-				want := cluster.ParseMessage(observed.ReplaceAllString(pod.Message, ""))
+				want := cluster.ParseMessage(pod.Message)
 				if !slices.Equal(nodes, passed[pod.Name]) || !maps.Equal(reasons, want) ||
 					group.Fits != cluster.AnswerOf(len(nodes) > 0) || group.Feasible != len(nodes) || (len(nodes) == 0 && group.Agrees(pod) != cluster.Yes) {
 					t.Errorf("seed %d, %s: fits %v on %v, else %v\nthe scheduler passed %v: %s", seed, pod.Name, group.Fits, nodes, reasons, passed[pod.Name], pod.Message)
