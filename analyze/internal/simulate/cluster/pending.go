@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,6 +35,16 @@ func AnswerOf(yes bool) Answer {
 // MarshalJSON writes true, false or null.
 func (a Answer) MarshalJSON() ([]byte, error) {
 	return []byte([...]string{Unknown: "null", No: "false", Yes: "true"}[a]), nil
+}
+
+// UnmarshalJSON reads true, false or null, so that an answer can be cached.
+func (a *Answer) UnmarshalJSON(text []byte) error {
+	var yes *bool
+	err := json.Unmarshal(text, &yes)
+	if *a = Unknown; yes != nil {
+		*a = AnswerOf(*yes)
+	}
+	return err
 }
 
 // Group is pods of one workload, or bare pods, that the scheduler cannot tell apart.
