@@ -41,14 +41,15 @@ func readOutput(c *cli.Context) (out analyze.Output, err error) {
 	if out.Top < 0 {
 		return out, human.Usagef("--top cannot be negative\nGive a number of rows, or 0 for all.")
 	}
-	if c.String("output") == string(analyze.Parquet) {
+	switch format := analyze.Format(c.String("output")); {
+	case format == analyze.Parquet:
 		if c.Command.Name != "query" || c.Bool("list") {
 			return out, human.Usagef("only the rows of 'kubesnap query' can be written as parquet\nChoose another format, such as csv or json.")
 		}
 		out.Format = analyze.Parquet
-	} else if c.String("output") == string(analyze.Patch) && c.Command.Name == "rightsize" {
+	case format == analyze.Patch && c.Command.Name == "rightsize":
 		out.Format = analyze.Patch
-	} else if c.IsSet("output") {
+	case c.IsSet("output"):
 		if out.Format, err = analyze.ParseFormat(c.String("output")); err != nil {
 			return out, err
 		}

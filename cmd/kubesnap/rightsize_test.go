@@ -109,7 +109,8 @@ func TestUsageFromPrometheusToSavings(t *testing.T) {
 	wantContains(t, u.ok("rightsize", "--since", "1d", "-o", "csv").stdout, "a,Deployment,web,app,4,6,1.15,usage,2147483648,1205862400,usage,1,1,1,1048576000,600,300,")
 
 	script := exec.Command("sh", "-e", "-c", u.ok("rightsize", "-o", "patch").stdout)
-	script.Env = append(l.KubectlCommand().Env, "PATH="+filepath.Dir(l.KubectlCommand().Path))
+	script.Env = l.KubectlCommand().Env
+	script.Env = append(script.Env, "PATH="+filepath.Dir(l.KubectlCommand().Path))
 	if out, err := script.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/valyala/fastjson"
@@ -78,8 +79,8 @@ func writeStates(out io.Writer, table *schema.Table, read func(visit func(tablef
 		index.Add(&o)
 		return tablefile.EachRow(encoded, func(_ *schema.Table, row schema.Row) (err error) {
 			index.Settle(table, row, func(_ *schema.Table, row schema.Row) {
-				state := append(c.Row()[:3], schema.Value{Type: schema.BigInt, Int: cmp.Or(scheduledAt(object), c.Created, c.Time)})
-				err = writer.WriteRow(append(state, row...))
+				bound := schema.Value{Type: schema.BigInt, Int: cmp.Or(scheduledAt(object), c.Created, c.Time)}
+				err = writer.WriteRow(slices.Concat(c.Row()[:3], schema.Row{bound}, row))
 			})
 			return err
 		})
