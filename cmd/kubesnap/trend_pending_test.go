@@ -50,6 +50,6 @@ func TestTrendForecastsTheFleetsPendingPods(t *testing.T) {
 		t.Errorf("it does not lead with the earlier date:\n%s", got.stdout)
 	}
 	wantContains(t, u.ok("trend", "--cluster", "prod-eu", "-o", "csv").stdout, ",free,days_to_pending\n")
-	wantContains(t, u.ok("report", "--cluster", "prod-eu", "--out", "-").stdout, lead, "pods pending, 2027-04-")
+	wantContains(t, u.ok("report", "--cluster", "prod-eu", "--out", "-").stdout, lead, "pods pending, <time>2027-04-")
 	wantSilentOn(t, u.says("trend --cluster prod-us", "Pools batch, general, highmem get more nodes", "limit unknown").stdout, " around ")
 }

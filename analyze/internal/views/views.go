@@ -121,7 +121,7 @@ func (s *Script) helpers() template.FuncMap {
 	return template.FuncMap{
 		"engine":     func() string { return d.name },
 		"format":     func() int { return archive.FormatVersion },
-		"views":      sql.Views,
+		"views":      portableViews,
 		"functions":  sql.Functions,
 		"list":       func(items ...string) []string { return items },
 		"concat":     slices.Concat[[]string],
@@ -142,4 +142,9 @@ func (s *Script) helpers() template.FuncMap {
 			return fmt.Sprintf("coalesce(regexp_extract(text, %s, %d), '')", d.quote(`^[" ]*`+pattern+`[" ]*\z`), n)
 		},
 	}
+}
+
+// portableViews leaves out those that need prices, which no other engine has.
+func portableViews() []sql.View {
+	return slices.DeleteFunc(sql.Views(), func(view sql.View) bool { return slices.Contains(view.Reads, "prices") })
 }

@@ -34,6 +34,7 @@ func TestSpreadsheetsAreRead(t *testing.T) {
 		"signs and spaces":         "instance_type , hourly\n m , $ 1.008 \nn,\"$1,200.50\"\n",
 		"a code":                   "hourly;instance_type\n1,008\u00a0EUR;m\n",
 		"a legacy code page":       "instance_type;hourly\nm;1,008\xa0\x80\n",
+		"an exponent":              "instance_type,hourly\nm,1.008E+00\n",
 		"carriage returns":         "instance_type,hourly\rm,1.008\r",
 		"the same row twice":       "instance_type,hourly\nm,1.008\nm,1.008\n",
 		"Unicode text from Office": utf16,

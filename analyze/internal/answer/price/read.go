@@ -170,12 +170,12 @@ func (l *List) add(r record, decimalMark string) (err error) {
 const currency = `([A-Z]{0,2}[\p{Sc}\x{FFFD}]|[A-Z]{3}|kr\.?|zł|Kč)?`
 
 var (
-	money = regexp.MustCompile(`^` + currency + `[\s\pZ\x{FFFD}]*([\d.,]+(?:[eE]-\d+)?)[\s\pZ\x{FFFD}]*?` + currency + `$`)
+	money = regexp.MustCompile(`^` + currency + `[\s\pZ\x{FFFD}]*([\d.,]+(?:[eE][-+]?\d+)?)[\s\pZ\x{FFFD}]*?` + currency + `$`)
 	// inThousands could as well have three decimals.
 	inThousands = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 	numbers     = map[string]*regexp.Regexp{
-		".": regexp.MustCompile(`^(\d*\.?\d+([eE]-\d+)?|\d{1,3}(,\d{3})+\.\d+)$`),
-		",": regexp.MustCompile(`^(\d*,?\d+([eE]-\d+)?|\d{1,3}(\.\d{3})+,\d+)$`),
+		".": regexp.MustCompile(`^(\d*\.?\d+([eE][-+]?\d+)?|\d{1,3}(,\d{3})+\.\d+)$`),
+		",": regexp.MustCompile(`^(\d*,?\d+([eE][-+]?\d+)?|\d{1,3}(\.\d{3})+,\d+)$`),
 	}
 )
 

@@ -35,7 +35,7 @@ func Worst(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest,
 		case worst == nil || slices.Compare(r.badness(), worst.badness()) > 0:
 			worst = r
 		}
-		r.Cluster, trials = nil, append(trials, Trial{Time: m.Time, Fits: r.Fits, Unplaced: r.badness()[2]})
+		trials = append(trials, Trial{Time: m.Time, Fits: r.Fits, Unplaced: r.badness()[2]})
 	}
 	slices.Reverse(trials)
 	worst.Tried = trials
