@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"kubesnap/analyze/internal/answer/capacity"
@@ -84,13 +83,8 @@ func (r *Report) Soonest() *trend.Series {
 	return nil
 }
 
-// RunsOutAt is a time and not the days left, since the clusters' snapshots may be of different days.
-func (r *Report) RunsOutAt() int64 {
-	if soonest := r.Soonest(); soonest != nil {
-		return soonest.Forecast().After(float64(soonest.Forecast().DaysLeft()))
-	}
-	return math.MaxInt64
-}
+// RunsOutAt is the date of Soonest.
+func (r *Report) RunsOutAt() int64 { return trend.RunsOutAt(r.Soonest()) }
 
 // Fullness is the requested share of the cluster's fullest resource, pod slots included.
 func (r *Report) Fullness() measure.Amount {

@@ -9,15 +9,12 @@ import (
 	"kubesnap/internal/archive"
 )
 
-// usageSeconds is how far back from a snapshot its usage counts.
-const usageSeconds = 14 * 24 * 3600
-
 // readRightsizing costs only a listing in an archive that has no usage.
 func (r *Report) readRightsizing(ctx context.Context, e *engine.Engine) error {
 	if r.Savings == nil {
 		return nil
 	}
-	since := archive.At(r.Current.Time - usageSeconds)
+	since := archive.At(r.Current.Time - rightsize.UsualPeriod)
 	windows, err := e.Archive().Usage().List(ctx, r.Current.Cluster)
 	if windows = archive.Between(windows, since, archive.Moment{}); err != nil || len(windows) == 0 {
 		return err

@@ -38,10 +38,11 @@ func (e evidence) usageOf(name containerName) Usage {
 	return Usage{CPUMean: measure.Unknown, CPUP95: measure.Unknown, CPUPeak: measure.Unknown, MemPeak: measure.Unknown}
 }
 
-const usualPeriod = 14 * 24 * 3600
+// UsualPeriod is how many seconds back from a snapshot its usage counts, unless a start is given.
+const UsualPeriod = 14 * 24 * 3600
 
 func readEvidence(ctx context.Context, e *engine.Engine, m *archive.Manifest, options Options) (evidence, error) {
-	known := evidence{since: m.Time - usualPeriod, usage: map[containerName]Usage{}, oomKilled: map[containerName]bool{}}
+	known := evidence{since: m.Time - UsualPeriod, usage: map[containerName]Usage{}, oomKilled: map[containerName]bool{}}
 	refs, err := e.Archive().List(ctx, m.Cluster)
 	if err != nil {
 		return known, err

@@ -14,13 +14,14 @@ func (r *Report) Soonest() *Series {
 	return cmp.Or(Due(all)...)
 }
 
-// Sooner orders clusters by the date on which something in them runs out.
-func Sooner(a, b *Report) int {
-	date := func(r *Report) int64 {
-		if s := r.Soonest(); s != nil {
-			return s.Forecast().After(float64(s.Forecast().DaysLeft()))
-		}
+// RunsOutAt dates a series that is due, and puts nil after all of those. It is a time and
+// not the days left, since the snapshots of different clusters may be of different days.
+func RunsOutAt(s *Series) int64 {
+	if s == nil {
 		return math.MaxInt64
 	}
-	return cmp.Compare(date(a), date(b))
+	return s.Forecast().After(float64(s.Forecast().DaysLeft()))
 }
+
+// Sooner orders clusters by the date on which something in them runs out.
+func Sooner(a, b *Report) int { return cmp.Compare(RunsOutAt(a.Soonest()), RunsOutAt(b.Soonest())) }

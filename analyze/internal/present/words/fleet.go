@@ -39,5 +39,5 @@ func Soonest(s *trend.Series) string {
 	}
 	f := s.Forecast()
 	days := float64(f.DaysLeft())
-	return fmt.Sprintf("%s: %s, %s (%s)", s.Group, either(f.PendingFirst(), "room for pods", Supply(s.Resource)), Date(f.After(days), Day), human.Count(int(math.Round(days)), "day"))
+	return fmt.Sprintf("%s: %s, %s (%s)", s.Group, either(f.PendingFirst(), "room for pods", Supply(s.Resource)), Date(trend.RunsOutAt(s), Day), human.Count(int(math.Round(days)), "day"))
 }
