@@ -2,8 +2,6 @@ package text
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +10,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/valyala/fastjson"
-	"go.yaml.in/yaml/v2"
 
 	"kubesnap/analyze/internal/answer/get"
 	"kubesnap/analyze/internal/snapshot"
@@ -35,8 +32,16 @@ func printObjects(out io.Writer, r *get.Report) error {
 		}
 		return err
 	}
-	objects := objectList{r.Found(), r.Found() == 1 && r.Single, func(visit func([]byte) error) error {
-		return each(func(_ *get.Section, o snapshot.Object) error { return visit(o.JSON) })
+	var parser fastjson.Parser
+	objects := objectList{r.Found(), r.Found() == 1 && r.Single, func(visit func(*fastjson.Value) error) error {
+		return each(func(_ *get.Section, o snapshot.Object) error {
+			object, err := parser.ParseBytes(o.JSON)
+			if err != nil {
+				return err
+			}
+			object.Get("metadata").Del("managedFields") // kubectl hides them.
+			return visit(object)
+		})
 	}}
 	switch r.Options.Format {
 	case "json":
@@ -64,7 +69,7 @@ func printObjects(out io.Writer, r *get.Report) error {
 type objectList struct {
 	count int
 	bare  bool
-	each  func(visit func(stored []byte) error) error
+	each  func(visit func(*fastjson.Value) error) error
 }
 
 func kindPrefix(s *get.Section) string { return strings.ToLower(s.Kind.String()) + "/" }
@@ -109,18 +114,6 @@ func printSection(out io.Writer, r *get.Report, found *get.Section) error {
 	return table.Flush()
 }
 
-// asShown decodes an object with exact numbers, and without the managedFields that kubectl hides.
-func asShown(stored []byte) (map[string]any, error) {
-	decoder := json.NewDecoder(bytes.NewReader(stored))
-	decoder.UseNumber()
-	var object map[string]any
-	err := decoder.Decode(&object)
-	if metadata, ok := object["metadata"].(map[string]any); ok {
-		delete(metadata, "managedFields")
-	}
-	return object, err
-}
-
 // writeJSON and writeYAML spell the list around the items themselves, so that
 // only one item at a time is decoded.
 func writeJSON(out io.Writer, objects objectList) error {
@@ -133,16 +126,10 @@ func writeJSON(out io.Writer, objects objectList) error {
 			end = "\n    " + end
 		}
 	}
-	var parser fastjson.Parser
 	var text []byte
-	err := objects.each(func(stored []byte) error {
-		object, err := parser.ParseBytes(stored)
-		if err != nil {
-			return err
-		}
-		object.Get("metadata").Del("managedFields")
+	err := objects.each(func(object *fastjson.Value) error {
 		text, separator = appendIndented(append(text[:0], separator...), object, depth), ",\n        "
-		_, err = out.Write(text)
+		_, err := out.Write(text)
 		return err
 	})
 	if err == nil {
@@ -158,21 +145,17 @@ func writeYAML(out io.Writer, objects objectList) error {
 	case !objects.bare:
 		fmt.Fprint(out, "apiVersion: v1\nitems:\n")
 	}
-	err := objects.each(func(stored []byte) error {
-		object, err := asShown(stored)
-		if err != nil {
-			return err
+	var w yamlWriter
+	err := objects.each(func(object *fastjson.Value) error {
+		if w.out = w.out[:0]; objects.bare {
+			w.node(object, 0)
+		} else {
+			w.item(object, 0)
 		}
-		var document any = []any{object}
-		if objects.bare {
-			document = object
+		if w.err != nil {
+			return w.err
 		}
-		// This is the encoder behind kubectl, without the detour through JSON that fails on control characters.
-		text, err := yaml.Marshal(document)
-		if err != nil {
-			return err
-		}
-		_, err = out.Write(text)
+		_, err := out.Write(w.out)
 		return err
 	})
 	if err == nil && !objects.bare {
