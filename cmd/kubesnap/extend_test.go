@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,7 +61,7 @@ func TestKuglConfigOnAnOlderArchive(t *testing.T) {
 func TestOwnColumnsAreComputedOnlyWhenRead(t *testing.T) {
 	t.Parallel()
 	u := newIncidentUser(t)
-	u.configure("extend: [{table: pods, columns: [{name: owner, label: team}]}]")
+	u.configure("extend: [{table: pods, columns: [{name: owner, path: metadata.labels.team}]}]")
 	u.wantRows("SELECT count(*), 2 * count(name) FROM pods", "30,60")
 	u.wantRows("SELECT sum(pods) FROM node_capacity", "26")
 	u.wantRows("SELECT column_name FROM (DESCRIBE pods) WHERE column_name LIKE 'ow%'", "owner")
@@ -84,7 +85,7 @@ func TestCacheOfOwnColumns(t *testing.T) {
 	u := newIncidentUser(t)
 	const query = "SELECT x FROM pods WHERE name = 'postgres-0'"
 	define := func(label, more string) {
-		u.configure(more + "extend: [{table: pods, columns: [{name: x, label: " + label + "}]}]")
+		u.configure(more + "extend: [{table: pods, columns: [{name: x, path: metadata.labels." + label + "}]}]")
 	}
 	define("team", "")
 	u.wantRows(query, "platform")
@@ -224,4 +225,51 @@ create:
 	u.wantRows("SELECT count(*) FROM bare", "1")
 	wantContains(t, u.ok("query", "FROM misspelt").stderr, "misspelt is empty: the cluster served no widgtes")
 	wantContains(t, u.ok("get", "wd", "-o", "name").stdout, "widget.example.com/one")
+}
+
+func TestOnlyColumnsThatChangedAndAreReadAreComputed(t *testing.T) {
+	t.Parallel()
+	u := newIncidentUser(t)
+	define := func(second string) {
+		u.configure("extend: [{table: pods, columns: [{name: a, path: kind}, {name: b, path: " + second + "}, {name: c, path: apiVersion}, {name: owner, label: team}]}]")
+	}
+	const pod = " FROM pods WHERE name = 'postgres-0'"
+	define("metadata.name")
+	u.wantRows("SELECT owner"+pod, "platform")
+	u.wantComputedFiles(0)
+	u.wantRows("SELECT b"+pod, "postgres-0")
+	u.wantComputedFiles(1)
+	u.wantRows("SELECT a, b, c, owner"+pod, "Pod,postgres-0,v1,platform")
+	u.wantComputedFiles(3)
+	define("metadata.namespace")
+	u.wantRows("SELECT a, b, c"+pod, "Pod,shop,v1")
+	u.wantComputedFiles(4)
+}
+
+// A path always reads the objects, and a label does only if the stored labels could give another value.
+func TestLabelColumnsAgreeWithPaths(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	cases := []struct{ kind, json, want string }{
+		{"text", `"it's"`, "it's"}, {"text", `"7"`, "7"}, {"integer", `"9007199254740993"`, "9007199254740993"}, {"integer", "-7", "-7"},
+		{"real", `"1e-7"`, "0.0000001"}, {"size", `"1.5Gi"`, "1610612736"}, {"cpu", `"300m"`, "0.3"}, {"age", `"4h30m"`, "16200"}, {"date", `"2026-03-03"`, "1772496000"},
+		{"text", "1.10", "1.1"}, {"text", `"1.10"`, "1.10"}, {"text", "null", ""}, {"integer", "true", "1"}, {"integer", `"many"`, ""},
+	}
+	const fromStoredLabels = 9
+	var labels, columns []string
+	for i, c := range cases {
+		labels = append(labels, fmt.Sprintf(`"k%d": %s`, i, c.json))
+		columns = append(columns, fmt.Sprintf("{name: l%d, type: %s, label: [absent, k%[1]d]}, {name: p%[1]d, type: %[2]s, path: metadata.labels.k%[1]d}", i, c.kind))
+	}
+	u.ok("import", "--at", "2026-03-03", u.write("pods.json", `{"kind": "Pod", "metadata": {"name": "bare"}}
+		{"kind": "Pod", "metadata": {"name": "labelled", "labels": {`+strings.Join(labels, ",")+`}}}`))
+	u.configure("extend: [{table: pods, columns: [" + strings.Join(columns, ",") + "]}]")
+	for i, c := range cases {
+		u.wantRows(fmt.Sprintf("SELECT name, l%d FROM pods ORDER BY name", i), "bare, | labelled,"+c.want)
+		u.wantComputedFiles(max(0, i+1-fromStoredLabels))
+	}
+	for i := range cases {
+		u.wantRows(fmt.Sprintf("SELECT bool_and(l%d IS NOT DISTINCT FROM p%[1]d AND typeof(l%[1]d) = typeof(p%[1]d)) FROM pods", i), "true")
+	}
+	wantContains(t, u.ok("query", "SELECT l13 FROM pods").stderr, "is NULL for 1 value", `in labelled, "many" is not of type integer`)
 }

@@ -51,6 +51,8 @@ func (d *Deriver) CacheRoot() string { return d.cache.Root() }
 type File struct {
 	Path    string
 	Columns []string
+	// note is what was kept beside a computed file.
+	note []byte
 }
 
 // Table returns a built-in table's file for each snapshot, stored or derived.
@@ -69,23 +71,26 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 	if err != nil {
 		return nil, err
 	}
-	derived, _, err := d.fromObjects(ctx, "Deriving "+table.Name, table, rulesOf(table), older,
-		func(m *archive.Manifest, emit func(schema.Row) error) ([]byte, error) {
-			return nil, extract(table, func(search snapshot.Search, visit func(snapshot.Object) error) error {
+	derived, err := d.fromObjects(ctx, "Deriving "+table.Name, []definition{{table, rulesOf(table)}}, older,
+		func(m *archive.Manifest, missing []*output) error {
+			return extract(table, func(search snapshot.Search, visit func(snapshot.Object) error) error {
 				return snapshot.Objects(ctx, d.archive, m, search, visit)
-			}, emit)
+			}, missing[0].WriteRow)
 		})
+	if err != nil {
+		return nil, err
+	}
 	files := make([]File, len(stored), len(snapshots))
 	for i, file := range stored {
-		files[i] = File{paths[i], file.Columns}
+		files[i] = File{Path: paths[i], Columns: file.Columns}
 	}
-	for i, file := range derived {
+	for i, file := range derived[0] {
 		file.Columns = slices.DeleteFunc(slices.Clone(file.Columns), func(name string) bool {
 			return slices.Contains(allowlist.Gaps(older[i].Redaction.AllowList), allowlist.Gap{Table: table.Name, Column: name})
 		})
 		files = append(files, file)
 	}
-	return files, err
+	return files, nil
 }
 
 // rulesOf changes whenever the same objects would give a table other rows.
@@ -93,69 +98,122 @@ func rulesOf(table *schema.Table) string {
 	return fmt.Sprint(table.Name, len(table.Columns), len(table.Corrections))
 }
 
-// Custom returns the rows of a user's definition for each snapshot, with a
-// notice for each column that has values which could not be read.
-func (d *Deriver) Custom(ctx context.Context, name string, job custom.Job, snapshots []*archive.Manifest) ([]File, snapshot.Notices, error) {
-	files, notes, err := d.fromObjects(ctx, "Computing your columns of "+name, job.Table(), job.Fingerprint(), snapshots,
-		func(m *archive.Manifest, emit func(schema.Row) error) ([]byte, error) {
-			problems, err := job.Run(func(visit func(snapshot.Object) error) error {
-				return snapshot.Objects(ctx, d.archive, m, job.Search, visit)
-			}, emit)
-			note, _ := json.Marshal(problems)
-			return note, err
-		})
-	all := make([]custom.Problem, len(job.Columns))
-	for _, note := range notes {
-		var problems []custom.Problem
-		err = cmp.Or(err, json.Unmarshal(note, &problems))
-		for i, problem := range problems {
-			all[i] = custom.Problem{Count: all[i].Count + problem.Count, Example: cmp.Or(all[i].Example, problem.Example)}
-		}
+// Custom returns each job's rows for each snapshot, with a notice for each column that has values which could
+// not be read. The jobs differ only in their columns, and those that are not cached share one pass over the objects.
+func (d *Deriver) Custom(ctx context.Context, name string, jobs []custom.Job, snapshots []*archive.Manifest) ([][]File, snapshot.Notices, error) {
+	definitions := make([]definition, len(jobs))
+	for i, job := range jobs {
+		definitions[i] = definition{job.Table(), job.Fingerprint()}
 	}
-	var notices snapshot.Notices
-	for i, column := range job.Columns {
-		if all[i].Count > 0 {
-			notices.Add(snapshot.Notice{
-				Code: snapshot.UnreadableValues, Subject: name + "." + column.Name, Names: []string{column.Place.String()},
-				Count: all[i].Count, Err: errors.New(all[i].Example),
-			})
+	files, err := d.fromObjects(ctx, "Computing your columns of "+name, definitions, snapshots, func(m *archive.Manifest, missing []*output) error {
+		together := jobs[0].With()
+		for _, out := range missing {
+			together.Columns = append(together.Columns, jobs[out.definition].Columns...)
 		}
+		var own schema.Row
+		problems, err := together.Run(func(visit func(snapshot.Object) error) error {
+			return snapshot.Objects(ctx, d.archive, m, together.Search, visit)
+		}, func(row schema.Row) (err error) {
+			keys, rest := row[:len(together.Keys)], row[len(together.Keys):]
+			for _, out := range missing {
+				width := len(jobs[out.definition].Columns)
+				own, rest = append(append(own[:0], keys...), rest[:width]...), rest[width:]
+				err = cmp.Or(err, out.WriteRow(own))
+			}
+			return err
+		})
+		for i := 0; i < len(missing) && err == nil; i++ {
+			width := len(jobs[missing[i].definition].Columns)
+			missing[i].note, err = json.Marshal(problems[:width])
+			problems = problems[width:]
+		}
+		return err
+	})
+	var notices snapshot.Notices
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		err = noticeProblems(&notices, name, jobs[i], files[i])
 	}
 	return files, notices, err
 }
 
-// fromObjects returns a file for each snapshot, and the note that compute gave
-// with it. Rules tell one way to compute the rows from another.
-func (d *Deriver) fromObjects(ctx context.Context, task string, table *schema.Table, rules string, snapshots []*archive.Manifest,
-	compute func(m *archive.Manifest, emit func(schema.Row) error) (note []byte, err error),
-) ([]File, [][]byte, error) {
-	var columns []string
-	for _, column := range table.Columns {
-		columns = append(columns, column.Name)
+func noticeProblems(notices *snapshot.Notices, table string, job custom.Job, files []File) error {
+	all := make([]custom.Problem, len(job.Columns))
+	for _, file := range files {
+		var problems []custom.Problem
+		if err := json.Unmarshal(file.note, &problems); err != nil {
+			return err
+		}
+		for i, problem := range problems {
+			all[i] = custom.Problem{Count: all[i].Count + problem.Count, Example: cmp.Or(all[i].Example, problem.Example)}
+		}
 	}
-	files, notes := make([]File, len(snapshots)), make([][]byte, len(snapshots))
+	for i, column := range job.Columns {
+		if all[i].Count > 0 {
+			notices.Add(snapshot.Notice{
+				Code: snapshot.UnreadableValues, Subject: table + "." + column.Name, Names: []string{column.Place.String()},
+				Count: all[i].Count, Err: errors.New(all[i].Example),
+			})
+		}
+	}
+	return nil
+}
+
+// definition is a table that is computed from objects. Rules tell one way to compute its rows from another.
+type definition struct {
+	table *schema.Table
+	rules string
+}
+
+// output takes the rows of a definition that the cache lacks, and a note to keep with them.
+type output struct {
+	*tablefile.Writer
+	definition int
+	note       []byte
+}
+
+// fromObjects returns each definition's file for each snapshot. It calls compute at most once for a snapshot.
+func (d *Deriver) fromObjects(ctx context.Context, task string, definitions []definition, snapshots []*archive.Manifest,
+	compute func(m *archive.Manifest, missing []*output) error,
+) ([][]File, error) {
+	files := make([][]File, len(definitions))
+	for i, defined := range definitions {
+		var columns []string
+		for _, column := range defined.table.Columns {
+			columns = append(columns, column.Name)
+		}
+		files[i] = slices.Repeat([]File{{Columns: columns}}, len(snapshots))
+	}
+	// The cache lends a file only during a call. So the calls nest, and the innermost fills all that are missing.
+	var provide func(at, next int, missing []*output) error
+	provide = func(at, next int, missing []*output) (err error) {
+		if next == len(definitions) {
+			if len(missing) == 0 {
+				return nil
+			}
+			d.progress(task, at, len(snapshots))
+			return compute(snapshots[at], missing)
+		}
+		objects, _ := snapshots[at].File("objects")
+		key, file, cached := definitions[next].rules+" of "+objects.SHA256, &files[next][at], true
+		file.Path, file.note, err = d.cache.File(key, path.Join(snapshots[at].Ref().Partitions(), fileName(key)), func(w io.Writer) ([]byte, error) {
+			cached = false
+			out := &output{Writer: tablefile.NewWriter(w, definitions[next].table), definition: next}
+			err := provide(at, next+1, append(missing, out))
+			return out.note, cmp.Or(err, out.Close())
+		})
+		if cached && err == nil {
+			return provide(at, next+1, missing)
+		}
+		return err
+	}
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	defer d.progress(task, len(snapshots), len(snapshots))
-	for i := 0; i < len(snapshots) && ctx.Err() == nil; i++ {
-		workers.Go(func() (err error) {
-			objects, _ := snapshots[i].File("objects")
-			key := rules + " of " + objects.SHA256
-			files[i].Columns = columns
-			files[i].Path, notes[i], err = d.cache.File(key, path.Join(snapshots[i].Ref().Partitions(), fileName(key)), func(out io.Writer) ([]byte, error) {
-				d.progress(task, i, len(snapshots))
-				writer := tablefile.NewWriter(out, table)
-				note, err := compute(snapshots[i], writer.WriteRow)
-				return note, cmp.Or(err, writer.Close())
-			})
-			return err
-		})
+	for at := 0; at < len(snapshots) && ctx.Err() == nil; at++ {
+		workers.Go(func() error { return provide(at, 0, nil) })
 	}
 	interrupted := ctx.Err()
-	if err := cmp.Or(workers.Wait(), interrupted); err != nil {
-		return nil, nil, err
-	}
-	return files, notes, nil
+	return files, cmp.Or(workers.Wait(), interrupted)
 }
 
 func fileName(key string) string { return fmt.Sprintf("%x.parquet", xxh3.HashString128(key).Bytes()) }

@@ -36,7 +36,8 @@ func (r *run) createdRelation(ctx context.Context, created *config.Table, snapsh
 	if len(job.Columns) == 0 { // A Parquet file needs a column to count its rows by.
 		job.Columns = []config.Column{{Type: config.Text}}
 	}
-	rows, err := r.customRows(ctx, created.Name, job, snapshots)
+	// Its rows have no key and may have no fixed order, so its columns are computed together.
+	rows, err := r.customRows(ctx, created.Name, []custom.Job{job}, snapshots)
 	if err != nil {
 		return "", created.Place.Errorf("table %s: %w", created.Name, err)
 	}
@@ -44,14 +45,19 @@ func (r *run) createdRelation(ctx context.Context, created *config.Table, snapsh
 	for i, column := range job.Table().Columns[:len(created.Columns)] {
 		list = append(list, column.Name+" AS "+sqltext.Name(created.Columns[i].Name))
 	}
-	return fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(append(list, "cluster", "snapshot_ts"), ", "), rows), nil
+	return fmt.Sprintf("SELECT %s FROM (%s)", strings.Join(append(list, "cluster", "snapshot_ts"), ", "), rows[0]), nil
 }
 
-func (r *run) customRows(ctx context.Context, name string, job custom.Job, snapshots []*archive.Manifest) (string, error) {
-	files, notices, err := r.deriver.Custom(ctx, name, job, snapshots)
+// customRows returns a SELECT for each job.
+func (r *run) customRows(ctx context.Context, name string, jobs []custom.Job, snapshots []*archive.Manifest) ([]string, error) {
+	files, notices, err := r.deriver.Custom(ctx, name, jobs, snapshots)
 	r.notices.Add(notices...)
 	r.noticeDoubtfulColumns(schema.TableNamed(objectsName), snapshots, func() columnUse { return columnUse{all: r.selector != nil} })
-	return r.selectFiles(job.Table(), files), err
+	selects := make([]string, len(jobs))
+	for i, job := range jobs {
+		selects[i] = r.selectFiles(job.Table(), files[i])
+	}
+	return selects, err
 }
 
 // extension returns what the user adds to a stored table. Built-in SQL takes only
@@ -65,40 +71,103 @@ func (e *Engine) extension(table *schema.Table, builtIn bool) custom.Job {
 	return job
 }
 
-// extended joins the user's columns to base, which selects a stored table, if the statement may read any.
+// extended adds the user's columns to base, which selects a stored table. Those that the statement cannot read are NULL.
 func (r *run) extended(ctx context.Context, table *schema.Table, base string, snapshots []*archive.Manifest, builtIn bool) (string, error) {
-	// All are computed together, since reading the objects is what takes time.
 	job := r.extension(table, builtIn)
 	if len(job.Columns) == 0 {
 		return base, nil
 	}
-	columns := withColumns(table.Columns, custom.Describe(job.Columns))
-	if !slices.ContainsFunc(job.Columns, func(c config.Column) bool { return r.use().has(c.Name) }) {
-		var stored []string
-		for _, column := range columns {
-			if slices.Contains(table.Columns, column) {
-				stored = append(stored, column.Name)
+	var list []string
+	var joins strings.Builder
+	var fromObjects []custom.Job
+	used := false
+	for _, column := range withColumns(table.Columns, custom.Describe(job.Columns)) {
+		at := slices.IndexFunc(job.Columns, func(c config.Column) bool { return c.Name == column.Name })
+		if at < 0 {
+			list = append(list, "stored."+sqltext.Name(column.Name))
+			continue
+		}
+		// The view costs finds prices by instance_type, without handing it on.
+		if inView := builtIn && r.selector != nil; !r.use().has(column.Name) && (!inView || !strings.EqualFold(column.Name, "instance_type")) {
+			list = append(list, projection([]schema.Column{column}, nil))
+			continue
+		}
+		value, join, err := r.fromStoredLabels(ctx, table, job.Columns[at], fmt.Sprint("label", at), snapshots)
+		if err != nil {
+			return "", err
+		}
+		if value == "" {
+			value = fmt.Sprintf("own%d.c%d", len(fromObjects), len(job.Keys))
+			fromObjects = append(fromObjects, job.With(job.Columns[at]))
+		}
+		joins.WriteString(join)
+		list, used = append(list, value+" AS "+sqltext.Name(column.Name)), true
+	}
+	if used {
+		selects, err := r.customRows(ctx, table.Name, fromObjects, snapshots)
+		if err != nil {
+			return "", fmt.Errorf("your columns of %s: %w", table.Name, err)
+		}
+		for i, rows := range selects {
+			fmt.Fprintf(&joins, " LEFT JOIN (%s) own%d ON own%[2]d.cluster = stored.cluster AND own%[2]d.snapshot_ts = stored.snapshot_ts", rows, i)
+			for k, key := range job.Keys {
+				fmt.Fprintf(&joins, " AND own%d.c%d = coalesce(stored.%s, '')", i, k, sqltext.Name(key.Name))
 			}
 		}
-		return fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM (%s)", projection(columns, stored), base), nil
 	}
-	rows, err := r.customRows(ctx, table.Name, job, snapshots)
+	return fmt.Sprintf("SELECT %s, stored.cluster, stored.snapshot_ts FROM (%s) stored%s", strings.Join(list, ", "), base, &joins), nil
+}
+
+// maxConvertedLabels bounds the distinct values that are written into a statement.
+const maxConvertedLabels = 10_000
+
+// fromStoredLabels returns a label column as an expression over the table's own labels, and any join that it
+// needs. Each distinct value is converted once. The expression is empty if the objects must be read.
+func (r *run) fromStoredLabels(ctx context.Context, table *schema.Table, column config.Column, alias string, snapshots []*archive.Manifest) (value, join string, err error) {
+	if len(column.Labels) == 0 || !table.HasColumn("labels") || slices.ContainsFunc(column.Labels, func(label config.Path) bool { return label.Up > 0 }) {
+		return "", "", nil
+	}
+	var choices, conversions []string
+	for _, label := range column.Labels {
+		choices = append(choices, "stored.labels["+sqltext.Quote(label.Text)+"]")
+	}
+	label := "coalesce(" + strings.Join(choices, ", ") + ")"
+	all, err := r.stored(ctx, table, snapshots)
 	if err != nil {
-		return "", fmt.Errorf("your columns of %s: %w", table.Name, err)
+		return "", "", err
 	}
-	computed := job.Table().Columns
-	var list []string
-	for _, column := range columns {
-		if i := slices.IndexFunc(job.Columns, func(c config.Column) bool { return c.Name == column.Name }); i >= 0 {
-			list = append(list, "own."+computed[len(job.Keys)+i].Name+" AS "+sqltext.Name(column.Name))
-		} else {
-			list = append(list, "stored."+sqltext.Name(column.Name))
-		}
+	imported := slices.ContainsFunc(snapshots, func(m *archive.Manifest) bool { return m.Source == archive.SourceImport })
+	usable := true
+	err = r.conn.Query(ctx, fmt.Sprintf("SELECT DISTINCT labels IS NOT NULL AS known, %s AS text FROM (%s) stored", label, all), func(rows *Rows) error {
+		return Scan(rows, func(row struct {
+			Known bool
+			Text  *string
+		}) error {
+			if usable = usable && row.Known; usable && row.Text != nil {
+				converted, ok := custom.ConvertLabel(*row.Text, column.Type, imported)
+				if column.Type != config.Text {
+					conversions = append(conversions, fmt.Sprintf("(%s, %s)", sqltext.Quote(*row.Text), numberLiteral(converted)))
+				}
+				usable = ok && len(conversions) <= maxConvertedLabels
+			}
+			return nil
+		})
+	})
+	switch {
+	case err != nil:
+		return "", "", r.blameFiles(ctx, err)
+	case !usable:
+		return "", "", nil
+	case column.Type == config.Text:
+		return label, "", nil
 	}
-	relation := fmt.Sprintf("SELECT %s, stored.cluster, stored.snapshot_ts FROM (%s) stored"+
-		" LEFT JOIN (%s) own ON own.cluster = stored.cluster AND own.snapshot_ts = stored.snapshot_ts", strings.Join(list, ", "), base, rows)
-	for i, key := range job.Keys {
-		relation += fmt.Sprintf(" AND own.%s = coalesce(stored.%s, '')", computed[i].Name, sqltext.Name(key.Name))
+	return fmt.Sprintf("%s.number::%s", alias, custom.Describe([]config.Column{column})[0].Type),
+		fmt.Sprintf(" LEFT JOIN (VALUES %s) %s(text, number) ON %[2]s.text = %s", strings.Join(append(conversions, "(NULL::VARCHAR, NULL)"), ", "), alias, label), nil
+}
+
+func numberLiteral(number schema.Value) string {
+	if number.Type == schema.Double {
+		return fmt.Sprintf("'%v'::DOUBLE", number.Double)
 	}
-	return relation, nil
+	return fmt.Sprintf("'%d'::BIGINT", number.Int)
 }

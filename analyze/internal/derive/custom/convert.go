@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"kubesnap/internal/config"
 	"kubesnap/schema"
@@ -61,6 +63,18 @@ func convert(value any, declared config.ColumnType) (schema.Value, error) {
 		return schema.Value{Type: schema.BigInt, Int: integer}, nil
 	}
 	return schema.Value{Type: schema.Double, Double: number}, nil
+}
+
+// ConvertLabel is convert for a label as the stored tables spell it, which is always as text. It reports false
+// if the object must be read instead: to warn of the value, or because a dump may have had null or 1.10 for it.
+func ConvertLabel(text string, declared config.ColumnType, imported bool) (schema.Value, bool) {
+	value, err := convert(text, declared)
+	if err != nil || !imported || text != "" && !jsontext.Value(text).IsValid() {
+		return value, err == nil
+	}
+	unquoted, _ := new(decoder).decode([]byte(text), nil) // Empty text gives null.
+	other, err := convert(unquoted, declared)
+	return value, err == nil && reflect.DeepEqual(value, other)
 }
 
 // textOf returns a string as it is, and anything else as JSON.

@@ -42,6 +42,12 @@ func (j Job) Table() *schema.Table {
 	return table
 }
 
+// With returns the job with only those columns.
+func (j Job) With(columns ...config.Column) Job {
+	j.Columns = columns
+	return j
+}
+
 // Run emits the rows of some objects, and returns the problems of each of Columns.
 func (j Job) Run(objects func(visit func(snapshot.Object) error) error, emit func(schema.Row) error) ([]Problem, error) {
 	recipe, err := newRecipe(j.Steps, slices.Concat(j.Keys, j.Columns))

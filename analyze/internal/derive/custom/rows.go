@@ -97,7 +97,7 @@ func (r *recipe) run(objects objectStream, emit func(schema.Row) error) ([]Probl
 		}
 		identify(item, o)
 		if !r.streamed {
-			items[name] = item
+			items[name+"\x00"+o.Kind.String()] = item
 			return nil
 		}
 		walk.where, walk.hasBig, reader.sawBig = name, reader.sawBig, false
