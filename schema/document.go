@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"iter"
 	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // document is compact, valid JSON with an index of its values. The redactor has
@@ -82,8 +84,8 @@ func stringEnd(compact []byte, start int) int {
 
 // parseDocument takes JSON of any spelling, and returns nil if it is not valid.
 func parseDocument(text []byte) *document {
-	var compact bytes.Buffer
-	if d := new(document); json.Compact(&compact, text) == nil && d.index(compact.Bytes()) {
+	compact := jsontext.Value(bytes.Clone(text))
+	if d := new(document); compact.Compact() == nil && d.index(compact) {
 		return d
 	}
 	return nil

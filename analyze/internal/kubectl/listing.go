@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/s2"
+	"golang.org/x/sync/errgroup"
 
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
@@ -97,4 +100,44 @@ func (l *Listing) Each(from int, visit func(i int, o snapshot.Object) (more bool
 		}
 	}
 	return err
+}
+
+// Format appends the object at place i of a listing to text.
+type Format func(text []byte, i int, o snapshot.Object) ([]byte, error)
+
+// Write writes the objects in order. Workers format a few at a time, each with its own Format, and take turns to write.
+func (l *Listing) Write(out io.Writer, newFormat func() Format) error {
+	const batch = 16
+	turns := make([]chan struct{}, min(runtime.GOMAXPROCS(0), 4))
+	for i := range turns {
+		turns[i] = make(chan struct{}, 1)
+	}
+	turns[0] <- struct{}{}
+	workers, failed := errgroup.WithContext(context.Background())
+	for worker := range turns {
+		workers.Go(func() error {
+			var text []byte
+			format := newFormat()
+			for from := worker * batch; from < l.Len(); from, text = from+len(turns)*batch, text[:0] {
+				err := l.Each(from, func(i int, o snapshot.Object) (more bool, err error) {
+					text, err = format(text, i, o)
+					return i+1 < from+batch, err
+				})
+				if err != nil {
+					return err
+				}
+				select {
+				case <-turns[worker]:
+				case <-failed.Done():
+					return nil
+				}
+				if _, err := out.Write(text); err != nil {
+					return err
+				}
+				turns[(worker+1)%len(turns)] <- struct{}{}
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"kubesnap/analyze/internal/answer/get"
+	"kubesnap/analyze/internal/kubectl"
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/human"
 )
@@ -24,35 +26,14 @@ func Get(out io.Writer, r *get.Report) error {
 
 // printObjects expects a buffer that remembers its errors.
 func printObjects(out io.Writer, r *get.Report) error {
-	each := func(visit func(*get.Section, snapshot.Object) error) (err error) {
-		for _, found := range r.Sections {
-			if err == nil {
-				err = found.Each(func(o snapshot.Object) error { return visit(found, o) })
-			}
-		}
-		return err
-	}
-	var parser fastjson.Parser
-	objects := objectList{r.Found(), r.Found() == 1 && r.Single, func(visit func(*fastjson.Value) error) error {
-		return each(func(_ *get.Section, o snapshot.Object) error {
-			object, err := parser.ParseBytes(o.JSON)
-			if err != nil {
-				return err
-			}
-			object.Get("metadata").Del("managedFields") // kubectl hides them.
-			return visit(object)
-		})
-	}}
+	bare := r.Found() == 1 && r.Single // It has no list around it.
 	switch r.Options.Format {
 	case "json":
-		return writeJSON(out, objects)
+		return writeJSON(out, r, bare)
 	case "yaml":
-		return writeYAML(out, objects)
+		return writeYAML(out, r, bare)
 	case "name":
-		return each(func(found *get.Section, o snapshot.Object) error {
-			_, err := fmt.Fprintln(out, human.Printable(kindPrefix(found)+o.Name))
-			return err
-		})
+		return writeNames(out, r)
 	}
 	for i, found := range slices.DeleteFunc(slices.Clone(r.Sections), func(found *get.Section) bool { return len(found.Rows) == 0 }) {
 		if i > 0 && !r.Options.NoHeader {
@@ -65,11 +46,14 @@ func printObjects(out io.Writer, r *get.Report) error {
 	return nil
 }
 
-// objectList is streamed. A bare object has no list around it.
-type objectList struct {
-	count int
-	bare  bool
-	each  func(visit func(*fastjson.Value) error) error
+func writeNames(out io.Writer, r *get.Report) (err error) {
+	for _, found := range r.Sections {
+		err = cmp.Or(err, found.Each(func(o snapshot.Object) error {
+			_, err := fmt.Fprintln(out, human.Printable(kindPrefix(found)+o.Name))
+			return err
+		}))
+	}
+	return err
 }
 
 func kindPrefix(s *get.Section) string { return strings.ToLower(s.Kind.String()) + "/" }
@@ -114,23 +98,53 @@ func printSection(out io.Writer, r *get.Report, found *get.Section) error {
 	return table.Flush()
 }
 
+// objectFormat appends an object to text.
+type objectFormat func(text []byte, object *fastjson.Value, first bool) ([]byte, error)
+
+// writeObjects streams the objects in order. Each core has a format of its own.
+func writeObjects(out io.Writer, r *get.Report, newFormat func() objectFormat) error {
+	before := 0
+	for _, found := range r.Sections {
+		for _, listing := range found.Listings {
+			err := listing.Write(out, func() kubectl.Format {
+				var parser fastjson.Parser
+				format := newFormat()
+				return func(text []byte, i int, o snapshot.Object) ([]byte, error) {
+					object, err := parser.ParseBytes(o.JSON)
+					if err != nil {
+						return nil, err
+					}
+					object.Get("metadata").Del("managedFields") // kubectl hides them.
+					return format(text, object, before+i == 0)
+				}
+			})
+			if before += listing.Len(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // writeJSON and writeYAML spell the list around the items themselves, so that
-// only one item at a time is decoded.
-func writeJSON(out io.Writer, objects objectList) error {
-	depth, separator, end := 0, "", "\n"
-	if !objects.bare {
+// only a few items at a time are in memory.
+func writeJSON(out io.Writer, r *get.Report, bare bool) error {
+	depth, indent, end := 0, "", "\n"
+	if !bare {
 		fmt.Fprint(out, "{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
-		depth, separator = 2, "\n        "
+		depth, indent = 2, "\n        "
 		end = "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
-		if objects.count > 0 {
+		if r.Found() > 0 {
 			end = "\n    " + end
 		}
 	}
-	var text []byte
-	err := objects.each(func(object *fastjson.Value) error {
-		text, separator = appendIndented(append(text[:0], separator...), object, depth), ",\n        "
-		_, err := out.Write(text)
-		return err
+	err := writeObjects(out, r, func() objectFormat {
+		return func(text []byte, object *fastjson.Value, first bool) ([]byte, error) {
+			if !first {
+				text = append(text, ',')
+			}
+			return appendIndented(append(text, indent...), object, depth), nil
+		}
 	})
 	if err == nil {
 		fmt.Fprint(out, end)
@@ -138,27 +152,25 @@ func writeJSON(out io.Writer, objects objectList) error {
 	return err
 }
 
-func writeYAML(out io.Writer, objects objectList) error {
+func writeYAML(out io.Writer, r *get.Report, bare bool) error {
 	switch {
-	case objects.count == 0:
+	case r.Found() == 0:
 		fmt.Fprint(out, "apiVersion: v1\nitems: []\n")
-	case !objects.bare:
+	case !bare:
 		fmt.Fprint(out, "apiVersion: v1\nitems:\n")
 	}
-	var w yamlWriter
-	err := objects.each(func(object *fastjson.Value) error {
-		if w.out = w.out[:0]; objects.bare {
-			w.node(object, 0)
-		} else {
-			w.item(object, 0)
+	err := writeObjects(out, r, func() objectFormat {
+		var w yamlWriter
+		return func(text []byte, object *fastjson.Value, _ bool) ([]byte, error) {
+			if w.out = text; bare {
+				w.node(object, 0)
+			} else {
+				w.item(object, 0)
+			}
+			return w.out, w.err
 		}
-		if w.err != nil {
-			return w.err
-		}
-		_, err := out.Write(w.out)
-		return err
 	})
-	if err == nil && !objects.bare {
+	if err == nil && !bare {
 		fmt.Fprint(out, "kind: List\nmetadata:\n  resourceVersion: \"\"\n")
 	}
 	return err

@@ -55,7 +55,14 @@ type member struct {
 
 // sortedMembers keeps the last of a key that is there twice.
 func sortedMembers(object *fastjson.Object, members []member) []member {
-	object.Visit(func(key []byte, value *fastjson.Value) { members = append(members, member{key, value}) })
+	sorted := true // As stored objects are.
+	object.Visit(func(key []byte, value *fastjson.Value) {
+		sorted = sorted && (len(members) == 0 || bytes.Compare(members[len(members)-1].key, key) < 0)
+		members = append(members, member{key, value})
+	})
+	if sorted {
+		return members
+	}
 	slices.Reverse(members)
 	slices.SortStableFunc(members, func(a, b member) int { return bytes.Compare(a.key, b.key) })
 	return slices.CompactFunc(members, func(a, b member) bool { return bytes.Equal(a.key, b.key) })

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v2"
 )
 
-// yamlWriter writes what yaml.v2, the encoder behind kubectl, does. That alone is ten times as slow, as BenchmarkYAML shows.
+// yamlWriter writes what yaml.v2, the encoder behind kubectl, does. That alone is many times as slow, as BenchmarkYAML shows.
 // So this indents maps and lists and copies plain words. It asks the library about everything else, and remembers
 // the answers, since replicas repeat each other.
 type yamlWriter struct {
