@@ -66,7 +66,7 @@ func (c *columns[S]) effectiveAmounts(per string, of func(S) *demand) {
 }
 
 // maxRememberedDemands bounds the memory of a dump in which no two pods are alike.
-const maxRememberedDemands = 512
+const maxRememberedDemands = 2048
 
 // demandOf takes a pod or a pod template.
 func demandOf(pod field) *demand {

@@ -2,8 +2,10 @@ package schema
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"iter"
+	"math/bits"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -58,28 +60,34 @@ func (d *document) index(compact []byte) bool {
 				i++
 			}
 		}
-		nodes = append(nodes, node{keyStart, keyEnd, int32(start), int32(i), int32(len(nodes) + 1)})
+		nodes = append(nodes, node{})
+		added := &nodes[len(nodes)-1] // A literal would be built on the stack and then copied.
+		added.keyStart, added.keyEnd, added.start, added.end, added.next = keyStart, keyEnd, int32(start), int32(i), int32(len(nodes))
 	}
 	d.json, d.nodes, d.open = compact, nodes, open
 	return len(open) == 0 && len(nodes) > root
 }
 
 // stringEnd returns the offset after the string that opens at start, or -1.
+// Most are so short that reading eight bytes at a time beats a call of bytes.IndexByte.
 func stringEnd(compact []byte, start int) int {
-	for end := start + 1; ; {
-		length := bytes.IndexByte(compact[end:], '"')
-		if length < 0 {
-			return -1
+	const eachByte, highBits = 0x0101010101010101, 0x8080808080808080
+	for at := start + 1; at < len(compact); at++ {
+		for ; at+8 < len(compact); at += 8 {
+			word := binary.LittleEndian.Uint64(compact[at : at+8])
+			if found := (((word ^ '"'*eachByte) - eachByte) | ((word ^ '\\'*eachByte) - eachByte)) &^ word & highBits; found != 0 {
+				at += bits.TrailingZeros64(found) >> 3
+				break
+			}
 		}
-		end += length + 1
-		backslashes := 0
-		for compact[end-2-backslashes] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return end
+		switch compact[at] {
+		case '"':
+			return at + 1
+		case '\\':
+			at++
 		}
 	}
+	return -1
 }
 
 // parseDocument takes JSON of any spelling, and returns nil if it is not valid.

@@ -32,6 +32,7 @@ var ErrUnnamed = errors.New("metadata.name is missing")
 // Extractor turns objects into rows. The zero value is ready for one goroutine.
 type Extractor struct {
 	document document
+	object   object
 	row      Row
 	// demands remembers the arithmetic for pods that ask alike, as replicas do.
 	demands map[string]*demand
@@ -83,7 +84,7 @@ func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error)
 	if !indexed.index(json) {
 		indexed = nil
 	}
-	o, err := openObject(indexed)
+	o, err := e.object.open(indexed)
 	if err != nil {
 		return Object{}, err
 	}
@@ -117,11 +118,13 @@ func containerCount(pod *object) int {
 	return pod.at("spec", "containers").length() + pod.at("spec", "initContainers").length()
 }
 
-func openObject(d *document) (*object, error) {
+func openObject(d *document) (*object, error) { return new(object).open(d) }
+
+func (o *object) open(d *document) (*object, error) {
 	if d == nil {
 		return nil, errors.New("it is not valid JSON")
 	}
-	o := &object{}
+	*o = object{}
 	o.field = field{d, root, o}
 	o.APIVersion = o.at("apiVersion").string()
 	o.Kind = KindOf(o.APIVersion, o.at("kind").string())

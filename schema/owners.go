@@ -3,8 +3,8 @@ package schema
 import (
 	"strconv"
 	"strings"
-	"unique"
 
+	"github.com/zeebo/xxh3"
 	"k8s.io/apimachinery/pkg/util/rand"
 )
 
@@ -128,30 +128,42 @@ type ownerIndex struct {
 	// stored has the owner of each go-between in the snapshot, which may have no name.
 	// inferred has what pods tell of the owners of go-betweens.
 	stored, inferred map[reference]owner
-	// ofPods is keyed by NAMESPACE/NAME. Any pod may turn out to own others, so it is kept small.
-	ofPods map[string]unique.Handle[owner]
+	// ofPods has the place in podOwners of each pod's owner. Any pod may turn out to own others, so it is
+	// keyed by a hash, and holds no pointer for the garbage collector to follow.
+	ofPods    map[xxh3.Uint128]int32
+	podOwners []owner
+	places    map[owner]int32
 }
 
 func newOwnerIndex() ownerIndex {
-	return ownerIndex{map[reference]owner{}, map[reference]owner{}, map[string]unique.Handle[owner]{}}
+	return ownerIndex{stored: map[reference]owner{}, inferred: map[reference]owner{}, ofPods: map[xxh3.Uint128]int32{}, places: map[owner]int32{}}
 }
 
-func (ix ownerIndex) add(o *Object) {
+func podHash(namespace, name string) xxh3.Uint128 {
+	return xxh3.HashString128Seed(name, xxh3.HashString(namespace))
+}
+
+func (ix *ownerIndex) add(o *Object) {
 	switch {
 	case isGoBetween(o.Kind):
 		ix.stored[reference{o.Namespace, owner{o.Kind, o.Name}}] = o.owner
 	case o.Kind == podKind && o.owner.name != "":
-		ix.ofPods[o.Namespace+"/"+o.Name] = unique.Make(o.owner)
+		at, known := ix.places[o.owner]
+		if !known {
+			at, ix.podOwners = int32(len(ix.podOwners)), append(ix.podOwners, o.owner)
+			ix.places[o.owner] = at
+		}
+		ix.ofPods[podHash(o.Namespace, o.Name)] = at
 		if o.inferredOwner.name != "" {
 			ix.inferred[reference{o.Namespace, o.owner}] = o.inferredOwner
 		}
 	}
 }
 
-func (ix ownerIndex) ownerOf(r reference) owner {
+func (ix *ownerIndex) ownerOf(r reference) owner {
 	if r.kind == podKind {
-		if handle, owned := ix.ofPods[r.namespace+"/"+r.name]; owned {
-			return handle.Value()
+		if at, owned := ix.ofPods[podHash(r.namespace, r.name)]; owned {
+			return ix.podOwners[at]
 		}
 	}
 	if above, stored := ix.stored[r]; stored {
@@ -164,7 +176,7 @@ func (ix ownerIndex) ownerOf(r reference) owner {
 const maxOwners = 16
 
 // workloadOf returns the top-level owner of a pod, which for a bare or static pod is itself.
-func (ix ownerIndex) workloadOf(pod reference, direct owner) owner {
+func (ix *ownerIndex) workloadOf(pod reference, direct owner) owner {
 	top, above := pod, direct
 	for range maxOwners {
 		if above.name == "" || above.kind == nodeKind {

@@ -25,6 +25,14 @@ type Writer struct {
 // BlockBytes is a good size for a block of rows.
 const BlockBytes = 64 << 10
 
+// BlockBytesOf is a page for whole objects: the library would copy a page again each time that it grew.
+func BlockBytesOf(table *schema.Table) int {
+	if isObjectsTable(table) {
+		return largestPageBytes
+	}
+	return BlockBytes
+}
+
 // NewWriter starts a file, which is complete after Close.
 func NewWriter(out io.Writer, table *schema.Table) *Writer {
 	writer := parquet.NewGenericWriter[any](out, writerOptions(table)...)
@@ -84,10 +92,15 @@ const (
 func (f *Writer) gather(r rowReader) {
 	leaf := 0
 	add := func(offset int, value parquet.Value, repetition, definition int) {
-		f.leaves[leaf+offset] = append(f.leaves[leaf+offset], value.Level(repetition, definition, leaf+offset))
+		values := &f.leaves[leaf+offset]
+		*values = append(*values, value)
+		added := &(*values)[len(*values)-1] // Value.Level would copy it twice.
+		added.SetRepetitionLevel(repetition)
+		added.SetDefinitionLevel(definition)
+		added.SetColumnIndex(leaf + offset)
 	}
-	for _, column := range f.table.Columns {
-		width := 1
+	for at := range f.table.Columns {
+		column, width := &f.table.Columns[at], 1
 		if column.Type == schema.TextMap {
 			width = 2
 		}

@@ -88,7 +88,10 @@ type queuedItem struct {
 	place            Place
 }
 
-var chunks = sync.Pool{New: func() any { return new(chunk) }}
+// Growing the buffers of a chunk by appending would allocate five times their size.
+var chunks = sync.Pool{New: func() any {
+	return &chunk{input: make([]byte, 0, chunkBytes*9/8), rows: make([]byte, 0, chunkBytes*3/2)}
+}}
 
 func (c *chunk) release() {
 	*c = chunk{input: c.input[:0], items: c.items[:0], records: c.records[:0], rows: c.rows[:0]}

@@ -68,7 +68,7 @@ type Observation struct {
 
 // chunkBytes of input make one piece of work: enough to hide the hand-over, and
 // few enough to stay in a core's cache.
-const chunkBytes = 96 << 10
+const chunkBytes = 256 << 10
 
 // maxWorkers is where more workers would only wait for the reader.
 const maxWorkers = 8

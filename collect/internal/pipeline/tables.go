@@ -20,6 +20,8 @@ type tableSet struct {
 type feed struct {
 	table *schema.Table
 	block []byte
+	// blockBytes is the size at which block is handed on.
+	blockBytes int
 	// spooling is set while rows must wait in the spool for the finishing pass.
 	spooling bool
 	spool    spool
@@ -31,7 +33,7 @@ type feed struct {
 func newTableSet(dir string, fail func(error)) *tableSet {
 	set := &tableSet{dir: dir, fail: fail}
 	for _, table := range schema.Tables() {
-		set.feeds = append(set.feeds, &feed{table: table, spooling: table.Unsettled()})
+		set.feeds = append(set.feeds, &feed{table: table, blockBytes: tablefile.BlockBytesOf(table), spooling: table.Unsettled()})
 	}
 	return set
 }
@@ -40,7 +42,7 @@ func (t *tableSet) addRows(rows []byte) error {
 	for len(rows) > 0 {
 		table, row, rest := tablefile.CutRow(rows)
 		f := t.feeds[table]
-		if f.block = append(f.block, row...); len(f.block) >= tablefile.BlockBytes {
+		if f.block = append(f.block, row...); len(f.block) >= f.blockBytes {
 			if err := t.flush(f); err != nil {
 				return err
 			}
@@ -74,7 +76,7 @@ func (t *tableSet) startWriter(f *feed) (err error) {
 	if f.file, err = tablefile.Create(t.dir, f.table); err != nil {
 		return err
 	}
-	const queued = 4
+	queued := max(1, 4*tablefile.BlockBytes/f.blockBytes)
 	full := make(chan []byte, queued)
 	f.full, f.free = full, make(chan []byte, queued+2)
 	t.writing.Go(func() {

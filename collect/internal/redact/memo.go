@@ -21,10 +21,10 @@ type memo struct {
 
 // step extends the hash of a path. A poor hash costs only time.
 func step(path uint32, key []byte) uint32 {
-	for _, b := range key {
-		path = path*31 + uint32(b)
+	if n := len(key); n > 0 {
+		path += uint32(n) + uint32(key[0])<<8 + uint32(key[n/2])<<16 + uint32(key[n-1])<<24
 	}
-	return path * 0x9e3779b1
+	return (path ^ path>>15) * 0x9e3779b1
 }
 
 // container rewrites the object or array at the current position.

@@ -1,7 +1,5 @@
 package redact
 
-import "bytes"
-
 // place is what the keys above a value say about it. Rules go by key, not by
 // kind and path, so they hold in pod templates and custom resources too.
 type place uint8
@@ -110,4 +108,6 @@ func (p place) ofString(key []byte) place {
 	return p
 }
 
-func hasSuffix(key []byte, suffix string) bool { return bytes.HasSuffix(key, []byte(suffix)) }
+func hasSuffix(key []byte, suffix string) bool {
+	return len(key) >= len(suffix) && key[len(key)-1] == suffix[len(suffix)-1] && string(key[len(key)-len(suffix):]) == suffix
+}
