@@ -84,20 +84,33 @@ func (s *Segment) NeedsFrom() int64 { return max(s.Began, s.Base) }
 // Segments returns those of a cluster's journal that hold any second from start to end, oldest first
 // and without overlap. It leaves out the small ones that a compaction has yet to remove.
 func (a *Archive) Segments(ctx context.Context, cluster string, start, end int64) ([]*Manifest, error) {
+	return a.segments(ctx, cluster, start, end, false)
+}
+
+// SegmentsFromBase is Segments, from as far back as the first one's moments need.
+func (a *Archive) SegmentsFromBase(ctx context.Context, cluster string, start, end int64) ([]*Manifest, error) {
+	return a.segments(ctx, cluster, start, end, true)
+}
+
+func (a *Archive) segments(ctx context.Context, cluster string, start, end int64, fromBase bool) ([]*Manifest, error) {
 	journal := a.Journal()
 	for attempt := 1; ; attempt++ {
 		refs, err := journal.List(ctx, cluster)
 		if err != nil {
 			return nil, err
 		}
-		segments, err := journal.Manifests(ctx, Between(refs, At(start-LongestSegment), At(end)))
-		if errors.Is(err, ErrGone) && attempt < maxRaces {
-			continue // A compaction has merged it into an earlier one.
+		since := func(start int64) ([]*Manifest, error) {
+			segments, err := journal.Manifests(ctx, Between(refs, At(start-LongestSegment), At(end)))
+			return slices.DeleteFunc(withoutOverlap(segments), func(m *Manifest) bool { return m.Segment.End < start }), err
 		}
-		if err != nil {
-			return nil, InJournal(err)
+		segments, err := since(start)
+		if fromBase && len(segments) > 0 {
+			segments, err = since(segments[0].Segment.NeedsFrom())
 		}
-		return slices.DeleteFunc(withoutOverlap(segments), func(m *Manifest) bool { return m.Segment.End < start }), nil
+		// If one is gone, a compaction has merged it into an earlier one.
+		if !errors.Is(err, ErrGone) || attempt == maxRaces {
+			return segments, InJournal(err)
+		}
 	}
 }
 

@@ -89,7 +89,11 @@ func (r *run) recordedRelation(ctx context.Context, table recordedTable) (string
 
 // segmentsOf also tells of the gaps within the period.
 func (r *run) segmentsOf(ctx context.Context, p snapshot.Period, table *schema.Table) ([]*archive.Manifest, error) {
-	segments, err := r.archive.Segments(ctx, p.Cluster, p.Start, p.End)
+	list := r.archive.Segments
+	if table == podRunsTable { // A pod may have begun before the period.
+		list = r.archive.SegmentsFromBase
+	}
+	segments, err := list(ctx, p.Cluster, p.Start, p.End)
 	if err != nil {
 		return nil, err
 	}
@@ -135,9 +139,6 @@ func (r *run) selectChanges(ctx context.Context, p snapshot.Period) (selects []s
 
 func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, error) {
 	segments, err := r.segmentsOf(ctx, p, podRunsTable)
-	if err == nil && len(segments) > 0 {
-		segments, err = r.archive.Segments(ctx, p.Cluster, segments[0].Segment.NeedsFrom(), p.End)
-	}
 	var states []string
 	for _, stretch := range archive.Stretches(segments) {
 		paths, err := r.deriver.States(ctx, schema.TableNamed("pods"), stretch)
