@@ -3,6 +3,7 @@ package derive
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,19 @@ type Rollup struct {
 // a file costs DuckDB more than reading a snapshot's rows does.
 const usualRun, longestRun = 32, 96
 
+// mostPods ends a run of large snapshots early, since the joins that fill its file take memory for each pod.
+const mostPods = 500_000
+
+// Parts divides a history into stretches whose rollups are small enough to sort in memory.
+// Each has whole runs, and so reads the same files as all of the history does.
+func Parts(snapshots []*archive.Manifest) (parts [][]*archive.Manifest) {
+	const runsInPart = 24
+	for runs := range slices.Chunk(runsOf(snapshots), runsInPart) {
+		parts = append(parts, slices.Concat(runs...))
+	}
+	return parts
+}
+
 // Rollup returns files that between them have the rollup's rows for the snapshots.
 func (d *Deriver) Rollup(rollup Rollup, snapshots []*archive.Manifest) (paths []string, err error) {
 	const task = "Summing up the history"
@@ -48,10 +62,12 @@ func (d *Deriver) Rollup(rollup Rollup, snapshots []*archive.Manifest) (paths []
 // runsOf ends a run at snapshots that are chosen by their own time alone. So a new
 // night, a prune or another start of the history changes only the runs that it touches.
 func runsOf(snapshots []*archive.Manifest) (runs [][]*archive.Manifest) {
-	start := 0
+	start, pods := 0, int64(0)
 	for i, m := range snapshots {
-		if xxh3.HashString(strconv.FormatInt(m.Time, 10))%usualRun == 0 || i+1-start == longestRun || i+1 == len(snapshots) {
-			runs, start = append(runs, snapshots[start:i+1]), i+1
+		file, _ := m.File("pods")
+		pods += file.Rows
+		if xxh3.HashString(strconv.FormatInt(m.Time, 10))%usualRun == 0 || i+1-start == longestRun || pods >= mostPods || i+1 == len(snapshots) {
+			runs, start, pods = append(runs, snapshots[start:i+1]), i+1, 0
 		}
 	}
 	return runs

@@ -10,7 +10,30 @@ import (
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
+	"kubesnap/schema"
 )
+
+// Batches divides a fleet's snapshots into those that one statement can take together. They have the same tables, because a
+// statement goes by whether any of its snapshots has one, and no more nodes between them than are quick to hold in memory.
+func Batches(snapshots []*archive.Manifest) (batches [][]*archive.Manifest) {
+	const mostNodes = 100_000
+	open, nodes := map[string]int{}, map[int]int64{}
+	for _, m := range snapshots {
+		var tables string
+		for _, table := range schema.Tables() {
+			if some, _ := snapshot.CoverTable(m, table, m.Namespaces); some {
+				tables += table.Name + " "
+			}
+		}
+		at, found := open[tables]
+		if !found || nodes[at] >= mostNodes {
+			at, batches = len(batches), append(batches, nil)
+		}
+		file, _ := m.File("nodes")
+		open[tables], nodes[at], batches[at] = at, nodes[at]+file.Rows, append(batches[at], m)
+	}
+	return batches
+}
 
 // RunForEach asks one of our saved queries of each selector's cluster alone, and gives all the rows as one result, with a last
 // column cluster. A cluster that cannot answer is left out with a notice, unless none can. A query that has such a column
@@ -21,16 +44,19 @@ func (e *Engine) RunForEach(ctx context.Context, script Script, selectors []*sna
 	}
 	const table = `temp."each cluster"`
 	defer func() { _ = e.conn.Exec(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS "+table) }() // If it stays, creating it again fails aloud.
-	into, answered := "CREATE TEMP TABLE "+table+" AS ", false
+	into, answered, hasCluster := "CREATE TEMP TABLE "+table+" AS ", false, false
 	var firstGap error
 	for _, selector := range selectors {
 		r := e.userRun(ctx, sqltext.Statements(script.Text)[0], selector, script.BuiltIn)
 		err := e.Consistently(selector, func() error {
 			return r.execute(ctx, func() error {
+				if hasCluster = !answered && e.conn.Exec(ctx, "DESCRIBE SELECT cluster FROM ("+r.statement.Text+"\n)") == nil; hasCluster {
+					return nil
+				}
 				return e.conn.Exec(ctx, fmt.Sprintf("%sSELECT *, %s AS cluster FROM (%s\n)", into, sqltext.Quote(selector.Cluster), r.statement.Text))
 			})
 		})
-		if err == nil && !answered && e.namesClusterTwice(ctx, table) {
+		if hasCluster {
 			e.notices = nil
 			return e.Run(ctx, script, read)
 		}
@@ -50,9 +76,4 @@ func (e *Engine) RunForEach(ctx context.Context, script Script, selectors []*sna
 	}
 	script.Text, script.Selector = "FROM "+table, selectors[0]
 	return e.Run(ctx, script, read)
-}
-
-// namesClusterTwice relies on DuckDB numbering a column whose name is taken.
-func (e *Engine) namesClusterTwice(ctx context.Context, table string) bool {
-	return e.conn.Exec(ctx, "SELECT cluster_1 FROM "+table+" LIMIT 0") == nil
 }

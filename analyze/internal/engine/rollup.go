@@ -46,7 +46,7 @@ func (e *Engine) writeRows(ctx context.Context, query string, over Over, out io.
 	path := filepath.Join(e.scratch, "rollup.parquet")
 	defer os.Remove(path)
 	r := e.ownRun(fmt.Sprintf("COPY (%s) TO %s", query, sqltext.Quote(path)), over)
-	if err := r.execute(ctx, func() error { return e.conn.Exec(ctx, r.statement.Text) }); err != nil {
+	if err := r.executeOwn(ctx, func(text string) error { return e.conn.Exec(ctx, text) }); err != nil {
 		return err
 	}
 	written, err := os.Open(path)

@@ -157,11 +157,12 @@ func describeSnapshots(readable []snapshotRow, unreadable []archive.Ref) string 
 }
 
 // selectRows hands DuckDB the rows as one JSON text, which it reads many times faster than as many VALUES.
+// The text is a column, because of a constant the planner would make every value, at many times the memory.
 func selectRows(table *schema.Table, rows []map[string]any) string {
 	var shape []string
 	for _, column := range slices.Concat(table.Columns, schema.PartitionColumns()) {
 		shape = append(shape, fmt.Sprintf("%q: %q", column.Name, column.Type))
 	}
 	text, _ := json.Marshal(append([]map[string]any{}, rows...)) // Text, numbers and lists of text always encode.
-	return fmt.Sprintf("SELECT unnest(from_json(%s, '[{%s}]'), max_depth := 2)", sqltext.Quote(string(text)), strings.Join(shape, ", "))
+	return fmt.Sprintf("SELECT unnest(from_json(text, '[{%s}]'), max_depth := 2) FROM (VALUES (%s)) given (text)", strings.Join(shape, ", "), sqltext.Quote(string(text)))
 }

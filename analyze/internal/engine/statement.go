@@ -8,6 +8,7 @@ import (
 	"sync"
 	"text/template"
 
+	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/analyze/internal/sqltext"
@@ -45,8 +46,9 @@ func (o Over) covering(qualified string) (*schema.Table, []*archive.Manifest) {
 // Statement is one of our own queries, with its snapshots and its parameters.
 type Statement struct {
 	Over
-	name string
-	data any
+	name    string
+	data    any
+	inParts bool
 }
 
 // Statement is the template sql/queries/NAME.sql, filled in with data. It may use
@@ -57,7 +59,16 @@ type Statement struct {
 //	quote, quoteAll        write text, or a list of it, as literals
 //	rollup "name" data     is a template's rows over the history, cached for each snapshot
 //	states "pods"          is a table's rows in each state that the Stretch saw its objects in
-func (o Over) Statement(name string, data any) Statement { return Statement{o, name, data} }
+func (o Over) Statement(name string, data any) Statement {
+	return Statement{Over: o, name: name, data: data}
+}
+
+// InParts has the statement run over one part of the history after another, so that DuckDB's memory does not
+// grow with its length. Each row must come from one snapshot. An order by time holds across the parts.
+func (s Statement) InParts() Statement {
+	s.inParts = true
+	return s
+}
 
 // SQL returns the statement as `kubesnap query` takes it.
 func (s Statement) SQL() (string, error) {
@@ -109,32 +120,80 @@ func Select[T any](ctx context.Context, e *Engine, s Statement) (rows []T, err e
 
 // Each streams the rows of a statement, read as Scan says. Visit must not run another.
 func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) error {
-	var named []string
-	var use columnUse
-	text, err := s.expand(func(qualified string) string { named = append(named, qualified); return qualified },
-		func(text string) (string, error) {
-			use.addComputed(text)
-			return e.rollup(ctx, text, s.History)
-		}, func(table string) (string, error) { return e.states(ctx, table, s.Stretch) })
-	if err != nil {
-		return err
+	parts := [][]*archive.Manifest{s.History}
+	if s.inParts && len(s.History) > 0 {
+		parts = derive.Parts(s.History)
 	}
-	r := e.ownRun(text, s.Over)
-	use.add(r.statement.Tokens)
-	slices.Sort(named)
-	for _, qualified := range slices.Compact(named) {
-		table, snapshots := s.covering(qualified)
-		e.noticeDoubtfulColumns(table, snapshots, func() columnUse { return use })
-	}
-	return r.execute(ctx, func() error {
-		return e.conn.Query(ctx, r.statement.Text, func(rows *duck.Rows) error {
-			return Scan(rows, func(row T) error { visit(row); return nil })
+	for i, part := range parts {
+		var named []string
+		var use columnUse
+		text, err := s.expand(func(table string) string { named = append(named, table); return withScope(table) },
+			func(text string) (string, error) {
+				if use.addComputed(text); i == 0 && len(parts) > 1 { // Filled at once, it shows its progress as one task.
+					if _, err := e.rollup(ctx, text, s.History); err != nil {
+						return "", err
+					}
+				}
+				return e.rollup(ctx, text, part)
+			}, func(table string) (string, error) { return e.states(ctx, table, s.Stretch) })
+		if err != nil {
+			return err
+		}
+		over := s.Over
+		over.History = part
+		r := e.ownRun(text, over)
+		if i == 0 {
+			use.add(r.statement.Tokens)
+			for _, qualified := range slices.Compact(slices.Sorted(slices.Values(named))) {
+				table, snapshots := s.covering(qualified)
+				e.noticeDoubtfulColumns(table, snapshots, func() columnUse { return use })
+			}
+		}
+		err = r.executeOwn(ctx, func(text string) error {
+			return e.conn.Query(ctx, text, func(rows *duck.Rows) error {
+				return Scan(rows, func(row T) error { visit(row); return nil })
+			})
 		})
-	})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func withScope(table string) string {
+	if strings.Contains(table, ".") {
+		return table
+	}
+	return string(snapshot.Current) + "." + table
 }
 
 func (e *Engine) ownRun(text string, over Over) *run {
 	r := &run{Engine: e, statement: sqltext.Statements(text)[0], given: over, builtIn: true}
 	r.use = sync.OnceValue(func() (use columnUse) { use.add(r.statement.Tokens); return use })
 	return r
+}
+
+// executeOwn writes out each table that is named with its scope. To learn from DuckDB which views
+// are missing, one by one, takes longer than most of our statements do.
+func (r *run) executeOwn(ctx context.Context, try func(text string) error) error {
+	return r.execute(ctx, func() error {
+		var text strings.Builder
+		tokens, written, relations := r.statement.Tokens, 0, map[viewName]string{}
+		for i := 0; i+2 < len(tokens); i++ {
+			view := viewName{tokens[i].Text, tokens[i+2].Text}
+			if !tokens[i].IsName() || scopes[view.schema] == "" || !tokens[i+1].Is(".") {
+				continue
+			}
+			if relations[view] == "" {
+				relation, err := r.relation(ctx, view.table, scopes[view.schema])
+				if relations[view] = "(" + relation + ")"; err != nil {
+					return err
+				}
+			}
+			text.WriteString(r.statement.Text[written:tokens[i].Start-r.statement.Start] + relations[view])
+			written = tokens[i+2].End - r.statement.Start
+		}
+		return try(text.String() + r.statement.Text[written:])
+	})
 }
