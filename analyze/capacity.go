@@ -49,13 +49,13 @@ func (s *Session) Capacity(ctx context.Context, asked CapacityOptions, out Outpu
 		if asked.ShowSQL {
 			return text.SQL(out, options.Statement(snapshots...))
 		}
-		reports := make([]*capacity.Report, len(snapshots))
-		for i, m := range snapshots {
-			if reports[i], err = capacity.Compute(ctx, s.engine, m, options); err != nil {
-				return err
-			}
-			reports[i].FindNearest(ctx, s.engine)
-			s.say(words.CapacityNotes(reports[i], isBare(out))...)
+		reports, err := capacity.ComputeEach(ctx, s.engine, snapshots, options)
+		if err != nil {
+			return err
+		}
+		for _, r := range reports {
+			r.FindNearest(ctx, s.engine)
+			s.say(words.CapacityNotes(r, isBare(out))...)
 		}
 		return present(out, reports, text.Capacity, records.Capacity)
 	})

@@ -65,16 +65,15 @@ func (s *Session) costGrouping(ctx context.Context, by string, snapshots []*arch
 	return choice.Grouping, err
 }
 
-func (s *Session) runRates(ctx context.Context, asked CostOptions, options cost.Options) (reports []*cost.Report, err error) {
+func (s *Session) runRates(ctx context.Context, asked CostOptions, options cost.Options) ([]*cost.Report, error) {
 	snapshots, err := s.choose(ctx, snapshot.Current)
-	if err == nil {
-		options.By, err = s.costGrouping(ctx, asked.By, snapshots)
+	if err != nil {
+		return nil, err
 	}
-	reports = make([]*cost.Report, len(snapshots))
-	for i := 0; i < len(snapshots) && err == nil; i++ {
-		reports[i], err = cost.Compute(ctx, s.engine, snapshots[i], options)
+	if options.By, err = s.costGrouping(ctx, asked.By, snapshots); err != nil {
+		return nil, err
 	}
-	return reports, err
+	return cost.ComputeEach(ctx, s.engine, snapshots, options)
 }
 
 func (s *Session) periodCosts(ctx context.Context, asked CostOptions, options cost.Options) (reports []*cost.Report, err error) {

@@ -6,10 +6,11 @@ WITH totals AS ({{template "node totals" .}}), barred AS (
   WHERE effect IN ('NoSchedule', 'NoExecute') AND key NOT IN {{template "state taints"}}
   GROUP BY ALL
 )
-SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",
+{{- /* No aggregate has a FILTER: each would cost DuckDB a copy of all the others' input. */}}
+SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",{{if .WithTotal}} "group" IS NULL AS is_total,{{end}}
   count(name) AS nodes,
-  count(*) FILTER (is_schedulable = 1) AS nodes_schedulable,
-  count(*) FILTER (is_schedulable = 1 AND taints IS NOT NULL) AS nodes_tainted,
+  count(if(is_schedulable = 1, 1, NULL)) AS nodes_schedulable,
+  count(if(is_schedulable = 1 AND taints IS NOT NULL, 1, NULL)) AS nodes_tainted,
   list_sort(list_distinct(flatten(list(taints)))) AS taints,
 {{- range .Resources}}
   sum(coalesce({{.Key}}_alloc, 0)) AS {{.Key}}_alloc,
@@ -24,12 +25,12 @@ SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",
   sum(known * if(taints IS NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_untainted,
   sum(known * if(is_cordoned = 1, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_cordoned,
   sum(known * if(is_cordoned = 0 AND is_ready = 0, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_not_ready,
-  coalesce(arg_max({{.Key}}_room, slot_rank) FILTER (pods_room >= 1), 0) * any_value(known) AS {{.Key}}_slot,
+  coalesce((max(slot)).{{.Key}}_room, 0) * any_value(known) AS {{.Key}}_slot,
 {{- end}}
 {{- if has "node_usage"}}
-  count(*) FILTER (is_ready = 1 AND cpu_used IS NULL) AS unmeasured,
+  count(if(is_ready = 1 AND cpu_used IS NULL, 1, NULL)) AS unmeasured,
 {{- end}}
-  arg_max(name, slot_rank) FILTER (known * pods_room >= 1) AS slot_node,
+  if(any_value(known) = 1, (max(slot)).name, NULL) AS slot_node,
 {{- range .Resources}}
   sum(known * if(pods_room < 1 AND pods_alloc IS NOT NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_no_slot,
 {{- end}}
@@ -37,14 +38,16 @@ SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",
 FROM (
   SELECT *,
     -- The largest slot is the room of one node: an untainted one if there is any.
-    ({{if ne .Slot.Key "mem"}}{{.Slot.Key}}_room > 0, {{end}}taints IS NULL, {{.Slot.Key}}_room, mem_room, cpu_room, name) AS slot_rank
+    if(pods_room >= 1, struct_pack(
+      rank := ({{if ne .Slot.Key "mem"}}{{.Slot.Key}}_room > 0, {{end}}taints IS NULL, {{.Slot.Key}}_room, mem_room, cpu_room),
+      name{{range .Resources}}, {{.Key}}_room{{end}}), NULL) AS slot
   FROM totals
-  JOIN (SELECT cluster, snapshot_ts, nullif(has_all_pods, 0) AS known FROM snapshots) USING (cluster, snapshot_ts)
+  JOIN (SELECT cluster, snapshot_ts, nullif(has_all_pods, 0) AS known FROM main.snapshots) USING (cluster, snapshot_ts)
   LEFT JOIN barred USING (cluster, uid)
 {{- if has "node_usage"}}
   LEFT JOIN (SELECT cluster, node_name, cpu_used, mem_used FROM {{table "node_usage"}}) USING (cluster, node_name)
 {{- end}}
   WHERE node_name IS NOT NULL
 ) n
-GROUP BY ALL
+GROUP BY {{if .WithTotal}}cluster, snapshot_ts, ROLLUP ("group"){{else}}ALL{{end}}
 ORDER BY cluster, "group"

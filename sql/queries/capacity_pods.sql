@@ -17,6 +17,6 @@ FROM {{template "pods" .}}
 {{- if has "pod_usage"}}
 LEFT JOIN {{table "pod_usage"}} u ON u.cluster = p.cluster AND u.pod_uid = p.uid
 {{- end}}
-WHERE (p.holds_resources = 1 OR p.awaits_node = 1){{template "pod namespaces" .}}
+WHERE ({{if not .OnlyPending}}p.holds_resources = 1 OR {{end}}p.awaits_node = 1){{template "pod namespaces" .}}
 GROUP BY ALL
 ORDER BY p.cluster, "group"

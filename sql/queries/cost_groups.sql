@@ -1,6 +1,6 @@
 {{- define "cost totals"}}
   WITH default_rates AS ({{.Prices.Defaults.SQL}}), {{if .Recorded}}{{template "recorded cost inputs" .Recorded}}{{else}}{{template "cost inputs" "history."}}{{end}}
-  SELECT snapshot_ts, charge, namespace, "group", item, priced_as, region, sum(COLUMNS('_part$|_default$|^volume_gib$'))
+  SELECT cluster, snapshot_ts, charge, namespace, "group", item, priced_as, region, sum(COLUMNS('_part$|_default$|^volume_gib$'))
   FROM ({{template "cost lines" .}})
   GROUP BY ALL
 {{end -}}
@@ -36,14 +36,15 @@ if(change_type = 'deleted', 0, least({{.End}}, lead(change_ts) OVER (PARTITION B
 -- What each group costs in the hours that each snapshot stands for.
 WITH default_rates AS ({{.Prices.Defaults.SQL}}), listed_prices AS ({{.Prices.SQL}}),
 spans AS (
-  FROM (VALUES {{range $i, $span := .Spans}}{{if $i}}, {{end}}({{.Snapshot}}, {{.PricedAt}}, {{.NodeSeconds}}, {{.VolumeSeconds}}){{end}}) spans (snapshot_ts, priced_at, node_seconds, volume_seconds)
+  SELECT unnest(from_json(text, '[{"cluster": "VARCHAR", "snapshot_ts": "BIGINT", "priced_at": "BIGINT", "node_seconds": "BIGINT", "volume_seconds": "BIGINT"}]'), max_depth := 2)
+  FROM (VALUES ({{quote .SpansJSON}})) given (text)
 ), lines AS (
-  SELECT priced_at, charge, "group", item, priced_as, region, {{with .Namespaces}}coalesce(namespace IN ({{quoteAll .}}), false){{else}}true{{end}} AS is_selected,
+  SELECT cluster, priced_at, charge, "group", item, priced_as, region, {{with .Namespaces}}coalesce(namespace IN ({{quoteAll .}}), false){{else}}true{{end}} AS is_selected,
     sum(COLUMNS('_part$|_default$|^volume_gib$') * if(charge = 'volume', volume_seconds, node_seconds) / 3600)
-  FROM {{if .Cached}}{{rollup "cost totals" .}}{{else}}({{template "cost totals" .}}){{end}} JOIN spans USING (snapshot_ts)
+  FROM {{if .Cached}}{{rollup "cost totals" .}}{{else}}({{template "cost totals" .}}){{end}} JOIN spans USING (cluster, snapshot_ts)
   GROUP BY ALL
 )
-SELECT "group", charge = 'idle' AS is_idle, is_selected, sum(cpu_cost) AS cpu, sum(mem_cost) AS memory, sum(gpu_cost) AS gpu, sum(volume_cost) AS volume,
+SELECT cluster, "group", charge = 'idle' AS is_idle, is_selected, sum(cpu_cost) AS cpu, sum(mem_cost) AS memory, sum(gpu_cost) AS gpu, sum(volume_cost) AS volume,
   coalesce(sum(cpu_cost + mem_cost + gpu_cost + volume_cost) FILTER (listed IS NULL), 0) AS estimated,
   list(DISTINCT coalesce(item, '(none)')) FILTER (listed IS NULL AND cpu_cost + mem_cost + gpu_cost + volume_cost > 0) AS unpriced
 FROM ({{template "priced lines"}})

@@ -18,7 +18,8 @@ knows no price, so that its rows can be cached. "priced lines" reads lines, list
       SELECT cluster, snapshot_ts, pod_uid AS uid, sum(req) AS gpu FROM ({{template "pod resources" .}})
       WHERE resource NOT IN ('cpu', 'memory') AND {{template "is accelerator"}} GROUP BY ALL
     ) a USING (cluster, snapshot_ts, uid)
-    WHERE p.holds_resources = 1
+    -- The second test never holds. Without it, DuckDB takes the pods for the smaller side of the join, and keeps them all in memory.
+    WHERE p.holds_resources = 1 OR a.uid <> p.uid
   ), disks AS (
     -- The pods that use a claim divide it equally.
     SELECT c.cluster, c.snapshot_ts, u.uid, c.namespace, u.workload_kind, coalesce(u.workload_name, '(unmounted)') AS workload_name, u.labels, u.node_name, c.storage_class,
@@ -44,7 +45,8 @@ node's price, and R_default what it costs an hour without one. The data has the 
 */ -}}
 {{- define "cost lines"}}
   WITH loaded AS (
-    SELECT n.* EXCLUDE (capacity_type), n.name AS node_name, coalesce(n.capacity_type, if(n.is_spot = 1, 'spot', 'on-demand')) AS capacity_type,
+    SELECT n.* EXCLUDE (capacity_type, labels), n.name AS node_name, coalesce(n.capacity_type, if(n.is_spot = 1, 'spot', 'on-demand')) AS capacity_type,
+      coalesce(n.labels['topology.kubernetes.io/region'], n.labels['failure-domain.beta.kubernetes.io/region']) AS labelled_region,
       coalesce(held.cpu, 0) AS cpu_held, coalesce(held.mem, 0) AS mem_held, coalesce(held.gpu, 0) AS gpu_held,
       -- A GPU that is cut into slices is still one GPU.
       if(n.gpu > 0, coalesce(nullif(TRY_CAST(n.labels['nvidia.com/gpu.count'] AS UINTEGER), 0) * n.presence, n.gpu), 0) * r.gpu AS gpu_weight,
@@ -55,7 +57,7 @@ node's price, and R_default what it costs an hour without one. The data has the 
   )
   SELECT p.cluster, p.snapshot_ts, p.charge, p.namespace, {{.Columns}},
     if(p.charge = 'volume', p.storage_class, n.instance_type) AS item, if(p.charge = 'volume', '', n.capacity_type) AS priced_as,
-    coalesce(n.labels['topology.kubernetes.io/region'], n.labels['failure-domain.beta.kubernetes.io/region'], regions.region) AS region,
+    coalesce(n.labelled_region, regions.region) AS region,
     -- On an overcommitted node, requests are scaled down to its price.
     coalesce(p.cpu / nullif(greatest(n.cpu, n.cpu_held), 0), 0) * n.cpu_weight AS cpu_base,
     coalesce(p.mem / nullif(greatest(n.mem, n.mem_held), 0), 0) * n.mem_weight AS mem_base,

@@ -60,6 +60,17 @@ func Night(n int) int64 { return time.Date(2026, 3, 2+n, 2, 0, 0, 0, time.UTC).U
 // Import returns a new archive with a snapshot of each night's objects.
 func Import(t testing.TB, nights ...[]string) (*archive.Archive, []*archive.Manifest) {
 	t.Helper()
+	return importAs(t, nights, func(i int) archive.Ref { return archive.Ref{Cluster: "c", Time: Night(i)} })
+}
+
+// Fleet is Import, for the first night of the clusters c0, c1 and so on.
+func Fleet(t testing.TB, clusters ...[]string) (*archive.Archive, []*archive.Manifest) {
+	t.Helper()
+	return importAs(t, clusters, func(i int) archive.Ref { return archive.Ref{Cluster: fmt.Sprint("c", i), Time: Night(0)} })
+}
+
+func importAs(t testing.TB, dumps [][]string, refOf func(int) archive.Ref) (*archive.Archive, []*archive.Manifest) {
+	t.Helper()
 	check := func(err error) {
 		if err != nil {
 			t.Fatal(err)
@@ -70,12 +81,13 @@ func Import(t testing.TB, nights ...[]string) (*archive.Archive, []*archive.Mani
 	check(err)
 	t.Cleanup(a.Close)
 	var refs []archive.Ref
-	for i, objects := range nights {
-		at, err := archive.ParseMoment(strconv.FormatInt(Night(i), 10), time.Now())
+	for i, objects := range dumps {
+		ref := refOf(i)
+		at, err := archive.ParseMoment(strconv.FormatInt(ref.Time, 10), time.Now())
 		check(err)
-		_, err = collect.Import(t.Context(), a, collect.ImportOptions{Paths: []string{"-"}, Stdin: strings.NewReader(Dump(objects...)), Cluster: "c", At: at})
+		_, err = collect.Import(t.Context(), a, collect.ImportOptions{Paths: []string{"-"}, Stdin: strings.NewReader(Dump(objects...)), Cluster: ref.Cluster, At: at})
 		check(err)
-		refs = append(refs, archive.Ref{Cluster: "c", Time: Night(i)})
+		refs = append(refs, ref)
 	}
 	snapshots, err := a.Manifests(t.Context(), refs)
 	check(err)

@@ -91,18 +91,25 @@ func (o Options) Resources() measure.Resources {
 	return measure.Standard.With(o.Resource).With(o.Accelerators...)
 }
 
-func (o Options) statement(name string, snapshots ...*archive.Manifest) engine.Statement {
-	return engine.Over{Current: snapshots}.Statement(name, measure.Params{
-		By: o.By, Resources: o.Resources(), Slot: cmp.Or(o.Resource, measure.Memory), Namespaces: o.Namespaces, InDetail: true,
-	})
+func (o Options) params(by measure.Grouping) measure.Params {
+	return measure.Params{By: by, Resources: o.Resources(), Slot: cmp.Or(o.Resource, measure.Memory), Namespaces: o.Namespaces, InDetail: true}
+}
+
+func (o Options) statement(name string, m *archive.Manifest) engine.Statement {
+	return engine.At(m).Statement(name, o.params(o.By))
 }
 
 // Statement returns the SQL behind the rows.
 func (o Options) Statement(snapshots ...*archive.Manifest) engine.Statement {
-	if o.By.OfPods {
-		return o.statement("capacity_pods", snapshots...)
+	return sumsStatement(o.params(o.By), snapshots)
+}
+
+func sumsStatement(params measure.Params, snapshots []*archive.Manifest) engine.Statement {
+	name := "capacity_nodes"
+	if params.By.OfPods {
+		name = "capacity_pods"
 	}
-	return o.statement("capacity_nodes", snapshots...)
+	return engine.Over{Current: snapshots}.Statement(name, params)
 }
 
 func (row *Row) setPending(of func(measure.Resource) measure.Amount) {

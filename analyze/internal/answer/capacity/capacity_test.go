@@ -51,3 +51,26 @@ func TestAPodThatSeveralPoolsCouldTakeIsOnlyInTheTotal(t *testing.T) {
 		t.Errorf("%d unassigned, and in all %+v", report.Unassigned, report.Total)
 	}
 }
+
+// The clusters have the same time, and nodes and pods of the same names.
+func TestEachClusterOfAFleetHasItsOwnFigures(t *testing.T) {
+	metered := append(sketch.Calm(), `{apiVersion: metrics.k8s.io/v1beta1, kind: NodeMetrics, metadata: {name: p1}, usage: {cpu: "3", memory: 1Gi}}`)
+	a, snapshots := sketch.Fleet(t, sketch.Strained(), metered, sketch.Calm()[:3], sketch.Calm())
+	reports, err := ComputeEach(t.Context(), enginetest.Open(t, a), snapshots, Options{By: measure.ByPool})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{
+		"c0: 13 requested, 4 pending, NaN used, 0 unmeasured, 5 on q1; free in p 2, q 5",
+		"c1: 9 requested, 0 pending, 3 used, 2 unmeasured, 10 on p2; free in p 16, q 5",
+		"c2: NaN requested, NaN pending, NaN used, 0 unmeasured, NaN on ; free in p NaN, q NaN",
+		"c3: 9 requested, 0 pending, NaN used, 0 unmeasured, 10 on p2; free in p 16, q 5",
+	} {
+		total, cpu, rows := reports[i].Total, reports[i].Total.Of[measure.CPU], reports[i].Rows
+		got := fmt.Sprintf("%s: %v requested, %v pending, %v used, %d unmeasured, %v on %s; free in %s %v, %s %v", total.Group, cpu.Eff, cpu.Pending, cpu.Used,
+			total.Unmeasured, cpu.Slot, total.SlotNode, rows[0].Group, rows[0].Of[measure.CPU].Free, rows[1].Group, rows[1].Of[measure.CPU].Free)
+		if got != want || len(rows) != 2 {
+			t.Errorf("in %d rows,\n got %s\nwant %s", len(rows), got, want)
+		}
+	}
+}

@@ -12,37 +12,76 @@ import (
 
 // Compute measures one snapshot.
 func Compute(ctx context.Context, e *engine.Engine, m *archive.Manifest, options Options) (*Report, error) {
-	r := &Report{Options: options, Snapshot: m, Gaps: measure.ByCluster.Gaps(m, nil)}
-	var err error
-	if r.Total, err = r.readOne(ctx, e, measure.ByCluster); err != nil {
-		return nil, err
+	reports, err := ComputeEach(ctx, e, []*archive.Manifest{m}, options)
+	return reports[0], err
+}
+
+// ComputeEach measures one snapshot of each of several clusters, with the statements that one would take.
+func ComputeEach(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, options Options) ([]*Report, error) {
+	reports, byCluster := make([]*Report, len(snapshots)), map[string]*Report{}
+	for i, m := range snapshots {
+		reports[i] = &Report{Options: options, Snapshot: m, Gaps: measure.ByCluster.Gaps(m, nil)}
+		byCluster[m.Cluster] = reports[i]
 	}
-	pods, err := r.readOne(ctx, e, measure.AllPods)
-	if err != nil {
-		return nil, err
-	}
-	r.Total.setPending(func(resource measure.Resource) measure.Amount { return pods.Of[resource].Pending })
-	switch options.By {
-	case measure.ByCluster:
-		r.Rows = []Row{r.Total}
-	case measure.AllPods:
-		r.Rows = []Row{pods}
-	default:
-		if r.Rows, err = r.read(ctx, e, options.By); err == nil && !options.By.OfPods {
-			err = r.assignPending(ctx, e)
+	for _, batch := range engine.Batches(snapshots) {
+		if err := options.measure(ctx, e, batch, byCluster); err != nil {
+			return reports, err
 		}
 	}
-	r.sort()
-	r.Notices.Add(e.TakeNotices()...)
-	return r, err
+	return reports, nil
+}
+
+// measure fills in the reports of some clusters. The first gets the notices about them all.
+func (o Options) measure(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, reports map[string]*Report) error {
+	ofNodes, ofPods := o.params(measure.ByCluster), o.params(measure.AllPods)
+	if !o.By.OfPods && o.By != measure.ByCluster {
+		ofNodes.By, ofNodes.WithTotal = o.By, true
+	}
+	ofPods.OnlyPending = o.By != measure.AllPods
+	nodes, err := readSums(ctx, e, ofNodes, snapshots...)
+	if err != nil {
+		return err
+	}
+	pods, err := readSums(ctx, e, ofPods, snapshots...)
+	if err != nil {
+		return err
+	}
+	groups := nodes
+	if o.By.OfPods && o.By != measure.AllPods {
+		if groups, err = readSums(ctx, e, o.params(o.By), snapshots...); err != nil {
+			return err
+		}
+	}
+	for _, m := range snapshots {
+		r := reports[m.Cluster]
+		allPods := r.onlyRow(measure.AllPods, pods[m.Cluster])
+		r.Total = r.onlyRow(measure.ByCluster, nodes[m.Cluster])
+		r.Total.setPending(func(resource measure.Resource) measure.Amount { return allPods.Of[resource].Pending })
+		switch o.By {
+		case measure.ByCluster:
+			r.Rows = []Row{r.Total}
+		case measure.AllPods:
+			r.Rows = []Row{allPods}
+		default:
+			if r.Rows = r.rows(groups[m.Cluster]); !o.By.OfPods {
+				if err := r.assignPending(ctx, e); err != nil {
+					return err
+				}
+			}
+		}
+		r.sort()
+		r.Notices.Add(e.TakeNotices()...)
+	}
+	return nil
 }
 
 // Regroup returns the rows of another grouping, without measuring the total
 // again. A group of nodes is given none of the pending pods: they are unknown.
-func (r *Report) Regroup(ctx context.Context, e *engine.Engine, by measure.Grouping) (other *Report, err error) {
-	other = &Report{Options: r.Options, Snapshot: r.Snapshot, Total: r.Total, Gaps: r.Gaps}
+func (r *Report) Regroup(ctx context.Context, e *engine.Engine, by measure.Grouping) (*Report, error) {
+	other := &Report{Options: r.Options, Snapshot: r.Snapshot, Total: r.Total, Gaps: r.Gaps}
 	other.By = by
-	other.Rows, err = other.read(ctx, e, by)
+	groups, err := readSums(ctx, e, r.params(by), r.Snapshot)
+	other.Rows = other.rows(groups[r.Snapshot.Cluster])
 	other.sort()
 	other.Notices = e.TakeNotices()
 	return other, err
@@ -63,26 +102,45 @@ type sums struct {
 	SnapshotTS, Unmeasured                             int64
 	Nodes, NodesSchedulable, NodesTainted, NodesNoSlot measure.Amount
 	Taints                                             []string
+	IsTotal                                            bool
 	Of                                                 []Figures `scan:"by prefix"`
 }
 
-// readOne reads a grouping that has only one group.
-func (r *Report) readOne(ctx context.Context, e *engine.Engine, by measure.Grouping) (Row, error) {
-	rows, err := r.read(ctx, e, by)
-	if len(rows) == 0 {
-		return r.knownPart(by, sums{Group: r.Snapshot.Cluster, Of: make([]Figures, len(r.Resources()))}, false), err
-	}
-	return rows[0], err
+// readSums returns each cluster's groups, and then its total if that was asked for.
+func readSums(ctx context.Context, e *engine.Engine, params measure.Params, snapshots ...*archive.Manifest) (map[string][]sums, error) {
+	byCluster := map[string][]sums{}
+	return byCluster, engine.Each(ctx, e, sumsStatement(params, snapshots), func(group sums) {
+		byCluster[group.Cluster] = append(byCluster[group.Cluster], group)
+	})
 }
 
-func (r *Report) read(ctx context.Context, e *engine.Engine, by measure.Grouping) (rows []Row, err error) {
-	options, usage := r.Options, "node_usage"
-	if options.By = by; by.OfPods {
+// onlyRow is that of the whole cluster, which comes last.
+func (r *Report) onlyRow(by measure.Grouping, groups []sums) Row {
+	all, metered := sums{Of: make([]Figures, len(r.Resources()))}, false
+	if len(groups) > 0 {
+		all, metered = groups[len(groups)-1], r.isMetered(by)
+	}
+	all.Group = r.Snapshot.Cluster
+	return r.knownPart(by, all, metered)
+}
+
+func (r *Report) rows(groups []sums) (rows []Row) {
+	metered := r.isMetered(r.By)
+	for _, group := range groups {
+		if !group.IsTotal {
+			rows = append(rows, r.knownPart(r.By, group, metered))
+		}
+	}
+	return rows
+}
+
+func (r *Report) isMetered(by measure.Grouping) bool {
+	usage := "node_usage"
+	if by.OfPods {
 		usage = "pod_usage"
 	}
 	metered, _ := snapshot.CoverTable(r.Snapshot, schema.TableNamed(usage), r.Snapshot.Namespaces)
-	err = engine.Each(ctx, e, options.Statement(r.Snapshot), func(group sums) { rows = append(rows, r.knownPart(by, group, metered)) })
-	return rows, err
+	return metered
 }
 
 // knownPart keeps those of a group's sums for which the snapshot has all the nodes and pods.

@@ -4,6 +4,7 @@ package cost
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -87,15 +88,39 @@ func (o Options) gaps(m *archive.Manifest) snapshot.Gaps {
 
 // Compute gives the run rate of a snapshot.
 func Compute(ctx context.Context, e *engine.Engine, m *archive.Manifest, options Options) (*Report, error) {
-	if gaps := options.gaps(m); gaps != nil {
-		return nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("the costs of %s cannot be told: %s", snapshot.Name(m.Ref()), gaps))
+	reports, err := ComputeEach(ctx, e, []*archive.Manifest{m}, options)
+	if err != nil {
+		return nil, err
 	}
+	return reports[0], nil
+}
+
+// ComputeEach gives the run rate of one snapshot of each of several clusters. The first gets the notices about them all.
+func ComputeEach(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, options Options) (reports []*Report, err error) {
 	const month = price.HoursAMonth * 3600
-	r := &Report{Options: options, Cluster: m.Cluster, Snapshot: m, VolumesMissing: lacksVolumes(m)}
-	sums, err := options.read(ctx, e, engine.Over{History: []*archive.Manifest{m}}, query{Spans: []span{{m.Time, m.Time, month, month}}})
-	r.fill(sums)
-	r.Notices = e.TakeNotices()
-	return r, err
+	var spans []span
+	for _, m := range snapshots {
+		if gaps := options.gaps(m); gaps != nil {
+			return nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("the costs of %s cannot be told: %s", snapshot.Name(m.Ref()), gaps))
+		}
+		reports = append(reports, &Report{Options: options, Cluster: m.Cluster, Snapshot: m, VolumesMissing: lacksVolumes(m)})
+		spans = append(spans, span{m.Cluster, m.Time, m.Time, month, month})
+	}
+	byCluster := map[string][]sum{}
+	for _, batch := range engine.Batches(snapshots) {
+		sums, err := options.read(ctx, e, engine.Over{History: batch}, query{Spans: spans})
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range sums {
+			byCluster[s.Cluster] = append(byCluster[s.Cluster], s)
+		}
+	}
+	for _, r := range reports {
+		r.fill(byCluster[r.Cluster])
+		r.Notices = e.TakeNotices()
+	}
+	return reports, nil
 }
 
 func lacksVolumes(m *archive.Manifest) bool {
@@ -112,7 +137,19 @@ type query struct {
 }
 
 // span is some time for which a snapshot stands, at one set of prices.
-type span struct{ Snapshot, PricedAt, NodeSeconds, VolumeSeconds int64 }
+type span struct {
+	Cluster       string `json:"cluster"`
+	Snapshot      int64  `json:"snapshot_ts"`
+	PricedAt      int64  `json:"priced_at"`
+	NodeSeconds   int64  `json:"node_seconds"`
+	VolumeSeconds int64  `json:"volume_seconds"`
+}
+
+// SpansJSON takes DuckDB far less memory than a year of VALUES.
+func (q query) SpansJSON() (string, error) {
+	text, err := json.Marshal(q.Spans)
+	return string(text), err
+}
 
 // Columns names each line's group.
 func (q query) Columns() string {
@@ -127,7 +164,7 @@ func (q query) Columns() string {
 
 // sum is a row of cost_groups.sql.
 type sum struct {
-	Group                               string
+	Cluster, Group                      string
 	IsIdle, IsSelected                  bool
 	CPU, Memory, GPU, Volume, Estimated float64
 	Unpriced                            []string

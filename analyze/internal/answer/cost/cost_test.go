@@ -145,3 +145,16 @@ func TestRowsAddUpToThePricesAndNoneIsNegative(t *testing.T) {
 		}
 	}
 }
+
+func TestEachClusterOfAFleetPaysForItsOwnNodes(t *testing.T) {
+	a, snapshots := sketch.Fleet(t, sketch.Calm(), append(sketch.Calm(), sketch.Node("q2", "q")))
+	reports, err := ComputeEach(t.Context(), enginetest.Open(t, a), snapshots, Options{By: measure.ByNamespace})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, r := range reports {
+		if want := float64(3+i) * 730 * 10 * (0.031611 + 0.004237); math.Abs(r.Total.Total()-want) > 1e-6 {
+			t.Errorf("%s costs %v, want %v", r.Cluster, r.Total.Total(), want)
+		}
+	}
+}

@@ -67,7 +67,7 @@ func Sum(ctx context.Context, e *engine.Engine, cluster string, history []*archi
 			for _, known := range recorded {
 				sampled -= piece.within(known).seconds()
 			}
-			spans = append(spans, span{m.Time, latestUpTo(dates, piece.Start), sampled, piece.seconds()})
+			spans = append(spans, span{m.Cluster, m.Time, latestUpTo(dates, piece.Start), sampled, piece.seconds()})
 			r.Period.Sampled += sampled
 		}
 		if stands.seconds() > 0 {
@@ -96,10 +96,7 @@ func latestUpTo(dates []int64, time int64) int64 {
 // sumRecorded adds up the times in which every pod and node is known, and returns those too.
 func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (sums []sum, recorded []interval, err error) {
 	period := interval{r.Period.Start, r.Period.End}
-	segments, err := e.Archive().Segments(ctx, r.Cluster, period.Start, period.End)
-	if err == nil && len(segments) > 0 {
-		segments, err = e.Archive().Segments(ctx, r.Cluster, segments[0].Segment.NeedsFrom(), period.End)
-	}
+	segments, err := e.Archive().SegmentsFromBase(ctx, r.Cluster, period.Start, period.End)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -130,7 +127,7 @@ func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (sums []sum,
 			if slices.ContainsFunc(unknown, func(gap interval) bool { return gap.within(piece).seconds() > 0 }) {
 				continue
 			}
-			own, err := r.read(ctx, e, engine.Over{History: []*archive.Manifest{base}, Stretch: stretch}, query{Recorded: &piece, Spans: []span{{base.Time, piece.Start, piece.seconds(), 0}}})
+			own, err := r.read(ctx, e, engine.Over{History: []*archive.Manifest{base}, Stretch: stretch}, query{Recorded: &piece, Spans: []span{{base.Cluster, base.Time, piece.Start, piece.seconds(), 0}}})
 			if err != nil {
 				return nil, nil, err
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 )
@@ -18,7 +19,7 @@ func Accelerators(ctx context.Context, e *engine.Engine, snapshots ...*archive.M
 		Name          string
 		IsServedByDRA bool
 	}
-	isHistory := len(snapshots) > 2
+	isHistory := len(snapshots) > 2*len(snapshot.ByCluster(snapshots))
 	err = engine.Each(ctx, e, engine.Over{History: sample(snapshots)}.Statement("accelerator_names", isHistory), func(r row) {
 		switch {
 		case r.Name != NvidiaGPU:

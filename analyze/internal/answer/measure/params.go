@@ -18,6 +18,8 @@ type Params struct {
 	InDetail bool
 	// Slot decides which node has the largest slot.
 	Slot Resource
+	// WithTotal adds a last row for each cluster to its groups of nodes. OnlyPending leaves bound pods out of groups of pods.
+	WithTotal, OnlyPending bool
 }
 
 // Join keeps the pods that have no known node in the node totals.

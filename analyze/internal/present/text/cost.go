@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"kubesnap/analyze/internal/answer/cost"
@@ -23,7 +24,8 @@ func printFleetCost(p *page, reports []*cost.Report) {
 		rows = append(rows, cost.Row{Group: r.Cluster, Costs: r.Total})
 		total.Add(r.Total)
 	}
-	slices.SortStableFunc(rows, func(a, b cost.Row) int { return cmp.Compare(b.Total(), a.Total()) })
+	// In cents, so that the order in which a sum was added up cannot rank twin clusters.
+	slices.SortStableFunc(rows, func(a, b cost.Row) int { return cmp.Compare(math.Round(100*b.Total()), math.Round(100*a.Total())) })
 	p.say(output.Bold, words.FleetCost(reports))
 	p.blank()
 	ranking(p, costColumns("CLUSTER", total, true), rows)
