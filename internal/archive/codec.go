@@ -75,6 +75,7 @@ func decodeManifest(ref Ref, text []byte) (*Manifest, error) {
 	if m.Format > FormatVersion {
 		return nil, &FutureError{ref, m.Format}
 	}
+	m.Kinds, m.Files = slices.Clone(m.Kinds), slices.Clone(m.Files) // A history holds thousands, so none keeps room to spare.
 	if err := m.check(ref); err != nil {
 		return nil, ref.manifestDamage(err)
 	}

@@ -213,15 +213,36 @@ func (s *Selector) nothingThere(ctx context.Context) error {
 // agreeWithOtherScopes keeps a snapshot that was replaced a moment ago from
 // showing its old rows in pods and its new ones in history.pods.
 func (s *Selector) agreeWithOtherScopes(manifests []*archive.Manifest) {
-	earlier := map[archive.Ref]*archive.Manifest{}
-	for _, choice := range s.chosen {
-		for _, m := range choice.Snapshots {
-			earlier[m.Ref()] = m
-		}
-	}
+	earlier := s.chosenManifests()
 	for i, m := range manifests {
 		manifests[i] = cmp.Or(earlier[m.Ref()], m)
 	}
+}
+
+func (s *Selector) chosenManifests() map[archive.Ref]*archive.Manifest {
+	chosen := map[archive.Ref]*archive.Manifest{}
+	for _, choice := range s.chosen {
+		for _, m := range choice.Snapshots {
+			chosen[m.Ref()] = m
+		}
+	}
+	return chosen
+}
+
+// Manifests reads only those that no scope has chosen, so that a long history is not held twice.
+func (s *Selector) Manifests(ctx context.Context, refs []archive.Ref) (manifests []*archive.Manifest, err error) {
+	known := s.chosenManifests()
+	others, err := s.archive.Manifests(ctx, slices.DeleteFunc(slices.Clone(refs), func(ref archive.Ref) bool { return known[ref] != nil }))
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range others {
+		known[m.Ref()] = m
+	}
+	for _, ref := range refs {
+		manifests = append(manifests, known[ref])
+	}
+	return manifests, nil
 }
 
 // Inventory lists the history of the selected cluster, or of all if none was

@@ -61,7 +61,7 @@ func Periods(ctx context.Context, a *archive.Archive, selector *snapshot.Selecto
 				p.Cluster, archive.ErrNoSnapshot, human.UTC(refs[0].Time), human.UTC(end))
 			continue
 		}
-		if err := p.find(ctx, a, refs); err != nil {
+		if err := p.find(ctx, a, selector, refs); err != nil {
 			return nil, err
 		}
 		periods = append(periods, p)
@@ -85,7 +85,7 @@ func countBefore(refs []archive.Ref, second int64) int {
 	return len(archive.Between(refs, archive.Moment{}, archive.At(second-1)))
 }
 
-func (p *Period) find(ctx context.Context, a *archive.Archive, refs []archive.Ref) (err error) {
+func (p *Period) find(ctx context.Context, a *archive.Archive, selector *snapshot.Selector, refs []archive.Ref) (err error) {
 	refs = refs[max(0, countBefore(refs, p.Since)-1):min(countBefore(refs, p.Until)+1, len(refs))]
 	// A recording may have outlived the snapshot that it began with.
 	if p.Recording.Segments, err = a.Segments(ctx, p.Cluster, min(p.Since, refs[0].Time), max(p.Until, refs[len(refs)-1].Time)); err != nil {
@@ -99,7 +99,7 @@ func (p *Period) find(ctx context.Context, a *archive.Archive, refs []archive.Re
 	if last := len(refs) - 1; last > 0 && refs[last].Time > p.Until && p.Recording.at(p.Until) != nil && len(p.Gaps) == 0 {
 		refs = refs[:last]
 	}
-	p.Snapshots, err = a.Manifests(ctx, refs)
+	p.Snapshots, err = selector.Manifests(ctx, refs)
 	return err
 }
 

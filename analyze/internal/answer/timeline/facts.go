@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -105,8 +104,8 @@ func (s *sighting) facts() (opening, closing []Fact) {
 		closing = append(closing, Fact{Kind: ReadyCount, Count: s.pods.Ready, Of: s.pods.Pods})
 	}
 	closing = append(closing, Fact{Kind: PendingPods, Count: s.pods.Pending})
-	if len(s.pods.Nodes) > 0 {
-		closing = append(closing, Fact{Kind: OnNodes, Names: strings.Join(s.pods.Nodes, ",")})
+	if s.pods.OnNodes != "" {
+		closing = append(closing, Fact{Kind: OnNodes, Names: s.pods.OnNodes})
 	}
 	return opening, closing
 }

@@ -2,9 +2,12 @@ package timeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +27,9 @@ type findings struct {
 	sightings  map[int64]*sighting
 	events     []Occurrence
 	namespaces []string
+	// versions and nodeLists hold each distinct one once, since most snapshots repeat the one before.
+	versions  map[[sha256.Size]byte][]byte
+	nodeLists map[string]string
 }
 
 // sighting is the subject in one snapshot: its object, its pods, or both.
@@ -47,8 +53,8 @@ type Place struct {
 }
 
 type replicas struct {
-	Place
-	Nodes                          []string
+	// OnNodes has commas between the names.
+	OnNodes                        string
 	Pods, Pending, Ready, Restarts int64
 	Newest                         string
 }
@@ -94,7 +100,7 @@ func (f *findings) gatherStates(ctx context.Context, e *engine.Engine) error {
 	if f.Table() == "" {
 		return nil
 	}
-	return engine.Each(ctx, e, f.statement("states", f.snapshots), func(row state) { f.at(row.Place).state = row.facts(f.Table()) })
+	return engine.Each(ctx, e, f.statement("states", f.snapshots).InParts(), func(row state) { f.at(row.Place).state = row.facts(f.Table()) })
 }
 
 // gatherObjects opens the large table only where the manifest and the small one
@@ -111,10 +117,14 @@ func (f *findings) gatherObjects(ctx context.Context, e *engine.Engine) error {
 	for _, m := range holding {
 		readers.Go(func() error {
 			return snapshot.Objects(ctx, e.Archive(), m, search, func(o snapshot.Object) error {
+				version := sha256.Sum256(o.JSON)
 				lock.Lock()
 				defer lock.Unlock()
+				if f.versions[version] == nil {
+					f.versions[version] = bytes.Clone(o.JSON)
+				}
 				seen := f.at(Place{m.Cluster, o.Namespace, m.Time})
-				seen.uid, seen.created, seen.object, seen.redaction = o.UID, o.Created, bytes.Clone(o.JSON), m.Redaction
+				seen.uid, seen.created, seen.object, seen.redaction = o.UID, o.Created, f.versions[version], m.Redaction
 				return nil
 			})
 		})
@@ -127,11 +137,16 @@ func (f *findings) gatherPods(ctx context.Context, e *engine.Engine) error {
 		return nil
 	}
 	complete := snapshot.Filter(f.snapshots, func(m *archive.Manifest) bool { return snapshot.Listed(m, snapshot.PodKind) })
-	rows, err := engine.Select[replicas](ctx, e, f.statement("pods", complete))
-	for i := range rows {
-		f.at(rows[i].Place).pods = &rows[i]
+	type row struct {
+		Place
+		replicas
+		Nodes []string
 	}
-	return err
+	return engine.Each(ctx, e, f.statement("pods", complete).InParts(), func(read row) {
+		nodes := strings.Join(read.Nodes, ",")
+		read.OnNodes = cmp.Or(f.nodeLists[nodes], nodes)
+		f.nodeLists[read.OnNodes], f.at(read.Place).pods = read.OnNodes, new(read.replicas)
+	})
 }
 
 // gatherContainers stands in for the template of a workload that was not collected.
@@ -148,13 +163,15 @@ func (f *findings) gatherContainers(ctx context.Context, e *engine.Engine) error
 	if len(firsts) == 0 {
 		return nil
 	}
-	rows, err := engine.Select[struct {
+	type row struct {
 		PodUID     string
 		Containers []change.Container
-	}](ctx, e, engine.Over{History: firsts}.Statement("timeline_containers", uids))
-	for _, row := range rows {
-		containers[row.PodUID] = row.Containers
 	}
+	err := engine.Each(ctx, e, engine.Over{History: firsts}.Statement("timeline_containers", uids).InParts(), func(read row) {
+		if containers[read.PodUID] == nil {
+			containers[read.PodUID] = read.Containers
+		}
+	})
 	for _, seen := range f.sightings {
 		if seen.pods != nil {
 			seen.containers = containers[seen.pods.Newest]

@@ -5,6 +5,7 @@ package timeline
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"slices"
 
 	"kubesnap/analyze/internal/answer/activity"
@@ -130,7 +131,9 @@ func (s Subject) Statements(snapshots []*archive.Manifest) []engine.Statement {
 // Compute follows the subject through the snapshots within a period, and its recorded changes.
 func Compute(ctx context.Context, e *engine.Engine, period activity.Period, subject Subject) (*Report, error) {
 	snapshots := snapshot.Filter(period.Snapshots, func(m *archive.Manifest) bool { return period.Since <= m.Time && m.Time <= period.Until })
-	found := &findings{Subject: subject, snapshots: snapshots, sightings: map[int64]*sighting{}}
+	found := &findings{
+		Subject: subject, snapshots: snapshots, sightings: map[int64]*sighting{}, versions: map[[sha256.Size]byte][]byte{}, nodeLists: map[string]string{},
+	}
 	if err := found.gather(ctx, e, period); err != nil {
 		return nil, err
 	}

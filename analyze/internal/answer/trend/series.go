@@ -33,12 +33,12 @@ type Series struct {
 	First, Peak, Last Point
 
 	report   *Report
-	cells    []cell
+	figures  *group
 	forecast *Forecast
 }
 
 func (r *Report) series(by measure.Grouping, name string, resource measure.Resource) *Series {
-	s := &Series{By: by, Group: name, Resource: resource, First: gap, Peak: gap, Last: gap, report: r, cells: r.groups[by][name]}
+	s := &Series{By: by, Group: name, Resource: resource, First: gap, Peak: gap, Last: gap, report: r, figures: cmp.Or(r.groups[by][name], &group{})}
 	s.each(func(_ int, point Point) {
 		if !point.Demand.Known() {
 			return
@@ -56,20 +56,22 @@ func (r *Report) series(by measure.Grouping, name string, resource measure.Resou
 // each visits every snapshot. A group that a complete snapshot lacks has zero of
 // everything there; one that an incomplete snapshot lacks is unknown.
 func (s *Series) each(visit func(snapshot int, point Point)) {
-	r, cells, exact := s.report, s.cells, s.Resource.Exact
+	r, spans, span := s.report, s.figures.spans, 0
 	at, namespaces := slices.Index(r.Resources, s.Resource), s.By.Namespaces(s.Group, r.Namespaces)
 	needsNodes := !s.By.OfPods && s.By != measure.ByCluster && s.Group != measure.Pending
 	for i, m := range r.Snapshots {
 		var sum sums
 		var nodes measure.Amount
-		if len(cells) > 0 && cells[0].snapshot == i {
-			sum, nodes, cells = cells[0].of[at], cells[0].nodes, cells[1:]
+		if span < len(spans) && spans[span].first <= i {
+			if sum, nodes = s.figures.at(span, at); spans[span].last == i {
+				span++
+			}
 		}
 		hasNodes := r.hasNodes[i] && !s.By.OfPods && s.Group != measure.Pending
 		hasPods := r.hasPods[i] && snapshot.CoversNamespaces(m, namespaces) && (hasNodes || !needsNodes) && s.By.TellsGroups(m)
 		visit(i, Point{
-			Time: m.Time, Nodes: nodes.If(hasNodes), Alloc: exact(sum.Alloc).If(hasNodes), Free: exact(sum.Free).If(hasNodes && hasPods),
-			Eff: exact(sum.Eff).If(hasPods), Pending: exact(sum.Pending).If(hasPods), Demand: exact(sum.Eff + sum.Pending).If(hasPods),
+			Time: m.Time, Nodes: nodes.If(hasNodes), Alloc: sum.Alloc.If(hasNodes), Free: sum.Free.If(hasNodes && hasPods),
+			Eff: sum.Eff.If(hasPods), Pending: sum.Pending.If(hasPods), Demand: s.Resource.Exact(sum.Eff + sum.Pending).If(hasPods),
 		})
 	}
 }

@@ -38,23 +38,12 @@ type Report struct {
 	Drivers map[measure.Resource]Drivers
 	Notices snapshot.Notices
 
-	// groups has a cell only for the snapshots in which a group exists: over a year,
-	// most nodes and jobs exist in few.
-	groups map[measure.Grouping]map[string][]cell
+	groups map[measure.Grouping]map[string]*group
 	// period, hasPods and hasNodes hold facts about each snapshot.
 	period            []int
 	hasPods, hasNodes []bool
 	simulated         simulated
 }
-
-type cell struct {
-	snapshot int
-	nodes    measure.Amount
-	// of follows Options.Resources.
-	of []sums
-}
-
-type sums struct{ Alloc, Eff, Pending, Free measure.Amount }
 
 // row is one of trend_nodes.sql or trend_pods.sql.
 type row struct {
@@ -76,7 +65,7 @@ func (o Options) Statement(snapshots []*archive.Manifest, by measure.Grouping) e
 
 // Compute takes one cluster's snapshots, oldest first. There must be at least one.
 func Compute(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, options Options) (*Report, error) {
-	r := &Report{Options: options, Snapshots: snapshots, TotalBy: measure.AllPods, groups: map[measure.Grouping]map[string][]cell{}}
+	r := &Report{Options: options, Snapshots: snapshots, TotalBy: measure.AllPods, groups: map[measure.Grouping]map[string]*group{}}
 	var err error
 	if r.Periods, r.period, err = options.Step.divide(snapshots); err != nil {
 		return nil, err
@@ -106,7 +95,7 @@ func (r *Report) read(ctx context.Context, e *engine.Engine, by measure.Grouping
 		total, r.TotalBy = measure.ByCluster, measure.ByCluster
 	}
 	addsToTotal, at := r.groups[total] == nil, 0
-	return engine.Each(ctx, e, r.Statement(r.Snapshots, by), func(read row) {
+	return engine.Each(ctx, e, r.Statement(r.Snapshots, by).InParts(), func(read row) {
 		for r.Snapshots[at].Time < read.SnapshotTS {
 			at++
 		}
@@ -127,22 +116,14 @@ func (r *Report) read(ctx context.Context, e *engine.Engine, by measure.Grouping
 	})
 }
 
-// add relies on rows coming in order of time.
 func (r *Report) add(by measure.Grouping, name string, snapshot int, read row) {
 	if r.groups[by] == nil {
-		r.groups[by] = map[string][]cell{}
+		r.groups[by] = map[string]*group{}
 	}
-	cells := r.groups[by][name]
-	if len(cells) == 0 || cells[len(cells)-1].snapshot != snapshot {
-		cells = append(cells, cell{snapshot: snapshot, of: make([]sums, len(read.Of))})
-		r.groups[by][name] = cells
+	if r.groups[by][name] == nil {
+		r.groups[by][name] = &group{ofPods: by.OfPods, resources: r.Resources}
 	}
-	last := &cells[len(cells)-1]
-	last.nodes += read.Nodes
-	for i, more := range read.Of {
-		sum := &last.of[i]
-		*sum = sums{sum.Alloc + more.Alloc, sum.Eff + more.Eff, sum.Pending + more.Pending, sum.Free + more.Free}
-	}
+	r.groups[by][name].add(snapshot, read.Nodes, read.Of)
 }
 
 // Cluster names the cluster.
@@ -160,8 +141,8 @@ func (r *Report) Total(resource measure.Resource) *Series {
 func (r *Report) Series(by measure.Grouping, resource measure.Resource) []*Series {
 	var all []*Series
 	at := slices.Index(r.Resources, resource)
-	for name, cells := range r.groups[by] {
-		if by == r.TotalBy || slices.ContainsFunc(cells, func(c cell) bool { return c.of[at].Alloc > 0 || c.of[at].Eff+c.of[at].Pending > 0 }) {
+	for name, group := range r.groups[by] {
+		if by == r.TotalBy || group.everHas(at) {
 			all = append(all, r.series(by, name, resource))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"kubesnap/analyze/internal/answer/measure"
+	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/engine/enginetest"
 	"kubesnap/analyze/internal/snapshot"
@@ -70,5 +71,29 @@ func TestASteadyRiseRunsOut(t *testing.T) {
 	// It ends at 5 of 10 cores, and gains half a core a day.
 	if f := compute(t, e, nights, measure.ByPool).Series(measure.ByPool, measure.CPU)[0].Forecast(); f.Outlook != RunsOut || math.Abs(f.Days-10) > 1e-9 {
 		t.Errorf("the forecast is %+v", f)
+	}
+}
+
+func TestAHistoryOfSeveralPartsHasEverySnapshot(t *testing.T) {
+	var dumps [][]string
+	var want []measure.Amount
+	for night := range 30 {
+		dump, cores := sketch.Calm(), measure.Amount(0)
+		if night%7 < 5 { // It stays the same for a while, changes, and is gone for two nights.
+			cores = measure.Amount(1 + night/3)
+			dump = append(dump, sketch.Pod("c/batch", "p2", fmt.Sprint("cpu: ", cores)))
+		}
+		dumps, want = append(dumps, dump), append(want, cores)
+	}
+	e, nights := enginetest.Nights(t, dumps...)
+	for _, m := range nights {
+		m.Files[slices.IndexFunc(m.Files, func(f archive.File) bool { return f.Table == "pods" })].Rows = 1e6
+	}
+	if parts := derive.Parts(nights); len(parts) < 2 {
+		t.Fatal("the history is one part")
+	}
+	all := map[string][]measure.Amount{"a": slices.Repeat([]measure.Amount{4}, 30), "b": slices.Repeat([]measure.Amount{5}, 30), "c": want}
+	if got := demands(compute(t, e, nights, measure.ByNamespace), measure.ByNamespace); got != fmt.Sprint(all) {
+		t.Errorf("got %s\nwant %v", got, all)
 	}
 }
