@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -40,6 +41,13 @@ var views = sync.OnceValue(func() []View {
 func Shared() string {
 	return Query("parts") + Query("node_totals") + Query("accelerators") + Query("costs")
 }
+
+// IsAccelerator judges a resource's name as the queries do.
+func IsAccelerator(resource string) bool {
+	return strings.ContainsAny(resource, "./") && !noAccelerators().MatchString(strings.ToLower(resource))
+}
+
+var noAccelerators = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expand(`{{template "no accelerators"}}`)) })
 
 // expand fills in the shared templates, for tables without a prefix.
 func expand(query string) string {

@@ -5,13 +5,16 @@ In SQL that Spark and Trino take too. The data of each template is the prefix of
 
 {{- /* Any vendor's extended resource is an accelerator, but for those that are known to be something else. */ -}}
 {{- define "is accelerator" -}}
-(resource LIKE '%.%' OR resource LIKE '%/%') AND coalesce(regexp_extract(lower(resource), '
+(resource LIKE '%.%' OR resource LIKE '%/%') AND coalesce(regexp_extract(lower(resource), '{{template "no accelerators"}}', 0), '') = ''
+{{- end -}}
+
+{{- define "no accelerators" -}}
 {{- /* Kubernetes' own, and overcommitted or pinned cores and memory */ -}}
 (^kubernetes[.]io/|^node[.]kubernetes[.]io/|^attachable-volumes-|^dra[.](cpu|memory)|workload[.]openshift[.]io/|katalyst
 {{- /* Network interfaces and addresses */ -}}
 |^vpc[.]amazonaws[.]com/|^networking[.]gke[.]io|^dra[.]net|rdma|sriov|^mellanox[.]com/|^openshift[.]io/|/hostdev|[/-]eni$|/eni-ip$|/eip$|^compute-domain[.]
 {{- /* Device files and enclaves */ -}}
-|kubevirt[.]io/|^smarter-devices/|/fuse$|/kvm$|/tun$|^sgx[.]intel[.]com/|/sgx_|nitro_enclaves)', 0), '') = ''
+|kubevirt[.]io/|^smarter-devices/|/fuse$|/kvm$|/tun$|^sgx[.]intel[.]com/|/sgx_|nitro_enclaves)
 {{- end -}}
 
 {{- define "node resources" -}}

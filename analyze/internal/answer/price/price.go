@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"path"
 	"slices"
 	"strconv"
 
@@ -13,6 +12,7 @@ import (
 
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/simulate/cluster"
+	"kubesnap/sql"
 )
 
 // HoursAMonth is a twelfth of a year, as the clouds count it.
@@ -75,11 +75,15 @@ func (l *List) Hourly(node cluster.Node, time int64) (hourly float64, estimated 
 	has := corev1.ResourceList{}
 	maps.Copy(has, node.Status.Allocatable)
 	maps.Copy(has, node.Status.Capacity)
-	gpus, uncounted := strconv.ParseFloat(node.Labels["nvidia.com/gpu.count"], 64)
-	for name, amount := range has {
-		if uncounted != nil && path.Base(string(name)) == "gpu" {
+	var gpus float64
+	for name, amount := range node.Status.Allocatable {
+		if sql.IsAccelerator(string(name)) {
 			gpus += amount.AsApproximateFloat64()
 		}
+	}
+	// A GPU that is cut into slices is still one GPU.
+	if count, _ := strconv.ParseUint(node.Labels["nvidia.com/gpu.count"], 10, 32); gpus > 0 && count > 0 {
+		gpus = float64(count)
 	}
 	return has.Cpu().AsApproximateFloat64()*core + has.Memory().AsApproximateFloat64()/(1<<30)*gib + gpus*Defaults.GPU, true
 }

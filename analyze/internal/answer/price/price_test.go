@@ -94,3 +94,20 @@ func TestTheMostSpecificPriceCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryAcceleratorIsEstimated(t *testing.T) {
+	for _, test := range []struct {
+		resource, countLabel string
+		gpus                 float64
+	}{
+		{"amd.com/gpu", "", 4}, {"google.com/tpu", "", 4}, {"nvidia.com/mig-1g.5gb", "1", 1},
+		{"vpc.amazonaws.com/pod-eni", "", 0}, {"hugepages-2Mi", "1", 0},
+	} {
+		node := cluster.Node{Node: &corev1.Node{}}
+		node.Labels = map[string]string{"nvidia.com/gpu.count": test.countLabel}
+		node.Status.Allocatable = corev1.ResourceList{corev1.ResourceName(test.resource): resource.MustParse("4")}
+		if got, _ := (&List{}).Hourly(node, 0); got != 0.95*test.gpus {
+			t.Errorf("4 of %s cost %v, want those of %v GPUs", test.resource, got, test.gpus)
+		}
+	}
+}
