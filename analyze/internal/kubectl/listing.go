@@ -10,12 +10,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/klauspost/compress/s2"
 	"golang.org/x/sync/errgroup"
 
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/schema"
 )
 
 // Listing holds objects in the order in which the API server lists them. It is safe for concurrent use.
@@ -27,13 +29,21 @@ type Listing struct {
 	rest *os.File
 }
 
+// entry is small, since serve keeps several listings of every pod.
 type entry struct {
-	snapshot.Object
-	// key is etcd's.
-	key    string
-	offset int64
-	size   int32
+	// key is etcd's, and the name starts at nameAt.
+	key          string
+	nameAt, size int32
+	offset       int64
+	of           unique.Handle[objectType]
 }
+
+type objectType struct {
+	kind       schema.Kind
+	apiVersion string
+}
+
+func (e entry) name() string { return e.key[e.nameAt:] }
 
 const listingMemory = 4 << 20
 
@@ -47,7 +57,7 @@ func List(ctx context.Context, a *archive.Archive, m *archive.Manifest, search s
 		if _, matches, err := selector.Matches(o.JSON, false); !matches {
 			return err
 		}
-		packed, o.JSON = s2.Encode(packed[:cap(packed)], o.JSON), nil
+		packed = s2.Encode(packed[:cap(packed)], o.JSON)
 		if rest == nil && len(l.head)+len(packed) > listingMemory {
 			if l.rest, err = os.CreateTemp("", "kubesnap-list-"); err != nil {
 				return fmt.Errorf("%w\nSet TMPDIR to a folder that can be written.", err)
@@ -59,7 +69,8 @@ func List(ctx context.Context, a *archive.Archive, m *archive.Manifest, search s
 		} else if _, writeErr := rest.Write(packed); writeErr != nil {
 			return writeErr
 		}
-		l.entries, offset = append(l.entries, entry{o, o.Namespace + "/" + o.Name, offset, int32(len(packed))}), offset+int64(len(packed))
+		l.entries = append(l.entries, entry{o.Namespace + "/" + o.Name, int32(len(o.Namespace) + 1), int32(len(packed)), offset, unique.Make(objectType{o.Kind, o.APIVersion})})
+		offset += int64(len(packed))
 		return err
 	})
 	if rest != nil {
@@ -67,7 +78,7 @@ func List(ctx context.Context, a *archive.Archive, m *archive.Manifest, search s
 	}
 	// kubectl keeps named objects as they were asked for.
 	slices.SortFunc(l.entries, func(a, b entry) int {
-		return cmp.Or(slices.Index(search.Names, a.Name)-slices.Index(search.Names, b.Name), strings.Compare(a.key, b.key))
+		return cmp.Or(slices.Index(search.Names, a.name())-slices.Index(search.Names, b.name()), strings.Compare(a.key, b.key))
 	})
 	return l, err
 }
@@ -77,10 +88,10 @@ func (l *Listing) Len() int { return len(l.entries) }
 
 // Has reports whether some object has that name.
 func (l *Listing) Has(name string) bool {
-	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.Name == name })
+	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.name() == name })
 }
 
-// Each visits the objects from one on, while visit returns true. Their JSON is valid only during the visit.
+// Each visits the objects from one on, while visit returns true. They have no UID or Created, and their JSON is valid only during the visit.
 func (l *Listing) Each(from int, visit func(i int, o snapshot.Object) (more bool, err error)) (err error) {
 	var buffer, text []byte
 	for i, more := from, true; i < len(l.entries) && more && err == nil; i++ {
@@ -95,8 +106,7 @@ func (l *Listing) Each(from int, visit func(i int, o snapshot.Object) (more bool
 			packed = buffer
 		}
 		if text, err = s2.Decode(text[:cap(text)], packed); err == nil {
-			e.JSON = text
-			more, err = visit(i, e.Object)
+			more, err = visit(i, snapshot.Object{Kind: e.of.Value().kind, APIVersion: e.of.Value().apiVersion, Namespace: e.key[:e.nameAt-1], Name: e.name(), JSON: text})
 		}
 	}
 	return err

@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
 
@@ -39,9 +39,7 @@ func printObjects(out io.Writer, r *get.Report) error {
 		if i > 0 && !r.Options.NoHeader {
 			fmt.Fprintln(out)
 		}
-		if err := printSection(out, r, found); err != nil {
-			return err
-		}
+		printSection(out, r, found)
 	}
 	return nil
 }
@@ -58,8 +56,24 @@ func writeNames(out io.Writer, r *get.Report) (err error) {
 
 func kindPrefix(s *get.Section) string { return strings.ToLower(s.Kind.String()) + "/" }
 
-func printSection(out io.Writer, r *get.Report, found *get.Section) error {
-	table := tabwriter.NewWriter(out, 6, 4, 3, ' ', 0) // kubectl's own measures
+// printSection goes over the rows twice, first to measure them: a tabwriter would hold a copy of the whole table.
+func printSection(out io.Writer, r *get.Report, found *get.Section) {
+	const leastWidth, gap = 6, 3 // kubectl's own measures
+	widths := map[int]int{}
+	eachLine(r, found, func(cells []string) {
+		for i, cell := range cells {
+			widths[i] = max(widths[i], leastWidth, utf8.RuneCountInString(cell)+gap)
+		}
+	})
+	eachLine(r, found, func(cells []string) {
+		for i, cell := range cells[:len(cells)-1] {
+			fmt.Fprintf(out, "%s%s", cell, strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell)))
+		}
+		fmt.Fprintln(out, cells[len(cells)-1])
+	})
+}
+
+func eachLine(r *get.Report, found *get.Section, visit func(cells []string)) {
 	withNamespace := len(r.Namespaces) != 1 && slices.ContainsFunc(found.Rows, func(i get.Row) bool { return i.Namespace != "" })
 	titles := found.Printer.Titles
 	line := func(namespace string, cell func(int) string, labels string) {
@@ -78,7 +92,7 @@ func printSection(out io.Writer, r *get.Report, found *get.Section) error {
 		for i := range cells {
 			cells[i] = human.Printable(cells[i])
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+		visit(cells)
 	}
 	if !r.Options.NoHeader {
 		line("NAMESPACE", func(i int) string { return strings.TrimPrefix(titles[i], "+") }, "LABELS")
@@ -95,7 +109,6 @@ func printSection(out io.Writer, r *get.Report, found *get.Section) error {
 			return fmt.Sprint(row.Cells[i])
 		}, row.Labels)
 	}
-	return table.Flush()
 }
 
 // objectFormat appends an object to text.
