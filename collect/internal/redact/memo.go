@@ -17,6 +17,8 @@ type memo struct {
 	depth    int
 	edits    int
 	repaired bool
+	// misses counts those since the last hit.
+	misses uint8
 }
 
 // step extends the hash of a path. A poor hash costs only time.
@@ -35,7 +37,7 @@ func (r *Redactor) container(in place) error {
 	// The remembered input is a complete value, so a match ends where this one does.
 	m := &r.memos[r.path>>16%memoSlots]
 	if len(m.in) > 0 && m.place == in && m.depth == r.depth && bytes.HasPrefix(r.in[r.pos:], m.in) {
-		r.pos += len(m.in)
+		r.pos, m.misses = r.pos+len(m.in), 0
 		r.out = append(r.out, m.out...)
 		r.edits += m.edits
 		r.repaired = r.repaired || m.repaired
@@ -44,7 +46,8 @@ func (r *Redactor) container(in place) error {
 	pos, start, edits, repaired := r.pos, len(r.out), r.edits, r.repaired
 	r.repaired = false
 	err := r.rewriteContainer(in)
-	if err == nil && r.pos-pos <= maxMemoBytes {
+	// What differs in every object, such as its status, is seldom worth copying.
+	if m.misses++; err == nil && r.pos-pos <= maxMemoBytes && (m.misses < 16 || m.misses%16 == 0) {
 		m.in, m.out = append(m.in[:0], r.in[pos:r.pos]...), append(m.out[:0], r.out[start:]...)
 		m.place, m.depth, m.edits, m.repaired = in, r.depth, r.edits-edits, r.repaired
 	}
