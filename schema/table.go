@@ -98,5 +98,5 @@ var tables = []*Table{
 	deviceClassesTable, devicesTable, resourceClaimsTable, deviceRequestsTable, deviceAllocationsTable, resourceClaimTemplatesTable, podResourceClaimsTable,
 	nodePoolsTable, nodePoolResourcesTable, nodeClaimsTable, podVolumesTable, volumeAttachmentsTable, csiDriversTable, storageCapacitiesTable,
 	rolloutsTable, replicationControllersTable, ingressesTable, verticalAutoscalersTable, verticalRecommendationsTable,
-	disruptionBudgetPodsTable, limitRangesTable, containerUsageTable,
+	disruptionBudgetPodsTable, limitRangesTable, containerUsageTable, podShapesTable,
 }

@@ -20,9 +20,14 @@ import (
 func delayFirstCollection() {
 	if os.Getenv("GOGC") == "" {
 		usual := debug.SetGCPercent(1000)
-		runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+		endOfDelay = runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
 }
+
+var endOfDelay runtime.Cleanup
+
+// collectOnlyAtLimit is for a simulation, which keeps most of what it allocates. Collecting on the way took a fifth of its time.
+func collectOnlyAtLimit() { endOfDelay.Stop() }
 
 func memoryLimitFlag() cli.Flag {
 	return &cli.StringFlag{Name: "memory-limit", Usage: "aim to stay under `SIZE` of memory (default: the container's limit)"}

@@ -32,6 +32,7 @@ Examples:
 }
 
 func runPlan(c *cli.Context) error {
+	collectOnlyAtLimit()
 	options := analyze.PlanOptions{
 		Changes: readChanges(c), Survive: c.StringSlice("survive"), Pool: c.StringSlice("pool"), NodeType: c.StringSlice("node-type"),
 		Command: sameWhatIf(c), PinSnapshot: !c.IsSet("from"),

@@ -62,6 +62,7 @@ func readChanges(c *cli.Context) analyze.WhatIfOptions {
 }
 
 func runWhatIf(c *cli.Context) error {
+	collectOnlyAtLimit()
 	options := readChanges(c)
 	options.Max, options.WorstSince, options.ShowSQL, options.Strict = c.StringSlice("max"), c.String("worst-since"), c.Bool("show-sql"), c.Bool("strict")
 	options.Check = c.Bool("check") || options.Strict || c.IsSet("max-age")

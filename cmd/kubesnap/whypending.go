@@ -27,6 +27,7 @@ Examples:
 			if c.NArg() > 1 {
 				return human.Usagef("why-pending takes one POD or KIND/NAME, not %d arguments\nFor example: kubesnap why-pending deploy/checkout -n shop", c.NArg())
 			}
+			collectOnlyAtLimit()
 			return answer(c, func(session *analyze.Session, out analyze.Output) error {
 				return session.WhyPending(c.Context, analyze.WhyPendingOptions{Subject: c.Args().First(), ShowSQL: c.Bool("show-sql")}, out)
 			})

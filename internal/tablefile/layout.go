@@ -54,6 +54,9 @@ func nodeFor(column schema.Column) parquet.Node {
 	case schema.Double:
 		return parquet.Leaf(parquet.DoubleType)
 	case schema.JSON:
+		if column.Name == "shape" || column.Name == "circumstances" {
+			return parquet.Encoded(parquet.JSON(), &parquet.RLEDictionary)
+		}
 		return parquet.JSON()
 	case schema.TextList:
 		return parquet.List(text)

@@ -54,13 +54,16 @@ func (r *Report) onlyGroups(ctx context.Context, e *engine.Engine, wanted func(u
 	if err != nil {
 		return nil, err
 	}
-	c, notices, err := clusterstate.LoadNodesAndPods(ctx, e, r.Snapshot, wanted)
+	c, notices, err := clusterstate.LoadNodesAndPending(ctx, e, r.Snapshot)
 	if err != nil {
 		return nil, err
 	}
 	r.Notices.Add(notices...)
 	groups, bySpec := map[string]string{}, map[*cluster.Spec][]string{}
 	for _, pod := range c.PendingPods() {
+		if !wanted(pod.UID) {
+			continue
+		}
 		eligible, known := bySpec[pod.Spec]
 		if !known {
 			for node := range c.EligibleNodes(pod) {

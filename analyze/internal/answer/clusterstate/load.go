@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/simulate/cluster"
@@ -25,8 +26,9 @@ import (
 // loader decodes a snapshot's objects on every core.
 type loader struct {
 	// named are the workloads that the question names.
-	named   []*cluster.Workload
-	decoder decode.Decoder
+	named []*cluster.Workload
+	// onlyPending leaves out the pods that do not await a node.
+	onlyPending bool
 
 	lock  sync.Mutex
 	input cluster.Input
@@ -39,7 +41,7 @@ type readers map[schema.Kind]func(snapshot.Object) error
 // Load reads what the scheduler knew, in every namespace.
 func Load(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, snapshot.Notices, error) {
 	l := &loader{}
-	notices, err := l.readAll(ctx, e, m, l.schedulerKinds())
+	notices, err := l.read(ctx, e, m, l.schedulerKinds())
 	return cluster.New(l.input), notices, err
 }
 
@@ -55,7 +57,7 @@ func LoadInput(ctx context.Context, e *engine.Engine, m *archive.Manifest, named
 	for _, kind := range cluster.ControllerKinds {
 		byKind[kind] = l.readController
 	}
-	notices, err := l.readAll(ctx, e, m, byKind)
+	notices, err := l.read(ctx, e, m, byKind)
 	return l.input, notices, err
 }
 
@@ -66,7 +68,7 @@ func (l *loader) schedulerKinds() readers {
 	const storage, devices = "storage.k8s.io", "resource.k8s.io"
 	in := &l.input
 	return readers{
-		snapshot.PodKind: l.readPod, snapshot.NodeKind: l.readNode,
+		snapshot.NodeKind:                               l.readNode,
 		{Name: "Namespace"}:                             into(l, &in.Namespaces),
 		{Name: "PersistentVolumeClaim"}:                 into(l, &in.Claims),
 		{Name: "PersistentVolume"}:                      into(l, &in.Volumes),
@@ -93,43 +95,51 @@ func sinceBeta2(read func(snapshot.Object) error) func(snapshot.Object) error {
 	}
 }
 
-func (l *loader) readAll(ctx context.Context, e *engine.Engine, m *archive.Manifest, byKind readers) (snapshot.Notices, error) {
-	notices, err := l.read(ctx, e, m, byKind, nil)
-	if err == nil {
-		err = l.readTables(ctx, e, m)
-	}
-	return notices, err
-}
-
-// LoadNodesAndPods reads only the nodes, and the pods that wanted accepts.
-func LoadNodesAndPods(ctx context.Context, e *engine.Engine, m *archive.Manifest, wanted func(uid string) bool) (*cluster.Cluster, snapshot.Notices, error) {
-	l := &loader{}
-	notices, err := l.read(ctx, e, m, readers{snapshot.PodKind: l.readPod, snapshot.NodeKind: l.readNode},
-		func(o snapshot.Object) bool { return o.Kind == snapshot.NodeKind || wanted(o.UID) })
+// LoadNodesAndPending reads only the nodes, and the pods that await one.
+func LoadNodesAndPending(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, snapshot.Notices, error) {
+	l := &loader{onlyPending: true}
+	notices, err := l.read(ctx, e, m, readers{snapshot.NodeKind: l.readNode})
 	return cluster.New(l.input), notices, err
 }
 
-func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest, byKind readers, keep func(snapshot.Object) bool) (notices snapshot.Notices, err error) {
+// read takes pods and the groups of nodes from the tables, and meanwhile the other kinds from their objects.
+func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest, byKind readers) (notices snapshot.Notices, err error) {
 	l.unread, l.input.Missing, l.input.Refused, l.input.Time = map[string]error{}, map[string]bool{}, map[string]bool{}, m.Time
-	for kind := range byKind {
+	kinds := slices.Collect(maps.Keys(byKind))
+	for _, kind := range append(kinds, snapshot.PodKind) {
 		covered := snapshot.Cover(m, kind, m.Namespaces)
 		l.input.Missing[kind.Name], l.input.Refused[kind.Name] = !covered.Listed(), covered.Status.Incomplete() || covered.Status.Outcome == archive.Excluded
 	}
 	l.input.Missing[cluster.KindPod] = !snapshot.HasPods(m, nil)
-	search := snapshot.Search{Kinds: slices.Collect(maps.Keys(byKind)), Keep: keep, Parallel: true}
-	err = snapshot.Objects(ctx, e.Archive(), m, search, func(o snapshot.Object) error {
-		if err := byKind[o.Kind](o); err != nil {
-			l.lock.Lock()
-			defer l.lock.Unlock()
-			l.unread[o.Kind.Name] = cmp.Or(l.unread[o.Kind.Name], fmt.Errorf("%s %s is left out: %w", o.Kind.Name, path.Join(o.Namespace, o.Name), err))
-		}
-		return nil
+	var objects errgroup.Group
+	objects.Go(func() error {
+		return snapshot.Objects(ctx, e.Archive(), m, snapshot.Search{Kinds: kinds, Parallel: true}, func(o snapshot.Object) error {
+			l.noteUnread(o.Kind.Name, o.Namespace, o.Name, byKind[o.Kind](o))
+			return nil
+		})
 	})
+	groups, err := ReadNodeFacts(ctx, e, m)
+	if err == nil {
+		err = l.readPods(ctx, e, m)
+	}
+	err = cmp.Or(objects.Wait(), err)
+	for i, node := range l.input.Nodes {
+		facts := groups[node.Name]
+		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, InstanceType: facts.InstanceType, CapacityType: facts.CapacityType, Spot: facts.IsSpot}
+	}
 	for _, kind := range slices.Sorted(maps.Keys(l.unread)) {
 		l.input.Missing[kind], l.input.Refused[kind] = true, true
 		notices.Add(snapshot.Notice{Code: snapshot.Unreadable, Err: l.unread[kind]})
 	}
 	return notices, err
+}
+
+func (l *loader) noteUnread(kind, namespace, name string, err error) {
+	if err != nil {
+		l.lock.Lock()
+		defer l.lock.Unlock()
+		l.unread[kind] = cmp.Or(l.unread[kind], fmt.Errorf("%s %s is left out: %w", kind, path.Join(namespace, name), err))
+	}
 }
 
 func keep[T any](l *loader, list *[]T, item T, err error) error {
@@ -148,16 +158,8 @@ func into[T any](l *loader, list *[]*T) func(snapshot.Object) error {
 	}
 }
 
-func (l *loader) readPod(o snapshot.Object) error {
-	pod, err := l.decoder.Pod(o.JSON)
-	if err == nil {
-		pod.UID = o.UID
-	}
-	return keep(l, &l.input.Pods, pod, err)
-}
-
 func (l *loader) readNode(o snapshot.Object) error {
-	node, err := l.decoder.Node(o.JSON)
+	node, err := decode.Node(o.JSON)
 	return keep(l, &l.input.Nodes, cluster.Node{Node: node}, err)
 }
 
@@ -181,30 +183,4 @@ type NodeFacts struct {
 func ReadNodeFacts(ctx context.Context, e *engine.Engine, m *archive.Manifest) (map[string]NodeFacts, error) {
 	nodes := map[string]NodeFacts{}
 	return nodes, engine.Each(ctx, e, engine.At(m).Statement("node_facts", nil), func(node NodeFacts) { nodes[node.Name] = node })
-}
-
-type podFacts struct {
-	UID, WorkloadKind, WorkloadName string
-	IsDaemon                        bool
-}
-
-// readTables adds what the tables have worked out: pods' workloads and nodes' groups.
-func (l *loader) readTables(ctx context.Context, e *engine.Engine, m *archive.Manifest) error {
-	nodes, err := ReadNodeFacts(ctx, e, m)
-	if err != nil {
-		return err
-	}
-	for i, node := range l.input.Nodes {
-		facts := nodes[node.Name]
-		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, InstanceType: facts.InstanceType, CapacityType: facts.CapacityType, Spot: facts.IsSpot}
-	}
-	pods := make(map[string]*cluster.Pod, len(l.input.Pods))
-	for _, pod := range l.input.Pods {
-		pods[pod.UID] = pod
-	}
-	return engine.Each(ctx, e, engine.At(m).Statement("scheduling_pods", nil), func(row podFacts) {
-		if pod := pods[row.UID]; pod != nil && row.WorkloadName != "" {
-			pod.Workload.Kind, pod.Workload.Name, pod.PerNode = row.WorkloadKind, row.WorkloadName, row.IsDaemon
-		}
-	})
 }

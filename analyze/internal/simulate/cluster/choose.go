@@ -28,7 +28,11 @@ func (p *cycle) choose(pack bool) *node {
 	start, asked := c.cursor%len(p.search), 0
 	for _, positions := range [...][]int32{p.search[start:], p.search[:start]} {
 		for i := 0; i < len(positions) && wanted > 0; i, asked = i+1, asked+1 {
-			if !p.hasRoom(positions[i]) || p.check(c.nodes[positions[i]]).Refused() {
+			full := p.countFull(positions[i:])
+			if i, asked = i+full, asked+full; i == len(positions) {
+				break
+			}
+			if p.check(c.nodes[positions[i]]).Refused() {
 				continue
 			}
 			wanted--
@@ -49,6 +53,21 @@ func (p *cycle) choose(pack bool) *node {
 		c.cursor += asked
 	}
 	return best
+}
+
+// countFull returns how many nodes come before the first with room. In a full cluster this is most of a
+// search, and node after node is short of the same resource.
+func (p *cycle) countFull(positions []int32) (count int) {
+	for count < len(positions) {
+		short := p.firstShortage(positions[count])
+		if short == nil {
+			break
+		}
+		for free, amount := short.free, short.amount; count < len(positions) && amount > free[positions[count]]; {
+			count++
+		}
+	}
+	return count
 }
 
 // The first columns follow commonResources.

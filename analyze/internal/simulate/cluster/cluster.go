@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -82,7 +83,10 @@ func New(input Input) *Cluster {
 	}
 	c.pods = slices.DeleteFunc(slices.Clone(input.Pods), func(p *Pod) bool { return p.Finished })
 	slices.SortFunc(c.pods, func(a, b *Pod) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		if a.Namespace != b.Namespace {
+			return strings.Compare(a.Namespace, b.Namespace)
+		}
+		return strings.Compare(a.Name, b.Name)
 	})
 	for _, pod := range c.pods {
 		if pod.Controller == "" && pod.Workload.Kind != KindPod {

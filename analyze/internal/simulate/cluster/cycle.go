@@ -152,13 +152,15 @@ func (p *cycle) short(n *node) (short uint64) {
 }
 
 // hasRoom is the quick first test of a search. No lost node passes it.
-func (p *cycle) hasRoom(position int32) bool {
+func (p *cycle) hasRoom(position int32) bool { return p.firstShortage(position) == nil }
+
+func (p *cycle) firstShortage(position int32) *need {
 	for i := range p.needs {
 		if p.needs[i].amount > p.needs[i].free[position] {
-			return false
+			return &p.needs[i]
 		}
 	}
-	return true
+	return nil
 }
 
 func (p *cycle) admits(position int32) bool {

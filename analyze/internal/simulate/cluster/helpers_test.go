@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"kubesnap/analyze/internal/simulate/decode"
 	"kubesnap/analyze/internal/simulate/fact"
 	"kubesnap/analyze/internal/simulate/scenario"
+	"kubesnap/schema"
 )
 
 func must[T any](value T, err error) T {
@@ -52,14 +54,13 @@ type snapshot struct {
 func (s *snapshot) add(kind string, object []byte) {
 	switch kind {
 	case cluster.KindPod:
-		pod := must(s.pods.Pod(object))
-		pod.UID = pod.Namespace + "/" + pod.Name
+		pod := s.podOf(object)
 		if pod.Owner != "" && pod.Controller != cluster.KindNode {
 			pod.Workload.Kind, pod.Workload.Name = pod.Controller, pod.Owner
 		}
 		s.Pods = append(s.Pods, pod)
 	case cluster.KindNode:
-		node := must(s.pods.Node(object))
+		node := must(decode.Node(object))
 		s.Nodes = append(s.Nodes, cluster.Node{Node: node, Zone: node.Labels["zone"]})
 	case "Namespace":
 		appendDecoded(&s.Namespaces, object)
@@ -83,6 +84,23 @@ func (s *snapshot) add(kind string, object []byte) {
 		meta := decoded[metav1.PartialObjectMetadata](object)
 		s.Controllers = append(s.Controllers, &cluster.Controller{cluster.Workload{kind, meta.Namespace, meta.Name}, object})
 	}
+}
+
+// podOf reads a pod from the rows that an import would store.
+func (s *snapshot) podOf(object []byte) *cluster.Pod {
+	var compact bytes.Buffer
+	must(0, json.Compact(&compact, append([]byte(`{"apiVersion":"v1","kind":"Pod",`), bytes.TrimSpace(object)[1:]...)))
+	cells := map[string]schema.Value{}
+	o := must(new(schema.Extractor).Extract(compact.Bytes(), func(table *schema.Table, row schema.Row) {
+		for i, column := range table.Columns {
+			cells[table.Name+"."+column.Name] = row[i]
+		}
+	}))
+	pod := &cluster.Pod{
+		Namespace: o.Namespace, Name: o.Name, UID: o.Namespace + "/" + o.Name, Workload: cluster.Workload{cluster.KindPod, o.Namespace, o.Name},
+		NodeName: cells["pods.node_name"].Text, Message: cells["pods.scheduler_message"].Text, Created: cells["pods.creation_ts"].Int, Started: cells["pod_shapes.start_ts"].Int,
+	}
+	return must(pod, s.pods.Complete([]*cluster.Pod{pod}, cells["pod_shapes.shape"].Text, cells["pod_shapes.circumstances"].Text))
 }
 
 func (s *snapshot) addList(kind string, list []byte) {
