@@ -7,7 +7,6 @@ import (
 	"kubesnap/analyze/internal/answer/clusterstate"
 	"kubesnap/analyze/internal/answer/measure"
 	"kubesnap/analyze/internal/engine"
-	"kubesnap/analyze/internal/simulate/cluster"
 	"kubesnap/analyze/internal/snapshot"
 )
 
@@ -59,19 +58,20 @@ func (r *Report) onlyGroups(ctx context.Context, e *engine.Engine, wanted func(u
 		return nil, err
 	}
 	r.Notices.Add(notices...)
-	groups, bySpec := map[string]string{}, map[*cluster.Spec][]string{}
+	groups, byKey := map[string]string{}, map[string][]string{}
 	for _, pod := range c.PendingPods() {
 		if !wanted(pod.UID) {
 			continue
 		}
-		eligible, known := bySpec[pod.Spec]
+		key := pod.Spec.EligibilityKey()
+		eligible, known := byKey[key]
 		if !known {
 			for node := range c.EligibleNodes(pod) {
 				if eligible = slices.Compact(append(eligible, groupOf[node])); len(eligible) > 1 {
 					break
 				}
 			}
-			bySpec[pod.Spec] = eligible
+			byKey[key] = eligible
 		}
 		if len(eligible) == 1 {
 			groups[pod.UID] = eligible[0]

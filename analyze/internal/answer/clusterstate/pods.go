@@ -27,8 +27,6 @@ type shapeRow struct {
 
 // readPods joins the two itself, since DuckDB would copy a shape for every replica.
 func (l *loader) readPods(ctx context.Context, e *engine.Engine, m *archive.Manifest) error {
-	type path struct{ namespace, name string }
-	byPath := map[path]*cluster.Pod{}
 	err := engine.Each(ctx, e, engine.At(m).Statement("scheduling_pods", l.onlyPending), func(row workloadRow) {
 		for i, name := range row.Names {
 			pod := &cluster.Pod{
@@ -38,11 +36,16 @@ func (l *loader) readPods(ctx context.Context, e *engine.Engine, m *archive.Mani
 			if row.WorkloadName != "" {
 				pod.Workload.Kind, pod.Workload.Name, pod.PerNode = row.WorkloadKind, row.WorkloadName, row.IsDaemon
 			}
-			byPath[path{pod.Namespace, name}], l.input.Pods = pod, append(l.input.Pods, pod)
+			l.input.Pods = append(l.input.Pods, pod)
 		}
 	})
 	if err != nil {
 		return err
+	}
+	type path struct{ namespace, name string }
+	byPath := make(map[path]*cluster.Pod, len(l.input.Pods))
+	for _, pod := range l.input.Pods {
+		byPath[path{pod.Namespace, pod.Name}] = pod
 	}
 	var decoder decode.Decoder
 	err = engine.Each(ctx, e, engine.At(m).Statement("scheduling_shapes", l.onlyPending), func(row shapeRow) {

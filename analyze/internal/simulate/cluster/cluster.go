@@ -38,6 +38,8 @@ type Cluster struct {
 	domains          map[string]int
 	averages         map[corev1.ResourceName]float64
 
+	// polled has the groups of the last poll.
+	polled []*refusingNodes
 	// cursor is where the next search for a node starts.
 	cursor int
 	// undo holds what takes back each change since the snapshot, oldest first.

@@ -72,13 +72,13 @@ func (known explainer) explain(p *cycle, replicas []*Pod) Explanation {
 // explain asks every node about the cycle's pod, of which there are replicas.
 func (p *cycle) explain(replicas []*Pod) Explanation {
 	e := Explanation{Reasons: map[string]int{}}
-	live := p.cluster.liveNodes()
 	if p.blocked.Refused() {
+		live := p.cluster.liveNodes()
 		e.Cause.Reason, e.Reasons[reasonKeys[p.blocked.reason]] = p.blocked.reason, len(live)
 		e.Obstacles = []Obstacle{{Count: len(live), Fact: p.blocked.detail.Value()}}
 		return e
 	}
-	groups, feasible := p.poll(live)
+	groups, live, feasible := p.poll()
 	if e.Feasible = feasible; feasible > 0 {
 		return e
 	}
@@ -93,7 +93,7 @@ func (p *cycle) explain(replicas []*Pod) Explanation {
 		})
 	})
 	listed := nearestListed
-	if len(live) <= nodesListed {
+	if live <= nodesListed {
 		listed = nodesListed
 	}
 	nearest := p.nearestNodes(groups, listed)
@@ -137,11 +137,15 @@ func (p *cycle) putAheadOfShortages(groups []*refusingNodes, nearest []*node) in
 	return ahead + 1
 }
 
-// poll groups nodes by their Refusal, those nearest to taking the pod first.
-func (p *cycle) poll(live []*node) (groups []*refusingNodes, feasible int) {
+// poll groups nodes by their Refusal, those nearest to taking the pod first. The next poll reuses the groups' lists.
+func (p *cycle) poll() (groups []*refusingNodes, live, feasible int) {
 	byRefusal := map[Refusal]*refusingNodes{}
 	var group *refusingNodes
-	for _, n := range live {
+	for _, n := range p.cluster.nodes {
+		if n.lost {
+			continue
+		}
+		live++
 		r := p.unnamed
 		if !r.Refused() || slices.Contains(p.nodes, n) {
 			r = p.check(n)
@@ -152,16 +156,19 @@ func (p *cycle) poll(live []*node) (groups []*refusingNodes, feasible int) {
 		}
 		if group == nil || group.Refusal != r {
 			if group = byRefusal[r]; group == nil {
-				group = &refusingNodes{Refusal: r}
+				if group = (&refusingNodes{Refusal: r}); len(groups) < len(p.cluster.polled) {
+					group.nodes = p.cluster.polled[len(groups)].nodes[:0]
+				}
 				byRefusal[r], groups = group, append(groups, group)
 			}
 		}
 		group.nodes = append(group.nodes, n)
 	}
+	p.cluster.polled = slices.Clone(groups)
 	slices.SortStableFunc(groups, func(a, b *refusingNodes) int {
 		return cmp.Or(b.nearness()-a.nearness(), len(b.nodes)-len(a.nodes))
 	})
-	return groups, feasible
+	return groups, live, feasible
 }
 
 func (p *cycle) countReasons(groups []*refusingNodes) map[string]int {

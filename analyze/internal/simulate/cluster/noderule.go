@@ -162,6 +162,15 @@ func uncordoned(n *corev1.Node) *corev1.Node {
 	return &open
 }
 
+// EligibilityKey is the same for specs that have the same EligibleNodes.
+func (s *Spec) EligibilityKey() string {
+	key := s.ruleKey
+	for _, request := range s.Requests {
+		key += "\n" + string(request.Name)
+	}
+	return key
+}
+
 // EligibleNodes yields the nodes that a pod could run on if they were empty, ready and not cordoned.
 func (c *Cluster) EligibleNodes(pod *Pod) iter.Seq[string] {
 	rule := c.rule(pod.Spec)

@@ -48,32 +48,27 @@ type Pod struct {
 	// Controller is the kind of the direct owner: Node for a static pod, "" for a bare one.
 	Controller string
 	Owner      string
-	// PerNode is set if its controller, of whatever kind, runs one pod on each node.
-	PerNode   bool
-	Created   int64
-	NodeName  string
-	Nominated string
+	// Started is the kubelet's start time, and PastGraceAt when quotas stop charging a pod that is being deleted.
+	Created, Started, PastGraceAt int64
+	NodeName                      string
+	Nominated                     string
 	// Only is the one node that a new DaemonSet pod is meant for.
-	Only        string
-	Finished    bool
-	Terminating bool
-
-	// Ready counts toward disruption budgets. Unstarted is set in the phase Pending, and Started is the kubelet's start time.
-	Ready, Unstarted bool
-	Started          int64
-	// MayStayUnready marks the replacement of a pod that ran without being ready. It counts as Ready, but may have the same fault.
-	MayStayUnready bool
-	// PastGraceAt is when quotas stop charging a pod that is being deleted.
-	PastGraceAt int64
-	Traits      Trait
+	Only string
 	// DeviceClaims has the ResourceClaims that were made for the pod, by their entry in its spec.
 	DeviceClaims map[string]string
 
-	devices []*deviceClaim
-	on      *node
-	holds   Amounts
-	indexed bool
-	deleted bool
+	// PerNode is set if its controller, of whatever kind, runs one pod on each node.
+	PerNode, Finished, Terminating bool
+	// Ready counts toward disruption budgets. Unstarted is set in the phase Pending.
+	Ready, Unstarted bool
+	// MayStayUnready marks the replacement of a pod that ran without being ready. It counts as Ready, but may have the same fault.
+	MayStayUnready bool
+	Traits         Trait
+
+	indexed, deleted bool
+	devices          []*deviceClaim
+	on               *node
+	holds            Amounts
 }
 
 // Trait is a set of things that a pod's volumes and annotations say of it.
@@ -168,12 +163,13 @@ func NewSpec(pod *corev1.Pod) *Spec {
 		PodSpec:  pod.Spec,
 		priority: scheduling.PodPriority(pod),
 		Requests: PodAmounts(helpers.PodRequests(pod, helpers.PodResourcesOptions{})),
-		held: PodAmounts(helpers.PodRequests(pod, helpers.PodResourcesOptions{
-			UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true,
-		})),
-		ports:   hostPortsOf(&pod.Spec),
-		disks:   disksOf(&pod.Spec),
-		ruleKey: ruleKeyOf(&pod.Spec),
+		ports:    hostPortsOf(&pod.Spec),
+		disks:    disksOf(&pod.Spec),
+		ruleKey:  ruleKeyOf(&pod.Spec),
+	}
+	status := &pod.Status
+	if s.held = s.Requests; len(status.ContainerStatuses)+len(status.InitContainerStatuses)+len(status.Conditions) > 0 || status.Resources != nil || status.AllocatedResources != nil {
+		s.held = PodAmounts(helpers.PodRequests(pod, helpers.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}))
 	}
 	if affinity := pod.Spec.Affinity; affinity != nil {
 		if affinity.PodAffinity != nil {
