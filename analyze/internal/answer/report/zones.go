@@ -53,7 +53,6 @@ func (r *Report) Zones() []string {
 // InOneZone reports whether the cluster is known to have no second zone.
 func (r *Report) InOneZone() bool { return r.ByPool.Gaps == nil && len(r.Zones()) == 1 }
 
-// loseEachZone uses up the input.
 func loseEachZone(ctx context.Context, input cluster.Input) (*ZoneSurvival, error) {
 	outcome, err := scenario.Simulate(ctx, input, &scenario.Scenario{LoseEach: scenario.ByZone})
 	if err != nil {

@@ -43,12 +43,14 @@ func simulate(ctx context.Context, in cluster.Input, m *archive.Manifest, worklo
 	if err != nil {
 		return nil, err
 	}
-	s, advised := &Savings{Nodes: len(in.Nodes), Currency: prices.Sign()}, plain
+	s, advised, needed := &Savings{Nodes: len(in.Nodes), Currency: prices.Sign()}, plain, plain.Outcome.Remaining()
 	if changes := changesFor(workloads, Advice.Changes); len(changes.Resize) > 0 {
-		outcome, err := scenario.Simulate(ctx, in.Copy(), changes)
+		plain.Outcome = nil // One simulated cluster at a time fits a small pod's memory.
+		outcome, err := scenario.Simulate(ctx, in, changes)
 		if err != nil {
 			return nil, err
 		}
+		outcome.Cluster = nil
 		s.Rollout = &whatif.Report{Outcome: outcome, Snapshot: m, Strict: true}
 		if advised, err = sizing.Size(ctx, withLowerRequests(in, changes.Resize), sizing.Request{Changes: changesFor(workloads, Advice.rises)}); err != nil {
 			return nil, err
@@ -58,7 +60,6 @@ func simulate(ctx context.Context, in cluster.Input, m *archive.Manifest, worklo
 		cost := cmp.Or(prices, &price.List{}).Compare(before, after, m.Time)
 		return Saving{measure.Amount(len(before) - len(after)), measure.Amount(cost.Before - cost.After), measure.Amount(cost.EstimatedBefore - cost.Estimated)}
 	}
-	needed := plain.Outcome.Remaining()
 	s.Anyway, s.ByAdvice = between(in.Nodes, needed), between(needed, advised.Outcome.Remaining())
 	s.Proven = (&whatif.Report{Outcome: advised.Outcome, Strict: true}).Passes()
 	s.CutShort = plain.CutShort || advised.CutShort
@@ -100,13 +101,15 @@ func withLowerRequests(in cluster.Input, resizes []scenario.Resize) cluster.Inpu
 		cluster.Workload
 		*cluster.Spec
 	}
-	in, lowered := in.Copy(), map[sharedSpec]*cluster.Spec{}
-	for _, pod := range in.Pods {
+	lowered := map[sharedSpec]*cluster.Spec{}
+	in.Pods = slices.Clone(in.Pods)
+	for i, pod := range in.Pods {
 		if shared := (sharedSpec{pod.Workload, pod.Spec}); byWorkload[pod.Workload] != nil {
 			if lowered[shared] == nil {
 				lowered[shared] = lowerRequests(pod.Spec, byWorkload[pod.Workload])
 			}
-			pod.Spec, replaced[pod.Owners()[1]] = lowered[shared], true
+			resized := *pod
+			resized.Spec, in.Pods[i], replaced[pod.Owners()[1]] = lowered[shared], &resized, true
 		}
 	}
 	in.Controllers = slices.DeleteFunc(slices.Clone(in.Controllers), func(c *cluster.Controller) bool { return replaced[c.Workload] })

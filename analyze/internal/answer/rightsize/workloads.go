@@ -32,7 +32,7 @@ func advise(in cluster.Input, known evidence, namespaces []string) (workloads []
 			}
 		}
 	}
-	controllers := controller.New(cluster.New(in.Copy()), &fact.Caveats{})
+	controllers := controller.New(cluster.New(in), &fact.Caveats{})
 	for name, replicas := range pods {
 		if len(namespaces) > 0 && !slices.Contains(namespaces, name.Namespace) {
 			continue

@@ -64,8 +64,12 @@ type node struct {
 	lost   bool
 }
 
-// New indexes a snapshot.
+// New indexes a snapshot. The pods themselves record where they are, so an earlier Cluster of the
+// same input can from now on tell only of its nodes. Copies of the pods would double the memory.
 func New(input Input) *Cluster {
+	for _, pod := range input.Pods {
+		pod.on, pod.holds, pod.devices, pod.indexed, pod.deleted = nil, nil, nil, false, false
+	}
 	c := &Cluster{Input: input, byName: map[string]*node{}, columns: map[corev1.ResourceName]int{}, lowestPriority: math.MaxInt32, messages: map[Workload]string{}}
 	for _, name := range commonResources {
 		c.column(name)

@@ -175,7 +175,7 @@ func try(ctx context.Context, c *cluster.Cluster, flags string) (*scenario.Outco
 	if s, err = whatif.Resolve(c.Input, s, nil); err != nil {
 		return nil, err
 	}
-	return scenario.Simulate(ctx, c.Input.Copy(), s)
+	return scenario.Simulate(ctx, c.Input, s)
 }
 
 func simulate(t testing.TB, c *cluster.Cluster, flags string) *scenario.Outcome {

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -51,17 +49,6 @@ type Input struct {
 	Missing map[string]bool
 	// Refused holds those of the missing kinds that a cluster is known to have: they were forbidden, lost or excluded.
 	Refused map[string]bool
-}
-
-// Copy returns an input for another Cluster, which takes over the pods that it is given.
-func (in Input) Copy() Input {
-	pods := make([]Pod, len(in.Pods))
-	in.Pods = slices.Clone(in.Pods)
-	for i, pod := range in.Pods {
-		pods[i], in.Pods[i] = *pod, &pods[i]
-		pods[i].on, pods[i].holds, pods[i].devices, pods[i].indexed, pods[i].deleted = nil, nil, nil, false, false
-	}
-	return in
 }
 
 // NodePool is what matters of one of Karpenter's.

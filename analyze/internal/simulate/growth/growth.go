@@ -62,10 +62,10 @@ type workload struct {
 	ended bool
 }
 
-// Simulate returns the outcome for each pool that has nodes. It uses up the input's pods.
+// Simulate returns the outcome for each pool that has nodes.
 // Which nodes pods get is chance, so it tries both the emptiest and the fullest.
 func Simulate(ctx context.Context, in cluster.Input, options Options) (map[string]Pool, error) {
-	pools, spreadErr := simulate(ctx, in.Copy(), options, false)
+	pools, spreadErr := simulate(ctx, in, options, false)
 	packed, packedErr := simulate(ctx, in, options, true)
 	if err := cmp.Or(spreadErr, packedErr); err != nil {
 		return nil, err

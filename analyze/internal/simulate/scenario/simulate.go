@@ -30,7 +30,7 @@ type simulation struct {
 	shrinking []*controller.Workload
 }
 
-// Simulate tries a scenario. It uses up the input's pods, so give it a Copy of one that is needed again.
+// Simulate tries a scenario. It ends any earlier simulation of the same input, as cluster.New says.
 func Simulate(ctx context.Context, in cluster.Input, scenario *Scenario) (*Outcome, error) {
 	if scenario.Apply != nil {
 		in = scenario.Apply.MergeInto(in)

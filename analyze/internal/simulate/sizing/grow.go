@@ -17,7 +17,7 @@ func (s *search) grow(ctx context.Context) error {
 		// Where the likeliest pool did not help, a volume or an affinity may call for another.
 		next, grew := s.withMoreNodes(last, inVain > 0)
 		if !grew {
-			return nil
+			break
 		}
 		var err error
 		if last, err = s.try(ctx, next); err != nil {
@@ -27,7 +27,7 @@ func (s *search) grow(ctx context.Context) error {
 			s.best, inVain = last, 0
 		}
 	}
-	return nil
+	return s.returnToBest(ctx)
 }
 
 // mayYetPass reports whether pods are pending only in an unlucky order. The scheduler scatters small

@@ -2,7 +2,6 @@ package sizing
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,12 +71,7 @@ func isIn(node cluster.Node, groups []scenario.NodeGroup) bool {
 }
 
 // findPools reads them from the first trial, which has only the request's own changes.
-func (s *search) findPools(ctx context.Context) error {
-	if len(s.NodeTypes) > 0 { // This refuses an impossible shape, even if none will be needed.
-		if _, err := scenario.Simulate(ctx, s.input.Copy(), &scenario.Scenario{Shapes: s.NodeTypes}); err != nil {
-			return err
-		}
-	}
+func (s *search) findPools() error {
 	nodes := slices.SortedFunc(slices.Values(s.input.Nodes), func(a, b cluster.Node) int { return cmp.Compare(a.Name, b.Name) })
 	original, live, types := scenario.PoolsOf(nodes), scenario.PoolsOf(s.best.outcome.Cluster.Nodes()), map[string]scenario.Shape{}
 	for _, shape := range s.NodeTypes {

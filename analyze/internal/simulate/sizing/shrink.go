@@ -99,6 +99,9 @@ func (s *search) removeMost(ctx context.Context, steps []removable, mostWillPass
 			failed, notEvaluated = count, t.outcome.NotEvaluated
 		}
 	}
+	if err := s.returnToBest(ctx); err != nil {
+		return nil, err
+	}
 	if suspects = steps[passed:min(failed, len(steps))]; len(suspects) == 1 && suspects[0].offer == nil {
 		suspects[0].pool.blockers = append(suspects[0].pool.blockers, s.newDoubts(suspects[0].name, notEvaluated)...)
 	}

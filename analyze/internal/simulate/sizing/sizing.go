@@ -89,20 +89,26 @@ type search struct {
 	Request
 	input cluster.Input
 	pools []*pool
-	best  *trial
+	// Only the latest trial has its outcome.
+	best, latest *trial
 	// work counts the pods that the trials have placed.
 	work     int
 	cutShort bool
 }
 
-// Size makes a plan. It leaves the input as it is.
+// Size makes a plan.
 func Size(ctx context.Context, in cluster.Input, request Request) (*Plan, error) {
 	s := &search{Request: request, input: in}
+	if len(s.NodeTypes) > 0 { // This refuses an impossible shape, even if none will be needed.
+		if _, err := scenario.Simulate(ctx, in, &scenario.Scenario{Shapes: s.NodeTypes}); err != nil {
+			return nil, err
+		}
+	}
 	var err error
 	if s.best, err = s.try(ctx, selection{}); err != nil {
 		return nil, err
 	}
-	if err := s.findPools(ctx); err != nil {
+	if err := s.findPools(); err != nil {
 		return nil, err
 	}
 	if err := s.grow(ctx); err != nil {

@@ -83,7 +83,10 @@ func (s *search) try(ctx context.Context, chosen selection) (*trial, error) {
 	} else {
 		changes.Drain = slices.Concat(changes.Drain, remove)
 	}
-	o, err := scenario.Simulate(ctx, s.input.Copy(), changes)
+	if s.latest != nil {
+		s.latest.outcome, s.latest.waiting = nil, nil
+	}
+	o, err := scenario.Simulate(ctx, s.input, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +110,17 @@ func (s *search) try(ctx context.Context, chosen selection) (*trial, error) {
 	if o.Chancy && t.shortfall.pods() == 0 {
 		t.shortfall.always++
 	}
+	s.latest = t
 	return t, nil
+}
+
+// returnToBest gives the best trial its outcome again, which is no progress and so counts as no work.
+func (s *search) returnToBest(ctx context.Context) (err error) {
+	if work := s.work; s.best != s.latest {
+		s.best, err = s.try(ctx, s.best.selection)
+		s.work = work
+	}
+	return err
 }
 
 // placements returns that of the changes themselves, and then that of each loss.
