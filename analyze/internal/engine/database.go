@@ -68,6 +68,8 @@ func (d *database) start(ctx context.Context, memoryLimit int64, folders []strin
 		"autoload_known_extensions":    "false",
 		"enable_external_file_cache":   "false", // The files are local, and the system caches them.
 		"temp_directory":               spill,
+		// Without these, what a statement has freed stays with the process while a simulation runs.
+		"allocator_flush_threshold": "4MB", "allocator_bulk_deallocation_flush_threshold": "4MB",
 	}
 	if memoryLimit > 0 {
 		settings["memory_limit"] = fmt.Sprint(memoryLimit, "B")

@@ -3,12 +3,14 @@ package decode
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/valyala/fastjson"
 	corev1 "k8s.io/api/core/v1"
 
 	"kubesnap/analyze/internal/jsonfield"
+	"kubesnap/analyze/internal/simulate/admission"
 	"kubesnap/analyze/internal/simulate/cluster"
 	"kubesnap/schema"
 )
@@ -17,13 +19,14 @@ import (
 type Decoder struct {
 	specs  map[string]*cluster.Spec
 	labels map[string]map[string]string
+	lists  map[string]corev1.ResourceList
 	parser fastjson.Parser
 }
 
 // Complete gives pods that have their names and nodes what their row of pod_shapes says.
 func (d *Decoder) Complete(pods []*cluster.Pod, shape, circumstances string) error {
 	if d.specs == nil {
-		d.specs, d.labels = map[string]*cluster.Spec{}, map[string]map[string]string{}
+		d.specs, d.labels, d.lists = map[string]*cluster.Spec{}, map[string]map[string]string{}, map[string]corev1.ResourceList{}
 	}
 	spec, err := d.spec(shape)
 	root, parseErr := d.parser.Parse(circumstances)
@@ -58,11 +61,28 @@ func (d *Decoder) spec(shape string) (*cluster.Spec, error) {
 		return nil, err
 	}
 	schema.DefaultResources(&pod.Spec)
+	for _, container := range admission.Containers(&pod.Spec) {
+		container.Resources.Requests, container.Resources.Limits = d.shared(container.Resources.Requests), d.shared(container.Resources.Limits)
+	}
 	if reason := pod.Status.Resize; reason != "" { // The condition's place before Kubernetes 1.33.
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodResizePending, Reason: string(reason)})
 	}
 	d.specs[shape] = cluster.NewSpec(pod)
 	return d.specs[shape], nil
+}
+
+// shared returns the first list that was equal. Lists are most of a spec's memory, and few differ.
+func (d *Decoder) shared(list corev1.ResourceList) corev1.ResourceList {
+	var entries []string
+	for name, quantity := range list {
+		entries = append(entries, string(name)+"="+quantity.String())
+	}
+	slices.Sort(entries)
+	key := strings.Join(entries, "\n")
+	if d.lists[key] == nil && len(list) > 0 {
+		d.lists[key] = list
+	}
+	return d.lists[key]
 }
 
 func (d *Decoder) labelsOf(labels *fastjson.Value) map[string]string {
