@@ -16,6 +16,6 @@ func (c *Cluster) AnswersTo(pod *Pod) (admitting []string, counts map[string]int
 			admitting = append(admitting, c.nodes[position].Name)
 		}
 	}
-	groups, _ := p.poll(c.nodes)
+	groups, _, _ := p.poll()
 	return admitting, p.countReasons(groups)
 }
