@@ -273,3 +273,11 @@ func TestLabelColumnsAgreeWithPaths(t *testing.T) {
 	}
 	wantContains(t, u.ok("query", "SELECT l13 FROM pods").stderr, "is NULL for 1 value", `in labelled, "many" is not of type integer`)
 }
+
+func TestCostsGoByOwnInstanceType(t *testing.T) {
+	t.Parallel()
+	u := newIncidentUser(t)
+	u.configure("extend: [{table: nodes, columns: [{name: instance_type, path: kind}]}]")
+	// Seven nodes for 730 hours.
+	u.wantRows("SELECT round(sum(total_cost - volume_cost)) FROM costs", "5110", "--prices", u.write("prices.csv", "instance_type,hourly\nNode,1\n"))
+}
