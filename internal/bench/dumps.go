@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -27,6 +28,10 @@ type dump struct {
 	Millicores  int64 `json:"cpu_req_milli"`
 	Memory      int64 `json:"mem_req"`
 	Allocatable int64 `json:"cpu_alloc_milli"`
+
+	Running        int64 `json:"running"`
+	RunningInZoneA int64 `json:"running_in_zone_a"`
+	Pending        int64 `json:"pending"`
 }
 
 const totalsQuery = `SELECT count(1), (SELECT count(1) FROM nodes), (SELECT count(1) FROM pod_labels), round(1000 * sum(cpu_req)),
@@ -39,12 +44,13 @@ func (d dump) totals() string {
 func (d dump) podsFile() string { return filepath.Join(d.dir, "pods.json") }
 
 // generated makes a dump, or finds the one that an earlier run made.
-func (b *bench) generated(pods, day int) dump {
-	d := dump{dir: filepath.Join(b.data, fmt.Sprintf("%d-pods-day%d", pods, day))}
+func (b *bench) generated(pods, day int, flags ...string) dump {
+	d := dump{dir: filepath.Join(b.data, fmt.Sprintf("%d-pods-day%d%s", pods, day, strings.Join(flags, "")))}
 	totals, err := os.ReadFile(d.dir + ".totals")
 	if err != nil {
 		log.Printf("generating %s", d.dir)
-		totals = must(exec.Command("python3", testenv.Fixture("tools/gen-dump"), d.dir, "--pods", fmt.Sprint(pods), "--day", fmt.Sprint(day)).Output())
+		args := []string{testenv.Fixture("tools/gen-dump"), d.dir, "--pods", fmt.Sprint(pods), "--day", fmt.Sprint(day)}
+		totals = must(exec.Command("python3", append(args, flags...)...).Output())
 		check(os.WriteFile(d.dir+".totals", totals, 0o600))
 	}
 	check(json.Unmarshal(totals, &d))
