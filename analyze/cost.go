@@ -134,7 +134,7 @@ func (s *Session) costPeriods(ctx context.Context, month string) ([]snapshot.Per
 
 // standingIn returns the snapshots that may stand for some of a period.
 func (s *Session) standingIn(ctx context.Context, p snapshot.Period) ([]*archive.Manifest, error) {
-	selector, err := snapshot.NewSelector(s.engine.Archive(), Selection{Cluster: p.Cluster, Since: human.UTC(max(0, p.Start-cost.LongestStand)), Until: human.UTC(p.End)})
+	selector, err := snapshot.NewSelector(s.engine.Archive(), Selection{Cluster: p.Cluster, Since: human.UTC(max(0, p.Start-snapshot.LongestStand)), Until: human.UTC(p.End)})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"kubesnap/analyze/internal/present/text"
 	"kubesnap/analyze/internal/present/words"
 	"kubesnap/analyze/internal/simulate/scenario"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
@@ -36,9 +37,6 @@ type WhatIfOptions struct {
 	Check, Strict bool
 	MaxAge        time.Duration
 }
-
-// usualAge is more than a nightly snapshot ever has.
-const usualAge = 36 * time.Hour
 
 func (s *Session) parseChanges(asked WhatIfOptions) (*scenario.Scenario, error) {
 	return whatif.Options{
@@ -77,7 +75,7 @@ func (s *Session) WhatIf(ctx context.Context, asked WhatIfOptions, out Output) (
 		report.Cost = prices.Compare(report.Cluster.Input.Nodes, report.Remaining(), report.Snapshot.Time)
 		age := time.Since(time.Unix(m.Time, 0))
 		report.TooOld = asked.MaxAge > 0 && age > asked.MaxAge
-		if report.TooOld || (asked.Check || asked.Strict) && asked.MaxAge == 0 && age > usualAge {
+		if report.TooOld || (asked.Check || asked.Strict) && asked.MaxAge == 0 && age > snapshot.LongestStand*time.Second {
 			report.Age = int64(age.Seconds())
 		}
 		s.tell(report.Notices)

@@ -31,6 +31,9 @@ var ErrUnnamed = errors.New("metadata.name is missing")
 
 // Extractor turns objects into rows. The zero value is ready for one goroutine.
 type Extractor struct {
+	// Only, if set, is the one table whose rows are wanted. Faults in the others' fields go unnoticed.
+	Only *Table
+
 	document document
 	object   object
 	row      Row
@@ -102,9 +105,13 @@ func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error)
 	case o.UID == "" || newUID:
 		o.UID, o.UIDMadeUp = madeUpUID(&o.Object), true
 	}
-	objectsTable.rows(o, emit)
+	if e.Only == nil || e.Only == objectsTable {
+		objectsTable.rows(o, emit)
+	}
 	for _, table := range derived {
-		table.rows(o, emit)
+		if e.Only == nil || e.Only == table {
+			table.rows(o, emit)
+		}
 	}
 	o.Times = pastEvents(o)
 	o.noteRelations()

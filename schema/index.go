@@ -23,7 +23,7 @@ type reference struct {
 func (o *object) noteRelations() {
 	switch {
 	case o.Kind == podKind:
-		o.owner = o.pod().controller
+		o.owner = o.controller()
 		o.inferredOwner = o.inferOwnerOf(o.owner)
 	case isGoBetween(o.Kind):
 		o.owner = o.controller()

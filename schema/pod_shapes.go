@@ -12,18 +12,18 @@ import (
 // Rows are keyed by name, since uids would double the table's size.
 var podShapesTable = declare(
 	Table{Name: "pod_shapes", Doc: "One row per pod, with the parts of it that simulations read. Later releases may pick more fields.", Needs: needsPods, lenient: true},
-	func(o *object, yield func(*pod)) { yield(o.pod()) },
-	func(c *columns[*pod]) {
+	wholeObject,
+	func(c *columns[*object]) {
 		c.namespace()
 		c.name("name", "Name of the pod. Join to pods by namespace and name")
-		c.add("shape", JSON, "What the scheduler's filters read: requests, ports, selectors, tolerations, affinity and spread", func(p *pod) Value {
-			if p.controller.kind.Name == "DaemonSet" && p.bound() {
-				return boundDaemonShape.of(p.object)
+		c.add("shape", JSON, "What the scheduler's filters read: requests, ports, selectors, tolerations, affinity and spread", func(o *object) Value {
+			if o.controller().kind.Name == "DaemonSet" && o.bound() {
+				return boundDaemonShape.of(o)
 			}
-			return podShape.of(p.object)
+			return podShape.of(o)
 		})
 		c.add("circumstances", JSON, "Its labels, owners, claims, local volumes, phase and readiness, and the annotations that autoscalers heed",
-			func(p *pod) Value { return podCircumstances.of(p.object) })
+			podCircumstances.of)
 		c.read("start_ts", asTime, "status.startTime", "When the kubelet took it on")
 	})
 

@@ -56,7 +56,7 @@ var podsTable = declare(
 		c.read("priority_class", asText, "spec.priorityClassName", "Name of its PriorityClass")
 	})
 
-func (p *pod) bound() bool { return len(p.at("spec", "nodeName").bytes()) > 0 }
+func (o *object) bound() bool { return len(o.at("spec", "nodeName").bytes()) > 0 }
 
 func (o *object) finished() bool {
 	phase := o.at("status", "phase")

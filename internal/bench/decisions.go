@@ -25,7 +25,7 @@ func (b *bench) decisions() {
 	within("`what-if --lose zone=...` on those", results[2], "Their import", results[0], 0.2, mostMegabytes)
 	within("`capacity` on those", results[3], "With none pending", results[4], 2, mostMegabytes)
 	report := []string{"report", "--out", "-"}
-	within("`report` on those", b.firstAsked("troubled", pending, report...)(), "With none pending", b.firstAsked("calm", "No pods are pending", report...)(), 2, mostMegabytes)
+	within("`report` on those", b.firstAsked("troubled", pending, report...)(), "With none pending", b.firstAsked("calm", "No pod is waiting for a node", report...)(), 2, mostMegabytes)
 
 	nodes := fmt.Sprint(troubled.Nodes)
 	for _, other := range []struct{ args, says string }{

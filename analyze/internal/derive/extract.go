@@ -19,10 +19,10 @@ func extract(table *schema.Table, objects objectSource, emit func(schema.Row) er
 	// Such a table's rows are finished only once every object has been seen.
 	needsIndex := table.Unsettled() || len(table.Needs) > 1 && !table.Union
 	var search snapshot.Search
-	if !needsIndex {
-		search.Kinds = slices.Concat(table.Needs, table.AlsoFrom)
-	}
 	var extractor schema.Extractor
+	if !needsIndex {
+		search.Kinds, extractor.Only = slices.Concat(table.Needs, table.AlsoFrom), table
+	}
 	var index schema.Index
 	var rows []byte
 	waiting := map[*schema.Table][]byte{}

@@ -92,9 +92,6 @@ func snapshotsTable() schema.Table {
 	return table
 }
 
-// maxHours keeps a snapshot from standing for a long gap, of which nothing is known.
-const maxHours = 36
-
 // addHours looks at all of each cluster's snapshots, so that --until changes no row.
 func (r *run) addHours(ctx context.Context, rows []snapshotRow) error {
 	list := r.archive.List
@@ -111,7 +108,7 @@ func (r *run) addHours(ctx context.Context, rows []snapshotRow) error {
 			}
 			end := time.Now().Unix()
 			for _, ref := range slices.Backward(refs) {
-				hours[ref], end = new(min(max(float64(end-ref.Time)/3600, 0), maxHours)), ref.Time
+				hours[ref], end = new(float64(min(max(end-ref.Time, 0), snapshot.LongestStand))/3600), ref.Time
 			}
 		}
 		rows[i].hours = hours[row.Ref()]

@@ -12,6 +12,9 @@ import (
 // Replayer makes a recorded moment into a snapshot.
 type Replayer func(context.Context, *archive.Replay) (*archive.Manifest, error)
 
+// LongestStand is the most seconds for which a snapshot stands: a night's run may be late, but not missing.
+const LongestStand = 36 * 3600
+
 // usualDelay is how many seconds a running recorder's journal may be behind the clock.
 const usualDelay = 120
 

@@ -10,9 +10,6 @@ import (
 	"kubesnap/internal/archive"
 )
 
-// LongestStand is the most seconds for which a snapshot stands: a night's run may be late, but not missing.
-const LongestStand = 36 * 3600
-
 // Period is the time from Start until End, and how its cost is known.
 type Period struct {
 	Start, End int64
@@ -46,7 +43,7 @@ func (i interval) split(times []int64) (pieces []interval) {
 	return pieces
 }
 
-// Sum adds up a cluster's costs from start until end. The history, oldest first, should begin LongestStand before that.
+// Sum adds up a cluster's costs from start until end. The history, oldest first, should begin snapshot.LongestStand before that.
 func Sum(ctx context.Context, e *engine.Engine, cluster string, history []*archive.Manifest, start, end int64, options Options) (*Report, error) {
 	r := &Report{Options: options, Cluster: cluster, Period: &Period{Start: start, End: end}}
 	history = snapshot.Filter(history, options.Usable)
@@ -58,7 +55,7 @@ func Sum(ctx context.Context, e *engine.Engine, cluster string, history []*archi
 	var standing []*archive.Manifest
 	dates := options.Prices.Dates()
 	for i, m := range history {
-		stands := interval{m.Time, m.Time + LongestStand}.within(interval{start, end})
+		stands := interval{m.Time, m.Time + snapshot.LongestStand}.within(interval{start, end})
 		if i+1 < len(history) {
 			stands.End = min(stands.End, history[i+1].Time)
 		}

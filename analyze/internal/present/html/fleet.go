@@ -9,6 +9,7 @@ import (
 	"kubesnap/analyze/internal/answer/report"
 	"kubesnap/analyze/internal/present/layout"
 	"kubesnap/analyze/internal/present/words"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/human"
 )
 
@@ -17,8 +18,6 @@ const (
 	mostCharted = 40
 	// mostCostColumns is as many clusters as fit side by side on paper.
 	mostCostColumns = 5
-	// staleSeconds is more than nightly snapshots are ever apart.
-	staleSeconds = 36 * 3600
 )
 
 // fleet is the reports that a page is made from.
@@ -60,7 +59,7 @@ func (f fleet) anchor(r *report.Report) string {
 }
 
 func (f fleet) caveats() (caveats []string) {
-	stale := f.names(func(r *report.Report) bool { return f.Newest-r.Current.Time > staleSeconds })
+	stale := f.names(func(r *report.Report) bool { return f.Newest-r.Current.Time > snapshot.LongestStand })
 	if len(stale) > 0 {
 		caveats = append(caveats, "Counted as of an older snapshot, for lack of a recent one: "+human.List(stale, 8)+".")
 	}

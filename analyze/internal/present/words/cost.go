@@ -10,6 +10,7 @@ import (
 
 	"kubesnap/analyze/internal/answer/cost"
 	"kubesnap/analyze/internal/answer/price"
+	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/human"
 )
 
@@ -90,7 +91,7 @@ func CostCaveats(r *cost.Report, named bool) (caveats []string) {
 	}
 	if p := r.Period; p != nil && p.Uncovered() > 0 {
 		add("Not in the sum: %s (%s of the period), for which no snapshot stands. Each stands for %s at most.",
-			hours(p.Uncovered()), shareOfMoney(float64(p.Uncovered()), float64(p.End-p.Start)), hours(cost.LongestStand))
+			hours(p.Uncovered()), shareOfMoney(float64(p.Uncovered()), float64(p.End-p.Start)), hours(snapshot.LongestStand))
 	}
 	if r.Total.Estimated > 0 && r.Prices == nil {
 		add("All of it is an estimate, at %s. Give your own with --prices FILE.", defaultRates)
