@@ -29,6 +29,7 @@ type loader struct {
 	named []*cluster.Workload
 	// onlyPending leaves out the pods that do not await a node.
 	onlyPending bool
+	nodes       decode.Nodes
 
 	lock  sync.Mutex
 	input cluster.Input
@@ -95,7 +96,7 @@ func sinceBeta2(read func(snapshot.Object) error) func(snapshot.Object) error {
 	}
 }
 
-// LoadNodesAndPending reads only the nodes, and the pods that await one.
+// LoadNodesAndPending reads only the nodes, without their groups, and the pods that await one.
 func LoadNodesAndPending(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, snapshot.Notices, error) {
 	l := &loader{onlyPending: true}
 	notices, err := l.read(ctx, e, m, readers{snapshot.NodeKind: l.readNode})
@@ -118,9 +119,9 @@ func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest
 			return nil
 		})
 	})
-	groups, err := ReadNodeFacts(ctx, e, m)
-	if err == nil {
-		err = l.readPods(ctx, e, m)
+	var groups map[string]NodeFacts
+	if err = l.readPods(ctx, e, m); err == nil && !l.onlyPending {
+		groups, err = ReadNodeFacts(ctx, e, m)
 	}
 	err = cmp.Or(objects.Wait(), err)
 	for i, node := range l.input.Nodes {
@@ -159,7 +160,7 @@ func into[T any](l *loader, list *[]*T) func(snapshot.Object) error {
 }
 
 func (l *loader) readNode(o snapshot.Object) error {
-	node, err := decode.Node(o.JSON)
+	node, err := l.nodes.Decode(o.JSON)
 	return keep(l, &l.input.Nodes, cluster.Node{Node: node}, err)
 }
 

@@ -47,7 +47,7 @@ func (l *loader) readPods(ctx context.Context, e *engine.Engine, m *archive.Mani
 	for _, pod := range l.input.Pods {
 		byPath[path{pod.Namespace, pod.Name}] = pod
 	}
-	var decoder decode.Decoder
+	var decoder decode.Pods
 	err = engine.Each(ctx, e, engine.At(m).Statement("scheduling_shapes", l.onlyPending), func(row shapeRow) {
 		var replicas []*cluster.Pod
 		for i, name := range row.Names {

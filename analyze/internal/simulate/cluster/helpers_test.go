@@ -48,7 +48,8 @@ func appendDecoded[T any](list *[]*T, object []byte) { *list = append(*list, dec
 // snapshot gathers objects as the loader does, except that a pod's workload is its direct owner.
 type snapshot struct {
 	cluster.Input
-	pods decode.Decoder
+	pods  decode.Pods
+	nodes decode.Nodes
 }
 
 func (s *snapshot) add(kind string, object []byte) {
@@ -60,7 +61,7 @@ func (s *snapshot) add(kind string, object []byte) {
 		}
 		s.Pods = append(s.Pods, pod)
 	case cluster.KindNode:
-		node := must(decode.Node(object))
+		node := must(s.nodes.Decode(object))
 		s.Nodes = append(s.Nodes, cluster.Node{Node: node, Zone: node.Labels["zone"]})
 	case "Namespace":
 		appendDecoded(&s.Namespaces, object)

@@ -15,8 +15,8 @@ import (
 	"kubesnap/schema"
 )
 
-// Decoder decodes each distinct shape, and each distinct set of labels, once. Its zero value is ready for one goroutine.
-type Decoder struct {
+// Pods decodes each distinct shape, and each distinct set of labels, once. Its zero value is ready for one goroutine.
+type Pods struct {
 	specs  map[string]*cluster.Spec
 	labels map[string]map[string]string
 	lists  map[string]corev1.ResourceList
@@ -24,7 +24,7 @@ type Decoder struct {
 }
 
 // Complete gives pods that have their names and nodes what their row of pod_shapes says.
-func (d *Decoder) Complete(pods []*cluster.Pod, shape, circumstances string) error {
+func (d *Pods) Complete(pods []*cluster.Pod, shape, circumstances string) error {
 	if d.specs == nil {
 		d.specs, d.labels, d.lists = map[string]*cluster.Spec{}, map[string]map[string]string{}, map[string]corev1.ResourceList{}
 	}
@@ -52,7 +52,7 @@ func (d *Decoder) Complete(pods []*cluster.Pod, shape, circumstances string) err
 	return nil
 }
 
-func (d *Decoder) spec(shape string) (*cluster.Spec, error) {
+func (d *Pods) spec(shape string) (*cluster.Spec, error) {
 	if spec := d.specs[shape]; spec != nil {
 		return spec, nil
 	}
@@ -72,7 +72,7 @@ func (d *Decoder) spec(shape string) (*cluster.Spec, error) {
 }
 
 // shared returns the first list that was equal. Lists are most of a spec's memory, and few differ.
-func (d *Decoder) shared(list corev1.ResourceList) corev1.ResourceList {
+func (d *Pods) shared(list corev1.ResourceList) corev1.ResourceList {
 	var entries []string
 	for name, quantity := range list {
 		entries = append(entries, string(name)+"="+quantity.String())
@@ -85,17 +85,21 @@ func (d *Decoder) shared(list corev1.ResourceList) corev1.ResourceList {
 	return d.lists[key]
 }
 
-func (d *Decoder) labelsOf(labels *fastjson.Value) map[string]string {
+func (d *Pods) labelsOf(labels *fastjson.Value) map[string]string {
 	if labels == nil {
 		return nil
 	}
 	text := labels.String()
 	if d.labels[text] == nil {
-		byKey := map[string]string{}
-		labels.GetObject().Visit(func(key []byte, value *fastjson.Value) { byKey[string(key)] = jsonfield.Text(value) })
-		d.labels[text] = byKey
+		d.labels[text] = textsOf(labels)
 	}
 	return d.labels[text]
+}
+
+func textsOf(object *fastjson.Value) map[string]string {
+	byKey := map[string]string{}
+	object.GetObject().Visit(func(key []byte, value *fastjson.Value) { byKey[string(key)] = jsonfield.Text(value) })
+	return byKey
 }
 
 func controllerOf(meta *fastjson.Value) (kind, name string) {

@@ -1,14 +1,18 @@
 package decode
 
 import (
+	"sync"
+
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/valyala/fastjson"
 	corev1 "k8s.io/api/core/v1"
 
+	"kubesnap/analyze/internal/jsonfield"
 	"kubesnap/schema"
 )
 
-// nodeFields leaves out the images, which are most of a node's bulk.
+// nodeFields are those that a simulation reads.
 type nodeFields struct {
 	Metadata struct {
 		Name        jsontext.Value `json:"name"`
@@ -19,7 +23,11 @@ type nodeFields struct {
 			DoNotDisrupt      jsontext.Value `json:"karpenter.sh/do-not-disrupt"`
 		} `json:"annotations"`
 	} `json:"metadata"`
-	Spec   jsontext.Value `json:"spec"`
+	Spec struct {
+		Taints        jsontext.Value `json:"taints"`
+		Unschedulable jsontext.Value `json:"unschedulable"`
+		Capacity      jsontext.Value `json:"capacity"`
+	} `json:"spec"`
 	Status struct {
 		Capacity    jsontext.Value `json:"capacity"`
 		Allocatable jsontext.Value `json:"allocatable"`
@@ -32,15 +40,37 @@ type nodeFields struct {
 
 var asStored = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv2.OmitZeroStructFields(true))
 
-// Node decodes a stored node.
-func Node(object []byte) (*corev1.Node, error) {
+// Nodes decodes once what a pool's nodes have in common, and they share it. It is safe for concurrent use, and its zero value is ready.
+type Nodes struct {
+	models  sync.Map
+	parsers fastjson.ParserPool
+}
+
+// Decode takes a stored node.
+func (d *Nodes) Decode(object []byte) (*corev1.Node, error) {
 	var fields nodeFields
 	if err := jsonv2.Unmarshal(object, &fields, asStored); err != nil {
 		return nil, err
 	}
-	picked, err := jsonv2.Marshal(&fields, asStored)
+	name, labels := fields.Metadata.Name, fields.Metadata.Labels
+	fields.Metadata.Name, fields.Metadata.Labels = nil, nil
+	common, err := jsonv2.Marshal(&fields, asStored)
 	if err != nil {
 		return nil, err
 	}
-	return schema.DecodeNode(picked)
+	model, known := d.models.Load(string(common))
+	if !known {
+		if model, err = schema.DecodeNode(common); err != nil {
+			return nil, err
+		}
+		d.models.Store(string(common), model)
+	}
+	node, parser := *model.(*corev1.Node), d.parsers.Get()
+	defer d.parsers.Put(parser)
+	// Both are valid or absent.
+	parsed, _ := parser.ParseBytes(name)
+	node.Name = jsonfield.Text(parsed)
+	parsed, _ = parser.ParseBytes(labels)
+	node.Labels = textsOf(parsed)
+	return &node, nil
 }
