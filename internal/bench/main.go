@@ -33,13 +33,15 @@ func main() {
 		{"large", (*bench).largeCluster},
 		{"query", (*bench).newestSnapshot},
 		{"history", (*bench).history},
+		{"fleet", (*bench).fleet},
+		{"hourly", (*bench).hourlyYear},
 		{"upgrade", (*bench).upgrade},
 		{"collect", (*bench).collect},
 	}
 	binary := flag.String("kubesnap", "bin/kubesnap", "the binary to measure")
 	firstRelease := flag.String("first-release", "bin/first-release/kubesnap", "the binary of the first release")
 	dir := flag.String("dir", "bin/bench", "where to keep about 5 GB of generated data")
-	only := flag.String("only", "", "some of import, large, query, history, upgrade and collect, with commas between")
+	only := flag.String("only", "", "some of import, large, query, history, fleet, hourly, upgrade and collect, with commas between")
 	runs := flag.Int("runs", 5, "runs of each command; the median counts")
 	flag.Parse()
 	log.SetFlags(0)

@@ -29,7 +29,7 @@ func (b *bench) newestSnapshot() {
 
 func (b *bench) history() {
 	const nights = 365
-	days := []dump{b.generated(referencePods, 0), b.generated(referencePods, 1), b.generated(referencePods, 2)}
+	days := b.threeDays()
 	year := b.repeated("year", days, nights, 24*time.Hour)
 	var want strings.Builder
 	for night := range nights {
@@ -48,20 +48,20 @@ func (b *bench) history() {
 	results := race(2*b.runs+1,
 		b.answering(want.String(), b.duckdbShell(fmt.Sprintf(sql, "'"+year+"/pods/*/*/*.parquet'"))...),
 		b.answering(want.String(), b.query(year, fmt.Sprintf(sql, "history.pods"))...),
-		showing("trend"), showing("report", "--out", "-"), b.costOfYear(year, nights))
+		showing("trend"), showing("report", "--out", "-"), b.costOfYear(year, 24))
 	const peer = "That sum in the DuckDB shell"
 	within("A sum by snapshot over 365", results[1], peer, results[0], 1.65, 0)
-	within("`trend` over those 365", results[2], peer, results[0], 5, 0)
-	within("`report` over those 365", results[3], peer, results[0], 15, 0)
+	within("`trend` over those 365", results[2], peer, results[0], 1.65, 0)
+	within("`report` over those 365", results[3], peer, results[0], 5, 0)
 	within("`cost` by namespace over those 365", results[4], peer, results[0], 3, 0)
 }
 
-// costOfYear must come to each night's nodes at the default rates, for 24 hours.
-func (b *bench) costOfYear(year string, nights int) func() timing {
-	const sql = "SELECT 24 * sum(cpu_cap * if(is_spot, 0.006655, 0.031611) + mem_cap / 2 ** 30 * if(is_spot, 0.000892, 0.004237) + coalesce(gpu_alloc, 0) * 0.95) FROM history.nodes"
-	want := must(strconv.ParseFloat(strings.TrimSpace(b.once(b.query(year, sql)...).stdout), 64))
+// costOfYear must come to each snapshot's nodes at the default rates, for so many hours.
+func (b *bench) costOfYear(year string, hours float64) func() timing {
+	const sql = "SELECT sum(cpu_cap * if(is_spot, 0.006655, 0.031611) + mem_cap / 2 ** 30 * if(is_spot, 0.000892, 0.004237) + coalesce(gpu_alloc, 0) * 0.95) FROM history.nodes"
+	want := hours * must(strconv.ParseFloat(strings.TrimSpace(b.once(b.query(year, sql)...).stdout), 64))
 	return func() timing {
-		t := b.once(b.kubesnap, "cost", "--archive", year, "--since", "first", "--until", fmt.Sprint(firstSnapshot.AddDate(0, 0, nights).Unix()-1), "-o", "json")
+		t := b.once(b.kubesnap, "cost", "--archive", year, "--since", "first", "--until", fmt.Sprint(firstSnapshot.AddDate(1, 0, 0).Unix()-1), "-o", "json")
 		var rows []struct {
 			Total  float64 `json:"total_cost"`
 			Volume float64 `json:"volume_cost"`
@@ -80,7 +80,7 @@ func (b *bench) costOfYear(year string, nights int) func() timing {
 func (b *bench) upgrade() {
 	old := *b
 	old.kubesnap = b.firstRelease
-	year := old.repeated("old-year", []dump{b.generated(referencePods, 0), b.generated(referencePods, 1), b.generated(referencePods, 2)}, 365, 24*time.Hour)
+	year := old.repeated("old-year", b.threeDays(), 365, 24*time.Hour)
 	trend := []string{"trend", "--archive", year, "--since", "first", "-o", "csv", "--resource", "cpu,memory,gpu"}
 	before := append([]string{old.kubesnap}, trend...)
 	// Later releases add columns at the end.
@@ -95,11 +95,20 @@ func (b *bench) upgrade() {
 	within("`trend` with a cold cache, over 365 that the first release wrote", results[0], "That release", results[1], 3, 0)
 }
 
+func (b *bench) threeDays() []dump {
+	return []dump{b.generated(referencePods, 0), b.generated(referencePods, 1), b.generated(referencePods, 2)}
+}
+
 var firstSnapshot = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // repeated builds a long archive quickly: it imports a few dumps, and links
 // their files under other dates.
 func (b *bench) repeated(name string, dumps []dump, snapshots int, step time.Duration) string {
+	return b.linked(name, dumps, snapshots, func(i int) (string, time.Time) { return "default", firstSnapshot.Add(time.Duration(i) * step) })
+}
+
+// linked gives each snapshot the cluster and the time that place does.
+func (b *bench) linked(name string, dumps []dump, snapshots int, place func(i int) (cluster string, at time.Time)) string {
 	type original struct {
 		dir      string
 		manifest archive.Manifest
@@ -118,9 +127,10 @@ func (b *bench) repeated(name string, dumps []dump, snapshots int, step time.Dur
 		return filepath.Join(dir, path)
 	}
 	for i := range snapshots {
-		o, at := originals[i%len(originals)], firstSnapshot.Add(time.Duration(i)*step)
+		o := originals[i%len(originals)]
+		cluster, at := place(i)
 		m, stamp := o.manifest, at.Format("20060102T150405Z")
-		m.Time, m.Files = at.Unix(), nil
+		m.Cluster, m.Time, m.Files = cluster, at.Unix(), nil
 		for _, file := range o.manifest.Files {
 			path := fmt.Sprintf("%s/cluster=%s/snapshot_ts=%d/%s-00000000.parquet", file.Table, m.Cluster, m.Time, stamp)
 			if from := filepath.Join(o.dir, file.Path); file.XXH3 == "" && (file.Table == "pods" || file.Table == "nodes") {
