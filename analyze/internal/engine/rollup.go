@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -43,7 +44,7 @@ func (e *Engine) rollup(ctx context.Context, query string, snapshots []*archive.
 
 // writeRows writes a query's rows as Parquet.
 func (e *Engine) writeRows(ctx context.Context, query string, over Over, out io.Writer) error {
-	path := filepath.Join(e.scratch, "rollup.parquet")
+	path := filepath.Join(e.scratch, rand.Text()+".parquet")
 	defer os.Remove(path)
 	r := e.ownRun(fmt.Sprintf("COPY (%s) TO %s", query, sqltext.Quote(path)), over)
 	if err := r.executeOwn(ctx, func(text string) error { return e.conn.Exec(ctx, text) }); err != nil {

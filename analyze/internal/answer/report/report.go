@@ -73,9 +73,23 @@ type Incident struct {
 func Compute(ctx context.Context, e *engine.Engine, options Options) (*Report, error) {
 	options.Teams = cmp.Or(options.Teams, measure.ByNamespace)
 	r := &Report{Options: options}
+	compared := e.Beside(ctx, func(e *engine.Engine) (err error) {
+		if r.Baseline != nil && !r.Summary {
+			r.Changes, err = diff.Compute(ctx, e, diff.NewPlan(r.Baseline, r.Current, r.Namespaces))
+		}
+		return err
+	})
+	defer func() { _ = compared() }()
+	addChanges := func(context.Context, *engine.Engine) error {
+		err := compared()
+		if r.Changes != nil {
+			r.Notices.Add(r.Changes.Notices...)
+		}
+		return err
+	}
 	steps := []func(context.Context, *engine.Engine) error{r.readHistory, r.readCapacity, r.readCost}
 	if !r.Summary {
-		steps = append(steps, r.readNodeWorkloads, r.readChanges, r.readIncident)
+		steps = append(steps, r.readNodeWorkloads, r.readPending, addChanges, r.readIncident)
 	}
 	for _, read := range append(steps, r.simulate, r.readRightsizing) {
 		if err := read(ctx, e); err != nil {
@@ -140,17 +154,12 @@ func (r *Report) readCost(ctx context.Context, e *engine.Engine) (err error) {
 	return err
 }
 
-func (r *Report) readChanges(ctx context.Context, e *engine.Engine) (err error) {
-	if snapshot.Cover(r.Current, snapshot.PodKind, r.Namespaces).Some() {
-		if r.Pending, err = pending.Compute(ctx, e, r.Current, pending.Options{Namespaces: r.Namespaces}); err != nil {
-			return err
-		}
-		r.Notices.Add(r.Pending.Notices...)
+func (r *Report) readPending(ctx context.Context, e *engine.Engine) (err error) {
+	if !snapshot.Cover(r.Current, snapshot.PodKind, r.Namespaces).Some() {
+		return nil
 	}
-	if r.Baseline != nil {
-		if r.Changes, err = diff.Compute(ctx, e, diff.NewPlan(r.Baseline, r.Current, r.Namespaces)); err == nil {
-			r.Notices.Add(r.Changes.Notices...)
-		}
+	if r.Pending, err = pending.Compute(ctx, e, r.Current, pending.Options{Namespaces: r.Namespaces}); err == nil {
+		r.Notices.Add(r.Pending.Notices...)
 	}
 	return err
 }
