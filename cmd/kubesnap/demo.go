@@ -99,7 +99,8 @@ away, a release tripled checkout's memory, and pods were left pending. To look i
   kubesnap why-pending --at 2026-03-03
   kubesnap capacity --by pool --at 2026-03-03
   kubesnap what-if --at 2026-03-02 -n shop --set deploy/checkout:app:memory=12Gi
-  kubesnap plan --grow 30%% --survive zone
+  kubesnap what-if --lose-each zone
+  kubesnap plan -n shop --scale deploy/checkout=12
   kubesnap cost --by workload
   kubesnap check --at 2026-03-03 --max-requested 85%% --max-pending 0
   kubesnap query "SELECT namespace, sum(cpu_eff) FROM pods WHERE holds_resources = 1 GROUP BY 1"
