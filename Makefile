@@ -14,9 +14,10 @@ demo: build
 	bin/kubesnap query --archive bin/demo "SELECT to_utc(snapshot_ts) AS night, sum(cpu_eff) AS cpu, to_size(sum(mem_eff)) AS memory FROM history.pods WHERE holds_resources = 1 GROUP BY 1 ORDER BY 1"
 
 # Tests that lack a program say so in a log, which go test would otherwise hide.
+# Many wait for servers, so more of them run at once than there are cores.
 test:
 	@skipped=$$(mktemp); trap 'cat "$$skipped"; rm "$$skipped"' EXIT; \
-	KUBESNAP_TEST_SKIP_LOG=$$skipped go test -count=1 -timeout 40m $(TESTFLAGS) ./...
+	KUBESNAP_TEST_SKIP_LOG=$$skipped go test -count=1 -timeout 40m -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 2)) $(TESTFLAGS) ./...
 
 test-race:
 	$(MAKE) test TESTFLAGS=-race
