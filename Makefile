@@ -22,7 +22,7 @@ test:
 test-race:
 	$(MAKE) test TESTFLAGS=-race
 
-# Needs python3, micromamba and 5 GB of disk. BENCHFLAGS=-only=import,query runs a part.
+# Needs python3, micromamba and 10 GB of disk. BENCHFLAGS=-only=import,query runs a part.
 bench: build bin/first-release/kubesnap
 	go run ./internal/bench $(BENCHFLAGS)
 

@@ -9,9 +9,6 @@ import (
 	"strings"
 )
 
-// mostMegabytes is what any command may take, on the largest cluster and on the longest history.
-const mostMegabytes = 512
-
 // decisions measures the answers that simulate, on the largest cluster. Each is the first question after an import.
 func (b *bench) decisions() {
 	troubled, calm := b.generated(10*referencePods, 0, "--pending", "0.022"), b.generated(10*referencePods, 0)
@@ -32,16 +29,10 @@ func (b *bench) decisions() {
 		{"what-if --lose-each zone", fmt.Sprint(troubled.RunningInZoneA)},
 		{"plan", nodes + " now"},
 		{"rightsize", "No advice"}, // The dump has no usage, but the plan is made all the same.
-		{fmt.Sprint("check --max-pending ", troubled.Pending), "passes"},
+		{"timeline", "pending: 0/" + nodes + " nodes"},
 	} {
-		args := strings.Fields(other.args)
-		under("`"+strings.TrimRight(other.args, " 0123456789")+"` on those", b.firstAsked("troubled", other.says, args...)())
+		under("`"+other.args+"` on those", b.firstAsked("troubled", other.says, strings.Fields(other.args)...)())
 	}
-}
-
-// under prints a row whose target is only one of memory.
-func under(work string, ours timing) {
-	row(work, ours, "", "", fmt.Sprintf("under %d MB", mostMegabytes), ours.megabytes < mostMegabytes)
 }
 
 // firstAsked is a contestant that starts with an empty cache, and must say something, whatever its commas.

@@ -10,7 +10,6 @@ import (
 
 // hourlyYear measures memory, which needs only one run. Each starts with an empty cache.
 func (b *bench) hourlyYear() {
-	const megabytes = 512
 	days := b.threeDays()
 	year := b.repeated("hourly-year", days, 8760, time.Hour)
 	ask := func(sql string) string { return strings.TrimSpace(b.once(b.query(year, sql)...).stdout) }
@@ -19,8 +18,7 @@ func (b *bench) hourlyYear() {
 	containers := ask("SELECT count(DISTINCT (p.namespace, workload_name, c.name)) FROM containers c JOIN pods p ON pod_uid = uid WHERE phase = 'Running' AND type = 'regular'")
 	measure := func(work string, run func() timing) {
 		check(os.RemoveAll(filepath.Join(b.scratch, ".cache")))
-		t := run()
-		row("`"+work+"` with 8,760 snapshots and a cold cache", t, "", "", fmt.Sprintf("under %d MB", megabytes), t.megabytes < megabytes)
+		under("`"+work+"` with 8,760 snapshots and a cold cache", run())
 	}
 	for _, command := range []struct{ args, shows string }{
 		{"trend --since first", demand},

@@ -31,6 +31,7 @@ func main() {
 	}{
 		{"import", (*bench).importDumps},
 		{"large", (*bench).largeCluster},
+		{"decisions", (*bench).decisions},
 		{"query", (*bench).newestSnapshot},
 		{"history", (*bench).history},
 		{"fleet", (*bench).fleet},
@@ -40,8 +41,8 @@ func main() {
 	}
 	binary := flag.String("kubesnap", "bin/kubesnap", "the binary to measure")
 	firstRelease := flag.String("first-release", "bin/first-release/kubesnap", "the binary of the first release")
-	dir := flag.String("dir", "bin/bench", "where to keep about 5 GB of generated data")
-	only := flag.String("only", "", "some of import, large, query, history, fleet, hourly, upgrade and collect, with commas between")
+	dir := flag.String("dir", "bin/bench", "where to keep about 10 GB of generated data")
+	only := flag.String("only", "", "some of import, large, decisions, query, history, fleet, hourly, upgrade and collect, with commas between")
 	runs := flag.Int("runs", 5, "runs of each command; the median counts")
 	flag.Parse()
 	log.SetFlags(0)
@@ -90,6 +91,14 @@ func within(work string, ours timing, baseName string, base timing, times, megab
 	}
 	row(work, ours, baseName+" "+base.String(), fmt.Sprintf("%.2f times as long", ratio), target,
 		ratio <= times && (megabytes == 0 || ours.megabytes < megabytes))
+}
+
+// mostMegabytes is what any command may take, on the largest cluster and on the longest history.
+const mostMegabytes = 512
+
+// under prints a row whose target is only one of memory.
+func under(work string, ours timing) {
+	row(work, ours, "", "", fmt.Sprintf("under %d MB", mostMegabytes), ours.megabytes < mostMegabytes)
 }
 
 func check(err error) {

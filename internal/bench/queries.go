@@ -78,8 +78,7 @@ func (b *bench) costOfYear(year string, hours float64) func() timing {
 
 // upgrade measures the first trend after an upgrade, which checks every file and sums it up.
 func (b *bench) upgrade() {
-	old := *b
-	old.kubesnap = b.firstRelease
+	old := b.released()
 	year := old.repeated("old-year", b.threeDays(), 365, 24*time.Hour)
 	trend := []string{"trend", "--archive", year, "--since", "first", "-o", "csv", "--resource", "cpu,memory,gpu"}
 	before := append([]string{old.kubesnap}, trend...)

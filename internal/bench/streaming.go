@@ -42,7 +42,7 @@ func (b *bench) getPods() {
 }
 
 func (b *bench) labelColumn() {
-	month := b.repeated("month", []dump{b.generated(referencePods, 0), b.generated(referencePods, 1), b.generated(referencePods, 2)}, 30, 24*time.Hour)
+	month := b.repeated("month", b.threeDays(), 30, 24*time.Hour)
 	config := filepath.Join(b.scratch, "owner.yaml")
 	check(os.WriteFile(config, []byte("extend: [{table: pods, columns: [{name: owner, label: team}]}]"), 0o600))
 	const sql = "SELECT %s, round(1000 * sum(cpu_req)) FROM history.pods p %s GROUP BY 1 ORDER BY 1"
@@ -80,9 +80,7 @@ func (b *bench) smallObjects() {
 func (b *bench) memoryOfCommands(d dump) {
 	b.released().importing("large", d)()
 	archive, copied := filepath.Join(b.scratch, "large"), filepath.Join(b.scratch, "large-copy")
-	report := func(work string, t timing) {
-		row(work+" on 150,000 pods", t, "", "", "under 512 MB", t.megabytes < 512)
-	}
+	report := func(work string, t timing) { under(work+" on 150,000 pods", t) }
 	writing := func(written string, args ...string) timing {
 		t := b.once(append([]string{b.kubesnap, "--archive", archive}, args...)...)
 		b.answering(d.totals(), b.query(written, totalsQuery)...)()
