@@ -3,7 +3,7 @@
   FROM (
     SELECT cluster, snapshot_ts, resource FROM {{table "history.node_resources"}} WHERE alloc > 0
     UNION
-    SELECT cluster, snapshot_ts, resource FROM ({{template "pod resources" "history."}}) WHERE req > 0
+    SELECT cluster, snapshot_ts, resource FROM ({{template "pod resources" "history."}}) GROUP BY ALL HAVING max(req) > 0
   )
   WHERE {{template "is accelerator"}}
 {{- if has "history.devices" "history.device_allocations"}}

@@ -25,12 +25,12 @@ SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",{{if .WithTotal}} "group" IS
   sum(known * if(taints IS NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_untainted,
   sum(known * if(is_cordoned = 1, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_cordoned,
   sum(known * if(is_cordoned = 0 AND is_ready = 0, {{.Key}}_unrequested, 0)) AS {{.Key}}_free_not_ready,
-  coalesce((max(slot)).{{.Key}}_room, 0) * any_value(known) AS {{.Key}}_slot,
+  coalesce(arg_max(slot, slot_rank).{{.Key}}_room, 0) * any_value(known) AS {{.Key}}_slot,
 {{- end}}
 {{- if has "node_usage"}}
   count(if(is_ready = 1 AND cpu_used IS NULL, 1, NULL)) AS unmeasured,
 {{- end}}
-  if(any_value(known) = 1, (max(slot)).name, NULL) AS slot_node,
+  if(any_value(known) = 1, arg_max(slot, slot_rank).name, NULL) AS slot_node,
 {{- range .Resources}}
   sum(known * if(pods_room < 1 AND pods_alloc IS NOT NULL, {{.Key}}_room, 0)) AS {{.Key}}_free_no_slot,
 {{- end}}
@@ -38,9 +38,8 @@ SELECT cluster, snapshot_ts, {{.By.SQL}} AS "group",{{if .WithTotal}} "group" IS
 FROM (
   SELECT *,
     -- The largest slot is the room of one node: an untainted one if there is any.
-    if(pods_room >= 1, struct_pack(
-      rank := ({{if ne .Slot.Key "mem"}}{{.Slot.Key}}_room > 0, {{end}}taints IS NULL, {{.Slot.Key}}_room, mem_room, cpu_room),
-      name{{range .Resources}}, {{.Key}}_room{{end}}), NULL) AS slot
+    if(pods_room >= 1, struct_pack(name{{range .Resources}}, {{.Key}}_room{{end}}), NULL) AS slot,
+    ({{if ne .Slot.Key "mem"}}{{.Slot.Key}}_room > 0, taints IS NULL, {{.Slot.Key}}_room{{else}}taints IS NULL{{end}}, mem_room, cpu_room, name) AS slot_rank
   FROM totals
   JOIN (SELECT cluster, snapshot_ts, nullif(has_all_pods, 0) AS known FROM main.snapshots) USING (cluster, snapshot_ts)
   LEFT JOIN barred USING (cluster, uid)

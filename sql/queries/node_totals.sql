@@ -28,8 +28,12 @@ pods that await a node, or name one that the snapshot lacks, get rows that have 
   {{.Join}} JOIN (
     SELECT p.cluster, p.snapshot_ts, p.node_name
 {{- range .Resources}},
+{{- if eq .Key "pods"}}
+      count(*) AS pods_eff{{if $.InDetail}}, 0 AS pods_lim{{end}}
+{{- else}}
       round(sum({{template "request" .}}), 3) AS {{.Key}}_eff
 {{- if $.InDetail}}, round(sum({{template "limit" .}}), 3) AS {{.Key}}_lim{{end}}
+{{- end}}
 {{- end}}
     FROM {{template "pods" .}}
     WHERE p.holds_resources = 1 OR p.awaits_node = 1
