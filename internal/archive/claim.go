@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
+	"slices"
 
 	"kubesnap/internal/archive/internal/store"
 )
@@ -13,15 +15,85 @@ import (
 // Claim says which recorder may add to a cluster's journal. A recorder claims
 // seconds before it commits them, so no two ever commit the same one.
 type Claim struct {
-	// Holder is "" where there is no claim.
-	Holder string `json:"holder"`
+	// Recorder is the one that holds the journal. Its Name is "" where there is no claim.
+	Recorder
 	// Through is the last second that any recorder has claimed.
 	Through int64 `json:"through_ts"`
-	// Expires is when a recorder that stands by may take the holder for dead.
-	Expires int64 `json:"expires_ts"`
+	// Starting has the recorders that are saving the snapshot from which they will take over.
+	Starting []Recorder `json:"starting,omitempty"`
 }
 
-func claimPath(cluster string) string { return "claims/" + clusterFolder(cluster) + "/claim.json" }
+// Recorder is what a claim says of one process.
+type Recorder struct {
+	// Cluster is set by Recorders.
+	Cluster string `json:"-"`
+	// Name is HOST/PID/RANDOM.
+	Name string `json:"holder"`
+	// Expires is when others may take it for dead. It is 0 once it has stopped in good order.
+	Expires int64 `json:"expires_ts"`
+	// Bases are the times of the snapshots that it records from, or is about to. It names each before committing it.
+	Bases []int64 `json:"bases,omitempty"`
+	// Redaction is how it redacts what it writes. The zero value means that this is not known.
+	Redaction Redaction `json:"redaction,omitzero"`
+	// Spool is the folder on its machine in which changes wait for the archive.
+	Spool string `json:"spool,omitempty"`
+}
+
+// longestClaim is more than any recorder asks for. A later expiry comes from damage, or from a wrong clock.
+const longestClaim = 4 * hour
+
+// IsLive reports whether the recorder is taken to be at work at that time.
+func (r Recorder) IsLive(now int64) bool { return now <= r.Expires && r.Expires <= now+longestClaim }
+
+// Recorders returns those of a cluster, or with "" of every cluster, that have not stopped in good order.
+// One that is not live was killed, or cannot reach the archive.
+func (a *Archive) Recorders(ctx context.Context, cluster string) ([]Recorder, error) {
+	folders := []string{clusterFolder(cluster)}
+	if cluster == "" {
+		var err error
+		if folders, err = a.Journal().store.Names(ctx, claimsDir, store.All); err != nil {
+			return nil, a.cannot("read", err)
+		}
+		slices.Sort(folders)
+	}
+	var recorders []Recorder
+	for _, folder := range folders {
+		name, isCluster := parseClusterFolder(folder)
+		if !isCluster {
+			continue
+		}
+		claim, err := a.Claim(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, recorder := range append(claim.Starting, claim.Recorder) {
+			if recorder.Expires != 0 {
+				recorder.Cluster = name
+				recorders = append(recorders, recorder)
+			}
+		}
+	}
+	return recorders, nil
+}
+
+// ClaimedSnapshots returns the snapshots that Recorders need, although no segment may name them yet.
+// To miss none, call it after listing the snapshots and before listing the journal.
+func (a *Archive) ClaimedSnapshots(ctx context.Context, cluster string) ([]Ref, error) {
+	recorders, err := a.Recorders(ctx, cluster)
+	var refs []Ref
+	for _, recorder := range recorders {
+		for _, base := range recorder.Bases {
+			refs = append(refs, Ref{recorder.Cluster, base})
+		}
+	}
+	return refs, err
+}
+
+const claimsDir = "claims"
+
+func claimPath(cluster string) string {
+	return claimsDir + "/" + clusterFolder(cluster) + "/claim.json"
+}
 
 // Claim reads the claim on a cluster's journal.
 func (a *Archive) Claim(ctx context.Context, cluster string) (Claim, error) {
@@ -51,7 +123,7 @@ func (a *Archive) UpdateClaim(ctx context.Context, cluster string, update func(C
 			return Claim{}, err
 		}
 		claim, err := update(held)
-		if err != nil || claim == held {
+		if err != nil || reflect.DeepEqual(claim, held) {
 			return claim, err
 		}
 		text, err := json.Marshal(claim)

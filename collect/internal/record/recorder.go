@@ -83,7 +83,7 @@ func (r *recorder) standBy(ctx context.Context) bool {
 	defer r.update(func(s *metricsfile.Recorder) { s.StandingBy = false })
 	for {
 		claim, err := r.Archive.Claim(ctx, r.Cluster)
-		if err == nil && (claim.Holder == r.holder || claim.Expires < time.Now().Unix()) {
+		if err == nil && (claim.Name == r.holder || claim.Expires < time.Now().Unix()) {
 			return true
 		}
 		r.update(func(s *metricsfile.Recorder) { s.StandingBy = err == nil })
@@ -101,22 +101,22 @@ func (r *recorder) takeClaim(ctx context.Context, earliest int64) (int64, error)
 	claim, err := r.Archive.UpdateClaim(ctx, r.Cluster, func(held archive.Claim) (archive.Claim, error) {
 		if held.Through > time.Now().Unix()+toleratedSkew {
 			return held, fmt.Errorf("the journal of %s is claimed until %s, which is in the future\nCheck this machine's clock, and that of %s.",
-				r.Cluster, human.UTC(held.Through), held.Holder)
+				r.Cluster, human.UTC(held.Through), held.Name)
 		}
-		return archive.Claim{Holder: r.holder, Through: max(held.Through, earliest-1), Expires: r.claimExpiry()}, nil
+		return archive.Claim{Recorder: archive.Recorder{Name: r.holder, Expires: r.claimExpiry()}, Through: max(held.Through, earliest-1)}, nil
 	})
 	return claim.Through + 1, err
 }
 
 func (r *recorder) extendClaim(ctx context.Context, through, expires int64) error {
 	_, err := r.Archive.UpdateClaim(ctx, r.Cluster, func(held archive.Claim) (archive.Claim, error) {
-		switch held.Holder {
+		switch held.Name {
 		case r.holder:
-			return archive.Claim{Holder: r.holder, Through: max(held.Through, through), Expires: expires}, nil
+			return archive.Claim{Recorder: archive.Recorder{Name: r.holder, Expires: expires}, Through: max(held.Through, through)}, nil
 		case "":
 			return held, fmt.Errorf("%w, or the journal of %s was removed", errClaimLost, r.Cluster)
 		}
-		return held, fmt.Errorf("%w %s (%s)", errClaimLost, r.Cluster, held.Holder)
+		return held, fmt.Errorf("%w %s (%s)", errClaimLost, r.Cluster, held.Name)
 	})
 	return err
 }
