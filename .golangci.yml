@@ -44,6 +44,12 @@ linters:
           allow: [kubesnap/schema, kubesnap/internal/archive]
           deny:
             - { pkg: kubesnap/, desc: this package joins only schema and the archive }
+        journal:
+          list-mode: lax
+          files: ["**/internal/journal/*.go", "!$test"]
+          allow: [kubesnap/schema, kubesnap/internal/archive, kubesnap/internal/tablefile]
+          deny:
+            - { pkg: kubesnap/, desc: this package only reads the archive's tables }
         collect:
           list-mode: lax
           files: ["**/collect/**"]

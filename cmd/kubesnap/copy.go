@@ -18,8 +18,9 @@ func copyCommand() *cli.Command {
 		Category:  groupKeep,
 		Usage:     "Copy snapshots to another archive",
 		UsageText: "kubesnap copy [flags] DEST",
-		Description: `Copies every snapshot, or those chosen, to a folder or s3://BUCKET/PREFIX, checking each file
-against its hash. Run it again to finish an interrupted copy, or to mend a damaged one.
+		Description: `Copies every snapshot, or those that you choose, to a folder or s3://BUCKET/PREFIX. Recorded
+changes come along, with the snapshots that they start from. Each file is checked against its
+hash. Run it again to finish an interrupted copy, or to repair a damaged one.
 
 Examples:
   kubesnap copy s3://capacity/kubesnap
@@ -40,9 +41,22 @@ func copySnapshots(k archiveCommand) error {
 	if k.NArg() != 1 {
 		return human.Usagef("copy takes one argument, the archive to copy to\nName the one to copy from with --archive.")
 	}
-	refs, err := chooseSnapshots(k)
+	at, since, until, err := timeFlags(k.Context)
 	if err != nil {
 		return err
+	}
+	ctx := k.Context.Context
+	chosen, err := k.archive.Select(ctx, k.cluster, at, since, until)
+	if err != nil {
+		return err
+	}
+	if len(chosen.Snapshots) == 0 {
+		return k.nothingChosen()
+	}
+	for _, choice := range chosen.Choices {
+		if choice.Nearer != nil {
+			k.say(fmt.Sprintf("Chose the snapshot of %s. The next one, at %s, is nearer to --at.", choice.Ref, human.UTC(choice.Nearer.Time)))
+		}
 	}
 	destination, err := openArchiveAt(k.Context, k.Args().First(), k.settings)
 	if err != nil {
@@ -50,34 +64,28 @@ func copySnapshots(k archiveCommand) error {
 	}
 	defer destination.Close()
 	progress, stop := k.progress()
-	results, err := k.archive.Copy(k.Context.Context, destination, refs, archive.CopyOptions{
-		Replace: k.Bool("replace"), NewIdentity: k.Bool("new-identity"), DryRun: k.Bool("dry-run"), Progress: progress,
-	})
-	stop()
-	warnOfServer(k.Context, destination)
-	if err != nil && results == nil {
+	options := archive.CopyOptions{Replace: k.Bool("replace"), NewIdentity: k.Bool("new-identity"), DryRun: k.Bool("dry-run"), Progress: progress}
+	snapshots, err := k.archive.Copy(ctx, destination, chosen.Snapshots, options)
+	if err != nil && snapshots == nil {
+		stop()
 		return err
 	}
-	if printErr := printCopies(k, results); err == nil && printErr != nil {
-		return printErr
+	// The snapshots have passed the check of the cluster's identity.
+	options.NewIdentity = true
+	var segments, windows []archive.Copied
+	if err == nil {
+		segments, err = k.archive.CopyJournal(ctx, destination, chosen.Segments, options)
 	}
-	k.say(summarizeCopies(results, destination.Location(), k.Bool("dry-run")))
+	if err == nil {
+		windows, err = k.archive.Usage().Copy(ctx, destination.Usage(), chosen.Usage, options)
+	}
+	stop()
+	warnOfServer(k.Context, destination)
 	if err != nil {
-		return fmt.Errorf("%w\nRun the same command again to copy the rest.", err)
+		err = fmt.Errorf("%w\nRun the same command again to copy the rest.", err)
 	}
-	var failures []string
-	otherErr := copyRecords(k, refs, destination)
-	for _, copied := range results {
-		if errors.Is(copied.Fault, archive.ErrOldFilesRemain) {
-			otherErr = errors.Join(otherErr, copied.Fault)
-		} else if copied.Fault != nil {
-			failures = append(failures, fmt.Sprintf("  %s: %s", copied.Ref, describeFault(copied.Fault)))
-		}
-	}
-	if len(failures) > 0 {
-		return errors.Join(fmt.Errorf("%s could not be copied:\n%s", human.Count(len(failures), "snapshot"), strings.Join(failures, "\n")), otherErr)
-	}
-	return otherErr
+	return errors.Join(printCopies(k, snapshots),
+		reportCopies(k, destination, snapshots), reportCopies(k, destination.Journal(), segments), reportCopies(k, destination.Usage(), windows), chosen.Fault, err)
 }
 
 type copyRow struct {
@@ -103,32 +111,35 @@ func printCopies(k archiveCommand, results []archive.Copied) error {
 			table = append(table, []any{copied.Cluster, *row.Time, human.Size(float64(row.Bytes)), row.Result})
 		}
 	}
-	if !k.out.ForPeople() {
-		return k.out.Records(records)
-	}
-	if len(table) == 0 {
-		return nil
-	}
-	return k.out.Rows([]string{"CLUSTER", "TIME", "SIZE", "RESULT"}, table)
+	return printTable(k, records, []string{"CLUSTER", "TIME", "SIZE", "RESULT"}, table)
 }
 
-func summarizeCopies(results []archive.Copied, destination string, dryRun bool) string {
-	var written, there int
+// reportCopies sums up what was copied to an archive, or to its journal or usage, and returns what failed.
+func reportCopies(k archiveCommand, to *archive.Archive, results []archive.Copied) (err error) {
+	var written, unchanged int
 	var bytes int64
+	var failures []string
 	for _, copied := range results {
 		if copied.Result == archive.Unchanged {
-			there++
+			unchanged++
 		} else if copied.Result != "" {
 			written, bytes = written+1, bytes+copied.Bytes
 		}
+		if errors.Is(copied.Fault, archive.ErrOldFilesRemain) {
+			err = errors.Join(err, copied.Fault)
+		} else if copied.Fault != nil {
+			failures = append(failures, fmt.Sprintf("  %s: %s", copied.Ref, describeFault(copied.Fault)))
+		}
 	}
-	verb := "Copied"
-	if dryRun {
-		verb = "Would copy"
+	summary := fmt.Sprintf("%s %s to %s.", k.verb("Copied", "Would copy"), countAndSize(written, nounOf(to), bytes), to.Location())
+	if unchanged > 0 {
+		summary += fmt.Sprintf(" Found %d already there and intact.", unchanged)
 	}
-	summary := fmt.Sprintf("%s %s to %s", verb, countAndSize(written, "snapshot", bytes), destination)
-	if there > 0 {
-		summary += fmt.Sprintf("; %d already there and intact", there)
+	if len(results) > 0 {
+		k.say(summary)
 	}
-	return summary + "."
+	if len(failures) > 0 {
+		err = errors.Join(fmt.Errorf("%s could not be copied:\n%s", countIn(to, len(failures)), strings.Join(failures, "\n")), err)
+	}
+	return err
 }

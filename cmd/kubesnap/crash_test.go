@@ -29,6 +29,9 @@ func (o owner) inspect(a *archive.Archive) (content podCounts, leftovers int) {
 	o.t.Helper()
 	survey, err := a.Verify(o.t.Context(), archive.VerifyOptions{Full: true})
 	o.check(err)
+	if len(survey.Orphans) > 0 {
+		o.t.Fatal("an orphan: ", survey.Orphans[0].Path)
+	}
 	content = podCounts{}
 	for _, snapshot := range survey.Snapshots {
 		if len(snapshot.Faults) > 0 {
@@ -158,7 +161,7 @@ func (o owner) ageFiles(age time.Duration) {
 
 func (o owner) sweepADayLater() {
 	o.ageFiles(25 * time.Hour)
-	o.ok("prune", "--sweep", "--include-orphans")
+	o.ok("prune", "--sweep")
 }
 
 // Each writer fills one day with snapshots whose hour is their number of pods, and

@@ -6,12 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/tablefile"
+	"kubesnap/internal/testenv"
 	"kubesnap/internal/testenv/sketch"
 	"kubesnap/schema"
 )
@@ -99,7 +103,7 @@ func TestAtGivesEachRecordedSecond(t *testing.T) {
 	wantContains(t, j.ok("snapshots").stdout, "RECORDED FROM", "10s in all")
 
 	// Without its start, a journal is a gap.
-	j.ok("prune", "--snapshot", second(1000))
+	j.check(os.Remove(filepath.Join(j.archive, "snapshots/cluster=c/20260302T021640Z.json")))
 	j.wantRows("SELECT max(snapshot_ts) FROM nodes", second(300), "--at", second(1060))
 	j.wantRows("SELECT start_ts, end_ts FROM recording_gaps WHERE reason LIKE '%gone'", second(1001)+","+second(1100))
 }
@@ -147,4 +151,58 @@ func TestJournalsAreKept(t *testing.T) {
 	wantContains(t, j.exits(exitFailed, "verify", "--full").stderr, "journal/changes/cluster=c")
 	wantContains(t, j.exits(exitFailed, "capacity", "--at", second(1077)).stderr, "in the folder journal", "damaged")
 	j.exits(exitFailed, "query", "FROM changes")
+}
+
+func TestAJournalAndItsSnapshotGoTogether(t *testing.T) {
+	t.Parallel()
+	j := newJournalled(t)
+	wantContains(t, j.exits(exitFailed, "prune", "--snapshot", second(1000)).stderr, "recorded changes are replayed from it", "--drop-journal")
+	wantContains(t, j.ok("prune", "--snapshot", second(1000), "--drop-journal").stderr, "Removed 1 snapshot", "Removed 1 journal segment")
+	j.ok("verify")
+
+	// This segment has no file, so nothing else shows that it is lost.
+	j.segment(301, archive.Segment{End: 400, Began: 1})
+	j.check(os.Remove(filepath.Join(j.archive, "journal/snapshots/cluster=c/20260302T020321Z.json")))
+	failed := j.exits(exitFailed, "verify", "-o", "json")
+	wantColumns(t, failed, "time status", "2026-03-02T02:00:00Z ok | 2026-03-02T02:05:01Z unreplayable")
+	wantContains(t, failed.stderr, "from 2026-03-02T02:05:01Z to 2026-03-02T02:06:40Z cannot be replayed", "--drop-unreplayable")
+	j.ok("prune", "--drop-unreplayable")
+	wantContains(t, j.ok("verify").stderr, "2 journal segments")
+}
+
+func TestACopyGivesTheSameRecordedSeconds(t *testing.T) {
+	t.Parallel()
+	places := map[string]func(name string) string{"folder": func(name string) string { return name }}
+	j := newJournalled(t)
+	bucket := testenv.NewBucket(t)
+	j.env, places["s3"] = bucket.Env(), bucket.URL
+	for _, place := range places {
+		for _, flag := range []string{"--at", "--since"} {
+			copied := place("copy" + flag)
+			j.ok("copy", copied, flag, second(139))
+			j.wantRows(demandQuery, "139,20", "--at", second(139), "--archive", copied)
+			j.ok("verify", "--archive", copied)
+		}
+	}
+}
+
+func TestChangesCanBeQueriedDuringCompaction(t *testing.T) {
+	j := newJournalled(t)
+	var finished atomic.Bool
+	var compacting sync.WaitGroup
+	defer compacting.Wait()
+	defer finished.Store(true)
+	compacting.Go(func() {
+		for end := int64(1101); !finished.Load(); end++ {
+			j.segment(1001, archive.Segment{End: end, Began: 1001, Base: 1000}, j.change(1050, schema.Deleted, sketch.Calm()[3]))
+			time.Sleep(10 * time.Millisecond)
+		}
+	})
+	// Reading the pods makes time pass between finding the journal's files and opening them.
+	for range 10 {
+		got := j.finish(j.command("query", "SELECT count(*) FROM changes, (SELECT DISTINCT 1 FROM history.pods)", "-o", "csv", "-H"))
+		if got.stdout != "7\n" && !strings.Contains(got.stderr, "Run the command again") {
+			t.Fatalf("exit code %d\n%s%s", got.code, got.stdout, got.stderr)
+		}
+	}
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -70,6 +72,25 @@ func (k archiveCommand) say(message string) {
 	}
 }
 
+// verb chooses the words for what was done, or under --dry-run for what would be.
+func (k archiveCommand) verb(done, dryRun string) string {
+	if k.Bool("dry-run") {
+		return dryRun
+	}
+	return done
+}
+
+// printTable prints records for programs, or for people the rows under a header, unless there are none.
+func printTable[T any](k archiveCommand, records []T, header []string, rows [][]any) error {
+	if !k.out.ForPeople() {
+		return k.out.Records(records)
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return k.out.Rows(header, rows)
+}
+
 func (k archiveCommand) progress() (update func(done, total int64), stop func()) {
 	if k.Bool("quiet") {
 		return nil, func() {}
@@ -84,39 +105,39 @@ func warnOfServer(c *cli.Context, a *archive.Archive) {
 	}
 }
 
-// chooseSnapshots reads whichever of --at, --since and --until the command has.
-func chooseSnapshots(k archiveCommand) ([]archive.Ref, error) {
-	at, atErr := momentFlag(k.Context, "at")
-	since, sinceErr := momentFlag(k.Context, "since")
-	until, untilErr := momentFlag(k.Context, "until")
-	if err := errors.Join(atErr, sinceErr, untilErr); err != nil {
-		return nil, err
-	}
+// timeFlags reads whichever of --at, --since and --until the command has.
+func timeFlags(c *cli.Context) (at, since, until archive.Moment, err error) {
+	at, atErr := momentFlag(c, "at")
+	since, sinceErr := momentFlag(c, "since")
+	until, untilErr := momentFlag(c, "until")
 	if at.Given() && (since.Given() || until.Given()) {
-		return nil, human.Usagef("--at cannot be combined with --since or --until")
+		err = human.Usagef("--at cannot be combined with --since or --until")
 	}
-	all, err := k.archive.ListAll(k.Context.Context, k.cluster)
+	return at, since, until, errors.Join(atErr, sinceErr, untilErr, err)
+}
+
+// chooseSnapshots returns those from --since to --until.
+func chooseSnapshots(k archiveCommand) ([]archive.Ref, error) {
+	_, since, until, err := timeFlags(k.Context)
 	if err != nil {
 		return nil, err
 	}
+	all, err := k.archive.ListAll(k.Context.Context, k.cluster)
 	var chosen []archive.Ref
 	for _, refs := range archive.ByCluster(all) {
-		if !at.Given() {
-			chosen = append(chosen, archive.Between(refs, since, until)...)
-		} else if choice, err := archive.Choose(refs, at); err == nil {
-			chosen = append(chosen, choice.Ref)
-			if choice.Nearer != nil {
-				k.say(fmt.Sprintf("Chose %s; the next, at %s, is nearer to --at.", choice.Ref, human.UTC(choice.Nearer.Time)))
-			}
-		}
+		chosen = append(chosen, archive.Between(refs, since, until)...)
 	}
-	if len(all) == 0 {
-		return nil, fmt.Errorf("the archive %s has no snapshots\nName another with --archive.", k.archive.Location())
+	if err == nil && len(chosen) == 0 {
+		err = k.nothingChosen()
 	}
-	if len(chosen) == 0 {
-		return nil, errors.New("no snapshot is within the times given\nRun 'kubesnap snapshots' for the list.")
+	return chosen, err
+}
+
+func (k archiveCommand) nothingChosen() error {
+	if clusters, _ := k.archive.Clusters(k.Context.Context); len(clusters) == 0 {
+		return fmt.Errorf("the archive %s has no snapshots\nName another with --archive.", k.archive.Location())
 	}
-	return chosen, nil
+	return errors.New("no snapshot is within the times given\nRun 'kubesnap snapshots' for the list.")
 }
 
 // snapshotName starts a row with the columns that the snapshots command starts with.
@@ -134,39 +155,54 @@ func nameOf(ref archive.Ref) snapshotName {
 	return snapshotName{&ref.Cluster, new(human.UTC(ref.Time)), &ref.Time}
 }
 
-// leftoverTotal returns "3 leftovers (1.2Mi)".
-func leftoverTotal(leftovers []archive.Leftover) string {
-	return countAndSize(len(leftovers), "leftover", totalBytes(leftovers))
+// nounOf names what an archive holds, or its journal or usage.
+func nounOf(part *archive.Archive) string {
+	return map[string]string{"": "snapshot", archive.JournalFolder: "journal segment", archive.UsageFolder: "usage window"}[part.Folder()]
 }
 
-func totalBytes(leftovers []archive.Leftover) (bytes int64) {
-	for _, leftover := range leftovers {
-		bytes += leftover.Bytes
-	}
-	return bytes
-}
-
-// orphanReport returns the lines that name data without manifests, and say what to do.
-func orphanReport(all []archive.Orphans) []string {
-	var lines []string
-	for _, orphans := range all {
-		data := countAndSize(orphans.Snapshots, "snapshot", totalBytes(orphans.Files))
-		line := fmt.Sprintf("cluster %s has the data of %s without a manifest", orphans.Cluster, data)
-		if orphans.NoManifests {
-			line = fmt.Sprintf("cluster %s has the data of %s, and no manifest at all", orphans.Cluster, data)
-		}
-		lines = append(lines, line)
-	}
-	if lines == nil {
-		return nil
-	}
-	return append(lines, "Queries cannot see that data, and prune spares it. If the archive's snapshots folder was moved or lost, put its files back.",
-		"To delete the data once it is a day old, run 'kubesnap prune --sweep --include-orphans'.")
-}
+func countIn(part *archive.Archive, n int) string { return human.Count(n, nounOf(part)) }
 
 func countAndSize(n int, noun string, bytes int64) string {
 	if n == 0 {
 		return human.Count(n, noun)
 	}
 	return human.Count(n, noun) + " (" + human.Size(float64(bytes)) + ")"
+}
+
+// leftoverTotal returns "3 leftover files (1.2Mi)".
+func leftoverTotal(leftovers []archive.UnlistedFile) string {
+	var bytes int64
+	for _, leftover := range leftovers {
+		bytes += leftover.Bytes
+	}
+	return countAndSize(len(leftovers), "leftover file", bytes)
+}
+
+// describeOrphans returns a line for each cluster that has data without a manifest.
+func describeOrphans(part *archive.Archive, orphans []archive.UnlistedFile) (lines []string) {
+	times, bytes := map[string][]int64{}, map[string]int64{}
+	for _, file := range orphans {
+		times[file.Ref.Cluster] = append(times[file.Ref.Cluster], file.Ref.Time)
+		bytes[file.Ref.Cluster] += file.Bytes
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(times)) {
+		var dates []string
+		for _, at := range slices.Compact(slices.Sorted(slices.Values(times[cluster]))) {
+			dates = append(dates, human.UTC(at))
+		}
+		lines = append(lines, fmt.Sprintf("cluster %s has the data of %s without a manifest: %s",
+			cluster, countAndSize(len(dates), nounOf(part), bytes[cluster]), human.List(dates, 3)))
+	}
+	return lines
+}
+
+const orphanAdvice = "Queries cannot see that data, and prune leaves it alone. If the manifests were moved or lost, put them back.\n" +
+	"To delete the data instead, run 'kubesnap prune --sweep --include-orphans' once it is a day old."
+
+// describeFault returns a snapshot's fault on one line.
+func describeFault(fault error) string {
+	if damage, ok := errors.AsType[*archive.DamageError](fault); ok {
+		return fmt.Sprintf("%s: %v", damage.Path, damage.Problem)
+	}
+	return strings.ReplaceAll(fault.Error(), "\n", ". ")
 }

@@ -148,6 +148,15 @@ func TestPrune(t *testing.T) {
 	})
 }
 
+func TestPruneKeepsASoundSnapshotBesideADamagedOne(t *testing.T) {
+	onEachStore(t, func(t *testing.T, o owner) {
+		o.importNights("prod", 3)
+		o.rewrite(o.podsFile("prod", 3), flipBit)
+		wantContains(t, o.ok("prune", "--keep-last", "1", "--include-imports", "--quiet").stderr, "damaged", "prod at 2026-03-03T02:00:00Z")
+		wantColumns(t, o.exits(exitFailed, "verify", "--full", "-o", "json"), "time status", "2026-03-02T02:00:00Z ok | 2026-03-03T02:00:00Z damaged")
+	})
+}
+
 func TestVerifyAndQueriesBesideDamage(t *testing.T) {
 	onEachStore(t, func(t *testing.T, o owner) {
 		wantContains(t, o.exits(exitFailed, "verify").stderr, "there is no archive at "+o.archive)
@@ -222,20 +231,20 @@ func TestPruneSparesTheDataOfLostManifests(t *testing.T) {
 	files := len(o.glob("*/*/*/*.parquet"))
 	manifests, moved := filepath.Join(o.archive, "snapshots"), filepath.Join(o.home, "moved")
 	o.check(os.Rename(manifests, moved))
-	wantContains(t, o.exits(exitFailed, "verify", "--quiet").stderr, "cluster prod has the data of 3 snapshots", "no manifest at all")
+	wantContains(t, o.exits(exitFailed, "verify", "--quiet").stderr, "cluster prod has the data of 3 snapshots", "put them back")
 	wantContains(t, o.exits(exitFailed, "verify", "--cluster", "prod", "-o", "csv").stdout, ",orphaned,pods/cluster=prod/")
 
 	o.ageFiles(72 * time.Hour)
-	wantSpared := func(says string) {
+	wantSpared := func() {
 		t.Helper()
-		wantContains(t, o.ok("prune", "--keep-daily", "60", "--quiet").stderr, "cluster prod has the data of 3 snapshots", says, "--include-orphans")
+		wantContains(t, o.ok("prune", "--keep-daily", "60", "--quiet").stderr, "cluster prod has the data of 3 snapshots", "--include-orphans")
 		if left := len(o.glob("*/*/*/2026030[123]*.parquet")); left != files {
 			t.Fatalf("%d of %d files are left", left, files)
 		}
 	}
-	wantSpared("no manifest at all")
+	wantSpared()
 	o.ok("import", o.podDump(4), "--cluster", "prod", "--at", "2026-03-04 02:00")
-	wantSpared("without a manifest")
+	wantSpared()
 	o.exits(exitFailed, "verify")
 
 	o.ok("prune", "--sweep", "--include-orphans")

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +37,8 @@ Examples:
 			&cli.StringFlag{Name: "keep-usage", Usage: "keep only the measured usage within `AGE` of the newest"},
 			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too", DisableDefaultText: true},
 			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove just the snapshot taken at `TIME`"},
+			&cli.BoolFlag{Name: "drop-journal", Usage: "with --snapshot, also remove the recorded changes that start from it", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "drop-unreplayable", Usage: "remove the recorded changes that cannot be replayed", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "sweep", Usage: "remove just what crashes left over a day ago", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "include-orphans", Usage: "also sweep the data of snapshots whose manifests seem to be lost", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would go, and remove nothing", DisableDefaultText: true},
@@ -54,10 +58,7 @@ func prune(k archiveCommand) error {
 	if k.Bool("include-orphans") {
 		plan.IncludeOrphans()
 	}
-	if len(plan.Spared) > 0 {
-		// Not even --quiet hides this.
-		notify(k.Context, "warning: "+strings.Join(orphanReport(plan.Spared), "\n"))
-	}
+	warnOfWhatStays(k, plan)
 	if !k.Bool("dry-run") {
 		if err := k.archive.Prune(k.Context.Context, plan); err != nil {
 			if k.Err() != nil {
@@ -69,30 +70,53 @@ func prune(k archiveCommand) error {
 	if err := printPlan(k, plan); err != nil {
 		return err
 	}
-	k.say(summarizePlan(plan, k.Bool("dry-run")) + summarizeRecordPlans(plan, k.Bool("dry-run")))
-	removes := len(plan.Sweep) > 0 || slices.ContainsFunc(plan.Decisions, func(d archive.Decision) bool { return !d.Keep() })
-	if removes && k.archive.Versioned(k.Context.Context) {
+	k.say(summarizePlan(k, plan))
+	if slices.ContainsFunc(plan.Parts(), removesAnything) && k.archive.Versioned(k.Context.Context) {
 		k.say("The bucket is versioned, so removing files frees no space until their old versions expire.\n" + archive.ExpireVersionsAdvice)
 	}
 	return nil
 }
 
+func removesAnything(plan *archive.Plan) bool {
+	return len(plan.Sweep) > 0 || slices.ContainsFunc(plan.Decisions, func(d archive.Decision) bool { return !d.Keep() })
+}
+
+// warnOfWhatStays names orphans and damaged snapshots, even under --quiet.
+func warnOfWhatStays(k archiveCommand, plan *archive.Plan) {
+	var orphans []string
+	for _, part := range plan.Parts() {
+		orphans = append(orphans, describeOrphans(part.Archive, part.Orphans)...)
+	}
+	if len(orphans) > 0 {
+		notify(k.Context, "warning: "+strings.Join(append(orphans, orphanAdvice), "\n"))
+	}
+	var damaged []string
+	for _, decision := range plan.Decisions {
+		if decision.Keep() && len(decision.Faults) > 0 {
+			damaged = append(damaged, decision.String())
+		}
+	}
+	if len(damaged) > 0 {
+		notify(k.Context, "warning: these snapshots are damaged or cannot be read, so no older one is removed in their favour: "+human.List(damaged, 3)+
+			"\nRun 'kubesnap verify --full' to see what is wrong.")
+	}
+}
+
 func planPrune(k archiveCommand) (*archive.Plan, error) {
 	ctx := k.Context.Context
 	hasRules := slices.ContainsFunc(k.LocalFlagNames(), func(name string) bool { return strings.HasPrefix(name, "keep-") })
+	dropUnreplayable := k.Bool("drop-unreplayable")
 	switch times := k.StringSlice("snapshot"); {
 	case len(times) > 1:
 		return nil, human.Usagef("--snapshot was given %d times\nRemove one snapshot at a time.", len(times))
-	case len(times) == 1 && hasRules:
-		return nil, human.Usagef("--snapshot cannot be combined with --keep rules")
+	case len(times) == 1 && (hasRules || dropUnreplayable):
+		return nil, human.Usagef("--snapshot cannot be combined with --keep rules or --drop-unreplayable")
 	case len(times) == 1:
-		at, err := readMoment("snapshot", times[0])
-		if err != nil {
-			return nil, err
-		}
-		return k.archive.PlanRemoval(ctx, k.cluster, at)
-	case k.Bool("sweep") && !hasRules:
-		return k.archive.PlanRetention(ctx, k.cluster, archive.Policy{})
+		return planRemoval(k, times[0])
+	case k.Bool("drop-journal"):
+		return nil, human.Usagef("--drop-journal needs --snapshot\nTo remove old recorded changes, give --keep-changes AGE.")
+	case (k.Bool("sweep") || dropUnreplayable) && !hasRules:
+		return k.archive.PlanRetention(ctx, k.cluster, archive.Policy{DropUnreplayable: dropUnreplayable})
 	}
 	rules, err := k.settings.Retention, error(nil)
 	if hasRules {
@@ -102,7 +126,7 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 	}
 	policy := archive.Policy{
 		Last: rules.Last, Hourly: rules.Hourly, Daily: rules.Daily, Weekly: rules.Weekly, Monthly: rules.Monthly, Yearly: rules.Yearly,
-		IncludeImports: k.Bool("include-imports"),
+		IncludeImports: k.Bool("include-imports"), DropUnreplayable: dropUnreplayable,
 	}
 	if policy.Within, err = parseWithin("keep-within", rules.Within); err != nil {
 		return nil, err
@@ -113,11 +137,23 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 	if policy.Usage, err = parseWithin("keep-usage", rules.Usage); err != nil {
 		return nil, err
 	}
-	if policy.Empty() && policy.Changes == 0 && policy.Usage == 0 {
+	if !policy.HasSnapshotRule() && policy.Changes == 0 && policy.Usage == 0 {
 		return nil, human.Usagef("no rule says what to keep, so nothing was removed\n" +
 			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only what crashes left, give --sweep.")
 	}
 	return k.archive.PlanRetention(ctx, k.cluster, policy)
+}
+
+func planRemoval(k archiveCommand, time string) (*archive.Plan, error) {
+	at, err := readMoment("snapshot", time)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := k.archive.PlanRemoval(k.Context.Context, k.cluster, at, k.Bool("drop-journal"))
+	if errors.Is(err, archive.ErrStartsJournal) {
+		err = fmt.Errorf("%w\nTo remove the snapshot and those changes, add --drop-journal.", err)
+	}
+	return plan, err
 }
 
 // readRules refuses an empty value: it is likely an unset shell variable, and to
@@ -166,71 +202,59 @@ type pruneRow struct {
 	Path    *string  `json:"path"`
 }
 
+// printPlan leaves segments and usage windows out of the table, as there may be thousands.
 func printPlan(k archiveCommand, plan *archive.Plan) error {
 	records := []pruneRow{}
 	var table [][]any
-	for _, decision := range plan.Decisions {
-		row := pruneRow{nameOf(decision.Ref), "keep", append([]string{}, decision.Reasons...), decision.Bytes(), nil}
-		if !decision.Keep() {
-			row.Action = "remove"
+	for _, part := range plan.Parts() {
+		folder := part.Archive.Folder()
+		for _, decision := range part.Decisions {
+			row := pruneRow{nameOf(decision.Ref), "keep", append([]string{}, decision.Reasons...), decision.Bytes(), nil}
+			if !decision.Keep() {
+				row.Action = strings.TrimSuffix("remove_"+folder, "_")
+			}
+			records = append(records, row)
+			if part == plan {
+				table = append(table, []any{decision.Cluster, *row.Time, human.Size(float64(row.Bytes)), row.Action, strings.Join(row.Reasons, ", ")})
+			}
 		}
-		records = append(records, row)
-		table = append(table, []any{decision.Cluster, *row.Time, human.Size(float64(row.Bytes)), row.Action, strings.Join(row.Reasons, ", ")})
-	}
-	for _, leftover := range plan.Sweep {
-		records = append(records, pruneRow{nameOf(leftover.Ref), "sweep", []string{}, leftover.Bytes, &leftover.Path})
-		table = append(table, []any{"-", "-", human.Size(float64(leftover.Bytes)), "sweep", leftover.Path})
-	}
-	for _, inner := range plan.Records {
-		for _, decision := range inner.Decisions {
-			records = append(records, pruneRow{nameOf(decision.Ref), "remove_" + inner.Archive.Folder(), []string{}, decision.Bytes(), nil})
-		}
-		for _, leftover := range inner.Sweep {
-			records = append(records, pruneRow{nameOf(leftover.Ref), "sweep", []string{}, leftover.Bytes, new(inner.Archive.Folder() + "/" + leftover.Path)})
+		for _, leftover := range part.Sweep {
+			name := path.Join(folder, leftover.Path)
+			records = append(records, pruneRow{nameOf(leftover.Ref), "sweep", []string{}, leftover.Bytes, &name})
+			table = append(table, []any{"-", "-", human.Size(float64(leftover.Bytes)), "sweep", name})
 		}
 	}
-	if !k.out.ForPeople() {
-		return k.out.Records(records)
-	}
-	if len(table) == 0 {
-		return nil
-	}
-	return k.out.Rows([]string{"CLUSTER", "TIME", "SIZE", "ACTION", "WHY"}, table)
+	return printTable(k, records, []string{"CLUSTER", "TIME", "SIZE", "ACTION", "WHY"}, table)
 }
 
-func summarizePlan(plan *archive.Plan, dryRun bool) string {
-	var kept, removed, imports int
-	var bytes int64
-	for _, decision := range plan.Decisions {
-		if decision.Keep() {
-			kept++
-		} else {
-			removed, bytes = removed+1, bytes+decision.Bytes()
-		}
-		if slices.Contains(decision.Reasons, archive.ReasonImported) {
-			imports++
-		}
-	}
-	verbs := [3]string{"Removed", "kept", "Swept"}
-	if dryRun {
-		verbs = [3]string{"Would remove", "keep", "Would sweep"}
-	}
+func summarizePlan(k archiveCommand, plan *archive.Plan) string {
 	var sentences []string
-	if len(plan.Decisions) > 0 {
-		sentence := verbs[0] + " " + countAndSize(removed, "snapshot", bytes)
-		if kept > 0 {
-			sentence += fmt.Sprintf(" and %s %d", verbs[1], kept)
+	var swept, young []archive.UnlistedFile
+	for _, part := range plan.Parts() {
+		swept, young = append(swept, part.Sweep...), append(young, part.Young...)
+		var removed int
+		var bytes int64
+		for _, decision := range part.Decisions {
+			if !decision.Keep() {
+				removed, bytes = removed+1, bytes+decision.Bytes()
+			}
 		}
-		sentences = append(sentences, sentence+".")
+		sentence := k.verb("Removed ", "Would remove ") + countAndSize(removed, nounOf(part.Archive), bytes)
+		if kept := len(part.Decisions) - removed; kept > 0 {
+			sentence += fmt.Sprintf(" and %s %d", k.verb("kept", "keep"), kept)
+		}
+		if len(part.Decisions) > 0 {
+			sentences = append(sentences, sentence+".")
+		}
 	}
-	if len(plan.Sweep) > 0 || len(plan.Decisions) == 0 {
-		sentences = append(sentences, verbs[2]+" "+leftoverTotal(plan.Sweep)+".")
+	if len(swept) > 0 || len(sentences) == 0 {
+		sentences = append(sentences, k.verb("Swept ", "Would sweep ")+leftoverTotal(swept)+".")
 	}
-	if len(plan.Young) > 0 {
-		sentences = append(sentences, "Left "+leftoverTotal(plan.Young)+" less than a day old, which a write under way may need.")
+	if len(young) > 0 {
+		sentences = append(sentences, "Did not sweep "+leftoverTotal(young)+" from the last 24 hours, in case a write is still running.")
 	}
-	if imports > 0 {
-		sentences = append(sentences, "Imported snapshots go only with --include-imports.")
+	if slices.ContainsFunc(plan.Decisions, func(d archive.Decision) bool { return slices.Contains(d.Reasons, archive.ReasonImported) }) {
+		sentences = append(sentences, "Imported snapshots are removed only with --include-imports.")
 	}
 	return strings.Join(sentences, " ")
 }

@@ -136,7 +136,7 @@ func rebuildOne(k archiveCommand, ref archive.Ref, options collect.RebuildOption
 
 // cleanUpAfterRebuild runs even if nothing was rebuilt: a killed run may not have come this far.
 func cleanUpAfterRebuild(k archiveCommand, refs []archive.Ref) error {
-	leftovers, err := k.archive.FinishRewrites(k.Context.Context, k.cluster)
+	leftovers, err := k.archive.Purge(k.Context.Context, k.cluster)
 	if errors.Is(err, archive.ErrOldFilesRemain) {
 		if k.Bool("redact") {
 			err = fmt.Errorf("%w\nThey still hold what was redacted.", err)
@@ -146,7 +146,7 @@ func cleanUpAfterRebuild(k archiveCommand, refs []archive.Ref) error {
 	if !k.Bool("redact") {
 		return err
 	}
-	leftovers = slices.DeleteFunc(leftovers, func(l archive.Leftover) bool { return l.Ref != archive.Ref{} && !slices.Contains(refs, l.Ref) })
+	leftovers = slices.DeleteFunc(leftovers, func(l archive.UnlistedFile) bool { return l.Ref != archive.Ref{} && !slices.Contains(refs, l.Ref) })
 	if len(leftovers) > 0 {
 		notify(k.Context, "warning: "+leftoverTotal(leftovers)+" of unfinished writes may hold what was redacted.\n"+
 			"'kubesnap verify -o csv' lists them, and 'kubesnap prune --sweep' removes them once they are a day old.")

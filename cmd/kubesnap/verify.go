@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/internal/archive"
@@ -19,8 +21,9 @@ func verifyCommand() *cli.Command {
 		Category:  groupKeep,
 		Usage:     "Check that the snapshots are intact, and recent",
 		UsageText: "kubesnap verify [flags]",
-		Description: `Checks every manifest, and that each file is there and has its size. Names each damaged
-snapshot, and data whose manifests are lost, and exits 1. What a crash left behind is no failure.
+		Description: `Checks that every manifest is intact, that each file exists and has the right size, and that
+recorded changes can be replayed. Exits 1 if not, or if there is data that no manifest lists.
+Files that a crash left behind are reported, but do not fail the check.
 
 Examples:
   kubesnap verify --full
@@ -32,17 +35,6 @@ Examples:
 		Action: archiveAction(verify),
 	}
 }
-
-// The values of verify's status column.
-const (
-	verifiedOK         = "ok"
-	verifiedPartial    = "partial"
-	verifiedDamaged    = "damaged"
-	verifiedUnreadable = "unreadable"
-	verifiedStale      = "stale"
-	verifiedOrphaned   = "orphaned"
-	verifiedLeftover   = "leftover"
-)
 
 type verifyRow struct {
 	snapshotName
@@ -62,24 +54,18 @@ func verify(k archiveCommand) (err error) {
 		}
 	}
 	progress, stop := k.progress()
-	survey, err := k.archive.Verify(k.Context.Context, archive.VerifyOptions{Cluster: k.cluster, Full: k.Bool("full"), Progress: progress})
+	found, err := k.archive.Verify(k.Context.Context, archive.VerifyOptions{Cluster: k.cluster, Full: k.Bool("full"), Progress: progress})
 	stop()
 	if err != nil {
 		return err
 	}
 	now := time.Now().Unix()
-	clusters := survey.Clusters(now)
-	records := verifyRows(survey, now)
-	failures := slices.Concat(damageReport(survey), orphanReport(survey.Orphans))
-	recordRows, recordFailures, checkedRecords, err := verifyRecords(k)
-	if err != nil {
-		return err
-	}
-	records, failures = append(records, recordRows...), append(failures, recordFailures...)
+	clusters := found.Clusters(now)
+	records, failures := verifyRows(found, now), describeFailures(found)
 	if k.IsSet("max-age") {
 		for _, cluster := range clusters {
 			if problem := ageProblem(cluster, now, maxAge); problem != "" {
-				records = append(records, verifyRow{snapshotName{Cluster: &cluster.Name}, verifiedStale, nil, &problem})
+				records = append(records, verifyRow{snapshotName{Cluster: &cluster.Name}, "stale", nil, &problem})
 			}
 		}
 		failures = append(failures, ageReport(clusters, now, maxAge)...)
@@ -87,96 +73,127 @@ func verify(k archiveCommand) (err error) {
 			failures = append(failures, "the archive "+k.archive.Location()+" has no snapshots", checkTheJob)
 		}
 	}
-	if k.out.ForPeople() {
-		err = printHealth(k, clusters, now)
-	} else {
-		err = k.out.Records(records)
+	err = printTable(k, records, []string{"CLUSTER", "SNAPSHOTS", "PARTIAL", "FAILED", "SIZE", "NEWEST COMPLETE"}, healthRows(clusters, now))
+	var leftovers []archive.UnlistedFile
+	var counts []string
+	for _, part := range found.Parts() {
+		leftovers = append(leftovers, part.Leftovers...)
+		if part == found.Survey || len(part.Snapshots) > 0 {
+			counts = append(counts, countIn(part.Archive, len(part.Snapshots)))
+		}
 	}
-	if len(survey.Leftovers) > 0 {
-		k.say("Found " + leftoverTotal(survey.Leftovers) + " from a crash, or from a write under way. Queries ignore leftovers; " +
-			"'kubesnap prune --sweep' removes them after a day, and -o csv lists them.")
+	if len(leftovers) > 0 {
+		k.say("Found " + leftoverTotal(leftovers) + " from a crash, or from a write that is still running. Queries ignore such files. " +
+			"Add -o csv to list them; 'kubesnap prune --sweep' removes them after a day.")
 	}
-	warnOfFutureSnapshots(k, survey, now)
+	warnOfFutureSnapshots(k, found.Snapshots, now)
 	if len(failures) > 0 {
 		return errors.New(strings.Join(failures, "\n"))
 	}
-	checked := "manifests and sizes; --full also checks hashes and row counts"
+	checked := "Checked manifests and file sizes. Add --full to check hashes and row counts too."
 	if k.Bool("full") {
-		checked = "manifests, sizes, hashes and row counts"
+		checked = "Checked manifests, file sizes, hashes and row counts."
 	}
-	k.say(fmt.Sprintf("No damage in %s (%s).", human.And(append([]string{human.Count(len(survey.Snapshots), "snapshot")}, checkedRecords...)), checked))
+	k.say(fmt.Sprintf("No damage in %s. %s", human.And(counts), checked))
 	return err
 }
 
-// verifyRows has a row for each sound snapshot, each fault, each leftover and each orphaned file.
-func verifyRows(survey *archive.Survey, now int64) []verifyRow {
+// verifyRows has a row for each sound snapshot, and for each fault, leftover, orphaned file and stretch of time that cannot be replayed.
+func verifyRows(found *archive.Verification, now int64) []verifyRow {
 	rows := []verifyRow{}
-	for _, snapshot := range survey.Snapshots {
-		name := nameOf(snapshot.Ref)
-		var detail *string
-		if snapshot.InFuture(now) {
-			detail = new("dated in the future")
-		}
-		if snapshot.Complete() {
-			rows = append(rows, verifyRow{name, verifiedOK, nil, detail})
-		} else if len(snapshot.Faults) == 0 {
-			rows = append(rows, verifyRow{name, verifiedPartial, nil, detail})
-		}
-		for _, fault := range snapshot.Faults {
-			row := verifyRow{name, verifiedUnreadable, nil, new(describeFault(fault))}
-			if damage, ok := errors.AsType[*archive.DamageError](fault); ok {
-				row = verifyRow{name, verifiedDamaged, &damage.Path, new(damage.Problem.Error())}
+	for _, part := range found.Parts() {
+		inPart := func(name string) *string { return new(path.Join(part.Archive.Folder(), name)) }
+		for _, snapshot := range part.Snapshots {
+			if len(snapshot.Faults) == 0 && part == found.Survey {
+				rows = append(rows, soundRow(snapshot.Manifest, now))
 			}
-			rows = append(rows, row)
+			for _, fault := range snapshot.Faults {
+				row := verifyRow{nameOf(snapshot.Ref), "unreadable", nil, new(describeFault(fault))}
+				if damage, ok := errors.AsType[*archive.DamageError](fault); ok {
+					row = verifyRow{row.snapshotName, "damaged", inPart(damage.Path), new(damage.Problem.Error())}
+				}
+				rows = append(rows, row)
+			}
 		}
-	}
-	addFiles := func(status string, files []archive.Leftover) {
-		for _, file := range files {
-			rows = append(rows, verifyRow{nameOf(file.Ref), status, &file.Path, new("written " + human.UTC(file.Written.Unix()))})
+		addFiles := func(status string, files []archive.UnlistedFile) {
+			for _, file := range files {
+				rows = append(rows, verifyRow{nameOf(file.Ref), status, inPart(file.Path), new("written " + human.UTC(file.Written.Unix()))})
+			}
 		}
+		addFiles("leftover", part.Leftovers)
+		addFiles("orphaned", part.Orphans)
 	}
-	addFiles(verifiedLeftover, survey.Leftovers)
-	for _, orphans := range survey.Orphans {
-		addFiles(verifiedOrphaned, orphans.Files)
+	for _, lost := range found.Unreplayable {
+		rows = append(rows, verifyRow{nameOf(archive.Ref{Cluster: lost.Ref().Cluster, Time: lost.Start}), "unreplayable", nil, new(describeUnreplayable(lost))})
 	}
 	return rows
 }
 
-// describeFault returns a snapshot's fault on one line.
-func describeFault(fault error) string {
-	if damage, ok := errors.AsType[*archive.DamageError](fault); ok {
-		return fmt.Sprintf("%s: %v", damage.Path, damage.Problem)
+func soundRow(m *archive.Manifest, now int64) verifyRow {
+	row := verifyRow{snapshotName: nameOf(m.Ref()), Status: "ok"}
+	if m.Partial() {
+		row.Status = "partial"
 	}
-	return strings.ReplaceAll(fault.Error(), "\n", ". ")
+	if m.Ref().InFuture(now) {
+		row.Detail = new("dated in the future")
+	}
+	return row
 }
 
-func damageReport(survey *archive.Survey) []string {
-	var lines []string
-	damaged := false
-	for _, snapshot := range survey.Snapshots {
-		if len(snapshot.Faults) == 0 {
-			continue
-		}
-		line := fmt.Sprintf("  %s: %s", snapshot.Ref, describeFault(snapshot.Faults[0]))
-		if more := len(snapshot.Faults) - 1; more > 0 {
-			line += " (and " + human.Count(more, "more file") + ")"
-		}
-		lines = append(lines, line)
-		damaged = damaged || slices.ContainsFunc(snapshot.Faults, archive.IsDamage)
+func describeUnreplayable(lost *archive.Replay) string {
+	return fmt.Sprintf("the changes recorded in %s from %s to %s cannot be replayed: %v", lost.Ref().Cluster, human.UTC(lost.Start), human.UTC(lost.End), lost.Fault)
+}
+
+// describeFailures returns the lines that name each problem, and what to do about each kind.
+func describeFailures(found *archive.Verification) (lines []string) {
+	var orphans []string
+	for _, part := range found.Parts() {
+		lines, orphans = append(lines, describeDamage(part)...), append(orphans, describeOrphans(part.Archive, part.Orphans)...)
 	}
-	if len(lines) == 0 {
-		return nil
+	if len(orphans) > 0 {
+		lines = slices.Concat(lines, orphans, []string{orphanAdvice})
 	}
-	lines = slices.Insert(lines, 0, fmt.Sprintf("%d of %s failed the check:", len(lines), human.Count(len(survey.Snapshots), "snapshot")))
-	if damaged {
-		lines = append(lines, "To mend one, copy it from another archive or import its dump again, with --replace.",
-			"To give one up, run 'kubesnap prune --cluster NAME --snapshot TIME'.")
+	for _, lost := range found.Unreplayable {
+		lines = append(lines, describeUnreplayable(lost))
+	}
+	if len(found.Unreplayable) > 0 {
+		lines = append(lines, "Copy what is missing from another archive, or remove those changes with 'kubesnap prune --drop-unreplayable'.")
 	}
 	return lines
 }
 
-func printHealth(k archiveCommand, clusters []archive.Health, now int64) error {
-	var rows [][]any
+func describeDamage(part *archive.Survey) (lines []string) {
+	isDamaged := false
+	for _, snapshot := range part.Snapshots {
+		if len(snapshot.Faults) == 0 {
+			continue
+		}
+		fault := describeFault(snapshot.Faults[0])
+		if archive.IsDamage(snapshot.Faults[0]) && part.Archive.Folder() != "" {
+			fault = part.Archive.Folder() + "/" + fault
+		}
+		if more := len(snapshot.Faults) - 1; more > 0 {
+			fault += " (and " + human.Count(more, "more file") + ")"
+		}
+		lines = append(lines, fmt.Sprintf("  %s: %s", snapshot.Ref, fault))
+		isDamaged = isDamaged || slices.ContainsFunc(snapshot.Faults, archive.IsDamage)
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	lines = slices.Insert(lines, 0, fmt.Sprintf("%d of %s failed the check:", len(lines), countIn(part.Archive, len(part.Snapshots))))
+	switch {
+	case !isDamaged:
+		return lines
+	case part.Archive.Folder() == "":
+		return append(lines, "To repair one, copy it from another archive or import its dump again, with --replace.",
+			"To remove one, run 'kubesnap prune --cluster NAME --snapshot TIME'.")
+	}
+	return append(lines, "To repair one, copy it from another archive, with --replace.",
+		"To remove one, run: kubesnap prune --archive "+shellescape.Quote(part.Archive.Location())+" --cluster NAME --snapshot TIME")
+}
+
+func healthRows(clusters []archive.Health, now int64) (rows [][]any) {
 	for _, cluster := range clusters {
 		newest := "-"
 		if cluster.NewestComplete != nil {
@@ -184,8 +201,5 @@ func printHealth(k archiveCommand, clusters []archive.Health, now int64) error {
 		}
 		rows = append(rows, []any{cluster.Name, cluster.Snapshots, cluster.Partial, cluster.Faulty, human.Size(float64(cluster.Bytes)), newest})
 	}
-	if rows == nil {
-		return nil
-	}
-	return k.out.Rows([]string{"CLUSTER", "SNAPSHOTS", "PARTIAL", "FAILED", "SIZE", "NEWEST COMPLETE"}, rows)
+	return rows
 }

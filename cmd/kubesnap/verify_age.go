@@ -89,9 +89,9 @@ func permissionAdvice(m *archive.Manifest) string {
 }
 
 // warnOfFutureSnapshots speaks even under --quiet: such a snapshot passes for the newest.
-func warnOfFutureSnapshots(k archiveCommand, survey *archive.Survey, now int64) {
+func warnOfFutureSnapshots(k archiveCommand, snapshots []archive.Inspection, now int64) {
 	var lines []string
-	for _, snapshot := range survey.Snapshots {
+	for _, snapshot := range snapshots {
 		if snapshot.InFuture(now) {
 			lines = append(lines, fmt.Sprintf("warning: the snapshot of %s is dated in the future, and does not count as recent", snapshot.Ref))
 		}

@@ -44,7 +44,7 @@ func (a *Archive) Stage(ctx context.Context) (*Staging, error) {
 		if _, err := a.store.Names(ctx, manifestsDir, 1); err != nil {
 			return nil, a.cannot("write to", err)
 		}
-		a.sweepTempFolder(ctx)
+		_ = a.sweepTempFolder(ctx, false)
 	}
 	return a.stage()
 }
@@ -104,6 +104,11 @@ type write struct {
 	encoded  []byte
 	// staged holds the local path of each of the manifest's files.
 	staged []string
+	// stagingID names the staging folder in the markers.
+	stagingID string
+	markers   []string
+	// replaced is the files of the snapshot that the manifest is to replace.
+	replaced removal
 	// began is when the first file went into the archive; zero before that.
 	began time.Time
 }
@@ -112,7 +117,7 @@ func (s *Staging) newWrite(m *Manifest) (*write, error) {
 	if err := m.Ref().check(); err != nil {
 		return nil, err
 	}
-	w := &write{Archive: s.archive, manifest: m.withNewPaths()}
+	w := &write{Archive: s.archive, manifest: m.withNewPaths(), stagingID: store.TempID(filepath.Base(s.dir))}
 	w.manifest.Format = FormatVersion
 	if err := w.manifest.check(m.Ref()); err != nil {
 		return nil, fmt.Errorf("the manifest of %s would not be valid: %w", m.Ref(), err)
@@ -161,10 +166,17 @@ func (m *Manifest) withNewPaths() *Manifest {
 // startAgain gives up the files stored so far: a writer that replaced our
 // manifest may be removing them.
 func (w *write) startAgain(ctx context.Context) {
-	_ = w.removeFiles(ctx, w.manifest.Files)
+	w.withdraw(ctx)
 	renamed := w.manifest.withNewPaths()
 	w.encoded, _ = renameFiles(w.encoded, w.manifest, renamed)
 	w.manifest, w.began = renamed, time.Time{}
+}
+
+// withdraw removes the files stored so far. What it cannot remove is a leftover, which the sweep takes.
+func (w *write) withdraw(ctx context.Context) {
+	if !w.began.IsZero() {
+		_ = w.finishRemoval(ctx, removal{files: w.manifest.Files, markers: w.markers})
+	}
 }
 
 func (r Ref) check() error {
@@ -175,32 +187,31 @@ func (r Ref) check() error {
 }
 
 func (w *write) commit(ctx context.Context, judge judgeFunc) (CommitResult, error) {
-	result, met, err := w.publish(ctx, judge)
-	// What cannot be removed here is a leftover, which the sweep takes.
+	result, kept, err := w.publish(ctx, judge)
 	switch {
 	case errors.Is(err, store.ErrUnsure):
 		return "", fmt.Errorf("%w\nRun 'kubesnap snapshots' to see. Trying again is safe either way.", err)
 	case err != nil || result == Unchanged:
-		if !w.began.IsZero() {
-			_ = w.removeFiles(ctx, w.manifest.Files)
-		}
+		w.withdraw(ctx)
+		w.unmark(ctx, w.replaced.markers)
 	case w.overdue():
 		return "", w.cannot("write to", fmt.Errorf("%w\nRun 'kubesnap verify', and take the snapshot again if it is damaged.", errOverdue))
-	case met != nil:
-		if err = w.removeFiles(ctx, met.Files); err != nil {
+	default:
+		w.unmark(ctx, w.markers)
+		if err = w.finishRemoval(ctx, w.replaced); err != nil {
 			err = fmt.Errorf("the new snapshot of %s is in place, but %w: %w\n"+
 				"Once deletes work, 'kubesnap prune --sweep' removes those that are over a day old.", w.manifest.Ref(), ErrOldFilesRemain, err)
 		}
 	}
 	if result == Unchanged {
-		w.manifest = met
+		w.manifest = kept
 	}
 	return result, err
 }
 
-// publish stores the files and then the manifest, and returns the manifest that
-// was there before, if any. Whenever another writer gets in first, it decides anew.
-func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResult, met *Manifest, err error) {
+// publish stores the files and then the manifest. With Unchanged it returns the manifest
+// that is there already. Whenever another writer gets in first, it decides anew.
+func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResult, kept *Manifest, err error) {
 	ref := w.manifest.Ref()
 	for range maxRaces {
 		held, text, err := w.loadWithText(ctx, ref)
@@ -209,7 +220,7 @@ func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResu
 		}
 		// NFS can report a link as refused although it was made.
 		if bytes.Equal(text, w.encoded) && result != "" {
-			return result, met, nil
+			return result, nil, nil
 		}
 		if result, err = judge(ctx, held, w.manifest); err != nil {
 			return "", nil, err
@@ -218,12 +229,16 @@ func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResu
 			return result, held.manifest, nil
 		}
 		if err = w.putFiles(ctx); err == nil {
-			met, err = cmp.Or(held.manifest, held.damaged), w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)
+			w.unmark(ctx, w.replaced.markers)
+			w.replaced = w.beginRemoval(ctx, ref, cmp.Or(held.manifest, held.damaged), IsDamage(held.fault) || result == Repaired, w.manifest.Files)
+			err = w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)
 		}
 		switch {
 		case err == nil:
-			return result, met, nil
+			return result, nil, nil
 		case errors.Is(err, store.ErrOvertaken):
+			// If the swap did happen, nothing lists the files that it replaced, so their markers stay.
+			w.replaced = removal{}
 			w.startAgain(ctx)
 		case !errors.Is(err, store.ErrChanged):
 			return "", nil, w.cannot("write to", err)
@@ -234,11 +249,14 @@ func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResu
 
 var errOverdue = errors.New("the write was held up for so long that a sweep may have taken its files")
 
-func (w *write) putFiles(ctx context.Context) error {
+func (w *write) putFiles(ctx context.Context) (err error) {
 	if w.began.IsZero() {
 		// Without Round, time spent suspended would not count.
 		w.began = w.now().Round(0)
-		err := w.each(ctx, len(w.staged), func(ctx context.Context, i int) error {
+		if w.markers, err = w.mark(ctx, w.manifest.Ref(), tagsOf(w.manifest.Files), "write-"+w.stagingID); err != nil {
+			return err
+		}
+		err = w.each(ctx, len(w.staged), func(ctx context.Context, i int) error {
 			return w.store.Put(ctx, w.manifest.Files[i].Path, w.staged[i])
 		})
 		if err != nil {
@@ -252,15 +270,3 @@ func (w *write) putFiles(ctx context.Context) error {
 }
 
 func (w *write) overdue() bool { return w.now().Sub(w.began) > commitLimit }
-
-// removeFiles goes on for a while after an interruption, so as to leave nothing behind.
-func (a *Archive) removeFiles(ctx context.Context, files []File) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupLimit)
-	defer cancel()
-	failures := make([]error, len(files))
-	err := a.each(ctx, len(files), func(ctx context.Context, i int) error {
-		failures[i] = a.store.Remove(ctx, files[i].Path)
-		return nil
-	})
-	return cmp.Or(cmp.Or(failures...), err)
-}

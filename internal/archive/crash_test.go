@@ -23,6 +23,9 @@ func (h hookedStore) Put(ctx context.Context, path, file string) error {
 }
 
 func (h hookedStore) Swap(ctx context.Context, path string, data []byte, old store.Version) error {
+	if strings.HasSuffix(path, ".kubesnap-pending") {
+		return h.hook("mark", func() error { return h.Store.Swap(ctx, path, data, old) })
+	}
 	return h.hook("swap", func() error { return h.Store.Swap(ctx, path, data, old) })
 }
 
@@ -93,6 +96,7 @@ func TestCrashAfterEachStep(t *testing.T) {
 					}))
 					crashed = taken.Load() > steps
 					want(t, "damage", f.damage(true), "")
+					want(t, "orphans", f.orphans(), "")
 					if got := f.digests(); got != c.after && (err == nil || got != "a b") {
 						t.Errorf("the archive holds %q, after error %v", got, err)
 					}
@@ -108,7 +112,8 @@ func TestCrashAfterEachStep(t *testing.T) {
 func TestFailedWriterRemovesItsFiles(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f fixture) {
 		before := f.commit(night(0), "a")
-		for failing := range int64(3) {
+		// A marker, two files, a marker for the old files, which a write can do without, and the manifest.
+		for _, failing := range []int64{0, 1, 2, 4} {
 			var step atomic.Int64
 			_, _, err := f.hooked(func(_ string, do func() error) error {
 				if step.Add(1)-1 == failing {
@@ -134,6 +139,7 @@ func TestManifestWrittenButReportedAsNot(t *testing.T) {
 			wantError(t, err, c.want)
 		}
 		want(t, "snapshots", f.digests(), "a a")
+		wantError(t, f.prune(Policy{}), nil) // It removes the marker of the write that stayed in doubt.
 		f.wantOnly(f.manifests()...)
 	})
 }

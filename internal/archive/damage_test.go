@@ -2,7 +2,6 @@ package archive
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -13,8 +12,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"kubesnap/internal/archive/internal/store"
 )
 
 func eachFlip(text string, visit func(at int, flipped []byte)) {
@@ -227,70 +224,4 @@ func TestSweepSparesAFileWhoseNameIsDamagedInItsManifest(t *testing.T) {
 	f.editManifest(night(0), m.Files[0].Path, night(0).dataPath("nodes", "0123abcd"))
 	wantError(t, f.later(2*sweepAge).prune(Policy{}), nil)
 	want(t, "files", f.paths(), lines(pathsOf(m)...))
-}
-
-func TestSweepSparesWhatMayBeLostSnapshots(t *testing.T) {
-	onEachStore(t, func(t *testing.T, f fixture) {
-		var kept, spared []string
-		for cluster, c := range map[string]struct {
-			snapshots, lost int
-			spared          bool
-		}{"only": {1, 1, true}, "many": {4, 3, true}, "few": {4, 2, false}} {
-			for i := range c.snapshots {
-				paths := pathsOf(f.commit(Ref{cluster, night(int64(i)).Time}, "a"))
-				if i >= c.lost {
-					kept = append(kept, paths...)
-				} else if f.remove(paths[0]); c.spared {
-					spared = append(spared, paths[1:]...)
-				}
-			}
-		}
-		orphans := func(f fixture, cluster string) (names []string) {
-			for _, o := range must(f.Verify(t.Context(), VerifyOptions{Cluster: cluster})).Orphans {
-				names = append(names, fmt.Sprint(o.Cluster, " ", o.Snapshots, " ", o.NoManifests))
-			}
-			return names
-		}
-		later := f.later(3 * sweepAge)
-		want(t, "at once", lines(orphans(f, "")...), "only 1 true")
-		want(t, "later", lines(orphans(later, "")...), "many 3 false\nonly 1 true")
-		want(t, "by name", lines(orphans(later, "only")...), "only 1 true")
-
-		wantError(t, later.prune(Policy{}), nil)
-		want(t, "after a sweep", f.paths(), lines(slices.Concat(kept, spared)...))
-		plan := must(later.PlanRetention(t.Context(), "", Policy{}))
-		plan.IncludeOrphans()
-		wantError(t, later.Prune(t.Context(), plan), nil)
-		want(t, "when told to", f.paths(), lines(kept...))
-	})
-}
-
-func TestFirstWriteUnderWayIsNoOrphan(t *testing.T) {
-	f := inFolder(t)
-	defer must(f.Stage(t.Context())).Discard()
-	f.plant(night(0).dataPath("pods", "0123abcd"), nil)
-	want(t, "orphans", len(must(f.Verify(t.Context(), VerifyOptions{})).Orphans), 0)
-}
-
-type pruneAfterListing struct {
-	store.Store
-	prune func()
-}
-
-func (p pruneAfterListing) Names(ctx context.Context, dir string, limit int) ([]string, error) {
-	if dir == manifestFolder("prod") {
-		p.prune()
-	}
-	return p.Store.Names(ctx, dir, limit)
-}
-
-func TestSnapshotsPrunedDuringVerifyAreNoOrphans(t *testing.T) {
-	f := inFolder(t)
-	for i := range int64(5) {
-		f.commit(night(i), "a")
-	}
-	verifier := f.later(2 * sweepAge)
-	verifier.store = pruneAfterListing{verifier.store, func() { wantError(t, f.prune(Policy{Last: 1}), nil) }}
-	survey := must(verifier.Verify(t.Context(), VerifyOptions{}))
-	want(t, "snapshots and orphans", fmt.Sprint(len(survey.Snapshots), len(survey.Orphans)), "1 0")
 }

@@ -13,6 +13,8 @@ var (
 	ErrConflict = errors.New("the archive already holds a different snapshot")
 	// ErrOvertaken says that a snapshot was replaced or pruned before it could be rewritten.
 	ErrOvertaken = errors.New("the snapshot was replaced or pruned meanwhile")
+	// ErrStartsJournal says why a snapshot may not be removed on its own.
+	ErrStartsJournal = errors.New("recorded changes are replayed from it")
 	// ErrOldFilesRemain is the failure of a commit whose snapshot is in place all the same.
 	ErrOldFilesRemain = errors.New("the old files could not be removed")
 )

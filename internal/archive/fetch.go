@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +39,28 @@ func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 		return err
 	})
 	if err != nil {
-		return nil, a.unlessOvertaken(ctx, err)
+		return nil, a.locate(a.unlessOvertaken(ctx, err))
 	}
 	return paths, nil
+}
+
+// ReadTable fetches a table's file and passes it, open, to read. It does nothing if the manifest lists no such file.
+func (a *Archive) ReadTable(ctx context.Context, m *Manifest, table string, read func(*os.File) error) error {
+	file, stored := m.File(table)
+	if !stored {
+		return nil
+	}
+	paths, err := a.Fetch(ctx, []File{file})
+	if err != nil {
+		return err
+	}
+	content, err := os.Open(paths[0])
+	if err != nil {
+		_, gone := a.Fetch(ctx, []File{file}) // It tells a prune or a compaction from damage.
+		return cmp.Or(gone, err)
+	}
+	defer content.Close()
+	return read(content)
 }
 
 func (a *Archive) fetchInPlace(ctx context.Context, file File) (string, error) {

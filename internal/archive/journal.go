@@ -42,6 +42,9 @@ func (a *Archive) Within(folder string) *Archive {
 	return known.(*Archive)
 }
 
+// Folder returns where an archive is within another, or "".
+func (a *Archive) Folder() string { return a.folder }
+
 // LongestSegment bounds, in seconds, how far back a reader must look for the segment that holds a moment.
 const LongestSegment = day
 
@@ -78,8 +81,8 @@ func (k KindStatus) Name() string {
 	return k.Kind + "." + k.Group
 }
 
-// NeedsFrom is the first second whose changes the segment's moments need.
-func (s *Segment) NeedsFrom() int64 { return max(s.Began, s.Base) }
+// needsFrom is the first second whose changes are needed to replay the segment.
+func (s *Segment) needsFrom() int64 { return max(s.Began, s.Base) }
 
 // Segments returns those of a cluster's journal that hold any second from start to end, oldest first
 // and without overlap. It leaves out the small ones that a compaction has yet to remove.
@@ -87,11 +90,7 @@ func (a *Archive) Segments(ctx context.Context, cluster string, start, end int64
 	return a.segments(ctx, cluster, start, end, false)
 }
 
-// SegmentsFromBase is Segments, from as far back as the first one's moments need.
-func (a *Archive) SegmentsFromBase(ctx context.Context, cluster string, start, end int64) ([]*Manifest, error) {
-	return a.segments(ctx, cluster, start, end, true)
-}
-
+// segments with fromBase also returns the earlier ones that are needed to replay the first.
 func (a *Archive) segments(ctx context.Context, cluster string, start, end int64, fromBase bool) ([]*Manifest, error) {
 	journal := a.Journal()
 	for attempt := 1; ; attempt++ {
@@ -104,12 +103,12 @@ func (a *Archive) segments(ctx context.Context, cluster string, start, end int64
 			return slices.DeleteFunc(withoutOverlap(segments), func(m *Manifest) bool { return m.Segment.End < start }), err
 		}
 		segments, err := since(start)
-		if fromBase && len(segments) > 0 {
-			segments, err = since(segments[0].Segment.NeedsFrom())
+		if fromBase && len(segments) > 0 && segments[0].Segment.needsFrom() < segments[0].Time {
+			segments, err = since(segments[0].Segment.needsFrom())
 		}
 		// If one is gone, a compaction has merged it into an earlier one.
 		if !errors.Is(err, ErrGone) || attempt == maxRaces {
-			return segments, InJournal(err)
+			return segments, journal.locate(err)
 		}
 	}
 }
@@ -123,17 +122,31 @@ func withoutOverlap(manifests []*Manifest) (segments []*Manifest) {
 	return segments
 }
 
-// InJournal says where the paths of an error from the journal start.
-func InJournal(err error) error {
-	if !IsDamage(err) {
+// locate says which folder the paths of a damage error start from, if that is not the archive's root.
+func (a *Archive) locate(err error) error {
+	if !IsDamage(err) || a.folder == "" {
 		return err
 	}
-	return fmt.Errorf("in the folder %s: %w", JournalFolder, err)
+	return fmt.Errorf("in the folder %s: %w", a.folder, err)
 }
+
+// InJournal says where the paths of an error from the journal start.
+func InJournal(err error) error { return (&Archive{folder: JournalFolder}).locate(err) }
 
 // Follows reports whether a segment goes on, in the same recording, where another ends.
 func (m *Manifest) Follows(earlier *Manifest) bool {
 	return m.Segment.Began == earlier.Segment.Began && m.Time == earlier.Segment.End+1
+}
+
+// Stretches splits segments where a recording ends, or has a segment missing.
+func Stretches(segments []*Manifest) (stretches [][]*Manifest) {
+	start := 0
+	for i := range segments {
+		if i+1 == len(segments) || !segments[i+1].Follows(segments[i]) {
+			stretches, start = append(stretches, segments[start:i+1]), i+1
+		}
+	}
+	return stretches
 }
 
 // extends reports whether m is a segment that a compaction has made of earlier and those after it.

@@ -104,10 +104,19 @@ func parseManifestName(name string) (int64, bool) {
 	return at.Unix(), err == nil && at.Unix() >= 0
 }
 
-func isManifestPath(path string) bool {
+func parseManifestPath(path string) (Ref, bool) {
 	parts := strings.Split(path, "/")
-	_, named := parseManifestName(parts[len(parts)-1])
-	return named && len(parts) == 3 && parts[0] == manifestsDir
+	if len(parts) != 3 || parts[0] != manifestsDir {
+		return Ref{}, false
+	}
+	cluster, isCluster := parseClusterFolder(parts[1])
+	seconds, isManifest := parseManifestName(parts[2])
+	return Ref{cluster, seconds}, isCluster && isManifest
+}
+
+func tagOf(dataPath string) string {
+	name := strings.TrimSuffix(dataPath, ".parquet")
+	return name[len(name)-tagLength:]
 }
 
 func parseDataPath(path string) (Ref, bool) {

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +27,42 @@ func TestPruneDoesNotCountOnADamagedSnapshot(t *testing.T) {
 		wantError(t, f.prune(Policy{Last: 1}), nil)
 		want(t, "snapshots", f.digests(), "a b")
 	})
+}
+
+func TestPruneReadsWhatItReliesOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		policy  Policy
+		damaged []int
+		left    string
+	}{
+		"the newest":              {Policy{Last: 1}, []int{4}, "3 4"},
+		"the two newest":          {Policy{Last: 1}, []int{3, 4}, "2 3 4"},
+		"one that fills a place":  {Policy{Daily: 3}, []int{3}, "1 2 3 4"},
+		"the only one of its age": {Policy{Within: hour}, []int{4}, "3 4"},
+		"the last of its month":   {Policy{Last: 1, Monthly: Unlimited}, []int{4}, "0 3 4"},
+		"one that goes anyway":    {Policy{Last: 2}, []int{1}, "3 4"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEachStore(t, func(t *testing.T, f fixture) {
+				for i := range 5 {
+					if m := f.commit(night(int64(i)), fmt.Sprint(i)); slices.Contains(c.damaged, i) {
+						f.flipByte(m.Files[1].Path)
+					}
+				}
+				wantError(t, f.prune(c.policy), nil)
+				want(t, "snapshots", f.digests(), c.left)
+			})
+		})
+	}
+}
+
+func TestPruneDoesNotReadALongHistory(t *testing.T) {
+	var snapshots []Inspection
+	for i := range int64(400) {
+		snapshots = append(snapshots, Inspection{Ref: night(i), Manifest: &Manifest{Source: SourceCollect}})
+	}
+	policy := Policy{Within: 399 * day}
+	want(t, "what is read", fmt.Sprint(policy.reliedOn(policy.plan(snapshots, maxTime))), fmt.Sprint([]Ref{night(1), night(399)}))
 }
 
 func TestPruneSparesWhatWasReplacedMeanwhile(t *testing.T) {
@@ -57,15 +94,15 @@ func TestRemovalNeedsAnExactName(t *testing.T) {
 		{"prod", "2026-03-04 01:00", "The nearest is 2026-03-04T02:00:00Z"},
 		{"prod", "2026-03-01", "no snapshot on 2026-03-01"},
 	} {
-		_, err := f.PlanRemoval(t.Context(), c[0], moment(c[1]))
+		_, err := f.PlanRemoval(t.Context(), c[0], moment(c[1]), false)
 		wantMessage(t, err, c[2])
 	}
 	f.editManifest(night(0), `"format_version":1`, `"format_version":2`)
-	_, err := f.PlanRemoval(t.Context(), "prod", moment("first"))
+	_, err := f.PlanRemoval(t.Context(), "prod", moment("first"), false)
 	wantMessage(t, err, "Upgrade")
 	f.plant(night(0).manifestPath(), []byte("damaged"))
 	for _, text := range []string{"2026-03-03", "2026-03-04 02:01"} {
-		wantError(t, f.Prune(t.Context(), must(f.PlanRemoval(t.Context(), "prod", moment(text)))), nil)
+		wantError(t, f.Prune(t.Context(), must(f.PlanRemoval(t.Context(), "prod", moment(text), false))), nil)
 	}
 	want(t, "snapshots", f.digests(), "b d")
 }
@@ -82,6 +119,9 @@ func TestSweepTakesOnlyOldLeftoversOfOurs(t *testing.T) {
 		orphan := night(3).dataPath("pods", "0123abcd")
 		leftovers := []string{orphan, night(0).dataPath("pods", "0123abcd"), Ref{"prod", 0}.dataPath("old_table", "0123abcd"),
 			night(3).manifestPath() + ".ABCDEFGH.kubesnap-draft"}
+		for _, ref := range []Ref{night(3), night(0), {"prod", 0}} {
+			leftovers = append(leftovers, must(f.mark(t.Context(), ref, []string{"0123abcd"}, "write-1"))...)
+		}
 		others := []string{
 			"README.md", "pods/notes.txt", orphan + ".bak", "backup/" + orphan, "Pods" + orphan[4:], ".kubesnap-staging-mine/file",
 			strings.Replace(orphan, "0123abcd", "mine", 1), strings.Replace(orphan, "20260306", "20260307", 1),

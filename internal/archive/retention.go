@@ -24,17 +24,39 @@ type Policy struct {
 	IncludeImports bool
 	// Changes and Usage keep so many seconds of each journal and of measured usage, or if they are 0 all. They are no rules for snapshots.
 	Changes, Usage int64
+	// DropUnreplayable removes the recorded changes that have lost the snapshot or the earlier changes that they need.
+	DropUnreplayable bool
 }
 
-// Empty reports whether the policy has no rule for snapshots.
-func (p Policy) Empty() bool {
-	return p == Policy{IncludeImports: p.IncludeImports, Changes: p.Changes, Usage: p.Usage}
+// HasSnapshotRule reports whether the policy says which snapshots to keep.
+func (p Policy) HasSnapshotRule() bool {
+	return p.Within != 0 || slices.ContainsFunc(p.rules(), func(r rule) bool { return r.count != 0 })
+}
+
+// rule keeps the newest snapshot in each of so many periods.
+type rule struct {
+	name   string
+	count  int
+	period func(time.Time) int64
+}
+
+func (p Policy) rules() []rule {
+	return []rule{
+		{"last", p.Last, time.Time.Unix},
+		{"hourly", p.Hourly, func(t time.Time) int64 { return t.Unix() / hour }},
+		{"daily", p.Daily, func(t time.Time) int64 { return t.Unix() / day }},
+		{"weekly", p.Weekly, func(t time.Time) int64 { year, week := t.ISOWeek(); return int64(year*100 + week) }},
+		{"monthly", p.Monthly, func(t time.Time) int64 { return int64(t.Year()*100 + int(t.Month())) }},
+		{"yearly", p.Yearly, func(t time.Time) int64 { return int64(t.Year()) }},
+	}
 }
 
 // Decision is what becomes of a snapshot: it stays if there is a reason to keep it.
 type Decision struct {
 	Inspection
 	Reasons []string
+	// byRule says that a rule of the policy keeps it.
+	byRule bool
 }
 
 // Keep reports whether the snapshot stays.
@@ -88,11 +110,38 @@ func (p Policy) planCluster(newestFirst []*Decision, now int64) {
 		}
 		for at, reasons := range p.apply(times) {
 			if i := rivals[at]; scopeOf[i] == own {
-				candidates[i].Reasons = reasons
+				candidates[i].Reasons, candidates[i].byRule = reasons, len(reasons) > 0
 			}
 		}
 	}
 	p.explainExtras(candidates)
+}
+
+// reliedOn returns the snapshots in whose favour older ones are removed: the next one kept after each, those that
+// use up a rule's count, and the newest, from which ages are measured. So a long history is not read at every prune.
+func (p Policy) reliedOn(decisions []Decision) (refs []Ref) {
+	// unreplaced has, for each cluster with a removal, the scopes of removed snapshots that no later one has covered yet.
+	unreplaced, newest := map[string][]*scope{}, map[string]Ref{}
+	for _, d := range decisions {
+		if d.byRule {
+			newest[d.Cluster] = d.Ref
+		}
+	}
+	for _, d := range decisions {
+		removed, followsRemoval := unreplaced[d.Cluster]
+		if !d.Keep() {
+			unreplaced[d.Cluster] = append(removed, newScope(d.Inspection))
+		}
+		if !followsRemoval || !d.byRule || len(d.Faults) > 0 {
+			continue
+		}
+		unreplaced[d.Cluster] = slices.DeleteFunc(removed, newScope(d.Inspection).covers)
+		usesCount := slices.ContainsFunc(p.rules(), func(r rule) bool { return r.count > 0 && slices.Contains(d.Reasons, r.name) })
+		if len(unreplaced[d.Cluster]) < len(removed) || usesCount || d.Ref == newest[d.Cluster] {
+			refs = append(refs, d.Ref)
+		}
+	}
+	return refs
 }
 
 // explainExtras says why a snapshot stays that the rules alone would drop.
@@ -125,18 +174,7 @@ func (p Policy) exemption(snapshot Inspection, now int64) string {
 // apply returns the rules that keep each of the times, which run newest first.
 func (p Policy) apply(times []int64) [][]string {
 	reasons := make([][]string, len(times))
-	for _, rule := range []struct {
-		name   string
-		count  int
-		period func(time.Time) int64
-	}{
-		{"last", p.Last, time.Time.Unix},
-		{"hourly", p.Hourly, func(t time.Time) int64 { return t.Unix() / hour }},
-		{"daily", p.Daily, func(t time.Time) int64 { return t.Unix() / day }},
-		{"weekly", p.Weekly, func(t time.Time) int64 { year, week := t.ISOWeek(); return int64(year*100 + week) }},
-		{"monthly", p.Monthly, func(t time.Time) int64 { return int64(t.Year()*100 + int(t.Month())) }},
-		{"yearly", p.Yearly, func(t time.Time) int64 { return int64(t.Year()) }},
-	} {
+	for _, rule := range p.rules() {
 		used, previous := 0, int64(-1)
 		for i := 0; i < len(times) && used != rule.count; i++ {
 			if period := rule.period(time.Unix(times[i], 0).UTC()); period != previous {

@@ -133,8 +133,8 @@ func TestRetentionProperties(t *testing.T) {
 			traitAt[at] = traits[random.IntN(len(traits))]
 			snapshots = append(snapshots, described(at, traitAt[at]))
 		}
-		policy := Policy{random.IntN(3), random.IntN(3), random.IntN(4), random.IntN(3), random.IntN(3), random.IntN(2), random.Int64N(2) * day, false, 0, 0}
-		if policy.Empty() {
+		policy := Policy{random.IntN(3), random.IntN(3), random.IntN(4), random.IntN(3), random.IntN(3), random.IntN(2), random.Int64N(2) * day, false, 0, 0, false}
+		if !policy.HasSnapshotRule() {
 			continue
 		}
 		decisions := policy.plan(snapshots, farFuture)

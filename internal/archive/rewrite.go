@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -59,12 +57,7 @@ func (a *Archive) OpenOriginal(ctx context.Context, original *Original, file Fil
 // Rewrite is Commit in place of exactly that original. If the archive no longer
 // holds it, the error is ErrOvertaken.
 func (s *Staging) Rewrite(ctx context.Context, original *Original, m *Manifest) error {
-	m.EarlierTags = slices.Clone(original.EarlierTags)
-	for _, file := range original.Files {
-		if tag := tagOf(file.Path); !slices.Contains(m.EarlierTags, tag) {
-			m.EarlierTags = append(m.EarlierTags, tag)
-		}
-	}
+	m.EarlierTags = slices.Concat(original.EarlierTags, tagsOf(original.Files))
 	_, err := s.commit(ctx, m, func(_ context.Context, held slot, _ *Manifest) (CommitResult, error) {
 		if held.version != original.version {
 			return "", ErrOvertaken
@@ -72,39 +65,6 @@ func (s *Staging) Rewrite(ctx context.Context, original *Original, m *Manifest) 
 		return Replaced, nil
 	})
 	return err
-}
-
-func tagOf(dataPath string) string {
-	name := strings.TrimSuffix(path.Base(dataPath), ".parquet")
-	return name[len(name)-tagLength:]
-}
-
-// FinishRewrites removes the old files that a killed or refused Rewrite left, in one
-// cluster or with "" in all. No write can need those, so they do not wait a day as
-// other leftovers must. It returns the others.
-func (a *Archive) FinishRewrites(ctx context.Context, cluster string) ([]Leftover, error) {
-	survey, err := a.survey(ctx, cluster)
-	if err != nil {
-		return nil, err
-	}
-	earlierTags := map[Ref][]string{}
-	for _, snapshot := range survey.Snapshots {
-		if snapshot.Manifest != nil {
-			earlierTags[snapshot.Ref] = snapshot.Manifest.EarlierTags
-		}
-	}
-	var old, others []Leftover
-	for _, leftover := range survey.Leftovers {
-		if leftover.isData() && slices.Contains(earlierTags[leftover.Ref], tagOf(leftover.Path)) {
-			old = append(old, leftover)
-		} else {
-			others = append(others, leftover)
-		}
-	}
-	if err := a.each(ctx, len(old), func(ctx context.Context, i int) error { return a.store.Remove(ctx, old[i].Path) }); err != nil {
-		return others, fmt.Errorf("the rebuilt snapshots are in place, but %w: %w", ErrOldFilesRemain, err)
-	}
-	return others, nil
 }
 
 // judgeCopy is judge, but of a snapshot and its rebuilt form it always keeps the rebuilt one.

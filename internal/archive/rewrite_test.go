@@ -48,8 +48,8 @@ func TestRewriteGivesWayToAReplacementAndAPrune(t *testing.T) {
 }
 
 func TestRewriteCutShortAfterEachStep(t *testing.T) {
-	// It puts one file, swaps the manifest and removes two files.
-	for steps := range int64(5) {
+	// It marks and puts one file, marks the old ones, swaps the manifest, and removes a marker, two files and a marker.
+	for steps := range int64(9) {
 		onEachStore(t, func(t *testing.T, f fixture) {
 			before := f.commit(night(0), "a")
 			var taken atomic.Int64
@@ -60,14 +60,14 @@ func TestRewriteCutShortAfterEachStep(t *testing.T) {
 				return do()
 			}).rewrite(f.original(night(0)), "b")
 			want(t, "damage", f.damage(true), "")
-			others := must(f.FinishRewrites(t.Context(), ""))
-			if steps < 2 {
+			others := must(f.Purge(t.Context(), ""))
+			if steps < 4 {
 				wantError(t, err, errInjected)
 				want(t, "the manifest", f.manifests()[0].Files[0].Path, before.Files[0].Path)
-				want(t, "files that must wait for the sweep", int64(len(others)), steps)
+				want(t, "files that must wait for the sweep", len(others) > 0, steps >= 2)
 				return
 			}
-			if steps < 4 {
+			if steps < 7 {
 				wantError(t, err, ErrOldFilesRemain)
 			}
 			want(t, "the snapshots", f.digests(), "b")

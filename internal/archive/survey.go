@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"kubesnap/internal/archive/internal/store"
 )
@@ -25,9 +22,6 @@ type Inspection struct {
 	version store.Version
 }
 
-// Complete reports whether the snapshot is neither damaged nor partial.
-func (i Inspection) Complete() bool { return len(i.Faults) == 0 && !i.Manifest.Partial() }
-
 // Bytes returns the snapshot's size, or 0 if its manifest cannot be read.
 func (i Inspection) Bytes() int64 {
 	if i.Manifest == nil {
@@ -36,63 +30,67 @@ func (i Inspection) Bytes() int64 {
 	return i.Manifest.Bytes()
 }
 
-// Leftover is something that kubesnap wrote and no snapshot needs: it is from a
-// crash, or from a write that is still under way.
-type Leftover struct {
-	// Ref is the snapshot that it was meant for; zero for a staging folder.
-	Ref     Ref
-	Path    string
-	Bytes   int64
-	Written time.Time
-	// Due says that it is old enough to be swept.
-	Due bool
+// Survey is what an archive, or its journal or usage, was found to hold. Each list is in order.
+type Survey struct {
+	Archive            *Archive
+	Snapshots          []Inspection
+	Leftovers, Orphans []UnlistedFile
 }
 
-func (l Leftover) isData() bool { return l.Ref != Ref{} }
+func (s *Survey) clusterNames() (names []string) {
+	for _, snapshot := range s.Snapshots {
+		names = append(names, snapshot.Cluster)
+	}
+	return slices.Compact(names)
+}
 
-// Survey is what an archive was found to hold, each list in order.
-type Survey struct {
-	Snapshots []Inspection
-	Leftovers []Leftover
-	// Orphans are not among the Leftovers.
-	Orphans []Orphans
+// surveyAll surveys the snapshots, the journal and usage, in that order.
+func (a *Archive) surveyAll(ctx context.Context, cluster string) ([]*Survey, error) {
+	snapshots, err := a.survey(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	journal, err := a.Journal().survey(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	usage, err := a.Usage().survey(ctx, cluster)
+	return []*Survey{snapshots, journal, usage}, err
 }
 
 // survey checks the manifests and file sizes of one cluster, or with "" of all.
 func (a *Archive) survey(ctx context.Context, cluster string) (*Survey, error) {
-	// Files are listed before manifests are, so that a snapshot committed between
-	// the two does not have its files taken for leftovers.
-	stored, err := a.storedFiles(ctx, cluster)
+	// A writer adds a marker, then files, then the manifest, and removes the marker last. So when
+	// they are listed in the order below, each of its files is seen with the marker or the manifest.
+	files, err := a.dataFiles(ctx, cluster)
 	if err != nil {
-		return nil, a.cannot("read", err)
+		return nil, err
+	}
+	work, err := a.workInProgress(ctx, cluster)
+	if err != nil {
+		return nil, err
 	}
 	list := a.ListAll
-	if cluster != "" && slices.ContainsFunc(slices.Collect(maps.Values(stored)), Leftover.isData) {
-		list = a.List // The cluster exists, even if it has lost every manifest.
+	if len(files) > 0 || a.folder != "" {
+		list = a.listAny // The name is no slip, even if it has no manifest here.
 	}
 	refs, err := list(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	snapshots, err := a.inspectAll(ctx, refs, func(ctx context.Context, file File) error {
-		if entry, ok := stored[file.Path]; ok {
-			return file.hasSize(entry.Bytes)
+	survey := &Survey{Archive: a}
+	survey.Snapshots, err = a.inspectAll(ctx, refs, func(ctx context.Context, file File) error {
+		if stored, ok := files[file.Path]; ok {
+			return file.hasSize(stored.Bytes)
 		}
 		return a.checkSize(ctx, file)
 	})
 	if err != nil {
 		return nil, err
 	}
-	files := unlisted(stored, snapshots)
-	if _, orphans := separateOrphans(files, refs); len(orphans) > 0 {
-		// A prune may have removed their snapshots since the files were listed.
-		if stored, err = a.storedFiles(ctx, cluster); err != nil {
-			return nil, a.cannot("read", err)
-		}
-		files = slices.DeleteFunc(files, func(file Leftover) bool { return stored[file.Path].Path == "" })
-	}
-	leftovers, orphans := separateOrphans(files, refs)
-	return &Survey{snapshots, leftovers, orphans}, nil
+	survey.Leftovers, survey.Orphans = sortUnlisted(files, work, survey.Snapshots)
+	survey.Orphans, err = a.confirmOrphans(ctx, cluster, survey.Orphans)
+	return survey, err
 }
 
 // ListAll is List for one cluster that must exist, or with "" for all in turn.
@@ -131,100 +129,6 @@ func (a *Archive) mustExist(ctx context.Context) error {
 		return nil
 	}
 	return fmt.Errorf("there is no archive at %s\nCheck --archive, or start one with 'kubesnap collect' or 'kubesnap import'.", a.location)
-}
-
-// storedFiles finds, by path, everything but manifests that kubesnap has written.
-// It enters only folders that are laid out as kubesnap's are.
-func (a *Archive) storedFiles(ctx context.Context, cluster string) (map[string]Leftover, error) {
-	tops, err := a.store.Names(ctx, "", store.All)
-	if err != nil {
-		return nil, err
-	}
-	found := make([][]store.Entry, len(tops))
-	err = a.each(ctx, len(tops), func(ctx context.Context, i int) (err error) {
-		if isTableName(tops[i]) || tops[i] == manifestsDir {
-			found[i], err = a.walkTable(ctx, tops[i], cluster)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	stored := map[string]Leftover{}
-	add := func(ref Ref, entry store.Entry) {
-		stored[entry.Path] = Leftover{ref, entry.Path, entry.Bytes, entry.Written, a.due(entry)}
-	}
-	for _, entry := range slices.Concat(found...) {
-		if ref, ok := parseDataPath(entry.Path); ok {
-			add(ref, entry)
-		} else if target, ok := store.DraftOf(entry.Path); ok && isManifestPath(target) {
-			add(Ref{}, entry)
-		}
-	}
-	if !a.remote() {
-		temps, err := a.local.Temps(ctx)
-		for _, temp := range temps {
-			add(Ref{}, temp)
-		}
-		return stored, err
-	}
-	return stored, nil
-}
-
-func (a *Archive) walkTable(ctx context.Context, table, cluster string) ([]store.Entry, error) {
-	folders, err := a.store.Names(ctx, table, store.All)
-	if errors.Is(err, os.ErrPermission) {
-		// It may be someone else's. If it is ours, each snapshot's check will say so.
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var entries []store.Entry
-	for _, folder := range folders {
-		if name, ok := parseClusterFolder(folder); ok && (cluster == "" || name == cluster) {
-			below, err := a.store.Walk(ctx, path.Join(table, folder))
-			if err != nil {
-				return nil, err
-			}
-			entries = append(entries, below...)
-		}
-	}
-	return entries, nil
-}
-
-func (a *Archive) due(entry store.Entry) bool { return a.now().Sub(entry.Written) > sweepAge }
-
-// unlisted returns the stored files that no manifest lists, and that none which
-// is damaged or cannot be read might be meant to list.
-func unlisted(stored map[string]Leftover, snapshots []Inspection) []Leftover {
-	doubtful, newerFormat := map[Ref]bool{}, map[string]bool{}
-	for _, snapshot := range snapshots {
-		if snapshot.Manifest != nil {
-			for _, file := range snapshot.Manifest.Files {
-				delete(stored, file.Path)
-			}
-			// A file seems to be missing when the manifest's name for it is damaged.
-			if errors.Is(errors.Join(snapshot.Faults...), ErrGone) {
-				doubtful[snapshot.Ref] = true
-			}
-			continue
-		}
-		doubtful[snapshot.Ref] = true
-		if misnamed, ok := errors.AsType[*misnamedError](snapshot.Faults[0]); ok {
-			doubtful[misnamed.describes] = true
-		}
-		if _, ok := errors.AsType[*FutureError](snapshot.Faults[0]); ok {
-			newerFormat[snapshot.Cluster] = true
-		}
-	}
-	var leftovers []Leftover
-	for _, file := range stored {
-		if !file.isData() || !doubtful[file.Ref] && !newerFormat[file.Ref.Cluster] {
-			leftovers = append(leftovers, file)
-		}
-	}
-	slices.SortFunc(leftovers, func(a, b Leftover) int { return strings.Compare(a.Path, b.Path) })
-	return leftovers
 }
 
 type fileCheck func(context.Context, File) error

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 )
 
@@ -15,29 +16,63 @@ type VerifyOptions struct {
 	Progress func(done, total int64)
 }
 
-// Verify checks manifests and the files that they list. Damage is in the result;
-// an error means that the check could not be made.
-func (a *Archive) Verify(ctx context.Context, options VerifyOptions) (*Survey, error) {
+// Verification is what Verify found. Its Survey is that of the snapshots.
+type Verification struct {
+	*Survey
+	// Nested has the surveys of the journal and of usage.
+	Nested []*Survey
+	// Unreplayable is the recorded time that cannot be replayed.
+	Unreplayable []*Replay
+}
+
+// Parts returns the survey of the snapshots, then the nested ones.
+func (v *Verification) Parts() []*Survey { return append([]*Survey{v.Survey}, v.Nested...) }
+
+// Verify checks manifests, the files that they list, and that the journal can be replayed.
+// Damage is in the result; an error means that the check could not be made.
+func (a *Archive) Verify(ctx context.Context, options VerifyOptions) (*Verification, error) {
 	if err := a.mustExist(ctx); err != nil {
 		return nil, err
 	}
-	survey, err := a.survey(ctx, options.Cluster)
-	if err != nil || !options.Full {
-		return survey, err
+	surveys, err := a.surveyAll(ctx, options.Cluster)
+	if err == nil && options.Full {
+		err = checkAllContent(ctx, surveys, options.Progress)
 	}
-	var refs []Ref
-	total, done := int64(0), atomic.Int64{}
-	for _, snapshot := range survey.Snapshots {
-		refs = append(refs, snapshot.Ref)
-		total += snapshot.Bytes()
+	if err != nil {
+		return nil, err
 	}
-	survey.Snapshots, err = a.inspectAll(ctx, refs, func(ctx context.Context, file File) error {
-		if options.Progress != nil {
-			defer options.Progress(done.Add(file.Bytes), total)
+	v, journal := &Verification{Survey: surveys[0], Nested: surveys[1:]}, surveys[1]
+	for _, cluster := range journal.clusterNames() {
+		lost, err := a.unreplayable(ctx, cluster)
+		if err != nil && !concernsOneSnapshot(err) { // The surveys name a manifest that cannot be read.
+			return nil, err
 		}
-		return a.checkContent(ctx, file)
-	})
-	return survey, err
+		v.Unreplayable = append(v.Unreplayable, slices.DeleteFunc(lost, func(r *Replay) bool { return r.End < r.Start })...)
+	}
+	return v, nil
+}
+
+func checkAllContent(ctx context.Context, surveys []*Survey, progress func(done, total int64)) (err error) {
+	var total int64
+	var done atomic.Int64
+	refs := make([][]Ref, len(surveys))
+	for i, survey := range surveys {
+		for _, snapshot := range survey.Snapshots {
+			refs[i], total = append(refs[i], snapshot.Ref), total+snapshot.Bytes()
+		}
+	}
+	for i, survey := range surveys {
+		survey.Snapshots, err = survey.Archive.inspectAll(ctx, refs[i], func(ctx context.Context, file File) error {
+			if progress != nil {
+				defer progress(done.Add(file.Bytes), total)
+			}
+			return survey.Archive.checkContent(ctx, file)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // clockSlack is how far ahead another machine's clock may reasonably be.
@@ -71,7 +106,8 @@ func (s *Survey) Clusters(now int64) []Health {
 		case len(snapshot.Faults) > 0:
 			health.Faulty++
 		case snapshot.Manifest.Partial():
-			if health.Partial++; !snapshot.InFuture(now) {
+			health.Partial++
+			if !snapshot.InFuture(now) {
 				health.NewestPartial = snapshot.Manifest
 			}
 		case !snapshot.InFuture(now):

@@ -43,8 +43,7 @@ func optionalText(text string) schema.Value {
 	return schema.Value{Type: schema.Text, Text: text}
 }
 
-// ReadChanges visits the changes in a file of the table changes, in their stored order, which need not be that
-// of Sequence. Keep, if set, sees each that the search lets through, before its JSON is read.
+// ReadChanges is ReadChangesFrom for a file's path.
 func ReadChanges(ctx context.Context, path string, search Search, keep func(Change) bool, visit func(Change) error) error {
 	stored, err := os.Open(path)
 	if err != nil {
@@ -54,7 +53,8 @@ func ReadChanges(ctx context.Context, path string, search Search, keep func(Chan
 	return ReadChangesFrom(ctx, stored, search, keep, visit)
 }
 
-// ReadChangesFrom is ReadChanges for a file that is open.
+// ReadChangesFrom visits the changes in a file of the table changes, in their stored order, which need not be that
+// of Sequence. Keep, if set, sees each that the search lets through, before its JSON is read.
 func ReadChangesFrom(ctx context.Context, stored *os.File, search Search, keep func(Change) bool, visit func(Change) error) error {
 	return eachGroup(ctx, stored, search.Parallel, func(ctx context.Context, group parquet.RowGroup) error {
 		columns, err := openColumns(group, "change_ts", "sequence", "change_type")

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/sync/errgroup"
 
+	"kubesnap/internal/archive"
 	"kubesnap/schema"
 )
 
@@ -35,8 +36,12 @@ type Search struct {
 	Parallel bool
 }
 
-// ReadObjects visits the objects in a file of the table objects. It decompresses
-// only the pages that hold them.
+// ReadSnapshot visits a snapshot's objects.
+func ReadSnapshot(ctx context.Context, a *archive.Archive, m *archive.Manifest, search Search, visit func(Object) error) error {
+	return a.ReadTable(ctx, m, "objects", func(stored *os.File) error { return ReadObjectsFrom(ctx, stored, search, visit) })
+}
+
+// ReadObjects is ReadObjectsFrom for a file's path.
 func ReadObjects(ctx context.Context, path string, search Search, visit func(Object) error) error {
 	stored, err := os.Open(path)
 	if err != nil {
@@ -46,7 +51,7 @@ func ReadObjects(ctx context.Context, path string, search Search, visit func(Obj
 	return ReadObjectsFrom(ctx, stored, search, visit)
 }
 
-// ReadObjectsFrom is ReadObjects for a file that is open.
+// ReadObjectsFrom visits the objects in a file of the table objects. It decompresses only the pages that hold them.
 func ReadObjectsFrom(ctx context.Context, stored *os.File, search Search, visit func(Object) error) error {
 	return eachGroup(ctx, stored, search.Parallel, func(ctx context.Context, group parquet.RowGroup) error {
 		return search.read(ctx, group, func(_ int64, o Object) bool { return search.Keep == nil || search.Keep(o) }, visit)

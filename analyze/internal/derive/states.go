@@ -3,7 +3,6 @@ package derive
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"time"
@@ -12,13 +11,14 @@ import (
 
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/journal"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
-// States returns files with the rows that a table of pods or of nodes gets for each state of those objects in a stretch: in
+// States returns files with the rows that a table of pods or of nodes gets for each state of those objects in a replay: in
 // the snapshot that it starts from, with a sequence of 0, and in its segments. A pod counts only once it has a node.
-func (d *Deriver) States(ctx context.Context, table *schema.Table, stretch []*archive.Manifest) (paths []string, err error) {
+func (d *Deriver) States(ctx context.Context, table *schema.Table, r *archive.Replay) (paths []string, err error) {
 	search := snapshot.Search{Kinds: table.Needs[:1]}
 	add := func(source archive.File, read func(visit func(tablefile.Change) error) error) error {
 		key := "states of " + table.Name + rulesOf(table) + source.SHA256
@@ -26,29 +26,21 @@ func (d *Deriver) States(ctx context.Context, table *schema.Table, stretch []*ar
 		paths = append(paths, path)
 		return err
 	}
-	var base *archive.Manifest
-	if whole := archive.FirstWhole(stretch); whole != nil {
-		base, err = d.archive.Manifest(ctx, archive.Ref{Cluster: whole.Cluster, Time: whole.Segment.Base})
+	if archive.IsDamage(r.Fault) {
+		return nil, r.Fault
 	}
-	if base != nil {
-		objects, _ := base.File("objects")
+	if r.Base != nil { // Otherwise this is a gap, which the caller reports.
+		objects, _ := r.Base.File("objects")
 		err = add(objects, func(visit func(tablefile.Change) error) error {
-			return snapshot.Objects(ctx, d.archive, base, search, func(o snapshot.Object) error { return visit(tablefile.Change{Type: schema.Added, Object: o}) })
+			return snapshot.Objects(ctx, d.archive, r.Base, search, func(o snapshot.Object) error { return visit(tablefile.Change{Type: schema.Added, Object: o}) })
 		})
-	} else if errors.Is(err, archive.ErrGone) { // That is a gap, of which the caller tells.
-		err = nil
 	}
-	for _, file := range filesOf(stretch, schema.Changes()) {
-		if err != nil {
-			break
+	for _, m := range r.Segments {
+		if file, hasChanges := m.File(schema.Changes().Name); hasChanges && err == nil {
+			err = add(file, func(visit func(tablefile.Change) error) error {
+				return journal.Changes(ctx, d.archive, m, m.Time, m.Segment.End, search, visit)
+			})
 		}
-		err = add(file, func(visit func(tablefile.Change) error) error {
-			fetched, err := d.archive.Journal().Fetch(ctx, []archive.File{file})
-			if err != nil {
-				return archive.InJournal(err)
-			}
-			return tablefile.ReadChanges(ctx, fetched[0], search, nil, visit)
-		})
 	}
 	return paths, err
 }

@@ -87,29 +87,32 @@ func (r *run) recordedRelation(ctx context.Context, table recordedTable) (string
 	return relation, err
 }
 
-// segmentsOf also tells of the gaps within the period.
-func (r *run) segmentsOf(ctx context.Context, p snapshot.Period, table *schema.Table) ([]*archive.Manifest, error) {
-	list := r.archive.Segments
-	if table == podRunsTable { // A pod may have begun before the period.
-		list = r.archive.SegmentsFromBase
-	}
-	segments, err := list(ctx, p.Cluster, p.Start, p.End)
+// recordingOf also reports the gaps within the period.
+func (r *run) recordingOf(ctx context.Context, p snapshot.Period, table *schema.Table) (*archive.Recording, error) {
+	recording, err := r.archive.Recording(ctx, p.Cluster, p.Start, p.End)
 	if err != nil {
 		return nil, err
 	}
-	gaps, err := r.gapsIn(ctx, p, segments)
+	gaps := recording.Gaps(p.Start, p.End)
 	if table == podRunsTable {
 		gaps = slices.DeleteFunc(gaps, func(gap archive.Gap) bool { return gap.Kind != "" && gap.Kind != snapshot.PodKind.Name })
 	}
 	if len(gaps) > 0 {
 		r.notices.Add(snapshot.Notice{Code: snapshot.GapsInPeriod, Subject: table.Name, Names: []string{p.Cluster}, Time: gaps[0].Start})
 	}
-	return segments, err
+	return recording, nil
 }
 
-func (r *run) gapsIn(ctx context.Context, p snapshot.Period, segments []*archive.Manifest) ([]archive.Gap, error) {
-	gaps, err := r.archive.Gaps(ctx, segments)
-	return slices.DeleteFunc(gaps, func(gap archive.Gap) bool { return gap.End < p.Start || gap.Start > p.End }), err
+// fetchRecorded returns the checked files of some segments or usage windows, and remembers them for blameFiles.
+func (r *run) fetchRecorded(ctx context.Context, from *archive.Archive, manifests []*archive.Manifest, table *schema.Table) ([]string, error) {
+	var files []archive.File
+	for _, m := range manifests {
+		if file, stored := m.File(table.Name); stored {
+			files = append(files, file)
+		}
+	}
+	r.fetchedRecorded[from] = append(r.fetchedRecorded[from], files...)
+	return from.Fetch(ctx, files)
 }
 
 func (e *Engine) fromFiles(columns string, paths []string, cluster string, snapshotTS int64) string {
@@ -119,15 +122,18 @@ func (e *Engine) fromFiles(columns string, paths []string, cluster string, snaps
 
 // selectChanges gives each change the snapshot that its moment grows from.
 func (r *run) selectChanges(ctx context.Context, p snapshot.Period) (selects []string, err error) {
-	segments, err := r.segmentsOf(ctx, p, schema.Changes())
-	for len(segments) > 0 && err == nil {
+	recording, err := r.recordingOf(ctx, p, schema.Changes())
+	if err != nil {
+		return nil, err
+	}
+	for segments := recording.Segments; len(segments) > 0 && err == nil; {
 		base := segments[0].Segment.Base
 		end := slices.IndexFunc(segments, func(m *archive.Manifest) bool { return m.Segment.Base != base })
 		if end < 0 {
 			end = len(segments)
 		}
 		var paths []string
-		if paths, err = r.deriver.ChangeFiles(ctx, segments[:end]); len(paths) == 0 {
+		if paths, err = r.fetchRecorded(ctx, r.archive.Journal(), segments[:end], schema.Changes()); len(paths) == 0 {
 			selects = append(selects, noRows(schema.Changes()))
 		} else {
 			selects = append(selects, r.fromFiles("*", paths, p.Cluster, base)+fmt.Sprintf(" WHERE change_ts BETWEEN %d AND %d", p.Start, p.End))
@@ -138,16 +144,20 @@ func (r *run) selectChanges(ctx context.Context, p snapshot.Period) (selects []s
 }
 
 func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, error) {
-	segments, err := r.segmentsOf(ctx, p, podRunsTable)
+	recording, err := r.recordingOf(ctx, p, podRunsTable)
+	if err != nil {
+		return nil, err
+	}
 	var states []string
-	for _, stretch := range archive.Stretches(segments) {
-		paths, err := r.deriver.States(ctx, schema.TableNamed("pods"), stretch)
+	replays := recording.Replays()
+	for _, replay := range replays {
+		paths, err := r.deriver.States(ctx, schema.TableNamed("pods"), replay)
 		if err != nil {
 			return nil, err
 		}
 		if len(paths) > 0 {
-			ends := fmt.Sprintf("*, %d AS stretch_end, %d AS journal_end", stretch[len(stretch)-1].Segment.End, segments[len(segments)-1].Segment.End)
-			states = append(states, r.fromFiles(ends, paths, p.Cluster, cmp.Or(archive.FirstWhole(stretch), stretch[0]).Segment.Base)+fmt.Sprintf(" WHERE change_ts <= %d", p.End))
+			ends := fmt.Sprintf("*, %d AS stretch_end, %d AS journal_end", replay.End, replays[len(replays)-1].End)
+			states = append(states, r.fromFiles(ends, paths, p.Cluster, replay.BaseTime)+fmt.Sprintf(" WHERE change_ts <= %d", p.End))
 		}
 	}
 	if states == nil {
@@ -157,10 +167,9 @@ func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, e
 		strings.Join(states, " UNION ALL "), sql.Query("pod_runs"), p.Start, p.End)}, err
 }
 
-// states needs a stretch with an archive.FirstWhole, and the snapshot that this grows from.
-func (e *Engine) states(ctx context.Context, table string, stretch []*archive.Manifest) (string, error) {
-	paths, err := e.deriver.States(ctx, schema.TableNamed(table), stretch)
-	rows := e.fromFiles("*", paths, stretch[0].Cluster, archive.FirstWhole(stretch).Segment.Base)
+func (e *Engine) states(ctx context.Context, table string, replay *archive.Replay) (string, error) {
+	paths, err := e.deriver.States(ctx, schema.TableNamed(table), replay)
+	rows := e.fromFiles("*", paths, replay.Ref().Cluster, replay.BaseTime)
 	if table == "nodes" {
 		rows = withSiteLabels(e.siteLabels, rows)
 	}
@@ -177,7 +186,7 @@ func (r *run) selectUsage(ctx context.Context, p snapshot.Period) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	paths, err := r.deriver.UsageFiles(ctx, windows)
+	paths, err := r.fetchRecorded(ctx, r.archive.Usage(), windows, schema.UsageWindows())
 	if len(paths) == 0 {
 		return nil, err
 	}
@@ -202,11 +211,11 @@ func (r *run) selectRecordings(ctx context.Context, p snapshot.Period) ([]string
 }
 
 func (r *run) selectGaps(ctx context.Context, p snapshot.Period) ([]string, error) {
-	segments, err := r.archive.Segments(ctx, p.Cluster, p.Start, p.End)
+	recording, err := r.archive.Recording(ctx, p.Cluster, p.Start, p.End)
 	if err != nil {
 		return nil, err
 	}
-	gaps, err := r.gapsIn(ctx, p, segments)
+	gaps := recording.Gaps(p.Start, p.End)
 	rows := make([]map[string]any, len(gaps))
 	for i, gap := range gaps {
 		rows[i] = map[string]any{"cluster": p.Cluster, "start_ts": gap.Start, "end_ts": gap.End, "reason": gap.Reason}

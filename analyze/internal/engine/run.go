@@ -28,6 +28,8 @@ type run struct {
 
 	views   []viewName
 	fetched []archive.File
+	// fetchedRecorded has the files from the journal and from usage.
+	fetchedRecorded map[*archive.Archive][]archive.File
 }
 
 type viewName struct{ schema, table string }
@@ -43,7 +45,7 @@ func (r *run) execute(ctx context.Context, try func() error) error {
 	if r.running {
 		return errors.New("a statement was started while another was being read")
 	}
-	r.running = true
+	r.running, r.fetchedRecorded = true, map[*archive.Archive][]archive.File{}
 	defer func() { r.running = false }()
 	defer r.dropViews(ctx)
 	catalog := Catalog(r.custom)
@@ -80,6 +82,10 @@ var scopes = map[string]snapshot.Scope{"main": snapshot.Current, "kubernetes": s
 // fetched: one may have gone or changed since. DuckDB rarely names it.
 func (r *run) blameFiles(ctx context.Context, err error) error {
 	_, fault := r.archive.Fetch(ctx, r.fetched)
+	for from, files := range r.fetchedRecorded {
+		_, gone := from.Fetch(ctx, files)
+		fault = cmp.Or(fault, gone)
+	}
 	return cmp.Or(fault, err)
 }
 

@@ -95,7 +95,7 @@ func chooseHistoryEarly(ctx context.Context, selector *snapshot.Selector, tokens
 }
 
 // ErrChanged says that the archive would not keep still for long enough.
-var ErrChanged = errors.New("a snapshot was replaced or pruned while it was being read\nRun the command again.")
+var ErrChanged = errors.New("a snapshot or a part of the journal was replaced or pruned while it was being read\nRun the command again.")
 
 // Consistently starts work over, with snapshots chosen afresh, if one that it reads
 // is replaced or pruned meanwhile. So no result mixes two versions of a snapshot.

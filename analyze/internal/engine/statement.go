@@ -22,8 +22,8 @@ import (
 // for a snapshot that lacks it.
 type Over struct {
 	Current, Baseline, History []*archive.Manifest
-	// Stretch has the segments of one recording, for states.
-	Stretch []*archive.Manifest
+	// Replay is the recorded time behind states.
+	Replay *archive.Replay
 }
 
 // At is Over for one snapshot.
@@ -58,7 +58,7 @@ type Statement struct {
 //	has "pod_usage"        reports whether some snapshot has it, and any others named
 //	quote, quoteAll        write text, or a list of it, as literals
 //	rollup "name" data     is a template's rows over the history, cached for each snapshot
-//	states "pods"          is a table's rows in each state that the Stretch saw its objects in
+//	states "pods"          is a table's rows in each state that the Replay saw its objects in
 func (o Over) Statement(name string, data any) Statement {
 	return Statement{Over: o, name: name, data: data}
 }
@@ -135,7 +135,7 @@ func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) err
 					}
 				}
 				return e.rollup(ctx, text, part)
-			}, func(table string) (string, error) { return e.states(ctx, table, s.Stretch) })
+			}, func(table string) (string, error) { return e.states(ctx, table, s.Replay) })
 		if err != nil {
 			return err
 		}

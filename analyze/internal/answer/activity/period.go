@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"kubesnap/analyze/internal/snapshot"
@@ -88,13 +87,11 @@ func countBefore(refs []archive.Ref, second int64) int {
 func (p *Period) find(ctx context.Context, a *archive.Archive, selector *snapshot.Selector, refs []archive.Ref) (err error) {
 	refs = refs[max(0, countBefore(refs, p.Since)-1):min(countBefore(refs, p.Until)+1, len(refs))]
 	// A recording may have outlived the snapshot that it began with.
-	if p.Recording.Segments, err = a.Segments(ctx, p.Cluster, min(p.Since, refs[0].Time), max(p.Until, refs[len(refs)-1].Time)); err != nil {
+	recording, err := a.Recording(ctx, p.Cluster, min(p.Since, refs[0].Time), max(p.Until, refs[len(refs)-1].Time))
+	if err != nil {
 		return err
 	}
-	if p.Gaps, err = a.Gaps(ctx, p.Recording.Segments); err != nil {
-		return err
-	}
-	p.Gaps = slices.DeleteFunc(p.Gaps, func(gap archive.Gap) bool { return gap.End < p.Since || gap.Start > p.Until })
+	p.Recording.Segments, p.Gaps = recording.Segments, recording.Gaps(p.Since, p.Until)
 	// Where the end is recorded, a later snapshot has nothing to add.
 	if last := len(refs) - 1; last > 0 && refs[last].Time > p.Until && p.Recording.at(p.Until) != nil && len(p.Gaps) == 0 {
 		refs = refs[:last]

@@ -1,16 +1,13 @@
 package activity
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 	"sort"
-	"sync"
 
 	"kubesnap/analyze/internal/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/journal"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
@@ -75,58 +72,9 @@ func (r Recording) When(kind schema.Kind, second int64) When {
 	return When{Time: second, Source: FromRecording}
 }
 
-// changesAtOnce is about how many are held to be sorted.
-const changesAtOnce = 100_000
-
 // EachChange visits the changes of some seconds in their order. Summarize runs on every core, and keeps what visit needs of the JSON.
 func EachChange[T any](ctx context.Context, a *archive.Archive, r Recording, seconds Stretch, search snapshot.Search,
 	summarize func(tablefile.Change) T, visit func(tablefile.Change, T),
 ) error {
-	type summarized struct {
-		tablefile.Change
-		summary T
-	}
-	search.Parallel = true
-	for _, m := range r.Segments {
-		file, stored := m.File(schema.Changes().Name)
-		if !stored {
-			continue
-		}
-		step, end := (m.Segment.End-m.Time)/(file.Rows/changesAtOnce+1)+1, min(seconds.End, m.Segment.End)
-		for start := max(seconds.Start, m.Time); start <= end; start += step {
-			var changes []summarized
-			var lock sync.Mutex
-			err := readChanges(ctx, a.Journal(), file, search, Stretch{start, min(end, start+step-1)}, func(c tablefile.Change) error {
-				summary := summarize(c)
-				c.JSON = nil
-				lock.Lock()
-				defer lock.Unlock()
-				changes = append(changes, summarized{c, summary})
-				return nil
-			})
-			if err != nil {
-				return archive.InJournal(err)
-			}
-			slices.SortFunc(changes, func(a, b summarized) int { return cmp.Compare(a.Sequence, b.Sequence) })
-			for _, c := range changes {
-				visit(c.Change, c.summary)
-			}
-		}
-	}
-	return nil
-}
-
-func readChanges(ctx context.Context, journal *archive.Archive, file archive.File, search snapshot.Search, seconds Stretch, visit func(tablefile.Change) error) error {
-	paths, err := journal.Fetch(ctx, []archive.File{file})
-	if err != nil {
-		return err
-	}
-	err = tablefile.ReadChanges(ctx, paths[0], search, func(c tablefile.Change) bool {
-		return seconds.Start <= c.Time && c.Time <= seconds.End && (search.Keep == nil || search.Keep(c.Object))
-	}, visit)
-	if errors.Is(err, fs.ErrNotExist) {
-		_, gone := journal.Fetch(ctx, []archive.File{file}) // It tells a compaction from damage.
-		return cmp.Or(gone, err)
-	}
-	return err
+	return journal.InOrder(ctx, a, r.Segments, seconds.Start, seconds.End, search, summarize, visit)
 }

@@ -2,7 +2,6 @@ package cost
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"kubesnap/analyze/internal/engine"
@@ -93,38 +92,30 @@ func latestUpTo(dates []int64, time int64) int64 {
 // sumRecorded adds up the times in which every pod and node is known, and returns those too.
 func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (sums []sum, recorded []interval, err error) {
 	period := interval{r.Period.Start, r.Period.End}
-	segments, err := e.Archive().SegmentsFromBase(ctx, r.Cluster, period.Start, period.End)
-	if err != nil {
-		return nil, nil, err
-	}
-	gaps, err := e.Archive().Gaps(ctx, segments)
+	recording, err := e.Archive().Recording(ctx, r.Cluster, period.Start, period.End)
 	if err != nil {
 		return nil, nil, err
 	}
 	cuts := r.Prices.Dates()
 	var unknown []interval
-	for _, gap := range gaps {
+	for _, gap := range recording.Gaps(period.Start, period.End) {
 		if slices.Contains([]string{"", snapshot.PodKind.Name, snapshot.NodeKind.Name}, gap.Kind) {
 			unknown, cuts = append(unknown, interval{gap.Start, gap.End + 1}), append(cuts, gap.Start, gap.End+1)
 		}
 	}
 	slices.Sort(cuts)
-	for _, stretch := range archive.Stretches(segments) {
-		whole := archive.FirstWhole(stretch)
-		if whole == nil {
+	for _, replay := range recording.Replays() {
+		base := replay.Base
+		if archive.IsDamage(replay.Fault) {
+			return nil, nil, replay.Fault
+		} else if base == nil || !r.Usable(base) {
 			continue
 		}
-		base, err := e.Archive().Manifest(ctx, archive.Ref{Cluster: r.Cluster, Time: whole.Segment.Base})
-		if errors.Is(err, archive.ErrGone) || err == nil && !r.Usable(base) {
-			continue
-		} else if err != nil {
-			return nil, nil, err
-		}
-		for _, piece := range (interval{whole.Time, stretch[len(stretch)-1].Segment.End + 1}).within(period).split(cuts) {
+		for _, piece := range (interval{replay.Start, replay.End + 1}).within(period).split(cuts) {
 			if slices.ContainsFunc(unknown, func(gap interval) bool { return gap.within(piece).seconds() > 0 }) {
 				continue
 			}
-			own, err := r.read(ctx, e, engine.Over{History: []*archive.Manifest{base}, Stretch: stretch}, query{Recorded: &piece, Spans: []span{{base.Cluster, base.Time, piece.Start, piece.seconds(), 0}}})
+			own, err := r.read(ctx, e, engine.Over{History: []*archive.Manifest{base}, Replay: replay}, query{Recorded: &piece, Spans: []span{{base.Cluster, base.Time, piece.Start, piece.seconds(), 0}}})
 			if err != nil {
 				return nil, nil, err
 			}

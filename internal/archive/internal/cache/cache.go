@@ -18,8 +18,9 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
+
+	"kubesnap/internal/archive/internal/store"
 )
 
 const (
@@ -81,7 +82,7 @@ func (c *Cache) open() error {
 			}
 			return
 		}
-		c.lock, _ = tryLock(c.pins)
+		c.lock, _ = store.TryLock(c.pins)
 		c.removeAbandonedPins()
 	})
 	return c.err
@@ -89,18 +90,6 @@ func (c *Cache) open() error {
 
 func cannotCache(err error) error {
 	return fmt.Errorf("cannot write to the cache: %w\nSet XDG_CACHE_HOME to a writable folder with room.", err)
-}
-
-func tryLock(dir string) (*os.File, bool) {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, false
-	}
-	if syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		_ = folder.Close()
-		return nil, false
-	}
-	return folder, true
 }
 
 // Root returns the folder that Pin's paths are under, or "" if there is nowhere to write.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"kubesnap/internal/archive/internal/store"
 )
 
 // maxIdle keeps what came from a pruned snapshot from staying for ever.
@@ -57,7 +59,7 @@ func (c *Cache) removeAbandonedPins() {
 		if !strings.HasPrefix(folder.Name(), pinsPrefix) || time.Since(folder.ModTime()) < time.Minute {
 			continue
 		}
-		if lock, abandoned := tryLock(path); abandoned {
+		if lock, abandoned := store.TryLock(path); abandoned {
 			_ = os.RemoveAll(path)
 			_ = lock.Close()
 		}

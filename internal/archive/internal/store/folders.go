@@ -13,12 +13,52 @@ import (
 	"time"
 )
 
-const tempPrefix = ".kubesnap-staging-"
+const (
+	tempPrefix = ".kubesnap-staging-"
+	// hostFile, in a temporary folder, names the machine on which the folder's lock shows whether its process is running.
+	hostFile = ".host"
+)
 
-func isTemp(name string) bool {
+// TempID returns the digits that tell a folder from MakeTemp from others, or "" if that is not such a folder's name.
+func TempID(name string) string {
 	digits, ok := strings.CutPrefix(name, tempPrefix)
-	_, err := strconv.ParseUint(digits, 10, 64)
-	return ok && err == nil
+	if _, err := strconv.ParseUint(digits, 10, 64); !ok || err != nil {
+		return ""
+	}
+	return digits
+}
+
+// holdTemp locks a new temporary folder, if the file system can, until release is called or the process ends.
+func holdTemp(dir string) (release func()) {
+	lock, locked := TryLock(dir)
+	if host, err := os.Hostname(); locked && err == nil {
+		_ = os.WriteFile(filepath.Join(dir, hostFile), []byte(host), 0o600)
+	}
+	return func() { _ = lock.Close() }
+}
+
+// isAbandoned trusts a free lock only on the machine that took it, since network file systems do not share the locks of folders.
+func isAbandoned(dir string) bool {
+	owner, _ := os.ReadFile(filepath.Join(dir, hostFile))
+	if host, err := os.Hostname(); err != nil || host == "" || host != string(owner) {
+		return false
+	}
+	lock, locked := TryLock(dir)
+	_ = lock.Close()
+	return locked
+}
+
+// TryLock takes a folder's advisory lock if it is free. The lock ends when the file is closed, or with its process.
+func TryLock(dir string) (lock *os.File, locked bool) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, false
+	}
+	if syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		_ = folder.Close()
+		return nil, false
+	}
+	return folder, true
 }
 
 // Temps describes each folder that MakeTemp made and nobody has removed, by its
@@ -30,7 +70,7 @@ func (l *Local) Temps(ctx context.Context) ([]Entry, error) {
 	}
 	var temps []Entry
 	for _, name := range names {
-		if !isTemp(name) {
+		if TempID(name) == "" {
 			continue
 		}
 		info, err := os.Lstat(l.Path(name))
@@ -41,7 +81,7 @@ func (l *Local) Temps(ctx context.Context) ([]Entry, error) {
 		if err != nil {
 			continue
 		}
-		temp := Entry{Path: name, Written: info.ModTime()}
+		temp := Entry{Path: name, Written: info.ModTime(), Abandoned: isAbandoned(l.Path(name))}
 		for _, file := range files {
 			temp.Bytes += file.Bytes
 			if file.Written.After(temp.Written) {
@@ -69,7 +109,9 @@ func (l *Local) MakeTemp() (dir string, remove func(), err error) {
 		}
 		return setMode(dir, l.dirMode)
 	})
+	release := holdTemp(dir)
 	remove = func() {
+		defer release()
 		_ = os.RemoveAll(dir)
 		for made := l.root; made != existing; made = filepath.Dir(made) {
 			_ = syscall.Rmdir(made)

@@ -166,10 +166,12 @@ func (l *Local) Put(_ context.Context, name, localFile string) error {
 const draftSuffix = ".kubesnap-draft"
 
 // DraftOf recognises the file that Swap writes first, and returns the name
-// that it was to take.
-func DraftOf(name string) (target string, ok bool) {
-	name, ok = strings.CutSuffix(name, draftSuffix)
-	return strings.TrimSuffix(name, path.Ext(name)), ok
+// that it was to take. Any other name is returned as it is.
+func DraftOf(name string) (target string, isDraft bool) {
+	if name, isDraft = strings.CutSuffix(name, draftSuffix); isDraft {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name, isDraft
 }
 
 // Swap implements Store.
@@ -240,7 +242,7 @@ func (l *Local) ifVersion(ctx context.Context, name string, want Version, change
 // leaves empty go too.
 func (l *Local) Remove(_ context.Context, name string) error {
 	remove := os.Remove
-	if isTemp(name) {
+	if TempID(name) != "" {
 		remove = os.RemoveAll
 	}
 	if err := unlessMissing(remove(l.Path(name))); err != nil {

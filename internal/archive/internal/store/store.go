@@ -40,6 +40,8 @@ type Entry struct {
 	Written time.Time
 	// Version is set where a listing gives it.
 	Version Version
+	// Abandoned marks a folder from MakeTemp whose process is known to have ended.
+	Abandoned bool
 }
 
 // All is the limit that lists every name.

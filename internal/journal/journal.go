@@ -1,0 +1,104 @@
+// Package journal reads a journal's changes, and applies them to the snapshot that they start from.
+// Which seconds can be replayed, and from what, is for archive.Recording to say.
+package journal
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"sync"
+
+	"kubesnap/internal/archive"
+	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
+)
+
+// Objects visits the objects as they were in a replay's last second. It reads the JSON only of each object's last change.
+func Objects(ctx context.Context, a *archive.Archive, r *archive.Replay, visit func(tablefile.Object) error) error {
+	type identity struct {
+		kind            schema.Kind
+		namespace, name string
+	}
+	type place struct {
+		sequence int64
+		segment  *archive.Manifest
+	}
+	last := map[identity]place{}
+	for _, segment := range r.Segments {
+		err := read(ctx, a, segment, tablefile.Search{}, func(c tablefile.Change) bool {
+			if id := (identity{c.Kind, c.Namespace, c.Name}); r.Since <= c.Time && c.Time <= r.End && c.Sequence >= last[id].sequence {
+				last[id] = place{c.Sequence, segment}
+			}
+			return false
+		}, nil)
+		if err != nil {
+			return err
+		}
+	}
+	isUnchanged := func(o tablefile.Object) bool { return last[identity{o.Kind, o.Namespace, o.Name}].segment == nil }
+	if err := tablefile.ReadSnapshot(ctx, a, r.Base, tablefile.Search{Keep: isUnchanged}, visit); err != nil {
+		return err
+	}
+	for _, segment := range r.Segments {
+		err := read(ctx, a, segment, tablefile.Search{}, func(c tablefile.Change) bool {
+			return c.Type != schema.Deleted && last[identity{c.Kind, c.Namespace, c.Name}] == place{c.Sequence, segment}
+		}, func(c tablefile.Change) error { return visit(c.Object) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Changes visits a segment's changes from one second to another, in no particular order.
+func Changes(ctx context.Context, a *archive.Archive, segment *archive.Manifest, start, end int64, search tablefile.Search, visit func(tablefile.Change) error) error {
+	return read(ctx, a, segment, search, func(c tablefile.Change) bool {
+		return start <= c.Time && c.Time <= end && (search.Keep == nil || search.Keep(c.Object))
+	}, visit)
+}
+
+// changesAtOnce is about how many changes InOrder holds in memory to sort them.
+const changesAtOnce = 100_000
+
+// InOrder visits the changes from one second to another in the order in which they were made.
+// Summarize runs on every core, and keeps what visit needs of the object's JSON.
+func InOrder[T any](ctx context.Context, a *archive.Archive, segments []*archive.Manifest, start, end int64, search tablefile.Search,
+	summarize func(tablefile.Change) T, visit func(tablefile.Change, T),
+) error {
+	type summarized struct {
+		tablefile.Change
+		summary T
+	}
+	search.Parallel = true
+	for _, m := range segments {
+		file, _ := m.File(schema.Changes().Name)
+		step, last := (m.Segment.End-m.Time)/(file.Rows/changesAtOnce+1)+1, min(end, m.Segment.End)
+		for from := max(start, m.Time); from <= last; from += step {
+			var changes []summarized
+			var lock sync.Mutex
+			err := Changes(ctx, a, m, from, min(last, from+step-1), search, func(c tablefile.Change) error {
+				summary := summarize(c)
+				c.JSON = nil
+				lock.Lock()
+				defer lock.Unlock()
+				changes = append(changes, summarized{c, summary})
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+			slices.SortFunc(changes, func(a, b summarized) int { return cmp.Compare(a.Sequence, b.Sequence) })
+			for _, c := range changes {
+				visit(c.Change, c.summary)
+			}
+		}
+	}
+	return nil
+}
+
+func read(ctx context.Context, a *archive.Archive, segment *archive.Manifest, search tablefile.Search, keep func(tablefile.Change) bool, visit func(tablefile.Change) error) error {
+	return a.Journal().ReadTable(ctx, segment, schema.Changes().Name, func(content *os.File) error {
+		return tablefile.ReadChangesFrom(ctx, content, search, keep, visit)
+	})
+}
