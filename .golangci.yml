@@ -34,10 +34,16 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/config/*.go", "**/internal/human/*.go", "**/internal/atomicfile/*.go", "**/internal/hint/*.go", "**/internal/allowlist/*.go", "!$test"]
+          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/atomicfile/*.go", "**/internal/hint/*.go", "**/internal/allowlist/*.go", "!$test"]
           allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }
+        config:
+          list-mode: lax
+          files: ["**/internal/config/*.go", "!$test"]
+          allow: [kubesnap/schema, kubesnap/internal/human]
+          deny:
+            - { pkg: kubesnap/, desc: the config knows only the tables and kinds }
         tablefile:
           list-mode: lax
           files: ["**/internal/tablefile/*.go", "!$test"]

@@ -98,10 +98,10 @@ func TestAKindThatTheStoredSnapshotDidNotKnow(t *testing.T) {
 
 func TestTheManifestRecordsTheRedaction(t *testing.T) {
 	i := newImporter(t)
-	settings := config.Redaction{KeepEnv: []string{"A"}, KeepTerminationMessages: true}
+	settings := config.Redaction{Keep: []string{"spec.a"}, KeepEnv: []string{"A"}, KeepTerminationMessages: true}
 	for strict, want := range map[bool]archive.Redaction{
-		false: {Rules: 1, KeepEnv: []string{"A"}, KeepTerminationMessages: true},
-		true:  {Rules: 1, AllowList: 1},
+		false: {Rules: 2, Keep: []string{"spec.a"}, KeepEnv: []string{"A"}, KeepTerminationMessages: true},
+		true:  {Rules: 2, AllowList: 1},
 	} {
 		settings.Strict = strict
 		if got := i.ok(ImportOptions{Redaction: settings}, i.write("node.json", bareNode)).Manifest.Redaction; !reflect.DeepEqual(got, want) {

@@ -84,7 +84,7 @@ func TestNoCanaryIsStored(t *testing.T) {
 	}
 	u.wantRows("SELECT count(1) FROM history.objects WHERE kind IN ('Secret', 'ConfigMap')", "0", "--all-clusters")
 	u.wantRows("SELECT DISTINCT command FROM pods WHERE workload_name = 'checkout'",
-		"/bin/checkout --db-password=[redacted] --api-token [redacted] --queue=amqp://shop:[redacted]@queue:5672 --workers=4", "--cluster", "shop")
+		"/bin/checkout --db-password=[redacted] --api-token [redacted] --queue=amqp://[redacted]@queue:5672 --workers=4", "--cluster", "shop")
 }
 
 func TestTablesJoinAcrossTheIncident(t *testing.T) {

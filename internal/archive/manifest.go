@@ -42,7 +42,9 @@ type Redaction struct {
 	Rules int `json:"rules"`
 	// AllowList is the version of the list of fields that strict redaction kept.
 	// It is 0 unless redaction was strict.
-	AllowList               int      `json:"allow_list,omitzero"`
+	AllowList int `json:"allow_list,omitzero"`
+	// Keep has the paths whose words were not masked for their shape.
+	Keep                    []string `json:"keep,omitempty"`
 	KeepEnv                 []string `json:"keep_env,omitempty"`
 	KeepTerminationMessages bool     `json:"keep_termination_messages,omitzero"`
 }

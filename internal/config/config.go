@@ -78,6 +78,9 @@ const ClusterPlaceholder = "$CLUSTER"
 type Redaction struct {
 	// Strict stores only an allow-list of fields.
 	Strict bool
+	// Keep holds paths, each as [RESOURCE:]JMESPATH, whose words are not masked for their shape.
+	// Load adds the paths that the user's own columns read.
+	Keep []string
 	// KeepEnv holds names of env variables, or patterns with *.
 	KeepEnv                 []string
 	KeepTerminationMessages bool

@@ -48,7 +48,7 @@ func (c *Config) addInitPath(read []string) error {
 			read = append(read, file)
 		}
 	}
-	// Someone else's folder has no say in the archive or in redaction.
+	// Someone else's folder adds definitions, and changes no setting.
 	c.Declared, c.Shortcuts = append(shared.Declared, c.Declared...), append(shared.Shortcuts, c.Shortcuts...)
 	c.Extend, c.Create = append(shared.Extend, c.Extend...), append(shared.Create, c.Create...)
 	return nil

@@ -42,6 +42,7 @@ func Load(path string) (*Config, error) {
 	if err := config.link(); err != nil {
 		return nil, err
 	}
+	config.keepWhatColumnsRead()
 	return config, nil
 }
 

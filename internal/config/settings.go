@@ -28,6 +28,8 @@ func settingKeys() []field[Config] {
 		section("redaction", "How much of each object is stored.",
 			scalar(Key{"strict", "true or false", "false", "Store only the fields that kubesnap's own answers need."},
 				value.flag, func(c *Config) *bool { return &c.Redaction.Strict }),
+			list(Key{"keep", "list", "", "Paths whose words are stored even if they look random, such as spec.buildID, or widgets:spec.buildID for one resource. The paths that your own columns read are kept without being listed."},
+				value.keepEntry, func(c *Config) *[]string { return &c.Redaction.Keep }),
 			list(Key{"keep_env", "list", "", "Env variables whose values are kept: names, or patterns with *."},
 				value.text, func(c *Config) *[]string { return &c.Redaction.KeepEnv }),
 			scalar(Key{"keep_termination_messages", "true or false", "false", "Keep containers' termination messages, which can hold log lines."},

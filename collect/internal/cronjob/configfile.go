@@ -21,6 +21,7 @@ type podConfig struct {
 
 type redaction struct {
 	Strict                  bool     `yaml:",omitempty"`
+	Keep                    []string `yaml:",omitempty"`
 	KeepEnv                 []string `yaml:"keep_env,omitempty"`
 	KeepTerminationMessages bool     `yaml:"keep_termination_messages,omitempty"`
 }

@@ -25,11 +25,18 @@ func DescribeAgain(stored archive.Redaction, settings config.Redaction) (record 
 		record = archive.Redaction{Rules: record.Rules, AllowList: stored.AllowList}
 	case stored.Rules != 0:
 		record.KeepTerminationMessages = record.KeepTerminationMessages && stored.KeepTerminationMessages
-		if !slices.ContainsFunc(stored.KeepEnv, func(pattern string) bool { return !slices.Contains(record.KeepEnv, pattern) }) {
+		if containsAll(record.KeepEnv, stored.KeepEnv) {
 			record.KeepEnv = stored.KeepEnv
+		}
+		if stored.Rules >= judgesWords && containsAll(record.Keep, stored.Keep) {
+			record.Keep = stored.Keep
 		}
 	}
 	return record, !reflect.DeepEqual(record, stored)
+}
+
+func containsAll(list, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(entry string) bool { return !slices.Contains(list, entry) })
 }
 
 // Stored redacts an object that has been stored, and so declares its type.

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -15,11 +14,11 @@ import (
 // and scripts come in more syntaxes than scrub can know, so those are masked
 // entirely at any sign of a credential.
 func (r *Redactor) redactText(text string, in place, scrub func(string) string) string {
-	if in == inMessage && schedulerMessage().MatchString(text) {
-		return maskURLPasswords(text) // Its names of taints and resources are read back.
+	if in == inMessage && schedulerMessage.MatchString(text) {
+		return maskUserParts(text) // Its names of taints and resources are read back.
 	}
 	if in == inExpression && selectsDevices(text) {
-		return maskURLPasswords(maskPatterns(text))
+		return maskUserParts(maskPatterns(text))
 	}
 	edited, isJSON := r.embeddedJSON(text)
 	if !isJSON {
@@ -42,7 +41,7 @@ func (r *Redactor) redactText(text string, in place, scrub func(string) string) 
 	return edited
 }
 
-var schedulerMessage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+/\d+ nodes are available: .*$`) })
+var schedulerMessage = regexp.MustCompile(`^\d+/\d+ nodes are available: .*$`)
 
 // selectsDevices recognises the CEL of DRA, which scheduling evaluates. There
 // `.token == "a"` compares an attribute that the driver publishes, and sets nothing.
@@ -103,8 +102,6 @@ func wordsIn(text string) iter.Seq2[int, int] {
 	}
 }
 
-// mentionsCredential takes the mask for a sign too, since the first release
-// masked parts of such texts and left the rest.
 func mentionsCredential(text string) bool {
 	for start, end := range wordsIn(text) {
 		word := text[start:end]
@@ -114,7 +111,7 @@ func mentionsCredential(text string) bool {
 			return true
 		}
 	}
-	return strings.Contains(text, Mask) || passesCredential(text)
+	return passesCredential(text)
 }
 
 // quotesCredentialField finds a line of YAML that holds a credential or starts a Secret.

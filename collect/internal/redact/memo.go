@@ -14,6 +14,7 @@ type memo struct {
 	in, out []byte
 	// Two paths may share a slot, so it holds all else that the rewrite depends on.
 	place    place
+	scope    scope
 	depth    int
 	edits    int
 	repaired bool
@@ -36,20 +37,20 @@ func (r *Redactor) container(in place) error {
 	}
 	// The remembered input is a complete value, so a match ends where this one does.
 	m := &r.memos[r.path>>16%memoSlots]
-	if len(m.in) > 0 && m.place == in && m.depth == r.depth && bytes.HasPrefix(r.in[r.pos:], m.in) {
+	if len(m.in) > 0 && m.place == in && m.scope == r.scope && m.depth == r.depth && bytes.HasPrefix(r.in[r.pos:], m.in) {
 		r.pos, m.misses = r.pos+len(m.in), 0
 		r.out = append(r.out, m.out...)
 		r.edits += m.edits
 		r.repaired = r.repaired || m.repaired
 		return nil
 	}
-	pos, start, edits, repaired := r.pos, len(r.out), r.edits, r.repaired
+	pos, start, edits, repaired, lookups := r.pos, len(r.out), r.edits, r.repaired, r.names.lookups
 	r.repaired = false
 	err := r.rewriteContainer(in)
 	// What differs in every object, such as its status, is seldom worth copying.
-	if m.misses++; err == nil && r.pos-pos <= maxMemoBytes && (m.misses < 16 || m.misses%16 == 0) {
+	if m.misses++; err == nil && r.names.lookups == lookups && r.pos-pos <= maxMemoBytes && (m.misses < 16 || m.misses%16 == 0) {
 		m.in, m.out = append(m.in[:0], r.in[pos:r.pos]...), append(m.out[:0], r.out[start:]...)
-		m.place, m.depth, m.edits, m.repaired = in, r.depth, r.edits-edits, r.repaired
+		m.place, m.scope, m.depth, m.edits, m.repaired = in, r.scope, r.depth, r.edits-edits, r.repaired
 	}
 	r.repaired = r.repaired || repaired
 	return err

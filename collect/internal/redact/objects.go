@@ -57,14 +57,17 @@ func (r *Redactor) member(o *object) error {
 	m.value = len(r.out)
 
 	var err error
-	switch first := r.next(); {
-	case first == '[' && string(r.key(m)) == "command":
-		err = r.array(o.in.below(r.key(m), first), &o.afterCommand)
-	case first == '{' || first == '[':
-		r.path = step(o.path, r.key(m))
-		err = r.container(o.in.below(r.key(m), first))
-		r.path = o.path
-	case first == '"':
+	switch first := r.next(); first {
+	case '{', '[':
+		outer, in := r.scope, o.in.below(r.key(m), first)
+		r.path, r.scope = step(o.path, r.key(m)), outer.below(r.key(m))
+		if first == '[' && string(r.key(m)) == "command" {
+			err = r.array(in, &o.afterCommand)
+		} else {
+			err = r.container(in)
+		}
+		r.path, r.scope = o.path, outer
+	case '"':
 		err = r.stringValue(o.in, r.key(m))
 	default:
 		err = r.value(anywhere)

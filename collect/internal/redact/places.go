@@ -6,8 +6,10 @@ type place uint8
 
 const (
 	anywhere place = iota
-	// inNames holds the user's names for things, such as labels, taints and resources.
-	inNames
+	// inLabels holds labels, and what matches them or works alike, such as selectors and taints.
+	inLabels
+	// inAmounts holds quantities, under names of resources that users choose.
+	inAmounts
 	inAnnotations
 	inEnv
 	inEnvVariable
@@ -39,8 +41,8 @@ func (p place) below(key []byte, bracket byte) place {
 		return inEnvVariable
 	case p == inEnv || p == inHeaders:
 		return p.element()
-	case p == inNames && string(key) == "values":
-		return inNames
+	case p == inLabels && string(key) == "values":
+		return inLabels
 	case p == inDevice && (string(key) == "basic" || string(key) == "consumesCounters"):
 		return inDevice
 	case p == inDevice && (string(key) == "attributes" || string(key) == "capacity" || string(key) == "counters"):
@@ -50,9 +52,10 @@ func (p place) below(key []byte, bracket byte) place {
 	}
 	switch string(key) {
 	case "labels", "matchLabels", "nodeLabels", "nodeSelector", "selector",
-		"matchExpressions", "matchLabelExpressions", "tolerations", "taints",
-		"requests", "limits", "capacity", "allocatable", "allocatedResources", "overhead", "hard", "used", "consumedCapacity":
-		return inNames
+		"matchExpressions", "matchLabelExpressions", "tolerations", "taints":
+		return inLabels
+	case "requests", "limits", "capacity", "allocatable", "allocatedResources", "overhead", "hard", "used", "consumedCapacity":
+		return inAmounts
 	}
 	if p == inCredential && !isReferenceKey(key) {
 		return inCredential
@@ -106,6 +109,12 @@ func (p place) ofString(key []byte) place {
 		return inFieldAsJSON
 	}
 	return p
+}
+
+// hasOwnSetting reports whether the string under a key belongs to an env variable or is a
+// termination message. Those are masked whole, unless the config asks for them.
+func (p place) hasOwnSetting(key []byte) bool {
+	return p == inEnv || p == inEnvVariable && (string(key) == "name" || string(key) == "value") || p == inTermination && string(key) == "message"
 }
 
 func hasSuffix(key []byte, suffix string) bool {

@@ -16,15 +16,18 @@ import (
 const Mask = "[redacted]"
 
 // RulesVersion is raised by each release that redacts some object differently.
-// The first release did not record its rules, so its manifests read as 0.
-const RulesVersion = 1
+// A manifest that records no rules reads as 0.
+const RulesVersion = 2
+
+// judgesWords is the first version of the rules that masks words by their shape.
+const judgesWords = 2
 
 // Describe returns what a manifest records of a redaction with these settings.
 func Describe(settings config.Redaction) archive.Redaction {
-	if settings.Strict { // It keeps no env values and no termination messages.
+	if settings.Strict { // The settings that keep more have no effect on it.
 		return archive.Redaction{Rules: RulesVersion, AllowList: allowlist.Version}
 	}
-	return archive.Redaction{Rules: RulesVersion, KeepEnv: settings.KeepEnv, KeepTerminationMessages: settings.KeepTerminationMessages}
+	return archive.Redaction{Rules: RulesVersion, Keep: settings.Keep, KeepEnv: settings.KeepEnv, KeepTerminationMessages: settings.KeepTerminationMessages}
 }
 
 // MaxDepth is how deeply an object may nest. Real ones stay below 50.
@@ -35,14 +38,19 @@ type TypeMeta struct{ APIVersion, Kind string }
 
 // Redactor rewrites objects, for one goroutine.
 type Redactor struct {
-	keep config.Redaction
+	settings config.Redaction
 	// strict is nil unless redaction is strict.
 	strict *allowListFilter
+	scopes map[TypeMeta]scope
+	// lastType is the type of the last object, and so most likely that of the next.
+	lastType TypeMeta
 
 	in      []byte
 	pos     int
 	out     []byte
 	depth   int
+	scope   scope
+	names   *knownNames
 	members []member
 	scratch []byte
 	// path is a hash of the way to the current value, and picks its slot in memos.
@@ -53,11 +61,11 @@ type Redactor struct {
 	repaired bool
 }
 
-// New returns a Redactor that spares what keep names.
-func New(keep config.Redaction) *Redactor {
-	r := &Redactor{keep: keep, memos: new([memoSlots]memo)}
-	if keep.Strict {
-		r.strict = new(allowListFilter)
+// New returns a Redactor with those settings.
+func New(settings config.Redaction) *Redactor {
+	r := &Redactor{settings: settings, scopes: map[TypeMeta]scope{}, names: new(knownNames), memos: new([memoSlots]memo)}
+	if settings.Strict {
+		r.strict, r.settings.Keep = new(allowListFilter), nil
 	}
 	return r
 }
@@ -98,6 +106,10 @@ func (r *Redactor) Object(src []byte, resolveType func(declared TypeMeta) TypeMe
 	}
 	declared := TypeMeta{r.textOf(o, "apiVersion"), r.textOf(o, "kind")}
 	resolved := resolveType(declared)
+	if resolved != r.lastType { // The type may come last in an object, and the rules depend on it.
+		r.lastType = resolved
+		return r.Object(src, resolveType)
+	}
 	if resolved.APIVersion != declared.APIVersion {
 		r.setMember(&o, "apiVersion", appendQuoted(nil, resolved.APIVersion))
 	}
@@ -113,12 +125,15 @@ func (r *Redactor) Object(src []byte, resolveType func(declared TypeMeta) TypeMe
 }
 
 func (r *Redactor) reset(src []byte) {
-	*r = Redactor{keep: r.keep, strict: r.strict, in: src, out: r.out[:0], members: r.members[:0], scratch: r.scratch, memos: r.memos}
+	r.in, r.pos, r.out, r.members = src, 0, r.out[:0], r.members[:0]
+	r.depth, r.path, r.edits, r.repaired = 0, 0, 0, false
+	r.scope, *r.names = r.scopeOf(r.lastType), knownNames{object: src}
 }
 
 // nested returns a Redactor for JSON that was found inside the current object.
+// It judges no words, unless it is given a scope.
 func (r *Redactor) nested(src []byte) *Redactor {
-	return &Redactor{keep: r.keep, in: src, depth: r.depth + 1}
+	return &Redactor{settings: r.settings, in: src, depth: r.depth + 1, scope: everything, names: r.names}
 }
 
 func (r *Redactor) expected(want string) error { return &SyntaxError{r.pos, want} }

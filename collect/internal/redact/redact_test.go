@@ -52,13 +52,13 @@ var texts = []string{
 	"host=db password=‹x› sslmode=require",
 	"Server=db;Password=‹x›;Database=shop",
 	"GET https://api.example/v1?access_token=‹x›&page=2&sig=‹y›",
-	"amqp://shop:‹x›@queue:5672",
-	"redis://:‹x›@cache,redis://me:‹y›@other",
-	"postgres://me:‹p@ss›@db/shop?mail=a@b",
-	"postgres://me:‹a/b›@db/shop",
-	`dial "postgres://me:‹x›@db": refused`,
+	"amqp://‹shop:x›@queue:5672",
+	"redis://‹:x›@cache,redis://‹me:y›@other",
+	"postgres://‹me:p@ss›@db/shop?mail=a@b",
+	"postgres://‹me:a/b›@db/shop",
+	`dial "postgres://‹me:x›@db": refused`,
 	"https://‹ghp_0123456789abcdefghij›@git.example/repo",
-	"me:‹x›@tcp(db:3306)/shop",
+	"‹me:x›@tcp(db:3306)/shop",
 	`curl -H "Authorization: ‹Bearer x›" -H 'X-Api-Key: ‹y›' -u ‹me:z› https://api.example`,
 	"sent Bearer ‹abc› twice",
 	"mysql -uroot -p‹x› -e select",
@@ -72,7 +72,7 @@ var texts = []string{
 	`cut short: {"name":"DB_PASSWORD","value":"‹x›","na`,
 	`invalid EnvVar{Name:"DB_PASSWORD", Value:"‹x›", ValueFrom:nil}`,
 	`{"auths":{"r.example":{"auth":"‹x›"}}}`,
-	"jdbc:oracle:thin:scott/‹x›@db:1521/orcl",
+	"jdbc:oracle:thin:‹scott/x›@db:1521/orcl",
 	`mysql -e "CREATE USER app IDENTIFIED BY '‹x›'"`,
 	`psql -c "ALTER ROLE app PASSWORD '‹x›'"`,
 	"CREATE USER app IDENTIFIED BY ‹x›;",
@@ -95,7 +95,7 @@ var texts = []string{
 	"kubectl get secret db -o name && cat /run/api_token | wc -c",
 	"0/5 nodes are available: 1 node(s) had untolerated taint {key=value: present}",
 	"docker-pullable://registry.example:5000/app@sha256:abc",
-	"http://web:8080/subscribe?mail=a@b.example ssh://git@git.example/repo",
+	"http://web:8080/subscribe?mail=a@b.example ssh://‹git›@git.example/repo",
 	"mysql -p --port=3306",
 	`{ "b": 1, "a": "as it was" }`,
 }
@@ -132,7 +132,7 @@ func TestScriptsAndMessages(t *testing.T) {
 		"echo x | docker login --password-stdin",
 		"aws configure set aws_secret_access_key x",
 		"proxy_set_header X-Api-Key x;",
-		base64.StdEncoding.EncodeToString([]byte("#cloud-config\npassword: x\n")),
+		"‹" + base64.StdEncoding.EncodeToString([]byte("#cloud-config\npassword: xy\n")) + "›",
 	} {
 		input, inPart := split(marked)
 		for shape, want := range map[string]string{`{"message":%}`: inPart, `{"args":["-c",%]}`: Mask, `{"annotations":{"a":%}}`: Mask, `{"spec":{"a":%}}`: Mask} {
@@ -202,8 +202,8 @@ func TestRedactingAgainChangesNothing(t *testing.T) {
 		for range 1 + random.IntN(3) {
 			object = fmt.Sprintf([]string{`{%q:%s}`, `{%q:[%s]}`}[random.IntN(2)], keys[random.IntN(len(keys))], object)
 		}
-		once, _ := (&Redactor{}).Object([]byte(object), asDeclared)
-		if twice, err := (&Redactor{}).Object(once.JSON, asDeclared); err != nil || !bytes.Equal(once.JSON, twice.JSON) {
+		once, _ := withoutMemos().Object([]byte(object), asDeclared)
+		if twice, err := withoutMemos().Object(once.JSON, asDeclared); err != nil || !bytes.Equal(once.JSON, twice.JSON) {
 			t.Fatalf("%v\ninput: %s\n once: %s\ntwice: %s", err, object, once.JSON, twice.JSON)
 		}
 	}
@@ -217,7 +217,7 @@ func TestEarlierObjectsDoNotChangeTheResult(t *testing.T) {
 		for range random.IntN(4) {
 			object = fmt.Sprintf([]string{`{%q:%s}`, `{%q:[%s]}`}[random.IntN(2)], keys[random.IntN(len(keys))], object)
 		}
-		want, _ := (&Redactor{}).Object([]byte(object), asDeclared)
+		want, _ := withoutMemos().Object([]byte(object), asDeclared)
 		if got, err := shared.Object([]byte(object), asDeclared); err != nil || !bytes.Equal(got.JSON, want.JSON) {
 			t.Fatalf("%s, %v; without memos it is %s", got.JSON, err, want.JSON)
 		}
@@ -243,7 +243,7 @@ func TestRewrites(t *testing.T) {
 func TestWhatTheConfigKeepsIsStillScrubbed(t *testing.T) {
 	keep := config.Redaction{KeepEnv: []string{"GOMAXPROCS", "JAVA_*"}, KeepTerminationMessages: true}
 	input, want := split(`{"env":[{"name":"GOMAXPROCS","value":"4"},{"name":"JAVA_OPTS","value":"-Xmx1g -Dpassword=‹x›"},{"name":"B","value":"‹x›"}],` +
-		`"terminated":{"message":"cannot reach db://me:‹x›@db"}}`)
+		`"terminated":{"message":"cannot reach db://‹me:x›@db"}}`)
 	if got := redacted(t, keep, input); got != want {
 		t.Errorf("\n got: %s\nwant: %s", got, want)
 	}
@@ -294,4 +294,10 @@ func FuzzObject(f *testing.F) {
 			t.Fatalf("nothing was redacted, yet the value changed to %s", result.JSON)
 		}
 	})
+}
+
+func withoutMemos() *Redactor {
+	r := New(config.Redaction{})
+	r.memos = nil
+	return r
 }

@@ -15,7 +15,7 @@ func (r *Redactor) applyMemberRules(o *object, m member) (keep bool) {
 	key, value := r.key(m), r.out[m.value:]
 	mask := false
 	switch o.in {
-	case inNames:
+	case inLabels, inAmounts:
 		return true
 	case inManagedFields:
 		return slices.Contains([]string{"manager", "operation", "subresource", "time"}, string(key))
@@ -34,7 +34,7 @@ func (r *Redactor) applyMemberRules(o *object, m member) (keep bool) {
 		// Whether a key is a reference depends on its siblings.
 		mask = value[0] == '"' && string(key) != "key" && !isReferenceKey(key) && !isSwitch(unquoted(value))
 	case inTermination:
-		mask = string(key) == "message" && !r.keep.KeepTerminationMessages
+		mask = string(key) == "message" && !r.settings.KeepTerminationMessages
 	}
 	switch string(key) {
 	case "value":
@@ -90,9 +90,10 @@ func (r *Redactor) hidesValue(o object) bool {
 	case inHeader:
 		return true
 	case inEnvVariable:
-		return len(r.keep.KeepEnv) == 0 || !r.keepsVariable(r.textOf(o, "name"))
+		return len(r.settings.KeepEnv) == 0 || !r.keepsVariable(r.textOf(o, "name"))
 	default:
-		return isCredentialKey([]byte(r.textOf(o, "name"))) && !isSwitch(r.textOf(o, "value"))
+		name := r.textOf(o, "name") // A name that was masked may have been that of a credential.
+		return (isCredentialKey([]byte(name)) || strings.Contains(name, Mask)) && !isSwitch(r.textOf(o, "value"))
 	}
 }
 
@@ -102,7 +103,7 @@ func NeverStored(kind string) bool {
 }
 
 func (r *Redactor) keepsVariable(name string) bool {
-	return slices.ContainsFunc(r.keep.KeepEnv, func(pattern string) bool {
+	return slices.ContainsFunc(r.settings.KeepEnv, func(pattern string) bool {
 		matched, _ := path.Match(pattern, name)
 		return matched
 	})
@@ -110,7 +111,10 @@ func (r *Redactor) keepsVariable(name string) bool {
 
 // maskAssignment takes NAME=value, as some resources list their variables.
 func (r *Redactor) maskAssignment(text string) string {
-	if name, value, _ := strings.Cut(text, "="); value != "" && !r.keepsVariable(name) {
+	switch name, value, _ := strings.Cut(text, "="); {
+	case value == "":
+		return r.maskUnknownWords(new(scrubber).text(text), false)
+	case !r.keepsVariable(name):
 		return name + "=" + Mask
 	}
 	return new(scrubber).text(text)

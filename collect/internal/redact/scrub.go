@@ -47,7 +47,7 @@ func (s *scrubber) takesCredential(flag string) bool {
 }
 
 func (s *scrubber) text(text string) string {
-	text = maskURLPasswords(maskPatterns(text))
+	text = maskUserParts(maskPatterns(text))
 	var out strings.Builder
 	copied := 0
 	for at := 0; at < len(text); {

@@ -74,14 +74,42 @@ func (r *Redactor) stringValue(in place, key []byte) error {
 	start := len(r.out)
 	traits, err := r.copyString()
 	// An env value is masked in any case, unless the config keeps some.
-	if err != nil || in == inEnvVariable && string(key) == "value" && len(r.keep.KeepEnv) == 0 {
+	if err != nil || in == inEnvVariable && string(key) == "value" && len(r.settings.KeepEnv) == 0 {
 		return err
 	}
-	if raw := r.out[start+1 : len(r.out)-1]; traits&mayHideCredential != 0 && !isImageDigest(raw) || in != inNames && mayHoldToken(raw, traits) {
-		text := unquote(r.out[start:])
-		r.replaceString(start, text, r.redactText(text, in.ofString(key), new(scrubber).text))
+	raw := r.out[start+1 : len(r.out)-1]
+	mayMatchRules := traits&mayHideCredential != 0 && !isImageDigest(raw) || in != inLabels && mayHoldToken(raw, traits)
+	isFreeText := !r.scope.keepsAsItIs(key) && !in.hasOwnSetting(key)
+	if !mayMatchRules && !isFreeText {
+		return nil
 	}
+	text, in := unquote(r.out[start:]), in.ofString(key)
+	edited := text
+	if string(key) == "image" || string(key) == "imageID" {
+		edited = maskImageUser(edited)
+	}
+	if mayMatchRules {
+		edited = r.redactText(edited, in, new(scrubber).text)
+	}
+	if isFreeText {
+		edited = r.redactFreeText(edited, in, key)
+	}
+	r.replaceString(start, text, edited)
 	return nil
+}
+
+// redactFreeText treats an annotation that holds a field of a pod or a node as that field would be treated.
+func (r *Redactor) redactFreeText(text string, in place, key []byte) string {
+	if in == inFieldAsJSON && json.Valid([]byte(text)) {
+		inner := r.nested([]byte(text))
+		inner.scope = scope{kept: r.scope.kept.member(key), typed: true}
+		if err := inner.value(anywhere); err == nil && inner.edits > 0 {
+			return string(inner.out)
+		} else if err == nil {
+			return text
+		}
+	}
+	return r.redactWords(text, in, key)
 }
 
 // isImageDigest spares a search of NAME@sha256:HASH, which every container's status has.
@@ -118,7 +146,7 @@ func unquote(quoted []byte) string {
 
 // appendQuoted escapes only what JSON requires.
 func appendQuoted(out []byte, text string) []byte {
-	const digits = "0123456789abcdef"
+	const hexDigits = "0123456789abcdef"
 	out = append(out, '"')
 	for i := range len(text) {
 		switch b := text[i]; {
@@ -133,7 +161,7 @@ func appendQuoted(out []byte, text string) []byte {
 		case b == '\r':
 			out = append(out, '\\', 'r')
 		default:
-			out = append(out, '\\', 'u', '0', '0', digits[b>>4], digits[b&15])
+			out = append(out, '\\', 'u', '0', '0', hexDigits[b>>4], hexDigits[b&15])
 		}
 	}
 	return append(out, '"')

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // minTokenLength tells a token from a word or a user's name.
@@ -18,10 +17,9 @@ var tokenPrefixes = strings.Fields(`eyJ AKIA ASIA AIza ya29. GOCSPX- ghp_ gho_ g
 
 // isToken wants a capital or an underscore, which no name of an object can have.
 func isToken(word string) bool {
-	const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	return len(word) >= minTokenLength && slices.ContainsFunc(tokenPrefixes, func(prefix string) bool {
 		return word[0] == prefix[0] && strings.HasPrefix(word, prefix) &&
-			strings.ContainsAny(word, capitals+"_") && strings.ContainsAny(word[len(prefix):], capitals+"0123456789")
+			strings.ContainsAny(word, capitals+"_") && strings.ContainsAny(word[len(prefix):], capitals+digits)
 	})
 }
 
@@ -36,18 +34,17 @@ func tokenEnd(text string, end int) int {
 // pattern finds a credential by what surrounds it: its first and second groups stay.
 type pattern struct {
 	// Only text that has one of the hints is searched.
-	hints []string
-	// Most runs are queries, and never compile it.
-	regexp func() *regexp.Regexp
+	hints  []string
+	regexp *regexp.Regexp
 }
 
 func newPattern(expression string, hints ...string) pattern {
-	return pattern{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })}
+	return pattern{hints, regexp.MustCompile(expression)}
 }
 
 var patterns = []pattern{
 	newPattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|$)`, "PRIVATE KEY"),
-	newPattern(`(jdbc:oracle:\w+:[^/@\s]+/)[^@\s]+(@)`, "jdbc:oracle:"),
+	newPattern(`(jdbc:oracle:\w+:)[^@\s]+(@)`, "jdbc:oracle:"),
 	newPattern(`(?i)((?:identified(?: with \S+)? by|\bpassword) \\?['"])[^'"]+?(\\?['"])`, "IDENTIFIED ", "identified ", "PASSWORD '", "password '"),
 	newPattern(`(IDENTIFIED BY )[^\s'"\\;]+`, "IDENTIFIED BY "),
 	// The path of a chat's webhook is all that it takes to post there.
@@ -62,7 +59,7 @@ func maskPatterns(text string) string {
 	}
 	for _, p := range patterns {
 		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
-			text = p.regexp().ReplaceAllString(text, "${1}"+Mask+"${2}")
+			text = p.regexp.ReplaceAllString(text, "${1}"+Mask+"${2}")
 		}
 	}
 	return text

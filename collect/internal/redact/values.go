@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"fmt"
+	"strings"
 )
 
 // next skips whitespace and returns the byte after it, or 0 at the end.
@@ -117,13 +118,17 @@ func (r *Redactor) element(in place, line *scrubber) error {
 		return err
 	}
 	switch text := unquote(r.out[start:]); {
-	case in == inNames && traits&mayHideCredential == 0:
+	case in == inLabels && traits&mayHideCredential == 0 && !strings.Contains(text, ":"):
 	case in == inCredential || in == inSecretData || awaited && !startsWithFlag(text) && !isSwitch(text):
 		r.maskFrom(start, quotedMask)
 	case in == inEnv:
 		r.replaceString(start, text, r.redactText(text, in, r.maskAssignment))
 	default:
-		r.replaceString(start, text, r.redactText(text, in, line.argument))
+		edited := r.redactText(text, in, line.argument)
+		if !r.scope.keepsAsItIs(nil) {
+			edited = r.redactWords(edited, in, nil)
+		}
+		r.replaceString(start, text, edited)
 		line.awaitsValue = line.awaitsValue || in == inCommand && namesNextWord(text)
 	}
 	return nil
