@@ -43,13 +43,13 @@ redaction: {keep: [spec.listed]}
 extend:
   - {table: containers, columns: [{name: first_arg, path: "args[0]"}]}
 create:
-  - {table: builds, resource: builds, columns: [{name: id, path: spec.id}]}`)
+  - {table: builds, resource: builds.a.io, columns: [{name: id, path: spec.id}]}`)
 	u.ok("import", u.write("dump.json", `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "a"},
 		"spec": {"containers": [{"name": "c", "command": ["b2mc3nd4pf5q"], "args": ["c2mc3nd4pf5q"]}]}}
 		{"apiVersion": "a.io/v1", "kind": "Build", "metadata": {"name": "b"}, "spec": {"id": "d2mc3nd4pf5q", "listed": "f2mc3nd4pf5q", "other": "g2mc3nd4pf5q"}}`))
 	const query = "SELECT first_arg, command, id, object->>'$.spec.listed', object->>'$.spec.other' FROM containers, pods, builds, objects WHERE kind = 'Build'"
 	u.wantRows(query, "c2mc3nd4pf5q,[redacted] c2mc3nd4pf5q,d2mc3nd4pf5q,f2mc3nd4pf5q,[redacted]")
-	wantContains(t, u.ok("cronjob", "--image", "kubesnap:1", "--cluster", "c", "--archive", "s3://bucket/prefix").stdout, "Pod:spec.containers.args", "builds:spec.id", "spec.listed")
+	wantContains(t, u.ok("cronjob", "--image", "kubesnap:1", "--cluster", "c", "--archive", "s3://bucket/prefix").stdout, "Pod:spec.containers.args", "builds.a.io:spec.id", "spec.listed")
 
 	u.ok("rebuild", "--redact")
 	u.wantRows("SELECT id FROM builds", "d2mc3nd4pf5q")

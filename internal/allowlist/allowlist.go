@@ -6,7 +6,7 @@ import (
 	_ "embed"
 	"sync"
 
-	"sigs.k8s.io/yaml"
+	"gopkg.in/yaml.v3"
 )
 
 // Version is recorded in manifests. Raise it whenever fields.yaml changes in a
@@ -33,8 +33,8 @@ func (f Fields) Member(key, objectType string) (fields Fields, kept bool) {
 }
 
 var list = sync.OnceValue(func() (sections struct {
-	Kinds      map[string]Fields `json:"kinds"`
-	OtherKinds Fields            `json:"otherKinds"`
+	Kinds      map[string]Fields `yaml:"kinds"`
+	OtherKinds Fields            `yaml:"otherKinds"`
 }) {
 	if err := yaml.Unmarshal(fieldsYAML, &sections); err != nil {
 		panic("fields.yaml: " + err.Error())

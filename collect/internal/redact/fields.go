@@ -47,7 +47,7 @@ func (s scope) keepsAsItIs(key []byte) bool {
 	if key == nil {
 		return s.kept.isWhole()
 	}
-	return s.kept.member(key).isWhole() || s.typed && holdsReference(key) || slices.Contains(alwaysTyped, string(key))
+	return s.typed && holdsReference(key) || s.kept.member(key).isWhole() || slices.Contains(alwaysTyped, string(key))
 }
 
 // holdsReference knows the keys under which Kubernetes puts names and ids.

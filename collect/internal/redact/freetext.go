@@ -94,7 +94,7 @@ func hasHarmlessShape(word string) bool {
 		mixedRunsAllowed = 1
 	}
 	for _, run := range runsOf(word) {
-		if strings.ContainsAny(run, digits) && strings.Trim(run, digits) != "" || len(run) < 8 && !isOneCase(run[1:]) {
+		if strings.ContainsAny(run, digits) && strings.Trim(run, digits) != "" || len(run) < shortestJudged && !isOneCase(run[1:]) {
 			mixedRunsAllowed--
 		}
 		if mixedRunsAllowed < 0 || !isHarmlessRun(run) {

@@ -7,10 +7,17 @@ import (
 
 // This file judges runs of letters and digits, such as the three in "kube-dns-v20".
 
+const (
+	// shortRun is as long as k8s, ext4 and sha256 are.
+	shortRun = 6
+	// shortestJudged is the least number of letters of which one can tell that they are random.
+	shortestJudged = 8
+	longestNumber  = 19
+)
+
 // isHarmlessRun reports whether a run looks like something that people write: a word,
 // a word with a small number, a number or an amount. A generated credential does not.
 func isHarmlessRun(run string) bool {
-	const shortRun, longestNumber = 6, 19
 	first := strings.IndexAny(run, digits)
 	if first < 0 {
 		return readsAsWords(run)
@@ -34,6 +41,26 @@ func isHarmlessRun(run string) bool {
 // termWithDigits finds the terms that names such as s3Bucket and sha256sum are made with.
 var termWithDigits = regexp.MustCompile(`(?i)sha(?:1|256|384|512)|md5|base64|x509|ipv[46]|oauth2|http2|utf8(?:mb4)?|route53|ec2|s3|k[38]s|log4j2?|e2e|i18n|g1gc|` +
 	`v\d(?:(?:alpha|beta)\d)?|(?:int|float|amd|arm)(?:32|64)`)
+
+// isPlainText passes, at little cost, the many texts that have only words and short numbers.
+func isPlainText(text []byte) bool {
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		numerals, innerCapitals := 0, 0
+		for end = start; end < len(text) && isAlphanumeric(text[end]); end++ {
+			if isDigit(text[end]) {
+				numerals++
+			} else if end > start && isCapital(text[end]) {
+				innerCapitals++
+			}
+		}
+		run := text[start:end]
+		isWord := numerals == 0 && (len(run) < shortestJudged && innerCapitals == 0 || len(run) >= shortestJudged && readsAsWords(string(run)))
+		if !isWord && (numerals < len(run) || len(run) > shortRun) {
+			return false
+		}
+	}
+	return true
+}
 
 const (
 	digits    = "0123456789"
@@ -63,7 +90,7 @@ var surprise = [26]string{
 // readsAsWords tells words, joined or in camelCase, from random letters. Each pair of letters in a word
 // costs about 3.5 bits, and each random pair about 6.5. Short runs get the benefit of the doubt.
 func readsAsWords(run string) bool {
-	const shortestJudged, neutral = 8, 5
+	const neutral = 5
 	if len(run) < shortestJudged {
 		return true
 	}

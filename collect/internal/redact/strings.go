@@ -79,7 +79,7 @@ func (r *Redactor) stringValue(in place, key []byte) error {
 	}
 	raw := r.out[start+1 : len(r.out)-1]
 	mayMatchRules := traits&mayHideCredential != 0 && !isImageDigest(raw) || in != inLabels && mayHoldToken(raw, traits)
-	isFreeText := !r.scope.keepsAsItIs(key) && !in.hasOwnSetting(key)
+	isFreeText := !r.scope.keepsAsItIs(key) && !in.hasOwnSetting(key) && !isPlainText(raw)
 	if !mayMatchRules && !isFreeText {
 		return nil
 	}

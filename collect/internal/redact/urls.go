@@ -24,13 +24,16 @@ func maskUserParts(text string) string {
 		if strings.Contains(piece, "@tcp(") || strings.Contains(piece, "@unix(") {
 			piece = mysqlDSN.ReplaceAllString(piece, Mask+"${1}")
 		}
-		pieces[i] = userBeforeHost.ReplaceAllStringFunc(piece, func(match string) string {
-			parts := userBeforeHost.FindStringSubmatch(match)
-			if isDigest(parts[2]) || i > 0 && parts[1] == "" || strings.Contains(match, "jdbc:oracle:") {
-				return match
-			}
-			return parts[1] + Mask + parts[2]
-		})
+		if strings.Contains(strings.TrimPrefix(piece, Mask+"@"), "@") {
+			piece = userBeforeHost.ReplaceAllStringFunc(piece, func(match string) string {
+				parts := userBeforeHost.FindStringSubmatch(match)
+				if isDigest(parts[2]) || i > 0 && parts[1] == "" || strings.Contains(match, "jdbc:oracle:") {
+					return match
+				}
+				return parts[1] + Mask + parts[2]
+			})
+		}
+		pieces[i] = piece
 	}
 	return strings.Join(pieces, "://")
 }

@@ -117,6 +117,9 @@ func (r *Redactor) element(in place, line *scrubber) error {
 	if err != nil || !isMaskable(r.out[start:]) {
 		return err
 	}
+	if !awaited && in == anywhere && r.scope.keepsAsItIs(nil) && isImageDigest(r.out[start+1:len(r.out)-1]) {
+		return nil
+	}
 	switch text := unquote(r.out[start:]); {
 	case in == inLabels && traits&mayHideCredential == 0 && !strings.Contains(text, ":"):
 	case in == inCredential || in == inSecretData || awaited && !startsWithFlag(text) && !isSwitch(text):
@@ -125,7 +128,7 @@ func (r *Redactor) element(in place, line *scrubber) error {
 		r.replaceString(start, text, r.redactText(text, in, r.maskAssignment))
 	default:
 		edited := r.redactText(text, in, line.argument)
-		if !r.scope.keepsAsItIs(nil) {
+		if !r.scope.keepsAsItIs(nil) && !isPlainText(r.out[start:]) {
 			edited = r.redactWords(edited, in, nil)
 		}
 		r.replaceString(start, text, edited)

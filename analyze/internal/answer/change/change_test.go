@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"k8s.io/utils/ptr"
+
+	"kubesnap/internal/archive"
 )
 
 func TestFields(t *testing.T) {
@@ -24,5 +26,13 @@ func TestFields(t *testing.T) {
 		if got := fmt.Sprint(fields); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
+	}
+}
+
+func TestNewRulesOfRedactionAreNoChange(t *testing.T) {
+	before, after := `{"a":"amqp://shop:[redacted]@queue","b":"--id=b2mc3nd4pf5q -v=1"}`, `{"a":"amqp://[redacted]@queue","b":"--id=[redacted] -v=2"}`
+	fields := Comparable(Fields("spec", []byte(before), []byte(after)), archive.Redaction{Rules: 1}, archive.Redaction{Rules: 2})
+	if len(fields) != 1 || fields[0].Path != "spec.b" {
+		t.Errorf("changed: %+v, want only spec.b", fields)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,11 +43,22 @@ func Fields(root string, before, after []byte) []Field {
 	return fields
 }
 
-// Comparable drops the fields that one of two snapshots lacks only because it was redacted more strictly.
+// Comparable drops the fields that may differ only because one of two snapshots was redacted more strictly.
 func Comparable(fields []Field, before, after archive.Redaction) []Field {
+	masksDiffer := before.Rules != after.Rules || !slices.Equal(before.Keep, after.Keep)
 	return slices.DeleteFunc(fields, func(f Field) bool {
+		if masksDiffer && f.Before != nil && f.After != nil && (mayHide(*f.Before, *f.After) || mayHide(*f.After, *f.Before)) {
+			return true
+		}
 		return before.AllowList != after.AllowList && (f.Before == nil && before.AllowList > 0 || f.After == nil && after.AllowList > 0)
 	})
+}
+
+// mayHide reports whether a value with masks in it could have been the other.
+func mayHide(masked, other string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(masked), regexp.QuoteMeta("[redacted]"), ".*")
+	matches, _ := regexp.MatchString("(?s)^"+pattern+"$", other)
+	return matches
 }
 
 func decode(text []byte) any {
