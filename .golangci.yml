@@ -34,7 +34,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/atomicfile/*.go", "**/internal/hint/*.go", "**/internal/allowlist/*.go", "!$test"]
+          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/atomicfile/*.go", "**/internal/hint/*.go", "**/internal/value/*.go", "**/internal/sqltext/*.go", "**/internal/jsonfield/*.go", "**/internal/allowlist/*.go", "!$test"]
           allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }
@@ -67,72 +67,49 @@ linters:
           files: ["**/analyze/**", "!$test"]
           deny:
             - { pkg: kubesnap/collect, desc: collect and analyze meet only in cmd }
-        helpers:
+            - { pkg: github.com/urfave/cli, desc: only cmd knows flags }
+        simulate:
           list-mode: lax
-          files: ["**/analyze/internal/duck/**", "**/analyze/internal/sqltext/**", "**/analyze/internal/jsonfield/**", "**/analyze/internal/value/**", "!$test"]
-          allow: [kubesnap/analyze/internal/duck, kubesnap/analyze/internal/sqltext, kubesnap/analyze/internal/jsonfield, kubesnap/analyze/internal/value]
+          files: ["**/internal/simulate/**", "!$test"]
+          allow: [kubesnap/schema, kubesnap/internal/simulate, kubesnap/internal/human, kubesnap/internal/hint, kubesnap/internal/jsonfield]
           deny:
-            - { pkg: kubesnap/analyze, desc: a helper uses no layer }
+            - { pkg: kubesnap/, desc: a simulation does no I/O }
         snapshot:
           list-mode: lax
-          files: ["**/analyze/internal/snapshot/**", "!$test"]
+          files: ["**/analyze/snapshot/**", "**/analyze/internal/duck/**", "!$test"]
           deny:
-            - { pkg: kubesnap/analyze/internal/derive, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/engine, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/simulate, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
+            - { pkg: kubesnap/analyze, desc: this is the first layer of analyze }
         derive:
           list-mode: lax
           files: ["**/analyze/internal/derive/**", "!$test"]
+          allow: [kubesnap/analyze/snapshot, kubesnap/analyze/internal/derive]
           deny:
-            - { pkg: kubesnap/analyze/internal/engine, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/simulate, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
+            - { pkg: kubesnap/analyze, desc: it is a later layer }
         engine:
           list-mode: lax
-          files: ["**/analyze/internal/engine/**", "!$test"]
+          files: ["**/analyze/internal/engine/*.go", "!$test"]
+          allow: [kubesnap/analyze/snapshot, kubesnap/analyze/internal/derive, kubesnap/analyze/internal/duck]
           deny:
-            - { pkg: kubesnap/analyze/internal/simulate, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
-        simulate:
+            - { pkg: kubesnap/analyze, desc: it is a later layer }
+            - { pkg: kubesnap/internal/simulate, desc: the engine only runs SQL }
+        session:
           list-mode: lax
-          files: ["**/analyze/internal/simulate/**", "!$test"]
+          files: ["**/analyze/*.go", "!$test"]
+          allow: [kubesnap/analyze/snapshot, kubesnap/analyze/price, kubesnap/analyze/internal/engine, kubesnap/analyze/internal/derive]
           deny:
-            - { pkg: kubesnap/analyze/internal/snapshot, desc: a simulation does no I/O }
-            - { pkg: kubesnap/analyze/internal/derive, desc: a simulation does no I/O }
-            - { pkg: kubesnap/analyze/internal/engine, desc: a simulation does no I/O }
-            - { pkg: kubesnap/analyze/internal/duck, desc: a simulation does no I/O }
-            - { pkg: kubesnap/analyze/internal/answer, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
+            - { pkg: kubesnap/analyze/, desc: a session knows no question }
+            - { pkg: kubesnap/internal/simulate, desc: a session knows no question }
+        presenters:
+          list-mode: lax
+          files: ["**/cmd/kubesnap/internal/**", "!$test"]
+          deny:
+            - { pkg: kubesnap/collect, desc: a presenter shows results }
         serve:
           list-mode: lax
-          files: ["**/analyze/internal/serve/**", "**/analyze/internal/kubectl/**", "!$test"]
+          files: ["**/cmd/kubesnap/internal/serve/**", "**/analyze/kubectl/**", "!$test"]
+          allow: [kubesnap/analyze/snapshot, kubesnap/analyze/kubectl]
           deny:
-            - { pkg: kubesnap/analyze/internal/engine, desc: no request may reach SQL }
-            - { pkg: kubesnap/analyze/internal/duck, desc: no request may reach SQL }
-        answer:
-          list-mode: lax
-          files: ["**/analyze/internal/answer/**", "!$test"]
-          deny:
-            - { pkg: kubesnap/analyze/internal/present, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/shell, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/views, desc: it is a later layer }
-            - { pkg: kubesnap/analyze/internal/serve, desc: it is a later layer }
+            - { pkg: kubesnap/analyze, desc: no request may reach SQL }
   exclusions:
     presets: [std-error-handling]
 

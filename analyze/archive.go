@@ -3,6 +3,8 @@ package analyze
 import (
 	"cmp"
 	"context"
+	"math"
+	"time"
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
@@ -25,4 +27,20 @@ func OpenArchive(ctx context.Context, location string, settings *Config) (*Archi
 	return archive.Open(ctx, location, archive.Options{
 		FileMode: settings.FileMode, DirMode: settings.DirMode, CacheBytes: settings.CacheBytes, S3: archive.S3Options(settings.S3),
 	})
+}
+
+// Time is a time in a Selection. The zero value is one that was not given.
+type Time = archive.Moment
+
+// At returns the Time of an instant.
+func At(instant time.Time) Time { return archive.At(instant.Unix()) }
+
+// ParseTime reads a time as the command line takes it: 2026-03-03, '2026-03-03 02:00', 7d, latest or first.
+func ParseTime(text string) (Time, error) { return archive.ParseMoment(text, time.Now()) }
+
+// ParseAge reads an age such as 26h or 7d.
+func ParseAge(text string) (time.Duration, error) {
+	const longest = math.MaxInt64 / int64(time.Second)
+	seconds, err := archive.ParseAge(text)
+	return time.Duration(min(seconds, longest)) * time.Second, err
 }

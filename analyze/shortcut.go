@@ -2,7 +2,6 @@ package analyze
 
 import (
 	"slices"
-	"strings"
 
 	"kubesnap/internal/config"
 	"kubesnap/sql"
@@ -28,19 +27,7 @@ func Shortcuts(settings *config.Config) []Shortcut {
 	return shortcuts
 }
 
-// ListShortcuts writes each shortcut's name and purpose. Formats for programs also get its SQL.
-func ListShortcuts(shortcuts []Shortcut, out Output) error {
-	header := schemaHeader(out, "shortcut", "source", "description", "args")
-	if out.ForPeople() {
-		header = header[:3]
-	}
-	var rows [][]any
-	for _, shortcut := range shortcuts {
-		source := "config"
-		if shortcut.BuiltIn {
-			source = "built-in"
-		}
-		rows = append(rows, []any{shortcut.Name, source, strings.TrimSpace(shortcut.Comment), shortcut.Args}[:len(header)])
-	}
-	return out.Rows(header, rows)
+// Script returns how to run the shortcut's SQL. A built-in one expects the built-in tables, and one cluster at a time.
+func (s Shortcut) Script(text string) Script {
+	return Script{Text: text, BuiltIn: s.BuiltIn, EachCluster: s.BuiltIn}
 }

@@ -5,7 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/capacity"
+	"kubesnap/analyze/measure"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -34,9 +36,15 @@ Examples:
 			if c.NArg() > 0 {
 				return human.Usagef("capacity takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
 			}
-			return answer(c, func(session *analyze.Session, out analyze.Output) error {
-				return session.Capacity(c.Context, analyze.CapacityOptions{By: c.String("by"), Resource: c.String("resource"), ShowSQL: c.Bool("show-sql")}, out)
-			})
+			flags := &flagReader{Context: c}
+			options := capacity.Options{By: parsed(flags, "by", measure.ParseGrouping), Resource: measure.ParseResource(c.String("resource"))}
+			if flags.err != nil {
+				return flags.err
+			}
+			if c.Bool("show-sql") {
+				return answer(c, options, capacity.SQL, present.SQL)
+			}
+			return answer(c, options, capacity.Compute, present.Capacity)
 		},
 	}
 }

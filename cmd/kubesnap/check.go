@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/check"
+	"kubesnap/cmd/kubesnap/internal/gauges"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -44,16 +48,43 @@ func runCheck(c *cli.Context) error {
 			return human.Usagef("--%s is empty\nGive it a value, or leave it out.", name)
 		}
 	}
+	options, err := readCheckOptions(c)
+	if err != nil {
+		return err
+	}
 	passes := false
-	err := answer(c, func(session *analyze.Session, out analyze.Output) (err error) {
-		passes, err = session.Check(c.Context, analyze.CheckOptions{
-			By: c.String("by"), MaxRequested: c.String("max-requested"), MaxPending: c.String("max-pending"), MinDaysLeft: c.String("min-days-left"),
-			Survive: c.StringSlice("survive"), MaxAge: c.String("max-age"), MetricsFile: c.String("metrics-file"), Quiet: c.Bool("quiet"),
-		}, out)
+	err = answer(c, options, check.Compute, func(out output.Output, result *check.Result) (err error) {
+		passes = result.Passes()
+		if !passes || !c.Bool("quiet") {
+			err = present.Check(out, result)
+		}
+		if c.IsSet("metrics-file") {
+			err = cmp.Or(gauges.Write(c.String("metrics-file"), result.Clusters, result.Time), err)
+		}
 		return err
 	})
 	if err == nil && !passes {
 		return &exitError{code: exitDoesNotFit}
 	}
 	return err
+}
+
+// readCheckOptions takes a limit that no flag gives from the config.
+func readCheckOptions(c *cli.Context) (check.Options, error) {
+	settings, err := loadConfig(c)
+	if err != nil {
+		return check.Options{}, err
+	}
+	checks := settings.Checks
+	for name, setting := range map[string]*string{
+		"by": &checks.By, "max-requested": &checks.MaxRequested, "max-pending": &checks.MaxPending, "min-days-left": &checks.MinDaysLeft, "max-age": &checks.MaxAge,
+	} {
+		*setting = cmp.Or(c.String(name), *setting)
+	}
+	if c.IsSet("survive") {
+		checks.Survive = c.StringSlice("survive")
+	}
+	options, err := check.ParseOptions(checks)
+	options.Forecast = c.IsSet("metrics-file")
+	return options, err
 }

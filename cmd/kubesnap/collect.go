@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/collect"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
@@ -145,5 +145,5 @@ func (r collectRun) prune(cluster string) error {
 	if !r.c.Bool("prune") {
 		return nil
 	}
-	return prune(archiveCommand{Context: r.c, archive: r.archive, settings: r.options.Config, cluster: cluster, out: analyze.Output{Writer: io.Discard}})
+	return prune(archiveCommand{Context: r.c, archive: r.archive, settings: r.options.Config, cluster: cluster, out: output.Output{Writer: io.Discard}})
 }

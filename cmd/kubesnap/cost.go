@@ -5,7 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/cost"
+	"kubesnap/analyze/measure"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -47,7 +49,10 @@ func runCost(c *cli.Context) error {
 	case c.IsSet("at") && (period || c.IsSet("month")):
 		return human.Usagef("--at gives one snapshot's run rate, and cannot be combined with a period")
 	}
-	return answer(c, func(session *analyze.Session, out analyze.Output) error {
-		return session.Cost(c.Context, analyze.CostOptions{By: c.String("by"), Month: c.String("month"), ShareIdle: c.Bool("share-idle")}, out)
-	})
+	flags := &flagReader{Context: c}
+	options := cost.Options{By: parsed(flags, "by", measure.ParseGrouping), Month: parsed(flags, "month", cost.ParseMonth), ShareIdle: c.Bool("share-idle")}
+	if flags.err != nil {
+		return flags.err
+	}
+	return answer(c, options, cost.Compute, present.Cost)
 }

@@ -56,20 +56,23 @@ func TestATableThatASnapshotPredatesIsDerived(t *testing.T) {
 	}
 }
 
-func TestAColumnThatASnapshotPredatesIsNamedOnce(t *testing.T) {
+func TestAColumnThatASnapshotPredatesIsDerived(t *testing.T) {
 	t.Parallel()
-	u := newIncidentUser(t)
-	u.rewriteManifests(func(m *archive.Manifest) {
+	current, old := newIncidentUser(t), newIncidentUser(t)
+	old.rewriteManifests(func(m *archive.Manifest) {
 		for i, file := range m.Files {
-			m.Files[i].Columns = slices.DeleteFunc(file.Columns, func(name string) bool { return name == "is_spot" })
+			m.Files[i].Columns = slices.DeleteFunc(file.Columns, func(name string) bool { return name == "is_spot" || name == "cpu_eff" })
 		}
 	})
-	for _, command := range [][]string{{"query", "SELECT sum(is_spot) FROM history.nodes"}, {"trend", "--by", "spot"}, {"capacity", "--by", "spot"}} {
-		if said := u.ok(command...).stderr; strings.Count(said, "kubesnap rebuild") != 1 || !strings.Contains(said, "nodes.is_spot") {
-			t.Errorf("%s said:\n%s", command[0], said)
+	old.wantRows("SELECT count(name) > 0 FROM nodes", "true")
+	old.wantComputedFiles(0)
+	for _, command := range [][]string{
+		{"query", "SELECT sum(is_spot) FROM history.nodes"}, {"query", "SELECT sum(cpu_free) FROM node_capacity"}, {"trend", "--by", "spot"}, {"capacity", "--by", "spot"},
+	} {
+		if want, got := current.ok(command...), old.ok(command...); got.stdout != want.stdout || got.stderr != want.stderr {
+			t.Errorf("%s gave\n%s%s\nand not\n%s%s", command, got.stderr, got.stdout, want.stderr, want.stdout)
 		}
 	}
-	wantSilentOn(t, u.ok("query", "SELECT name, 'is_spot' FROM history.nodes").stderr, "rebuild")
 }
 
 func TestTheRollupFollowsItsSnapshots(t *testing.T) {
@@ -81,10 +84,4 @@ func TestTheRollupFollowsItsSnapshots(t *testing.T) {
 	u.wantFigures("trend --resource cpu", "group demand", "p,8 | q,5 | (pending),4")
 	u.configure("extend:\n  - table: nodes\n    columns:\n      - {name: pool, path: kind}\n")
 	u.wantFigures("trend --resource cpu", "group demand", "Node,13 | (pending),4")
-}
-
-func TestEveryHintHasAWording(t *testing.T) {
-	if at := slices.Index(hints[1:], ""); at >= 0 {
-		t.Errorf("hint %d has none", at+1)
-	}
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/diff"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 )
@@ -51,7 +52,9 @@ func runDiff(c *cli.Context) error {
 			return err
 		}
 	}
-	return answer(c, func(session *analyze.Session, out analyze.Output) error {
-		return session.Diff(c.Context, analyze.DiffOptions{ShowSQL: c.Bool("show-sql")}, out)
-	})
+	var options diff.Options
+	if c.Bool("show-sql") {
+		return answer(c, options, diff.SQL, present.SQL)
+	}
+	return answer(c, options, diff.Compute, present.Diff)
 }

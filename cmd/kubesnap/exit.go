@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
 )
 
@@ -36,7 +37,7 @@ func reportFailure(ctx context.Context, app *cli.App, err error) int {
 	if err == nil {
 		return exitOK
 	}
-	code, message := exitFailed, explain(err)
+	code, message := exitFailed, words.Explain(err)
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		code = exit.code
 	} else if human.IsUsage(err) {

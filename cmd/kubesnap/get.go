@@ -1,13 +1,19 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"slices"
-	"syscall"
+	"strings"
 
 	"github.com/urfave/cli/v2"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kubesnap/analyze"
+	"kubesnap/analyze/get"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
+	"kubesnap/cmd/kubesnap/internal/text"
 	"kubesnap/internal/human"
 )
 
@@ -36,20 +42,39 @@ Examples:
 }
 
 func runGet(c *cli.Context) error {
-	request, err := analyze.ParseGet(analyze.GetOptions{
-		Words: c.Args().Slice(), Format: c.String("output"), NoHeader: c.Bool("no-headers"), ShowLabels: c.Bool("show-labels"),
-		Labels: c.String("selector"), Fields: c.String("field-selector"),
+	style := text.GetStyle{Format: cmp.Or(c.String("output"), "table"), NoHeader: c.Bool("no-headers")}
+	if formats := []string{"table", "wide", "name", "json", "yaml"}; !slices.Contains(formats, style.Format) {
+		return human.Usagef("get has no output format %q%s\nIts formats are %s. For columns of your choice, use 'kubesnap query'.",
+			style.Format, human.DidYouMean(style.Format, formats), strings.Join(formats, ", "))
+	}
+	options, err := readGetOptions(c)
+	if err != nil {
+		return err
+	}
+	options.Rows = style.Format == "table" || style.Format == "wide"
+	out := output.Output{Writer: c.App.Writer, Stderr: func(line string) { notify(c, line) }}
+	return inSession(c, out.WithoutRepeats(), func(session *analyze.Session, out output.Output) error {
+		result, err := get.Compute(c.Context, session, options)
+		if err != nil {
+			return err
+		}
+		return present.Get(out, result, style)
 	})
-	if err != nil {
-		return human.Usagef("%w", err)
+}
+
+func readGetOptions(c *cli.Context) (options get.Options, err error) {
+	options.Labels = c.Bool("show-labels")
+	if options.Selector.Labels, err = labels.Parse(c.String("selector")); err != nil {
+		return options, human.Usagef("-l %s: %w\nWrite it as for kubectl: app=web,tier!=db or 'app in (web, api)'.", c.String("selector"), err)
 	}
-	session, done, err := openSession(c)
-	if err != nil {
-		return err
+	if options.Selector.Fields, err = fields.ParseSelector(c.String("field-selector")); err != nil {
+		return options, human.Usagef("--field-selector %s: %w\nWrite it as for kubectl: status.phase!=Running.", c.String("field-selector"), err)
 	}
-	defer done()
-	if err := session.Get(c.Context, request, interruptible(c.Context, c.App.Writer)); !errors.Is(err, syscall.EPIPE) {
-		return err
+	if options.Targets, err = get.ParseTargets(c.Args().Slice()); err != nil {
+		return options, human.Usagef("%w", err)
 	}
-	return nil
+	if len(options.Targets[0].Names) > 0 && c.String("selector")+c.String("field-selector") != "" {
+		return options, human.Usagef("a name and a selector cannot be combined")
+	}
+	return options, nil
 }

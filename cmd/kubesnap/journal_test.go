@@ -85,13 +85,37 @@ func newJournalled(t *testing.T) *journalled {
 
 const demandQuery = "SELECT snapshot_ts % 10000 - 6800, sum(cpu_eff) FROM pods GROUP BY 1"
 
+func TestTheNewestRecordedSecondIsTheDefault(t *testing.T) {
+	t.Parallel()
+	j := &journalled{user: newUser(t)}
+	j.ok("import", "--cluster", "c", "--at", second(0), j.write("calm.yaml", sketch.Dump(append(sketch.Calm(), "{apiVersion: v1, kind: Service, metadata: {name: s, namespace: a}}")...)))
+	j.segment(1, archive.Segment{End: 100, Began: 1, Unwatched: []string{"Service"}}, j.change(20, schema.Added, sketch.Pod("a/big", "", "cpu: 11")))
+
+	j.says("why-pending", "1 pod is pending")
+	j.says("why-pending --at latest", "No pod is waiting")
+	j.says("capacity", "1 pod is pending")
+	j.says("get pod big", "Pending")
+	j.says("diff", "big")
+	j.says("what-if --add-node-like p1", "0 of 1 pending pod")
+	j.exits(exitDoesNotFit, "check", "--max-pending", "0", "--max-age", "99y")
+	j.ok("check", "--max-pending", "0", "--at", "latest")
+	wantContains(t, j.ok("report", "--out", "-").stdout, "1 pod is pending")
+	j.wantRows("SELECT max(snapshot_ts), (SELECT max(snapshot_ts) FROM history.pods) FROM pods", second(100)+","+second(0))
+
+	// What the recorder does not follow is read from the snapshot, unless a second was asked for.
+	unwatched := j.ok("query", "-H", "SELECT name, snapshot_ts FROM services")
+	wantContains(t, unwatched.stdout+unwatched.stderr, second(0), "The recorder does not follow services")
+	j.exits(exitFailed, "query", "FROM services", "--at", second(50))
+}
+
 func TestAtGivesEachRecordedSecond(t *testing.T) {
 	t.Parallel()
 	j := newJournalled(t)
 	for at, want := range map[int64]string{0: "0,9", 10: "10,9", 19: "19,9", 20: "20,20", 139: "139,20", 140: "140,9", 155: "149,9", 160: "160,10", 300: "300,10", 999: "300,10", 1000: "1000,4", 1049: "1049,4"} {
 		j.wantRows(demandQuery, want, "--at", second(at))
 	}
-	j.wantRows(demandQuery, "1000,4")
+	j.wantRows(demandQuery, "1000,4", "--at", "latest")
+	j.wantRows("SELECT max(snapshot_ts) FROM nodes", second(1100))
 	j.wantRows(demandQuery, "1000,4", "--at", "2026-03-02")
 	j.wantRows("SELECT max(snapshot_ts), sum(is_cordoned) FROM nodes", second(1100)+",0", "--at", "now")
 	j.wantRows("SELECT DISTINCT snapshot_ts FROM baseline.pods", second(0), "--at", second(160))

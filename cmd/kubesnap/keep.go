@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/human"
@@ -32,7 +32,7 @@ type archiveCommand struct {
 	settings *config.Config
 	// cluster is empty for all of them.
 	cluster string
-	out     analyze.Output
+	out     output.Output
 }
 
 // archiveAction makes the action of a command that has keepFlags.

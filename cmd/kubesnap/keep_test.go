@@ -261,7 +261,7 @@ func TestImportingAgainMendsAManifest(t *testing.T) {
 		o.rewrite("snapshots/cluster=prod/20260301T020000Z.json", func(text []byte) []byte {
 			return bytes.Replace(text, []byte(`"holds_resources"`), []byte(`"hnlds_resources"`), 1)
 		})
-		wantContains(t, o.exits(exitFailed, "query", "SELECT sum(holds_resources) FROM pods").stderr, "is damaged: snapshots/cluster=prod/20260301T020000Z.json")
+		wantContains(t, o.exits(exitFailed, "query", "SELECT count(name) FROM pods").stderr, "is damaged: snapshots/cluster=prod/20260301T020000Z.json")
 		o.exits(exitFailed, "verify", "--full")
 		o.importNights("prod", 1)
 		wantColumns(t, o.ok("verify", "--full", "-o", "json"), "status", "ok")

@@ -11,7 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/internal/human"
 )
 
@@ -36,21 +36,21 @@ func topFlag(rows int) cli.Flag {
 }
 
 // readOutput reads whichever of the output flags the command has.
-func readOutput(c *cli.Context) (out analyze.Output, err error) {
-	out = analyze.Output{Writer: c.App.Writer, NoHeader: c.Bool("no-headers"), Raw: c.Bool("raw"), Top: c.Int("top")}
+func readOutput(c *cli.Context) (out output.Output, err error) {
+	out = output.Output{Writer: c.App.Writer, NoHeader: c.Bool("no-headers"), Raw: c.Bool("raw"), Top: c.Int("top"), Stderr: func(line string) { notify(c, line) }}
 	if out.Top < 0 {
 		return out, human.Usagef("--top cannot be negative\nGive a number of rows, or 0 for all.")
 	}
-	switch format := analyze.Format(c.String("output")); {
-	case format == analyze.Parquet:
+	switch format := output.Format(c.String("output")); {
+	case format == output.Parquet:
 		if c.Command.Name != "query" || c.Bool("list") {
 			return out, human.Usagef("only the rows of 'kubesnap query' can be written as parquet\nChoose another format, such as csv or json.")
 		}
-		out.Format = analyze.Parquet
-	case format == analyze.Patch && c.Command.Name == "rightsize":
-		out.Format = analyze.Patch
+		out.Format = output.Parquet
+	case format == output.Patch && c.Command.Name == "rightsize":
+		out.Format = output.Patch
 	case c.IsSet("output"):
-		if out.Format, err = analyze.ParseFormat(c.String("output")); err != nil {
+		if out.Format, err = output.ParseFormat(c.String("output")); err != nil {
 			return out, err
 		}
 	}
@@ -58,7 +58,7 @@ func readOutput(c *cli.Context) (out analyze.Output, err error) {
 		out.Top = 0 // A program must not be handed part of a list unasked.
 	}
 	if file, ok := out.Writer.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		if out.Format == analyze.Parquet {
+		if out.Format == output.Parquet {
 			return out, human.Usagef("parquet is binary, and would garble the terminal\nRedirect it to a file: -o parquet > rows.parquet")
 		}
 		out.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"

@@ -6,7 +6,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/plan"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
+	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
 )
 
@@ -33,17 +36,19 @@ Examples:
 
 func runPlan(c *cli.Context) error {
 	collectOnlyAtLimit()
-	options := analyze.PlanOptions{
-		Changes: readChanges(c), Survive: c.StringSlice("survive"), Pool: c.StringSlice("pool"), NodeType: c.StringSlice("node-type"),
-		Command: sameWhatIf(c), PinSnapshot: !c.IsSet("from"),
-	}
-	switch {
-	case c.NArg() > 0:
+	if c.NArg() > 0 {
 		return human.Usagef("plan takes no argument, but got %q\nGive each change with its flag, such as --grow 30%%.", c.Args().First())
-	case slices.Contains(options.Changes.Filename, "-") && slices.Contains(c.StringSlice("from"), "-"):
-		return human.Usagef("-f and --from cannot both read standard input")
 	}
-	return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Plan(c.Context, options, out) })
+	flags := &flagReader{Context: c}
+	options := plan.Options{Changes: readChanges(flags), Pools: c.StringSlice("pool")}
+	flags.each("survive", options.AddSurvival)
+	flags.each("node-type", options.AddNodeType)
+	if flags.err != nil {
+		return flags.err
+	}
+	return answer(c, options, plan.Compute, func(out output.Output, result *plan.Result) error {
+		return present.Plan(out, result, words.ProofCommand(result, sameWhatIf(c), !c.IsSet("from")))
+	})
 }
 
 // sameWhatIf returns the what-if command that makes the same changes to the same cluster.

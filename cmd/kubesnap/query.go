@@ -11,6 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -70,8 +72,8 @@ func runQuery(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return answer(c, func(session *analyze.Session, out analyze.Output) error {
-		return session.Query(c.Context, script, out)
+	return withOutput(c, func(session *analyze.Session, out output.Output) error {
+		return present.Query(c.Context, out, session, analyze.Script{Text: script})
 	})
 }
 

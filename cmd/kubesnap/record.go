@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/collect"
 	"kubesnap/internal/human"
 )
@@ -97,7 +98,7 @@ func runRecord(c *cli.Context) error {
 		}
 		printing.Unlock()
 		if err := run.prune(summary.Manifest.Cluster); err != nil && c.Err() == nil {
-			options.OnWarning("pruning failed: " + explain(err))
+			options.OnWarning("pruning failed: " + words.Explain(err))
 		}
 	}
 	err = collect.Record(c.Context, run.archive, options)

@@ -11,7 +11,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/report"
+	"kubesnap/cmd/kubesnap/internal/html"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/atomicfile"
 	"kubesnap/internal/human"
 )
@@ -51,8 +55,14 @@ func runReport(c *cli.Context) error {
 	if err := checkReportPath(path); err != nil {
 		return err
 	}
-	return answer(c, func(session *analyze.Session, out analyze.Output) error {
-		page, err := session.Report(c.Context, analyze.ReportOptions{Version: version, By: c.String("by")})
+	flags := &flagReader{Context: c}
+	options := report.Options{Teams: parsed(flags, "by", measure.ParseGrouping)}
+	if flags.err != nil {
+		return flags.err
+	}
+	return answer(c, options, report.Compute, func(out output.Output, result *report.Result) error {
+		present.Notices(out, result.Notices)
+		page, err := html.Page(result, version)
 		if err != nil {
 			return err
 		}

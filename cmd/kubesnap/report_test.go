@@ -60,7 +60,7 @@ func TestReportFile(t *testing.T) {
 		{exitUsage, "--out .", "is a folder"},
 		{exitUsage, "--out s3://bucket/report.html", "takes a local file"},
 		{1, "--out missing/report.html", "there is no folder missing"},
-		{exitUsage, "--since 2026-03-04 --at 2026-03-02", "would start (2026-03-04) after the report's snapshot"},
+		{exitUsage, "--since 2026-03-04 --at 2026-03-02", "would start after the chosen snapshot"},
 		{exitUsage, "--since latest --at first", "Give --since an earlier time"},
 		{exitUsage, "--baseline latest --at first", "is after the report's snapshot"},
 		{1, "--baseline 2020-01-01", "no snapshot"},

@@ -94,17 +94,17 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 	})
 
 	t.Run("check", func(t *testing.T) {
-		wantContains(t, u.exits(4, "check", "--all-clusters", "-q", "--max-requested", "80%").stdout, "1 does not pass", "Pool general has 81.5% of its CPU requested")
-		if got := u.ok("check", "--all-clusters", "-q", "--max-requested", "90%", "--max-pending", "0"); got.stdout+got.stderr != "" {
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--all-clusters", "-q", "--max-requested", "80%").stdout, "1 does not pass", "Pool general has 81.5% of its CPU requested")
+		if got := u.ok("check", "--at", "latest", "--all-clusters", "-q", "--max-requested", "90%", "--max-pending", "0"); got.stdout+got.stderr != "" {
 			t.Errorf("a quiet pass printed %q and %q", got.stdout, got.stderr)
 		}
-		u.ok("check", "--cluster", "prod-eu", "--min-days-left", "30")
-		wantContains(t, u.exits(4, "check", "--cluster", "prod-eu", "--min-days-left", "150").stdout, "Pool general", "At least 150 days")
-		wantContains(t, u.exits(4, "check", "--cluster", "prod-eu", "--min-days-left", "1", "--at", "first").stdout, "unknown: ", "too few days")
-		wantContains(t, u.exits(4, "check", "--cluster", "staging", "--max-age", "1h", "--at", "first").stdout, "at most 60m is allowed")
+		u.ok("check", "--at", "latest", "--cluster", "prod-eu", "--min-days-left", "30")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--min-days-left", "150").stdout, "Pool general", "At least 150 days")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--min-days-left", "1", "--at", "first").stdout, "unknown: ", "too few days")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "staging", "--max-age", "1h", "--at", "first").stdout, "at most 60m is allowed")
 		config := u.write("config.yaml", "checks: {survive: zone, max_requested: 10%}\n")
-		u.ok("check", "--cluster", "staging", "--config", config, "--max-requested", "90%")
-		wantContains(t, u.exits(4, "check", "--cluster", "prod-eu", "--config", config).stdout, "loss of a zone? No", "at most 10%")
+		u.ok("check", "--at", "latest", "--cluster", "staging", "--config", config, "--max-requested", "90%")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--config", config).stdout, "loss of a zone? No", "at most 10%")
 		u.exits(2, "check", "--cluster", "staging")
 		u.exits(2, "check", "--cluster", "staging", "--max-requested", "0.8")
 		u.exits(1, "check", "--cluster", "absent", "--max-pending", "0")
@@ -112,7 +112,7 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 
 	t.Run("gauges", func(t *testing.T) {
 		path := filepath.Join(u.home, "capacity.prom")
-		u.exits(4, "check", "--all-clusters", "--max-requested", "80%", "--metrics-file", path)
+		u.exits(4, "check", "--at", "latest", "--all-clusters", "--max-requested", "80%", "--metrics-file", path)
 		written, _ := os.ReadFile(path)
 		wantContains(t, string(written), `kubesnap_check_passed{check="max_requested",cluster="prod-eu",group="general",resource="cpu"} 0`,
 			`kubesnap_capacity_allocatable{by="pool",cluster="staging",group="batch",resource="cpu"} 47.67`,
@@ -130,10 +130,10 @@ func TestWhatIsUnknownDoesNotPass(t *testing.T) {
 	u := newUser(t)
 	dump := u.write("nodes.yaml", sketch.Dump(sketch.Calm()[:3]...))
 	for _, limit := range []string{"--max-requested=100%", "--max-pending=9", "--min-days-left=0", "--survive=node"} {
-		wantContains(t, u.exits(4, "check", "--from", dump, limit).stdout, "cannot be checked")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--from", dump, limit).stdout, "cannot be checked")
 	}
-	wantContains(t, u.exits(1, "cost", "--from", dump).stderr, "cannot be told")
-	wantContains(t, u.exits(4, "check", "--from", u.write("calm.yaml", sketch.Dump(sketch.Calm()...)), "--survive", "zone").stdout, "unknown: ")
+	wantContains(t, u.exits(1, "cost", "--from", dump).stderr, "are not known")
+	wantContains(t, u.exits(4, "check", "--at", "latest", "--from", u.write("calm.yaml", sketch.Dump(sketch.Calm()...)), "--survive", "zone").stdout, "unknown: ")
 }
 
 func TestCostGoesByRecordedLifetimes(t *testing.T) {

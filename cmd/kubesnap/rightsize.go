@@ -5,7 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/rightsize"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -29,7 +30,11 @@ Examples:
 			if c.NArg() > 0 {
 				return human.Usagef("rightsize takes no argument, but got %q\nChoose a namespace with -n.", c.Args().First())
 			}
-			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Rightsize(c.Context, out) })
+			since, err := momentFlag(c, "since")
+			if err != nil {
+				return err
+			}
+			return answer(c, rightsize.Options{Since: since}, rightsize.Compute, present.Rightsize)
 		},
 	}
 }

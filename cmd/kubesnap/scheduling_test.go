@@ -119,7 +119,7 @@ func TestWhatIfOnTheIncident(t *testing.T) {
 		if test.fits {
 			code = exitOK
 		}
-		wantContains(t, squeezed(u.exits(code, append(args, "--check")...).stdout), test.says...)
+		wantContains(t, squeezed(u.exits(code, append(args, "--check", "--max-age", "99y")...).stdout), test.says...)
 		if diff := cmp.Diff(whatIfAnswer{&test.fits, test.placed, test.unplaced}, decodeAnswer[whatIfAnswer](t, u.ok(append(args, "-o", "json")...))); diff != "" {
 			t.Errorf("%s: %s", test.flags, diff)
 		}
@@ -147,7 +147,7 @@ func TestSchedulingNeverClaimsAFitFromPartOfACluster(t *testing.T) {
 	u := newUser(t)
 	night := testenv.Fixture("incident/dumps/2026-03-03T0200Z")
 	u.ok("import", "--cluster", "shop", "-n", "shop", night)
-	got := decodeAnswer[whatIfAnswer](t, u.exits(exitDoesNotFit, "what-if", "--scale", "deploy/auth-service=4", "--check", "-o", "json"))
+	got := decodeAnswer[whatIfAnswer](t, u.exits(exitDoesNotFit, "what-if", "--scale", "deploy/auth-service=4", "--check", "--at", "latest", "-o", "json"))
 	if got.Fits != nil || got.Placed != 1 {
 		t.Errorf("with the pods of one namespace: %+v", got)
 	}

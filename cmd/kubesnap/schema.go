@@ -6,6 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -27,7 +29,12 @@ Examples:
 			if c.NArg() > 1 {
 				return human.Usagef("schema takes one table, not %d", c.NArg())
 			}
-			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Schema(c.Args().First(), out) })
+			return withOutput(c, func(session *analyze.Session, out output.Output) error {
+				if !c.Args().Present() && out.ForPeople() {
+					defer out.Note("Each is also under baseline. and history. 'kubesnap schema TABLE' lists its columns, and 'kubesnap schema functions' the functions.")
+				}
+				return present.Schema(out, session.Tables(), c.Args().First())
+			})
 		},
 	}
 }

@@ -1,11 +1,10 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -48,17 +47,14 @@ func allClustersFlag() cli.Flag {
 
 // readSelection reads whichever of the snapshot flags the command has.
 func readSelection(c *cli.Context) (analyze.Selection, error) {
-	selection := analyze.Selection{
-		Cluster: c.String("cluster"), AllClusters: c.Bool("all-clusters"),
-		At: c.String("at"), Baseline: c.String("baseline"), Since: c.String("since"), Until: c.String("until"),
-	}
-	for _, name := range []string{"at", "baseline", "since", "until"} {
-		if _, err := momentFlag(c, name); err != nil {
-			return selection, err
-		}
-	}
-	for _, list := range c.StringSlice("namespace") {
-		selection.Namespaces = append(selection.Namespaces, strings.Split(list, ",")...)
+	selection := analyze.Selection{Cluster: c.String("cluster"), AllClusters: c.Bool("all-clusters"), Namespaces: readNamespaces(c)}
+	var errs [4]error
+	selection.At, errs[0] = momentFlag(c, "at")
+	selection.Baseline, errs[1] = momentFlag(c, "baseline")
+	selection.Since, errs[2] = momentFlag(c, "since")
+	selection.Until, errs[3] = momentFlag(c, "until")
+	if err := cmp.Or(errs[:]...); err != nil {
+		return selection, err
 	}
 	if slices.Contains(selection.Namespaces, "") {
 		return selection, human.Usagef("-n is empty\nGive a namespace, or leave -n out for all of them.")
@@ -70,6 +66,13 @@ func readSelection(c *cli.Context) (analyze.Selection, error) {
 		return selection, human.Usagef("-n and -A cannot be combined")
 	}
 	return selection, nil
+}
+
+func readNamespaces(c *cli.Context) (namespaces []string) {
+	for _, list := range c.StringSlice("namespace") {
+		namespaces = append(namespaces, strings.Split(list, ",")...)
+	}
+	return namespaces
 }
 
 // openSession opens the archive, or the dump given with --from, at the chosen
@@ -98,8 +101,7 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		selection.Cluster = settings.Cluster
 	}
 	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
-		Config: settings, Attach: attachments, Prices: c.String("prices"), MemoryLimit: memory, NoCache: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
-		Notify: func(message string) { notify(c, message) },
+		Config: settings, Attach: attachments, Prices: c.String("prices"), MemoryLimit: memory, FromDump: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
 	})
 	if err != nil {
 		closeSource()
@@ -112,23 +114,4 @@ func notify(c *cli.Context, message string) {
 	for line := range strings.SplitSeq(message, "\n") {
 		fmt.Fprintln(c.App.ErrWriter, human.Printable(line))
 	}
-}
-
-// answer is the body of most commands that read: it opens the session and the
-// output, asks, and cleans up. A reader that has seen enough (| head) is no failure.
-func answer(c *cli.Context, ask func(*analyze.Session, analyze.Output) error) error {
-	out, err := readOutput(c)
-	if err != nil {
-		return err
-	}
-	session, done, err := openSession(c)
-	if err != nil {
-		return err
-	}
-	defer done()
-	out.Writer = interruptible(c.Context, out.Writer)
-	if err := ask(session, out); !errors.Is(err, syscall.EPIPE) {
-		return err
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,10 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
+	"kubesnap/cmd/kubesnap/internal/serve"
 	"kubesnap/internal/human"
 )
 
@@ -38,36 +43,50 @@ func runServe(c *cli.Context) error {
 	if len(c.StringSlice("namespace")) > 1 {
 		return human.Usagef("a context has one namespace\nGive -n once, or leave it out.")
 	}
-	session, done, err := openSession(c)
-	if err != nil {
-		return err
-	}
-	defer done()
-	return session.Serve(c.Context, func(kubeconfig []byte) error {
-		// No signal may end this process before it has removed the token.
-		signals := make(chan os.Signal, 4)
-		signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-		folder, err := os.MkdirTemp("", "kubesnap-serve-")
+	return withOutput(c, func(session *analyze.Session, out output.Output) error {
+		current, err := session.Current(c.Context)
 		if err != nil {
-			return fmt.Errorf("cannot make a temporary folder: %w\nSet TMPDIR to a folder that can be written.", err)
-		}
-		defer os.RemoveAll(folder)
-		path := filepath.Join(folder, "kubeconfig")
-		if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
 			return err
 		}
-		if c.NArg() > 0 {
-			// kubectl would otherwise keep a cache for every port that was ever served.
-			return runClient(c, signals, "KUBECONFIG="+path, "KUBECACHEDIR="+filepath.Join(folder, "cache"))
+		present.Notices(out, current.Notices)
+		server, err := serve.Start(c.Context, session.Archive(), current.Snapshots[0])
+		if err != nil {
+			return err
 		}
-		fmt.Fprintln(c.App.Writer, "export KUBECONFIG="+shellescape.Quote(path))
-		notify(c, "Run that line in another terminal. Ctrl-C stops serving.")
-		select {
-		case <-signals:
-		case <-c.Done():
+		defer server.Close()
+		kubeconfig, err := server.Kubeconfig(cmp.Or(readNamespaces(c)...))
+		if err != nil {
+			return err
 		}
-		return &exitError{code: exitInterrupted}
+		return offerKubeconfig(c, kubeconfig)
 	})
+}
+
+// offerKubeconfig keeps it in a private file, for as long as the user's command or this process runs.
+func offerKubeconfig(c *cli.Context, kubeconfig []byte) error {
+	// No signal may end this process before it has removed the token.
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	folder, err := os.MkdirTemp("", "kubesnap-serve-")
+	if err != nil {
+		return fmt.Errorf("cannot make a temporary folder: %w\nSet TMPDIR to a folder that can be written.", err)
+	}
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, "kubeconfig")
+	if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
+		return err
+	}
+	if c.NArg() > 0 {
+		// kubectl would otherwise keep a cache for every port that was ever served.
+		return runClient(c, signals, "KUBECONFIG="+path, "KUBECACHEDIR="+filepath.Join(folder, "cache"))
+	}
+	fmt.Fprintln(c.App.Writer, "export KUBECONFIG="+shellescape.Quote(path))
+	notify(c, "Run that line in another terminal. Ctrl-C stops serving.")
+	select {
+	case <-signals:
+	case <-c.Done():
+	}
+	return &exitError{code: exitInterrupted}
 }
 
 // runClient gives the command's own exit code, or as shells do, 128 and the signal that ended it.

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/shell"
 	"kubesnap/internal/human"
 )
 
@@ -38,26 +40,26 @@ func runShell(c *cli.Context) error {
 	if slices.Contains(c.StringSlice("from"), "-") {
 		return human.Usagef("the shell reads stdin, so the dump cannot come on it\nSave the dump to a file, and give that to --from.")
 	}
-	options := analyze.ShellOptions{Explain: explain, Expand: func(shortcut analyze.Shortcut, selection *analyze.Selection, out *analyze.Output) (string, error) {
+	options := shell.Options{Expand: func(shortcut analyze.Shortcut, selection *analyze.Selection, out *output.Output) (string, error) {
 		return expandInShell(c.App, shortcut, selection, out)
 	}}
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
-		options.Script = c.App.Reader
-		return answer(c, func(session *analyze.Session, out analyze.Output) error {
-			return session.Shell(c.Context, options, out)
-		})
-	}
-	// Not through answer, whose output stops for good at the first Ctrl-C.
 	out, err := readOutput(c)
 	if err != nil {
 		return err
 	}
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+		options.Script = c.App.Reader
+		return inSession(c, out, func(session *analyze.Session, out output.Output) error {
+			return shell.Run(c.Context, session, out, options)
+		})
+	}
+	// Not through inSession, whose output stops for good at the first Ctrl-C.
 	session, done, err := openSession(c)
 	if err != nil {
 		return err
 	}
 	defer done()
-	if err := session.Shell(c.Context, options, out); !errors.Is(err, context.Canceled) {
+	if err := shell.Run(c.Context, session, out, options); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return &exitError{code: exitInterrupted} // By SIGTERM or SIGHUP.

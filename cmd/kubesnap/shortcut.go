@@ -10,6 +10,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -45,8 +47,8 @@ func runShortcut(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return answer(c, func(session *analyze.Session, out analyze.Output) error {
-		return session.RunShortcut(c.Context, shortcuts[at], script, out)
+	return withOutput(c, func(session *analyze.Session, out output.Output) error {
+		return present.Query(c.Context, out, session, shortcuts[at].Script(script))
 	})
 }
 
@@ -58,7 +60,7 @@ func listShortcuts(c *cli.Context, shortcuts []analyze.Shortcut) error {
 	if err != nil {
 		return err
 	}
-	return analyze.ListShortcuts(shortcuts, out)
+	return present.Shortcuts(out, shortcuts)
 }
 
 // applyShortcut sets those of the shortcut's flags that the command line leaves open, and returns its SQL.
@@ -113,7 +115,7 @@ func withoutKuglFlags(args []string) []string {
 }
 
 // expandInShell lays a shortcut's flags over the shell's own state.
-func expandInShell(app *cli.App, shortcut analyze.Shortcut, selection *analyze.Selection, out *analyze.Output) (string, error) {
+func expandInShell(app *cli.App, shortcut analyze.Shortcut, selection *analyze.Selection, out *output.Output) (string, error) {
 	set := flag.NewFlagSet("", flag.ContinueOnError)
 	for _, declared := range queryCommand().Flags {
 		if err := declared.Apply(set); err != nil {

@@ -6,6 +6,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
+	"kubesnap/analyze/inventory"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -26,7 +29,16 @@ Examples:
 			if c.NArg() > 0 {
 				return human.Usagef("snapshots takes no arguments\nTo list one cluster's, give --cluster NAME.")
 			}
-			return answer(c, func(session *analyze.Session, out analyze.Output) error { return session.Snapshots(c.Context, out) })
+			return withOutput(c, func(session *analyze.Session, out output.Output) error {
+				result, err := inventory.Compute(c.Context, session)
+				if err != nil {
+					return err
+				}
+				if len(result.Snapshots)+len(result.Recordings) == 0 && out.ForPeople() && (c.IsSet("since") || c.IsSet("until")) {
+					out.Note("No snapshot is within --since and --until.")
+				}
+				return present.Inventory(out, result)
+			})
 		},
 	}
 }

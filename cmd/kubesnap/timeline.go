@@ -6,7 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/timeline"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -38,9 +39,11 @@ Examples:
 			if c.NArg() > 0 && (kind == "" || name == "" || strings.Contains(name, "/")) {
 				return human.Usagef("timeline takes one KIND/NAME, or none for the whole cluster\nWrite it as for kubectl: kubesnap timeline deploy/checkout -n shop")
 			}
-			return answer(c, func(session *analyze.Session, out analyze.Output) error {
-				return session.Timeline(c.Context, analyze.TimelineOptions{Kind: kind, Name: name, ShowSQL: c.Bool("show-sql")}, out)
-			})
+			options := timeline.Options{Kind: kind, Name: name}
+			if c.Bool("show-sql") {
+				return answer(c, options, timeline.SQL, present.SQL)
+			}
+			return answer(c, options, timeline.Compute, present.Timeline)
 		},
 	}
 }

@@ -6,7 +6,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/trend"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -35,12 +37,18 @@ Examples:
 			if c.NArg() > 0 {
 				return human.Usagef("trend takes no arguments\nChoose the rows with --by, and the resource with --resource.")
 			}
-			return answer(c, func(session *analyze.Session, out analyze.Output) error {
-				return session.Trend(c.Context, analyze.TrendOptions{
-					By: c.String("by"), Step: c.String("step"), ShowSQL: c.Bool("show-sql"),
-					Resources: strings.FieldsFunc(c.String("resource"), func(r rune) bool { return r == ',' }),
-				}, out)
-			})
+			flags := &flagReader{Context: c}
+			options := trend.Options{By: parsed(flags, "by", measure.ParseGrouping), Step: parsed(flags, "step", trend.ParseStep)}
+			for name := range strings.SplitSeq(c.String("resource"), ",") {
+				options.Resources = options.Resources.With(measure.ParseResource(name))
+			}
+			if flags.err != nil {
+				return flags.err
+			}
+			if c.Bool("show-sql") {
+				return answer(c, options, trend.SQL, present.SQL)
+			}
+			return answer(c, options, trend.Compute, present.Trend)
 		},
 	}
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"io"
+
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/views"
 	"kubesnap/internal/human"
 )
 
@@ -36,9 +38,13 @@ Examples:
 				return err
 			}
 			defer opened.Close()
-			return analyze.WriteViews(c.Context, c.App.Writer, opened, analyze.ViewsOptions{
+			statements, err := views.Compute(c.Context, opened, views.Options{
 				Engine: c.String("engine"), Catalog: c.String("catalog"), Schema: c.String("schema"),
 			})
+			if err == nil {
+				_, err = io.WriteString(c.App.Writer, statements)
+			}
+			return err
 		},
 	}
 }

@@ -2,13 +2,13 @@ package main
 
 import (
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
-	"kubesnap/internal/archive"
-	"kubesnap/internal/hint"
+	"kubesnap/analyze/whatif"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -53,40 +53,58 @@ func changeFlags() []cli.Flag {
 	}
 }
 
-func readChanges(c *cli.Context) analyze.WhatIfOptions {
-	return analyze.WhatIfOptions{
-		Filename: c.StringSlice("file"), Stdin: c.App.Reader, Drain: c.StringSlice("drain"), Lose: c.StringSlice("lose"), LoseEach: c.StringSlice("lose-each"),
-		Scale: c.StringSlice("scale"), Grow: c.String("grow"), Set: c.StringSlice("set"), Uncordon: c.StringSlice("uncordon"),
-		AddNodeLike: c.StringSlice("add-node-like"), AddNode: c.StringSlice("add-node"), Preempt: c.Bool("preempt"),
+func readChanges(flags *flagReader) whatif.Changes {
+	var changes whatif.Changes
+	changes.Uncordon, changes.Preempt = flags.StringSlice("uncordon"), flags.Bool("preempt")
+	if slices.Contains(flags.StringSlice("file"), "-") && slices.Contains(flags.StringSlice("from"), "-") {
+		flags.err = human.Usagef("-f and --from cannot both read standard input")
 	}
+	namespaces := readNamespaces(flags.Context)
+	flags.each("lose", changes.AddLoss)
+	flags.each("lose-each", changes.SetLoseEach)
+	flags.each("scale", changes.AddScale)
+	flags.each("set", changes.AddResize)
+	flags.each("add-node-like", changes.AddNodeLike)
+	flags.each("drain", changes.AddDrain)
+	flags.each("add-node", changes.AddNode)
+	flags.each("grow", func(percent string) error { return changes.SetGrowth(percent, namespaces) })
+	flags.each("file", func(path string) error { return changes.AddManifests(path, flags.App.Reader, namespaces) })
+	return changes
 }
 
 func runWhatIf(c *cli.Context) error {
 	collectOnlyAtLimit()
-	options := readChanges(c)
-	options.Max, options.WorstSince, options.ShowSQL, options.Strict = c.StringSlice("max"), c.String("worst-since"), c.Bool("show-sql"), c.Bool("strict")
-	options.Check = c.Bool("check") || options.Strict || c.IsSet("max-age")
-	if c.IsSet("max-age") {
-		seconds, err := archive.ParseAge(c.String("max-age"))
-		if err != nil {
-			return hint.BadOption("MaxAge", c.String("max-age"), err)
-		}
-		options.MaxAge = max(time.Nanosecond, time.Duration(seconds)*time.Second)
-	}
+	options := whatif.Options{Gate: c.Bool("check") || c.Bool("strict") || c.IsSet("max-age")}
 	switch {
 	case c.NArg() > 0:
 		return human.Usagef("what-if takes no argument, but got %q\nGive each change with its flag, such as --scale deploy/checkout=10.", c.Args().First())
-	case options.ShowSQL && options.Check:
+	case c.Bool("show-sql") && options.Gate:
 		return human.Usagef("--check and --show-sql cannot be combined: printing SQL checks nothing")
-	case slices.Contains(options.Filename, "-") && slices.Contains(c.StringSlice("from"), "-"):
-		return human.Usagef("-f and --from cannot both read standard input")
 	}
-	fits := false
-	err := answer(c, func(session *analyze.Session, out analyze.Output) (err error) {
-		fits, err = session.WhatIf(c.Context, options, out)
-		return err
+	flags := &flagReader{Context: c}
+	options.Changes = readChanges(flags)
+	options.Changes.Strict = c.Bool("strict")
+	flags.each("max", options.Changes.SetMax)
+	if c.IsSet("max-age") {
+		options.MaxAge = new(parsed(flags, "max-age", analyze.ParseAge))
+	}
+	if age, err := analyze.ParseAge(c.String("worst-since")); err == nil {
+		options.WorstWithin = &age
+	} else {
+		options.WorstSince = parsed(flags, "worst-since", analyze.ParseTime)
+	}
+	if flags.err != nil {
+		return flags.err
+	}
+	if c.Bool("show-sql") {
+		return answer(c, options, whatif.SQL, present.SQL)
+	}
+	passes := false
+	err := answer(c, options, whatif.Compute, func(out output.Output, result *whatif.Result) error {
+		passes = result.Passes()
+		return present.WhatIf(out, result)
 	})
-	if err == nil && !fits && options.Check {
+	if err == nil && options.Gate && !passes {
 		return &exitError{code: exitDoesNotFit}
 	}
 	return err

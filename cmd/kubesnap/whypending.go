@@ -5,7 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"kubesnap/analyze"
+	"kubesnap/analyze/pending"
+	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
 )
 
@@ -28,9 +29,17 @@ Examples:
 				return human.Usagef("why-pending takes one POD or KIND/NAME, not %d arguments\nFor example: kubesnap why-pending deploy/checkout -n shop", c.NArg())
 			}
 			collectOnlyAtLimit()
-			return answer(c, func(session *analyze.Session, out analyze.Output) error {
-				return session.WhyPending(c.Context, analyze.WhyPendingOptions{Subject: c.Args().First(), ShowSQL: c.Bool("show-sql")}, out)
-			})
+			var options pending.Options
+			if c.Args().First() != "" {
+				var err error
+				if options.Subject, err = pending.ParseSubject(c.Args().First()); err != nil {
+					return err
+				}
+			}
+			if c.Bool("show-sql") {
+				return answer(c, options, pending.SQL, present.SQL)
+			}
+			return answer(c, options, pending.Compute, present.Pending)
 		},
 	}
 }

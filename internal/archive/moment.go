@@ -31,6 +31,9 @@ const (
 	first
 )
 
+// Latest and First are the times of a cluster's newest and oldest snapshot.
+var Latest, First = Moment{form: latest}, Moment{form: first}
+
 // At returns the moment at that many epoch seconds.
 func At(seconds int64) Moment { return Moment{fixed, seconds, seconds} }
 
@@ -43,9 +46,9 @@ func ParseMoment(text string, now time.Time) (Moment, error) {
 	case "":
 		return Moment{}, nil
 	case "latest":
-		return Moment{form: latest}, nil
+		return Latest, nil
 	case "first":
-		return Moment{form: first}, nil
+		return First, nil
 	case "now":
 		return At(now.Unix()), nil
 	}

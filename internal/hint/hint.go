@@ -37,6 +37,10 @@ const (
 	GiveCheck
 	CombineOtherwise
 	LinkArchive
+	LimitHistory
+	GroupByPodLabel // the label
+	GroupByWorkload
+	ChooseRealLatest
 	Count // how many there are, and one
 )
 

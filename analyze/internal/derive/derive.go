@@ -8,17 +8,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"path"
 	"runtime"
 	"slices"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"kubesnap/analyze/internal/derive/custom"
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/allowlist"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/tablefile"
@@ -55,13 +52,15 @@ type File struct {
 	note []byte
 }
 
-// Table returns a built-in table's file for each snapshot, stored or derived.
-// The snapshots must cover the table.
-func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) ([]File, error) {
+// Table returns a built-in table's file for each snapshot, stored or derived. The snapshots must cover the table.
+// A stored file serves only if the columns that are needed were written by today's rules.
+func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest, isNeeded func(column string) bool) ([]File, error) {
 	var stored []archive.File
 	var older []*archive.Manifest
 	for _, m := range snapshots {
-		if file, has := m.File(table.Name); has && !tablefile.MissesRows(m, table) {
+		_, canDerive := m.File("objects")
+		isOutdated := tablefile.MissesRows(m, table) || slices.ContainsFunc(tablefile.OutdatedColumns(m, table), isNeeded)
+		if file, has := m.File(table.Name); has && (!isOutdated || !canDerive) {
 			stored = append(stored, file)
 		} else {
 			older = append(older, m)
@@ -71,7 +70,7 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 	if err != nil {
 		return nil, err
 	}
-	derived, err := d.fromObjects(ctx, "Deriving "+table.Name, []definition{{table, rulesOf(table)}}, older,
+	derived, err := d.fromObjects(ctx, "Deriving "+table.Name, []definition{{table, table.Name}}, older,
 		func(m *archive.Manifest, missing []*output) error {
 			return extract(table, func(search snapshot.Search, visit func(snapshot.Object) error) error {
 				return snapshot.Objects(ctx, d.archive, m, search, visit)
@@ -91,11 +90,6 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 		files = append(files, file)
 	}
 	return files, nil
-}
-
-// rulesOf changes whenever the same objects would give a table other rows.
-func rulesOf(table *schema.Table) string {
-	return fmt.Sprint(table.Name, len(table.Columns), len(table.Corrections))
 }
 
 // Custom returns each job's rows for each snapshot, with a notice for each column that has values which could
@@ -193,9 +187,8 @@ func (d *Deriver) fromObjects(ctx context.Context, task string, definitions []de
 			d.progress(task, at, len(snapshots))
 			return compute(snapshots[at], missing)
 		}
-		objects, _ := snapshots[at].File("objects")
-		key, file, cached := definitions[next].rules+" of "+objects.SHA256, &files[next][at], true
-		file.Path, file.note, err = d.cache.File(key, path.Join(snapshots[at].Ref().Partitions(), fileName(key)), func(w io.Writer) ([]byte, error) {
+		recipe, file, cached := Recipe{definitions[next].rules, snapshots[at : at+1]}, &files[next][at], true
+		file.Path, file.note, err = d.file(recipe, snapshots[at].Ref().Partitions(), func(w io.Writer) ([]byte, error) {
 			cached = false
 			out := &output{Writer: tablefile.NewWriter(w, definitions[next].table), definition: next}
 			err := provide(at, next+1, append(missing, out))
@@ -215,5 +208,3 @@ func (d *Deriver) fromObjects(ctx context.Context, task string, definitions []de
 	interrupted := ctx.Err()
 	return files, cmp.Or(workers.Wait(), interrupted)
 }
-
-func fileName(key string) string { return fmt.Sprintf("%x.parquet", xxh3.HashString128(key).Bytes()) }

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )

@@ -3,12 +3,11 @@ package derive
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/journal"
 	"kubesnap/internal/tablefile"
@@ -22,9 +21,8 @@ func (d *Deriver) Moment(ctx context.Context, r *archive.Replay) (*archive.Manif
 	for i, kind := range r.Kinds() {
 		unknown[schema.Kind{Group: kind.Group, Name: kind.Kind}] = kind.Outcome != r.Base.Kinds[i].Outcome
 	}
-	// Compaction changes the segments, but not what a recording says of a moment.
-	key := fmt.Sprint("moment ", r.Ref(), r.Segments[0].Segment.Began, objects.SHA256, unknown)
-	path, note, err := d.cache.File(key, r.Ref().Partitions()+"/"+fileName(key), func(out io.Writer) ([]byte, error) {
+	recipe := Recipe{fmt.Sprint("moment ", r.Ref(), unknown), append([]*archive.Manifest{r.Base}, r.Segments...)}
+	path, note, err := d.file(recipe, r.Ref().Partitions(), func(out io.Writer) ([]byte, error) {
 		writer, counts := tablefile.NewWriter(out, schema.TableNamed("objects")), map[string]int64{}
 		err := journal.Objects(ctx, d.archive, r, func(o snapshot.Object) error {
 			if unknown[o.Kind] {
@@ -40,5 +38,5 @@ func (d *Deriver) Moment(ctx context.Context, r *archive.Replay) (*archive.Manif
 	if err = cmp.Or(err, json.Unmarshal(note, &counts)); err != nil {
 		return nil, err
 	}
-	return r.Manifest(archive.File{Table: "objects", Columns: objects.Columns, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(key))), Local: path}, counts), nil
+	return r.Manifest(archive.File{Table: "objects", Columns: objects.Columns, SHA256: recipe.key(), Local: path}, counts), nil
 }

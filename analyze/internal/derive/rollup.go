@@ -1,27 +1,14 @@
 package derive
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"kubesnap/internal/archive"
-	"kubesnap/internal/tablefile"
-	"kubesnap/schema"
 )
-
-// Rollup sums up stored tables, snapshot by snapshot.
-type Rollup struct {
-	// Definition covers all that the rows depend on, but for the tables in Reads.
-	Definition string
-	Reads      []*schema.Table
-	// Write writes the rows of some snapshots as one Parquet file.
-	Write func(snapshots []*archive.Manifest, out io.Writer) error
-}
 
 // A file of a rollup holds this many snapshots, on average and at most. Opening
 // a file costs DuckDB more than reading a snapshot's rows does.
@@ -40,16 +27,16 @@ func Parts(snapshots []*archive.Manifest) (parts [][]*archive.Manifest) {
 	return parts
 }
 
-// Rollup returns files that between them have the rollup's rows for the snapshots.
-func (d *Deriver) Rollup(rollup Rollup, snapshots []*archive.Manifest) (paths []string, err error) {
+// Rollup returns files that between them have the rows that write gives for the recipe's snapshots.
+// A snapshot's rows must depend on that snapshot alone.
+func (d *Deriver) Rollup(recipe Recipe, write func(snapshots []*archive.Manifest, out io.Writer) error) (paths []string, err error) {
 	const task = "Summing up the history"
-	defer d.progress(task, len(snapshots), len(snapshots))
-	done := 0
-	for _, run := range runsOf(snapshots) {
-		key := rollup.key(run)
-		path, _, err := d.cache.File(key, fileName(key), func(out io.Writer) ([]byte, error) {
-			d.progress(task, done, len(snapshots))
-			return nil, rollup.Write(run, out)
+	done, total := 0, len(recipe.Sources)
+	defer d.progress(task, total, total)
+	for _, run := range runsOf(recipe.Sources) {
+		path, _, err := d.file(Recipe{recipe.Definition, run}, "", func(out io.Writer) ([]byte, error) {
+			d.progress(task, done, total)
+			return nil, write(run, out)
 		})
 		if err != nil {
 			return nil, err
@@ -71,21 +58,4 @@ func runsOf(snapshots []*archive.Manifest) (runs [][]*archive.Manifest) {
 		}
 	}
 	return runs
-}
-
-func (r Rollup) key(snapshots []*archive.Manifest) string {
-	var key strings.Builder
-	key.WriteString(r.Definition)
-	for _, m := range snapshots {
-		objects, _ := m.File("objects")
-		fmt.Fprintf(&key, "\n%q %d %s", m.Cluster, m.Time, objects.SHA256)
-		for _, table := range r.Reads {
-			if file, stored := m.File(table.Name); stored {
-				key.WriteString(" " + file.SHA256)
-			} else if tablefile.Collected(table, m) {
-				key.WriteString(" " + rulesOf(table))
-			}
-		}
-	}
-	return key.String()
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/journal"
 	"kubesnap/internal/tablefile"
@@ -20,9 +20,8 @@ import (
 // the snapshot that it starts from, with a sequence of 0, and in its segments. A pod counts only once it has a node.
 func (d *Deriver) States(ctx context.Context, table *schema.Table, r *archive.Replay) (paths []string, err error) {
 	search := snapshot.Search{Kinds: table.Needs[:1]}
-	add := func(source archive.File, read func(visit func(tablefile.Change) error) error) error {
-		key := "states of " + table.Name + rulesOf(table) + source.SHA256
-		path, _, err := d.cache.File(key, fileName(key), func(out io.Writer) ([]byte, error) { return nil, writeStates(out, table, read) })
+	add := func(source *archive.Manifest, read func(visit func(tablefile.Change) error) error) error {
+		path, _, err := d.file(Recipe{"states of " + table.Name, []*archive.Manifest{source}}, "", func(out io.Writer) ([]byte, error) { return nil, writeStates(out, table, read) })
 		paths = append(paths, path)
 		return err
 	}
@@ -30,14 +29,13 @@ func (d *Deriver) States(ctx context.Context, table *schema.Table, r *archive.Re
 		return nil, r.Fault
 	}
 	if r.Base != nil { // Otherwise this is a gap, which the caller reports.
-		objects, _ := r.Base.File("objects")
-		err = add(objects, func(visit func(tablefile.Change) error) error {
+		err = add(r.Base, func(visit func(tablefile.Change) error) error {
 			return snapshot.Objects(ctx, d.archive, r.Base, search, func(o snapshot.Object) error { return visit(tablefile.Change{Type: schema.Added, Object: o}) })
 		})
 	}
 	for _, m := range r.Segments {
-		if file, hasChanges := m.File(schema.Changes().Name); hasChanges && err == nil {
-			err = add(file, func(visit func(tablefile.Change) error) error {
+		if _, hasChanges := m.File(schema.Changes().Name); hasChanges && err == nil {
+			err = add(m, func(visit func(tablefile.Change) error) error {
 				return journal.Changes(ctx, d.archive, m, m.Time, m.Segment.End, search, visit)
 			})
 		}

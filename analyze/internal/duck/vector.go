@@ -7,7 +7,7 @@ import (
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 
-	"kubesnap/analyze/internal/value"
+	"kubesnap/internal/value"
 )
 
 // reader returns one value of a vector. It is valid as long as the vector's chunk.

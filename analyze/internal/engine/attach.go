@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/sqltext"
-	"kubesnap/analyze/internal/value"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
+	"kubesnap/internal/sqltext"
+	"kubesnap/internal/value"
 	"kubesnap/schema"
 )
 

@@ -31,19 +31,19 @@ func TestScopes(t *testing.T) {
 		want      string
 	}{
 		{analyze.Selection{}, "3,2,6"},
-		{analyze.Selection{At: "1970-01-03"}, "2,1,6"},
-		{analyze.Selection{Baseline: "first"}, "3,1,6"},
-		{analyze.Selection{At: "first", Baseline: "latest"}, "1,3,6"},
-		{analyze.Selection{Since: "1970-01-03"}, "3,2,5"},
-		{analyze.Selection{Until: "1970-01-03"}, "3,2,3"},
+		{analyze.Selection{At: timeOf("1970-01-03")}, "2,1,6"},
+		{analyze.Selection{Baseline: timeOf("first")}, "3,1,6"},
+		{analyze.Selection{At: timeOf("first"), Baseline: timeOf("latest")}, "1,3,6"},
+		{analyze.Selection{Since: timeOf("1970-01-03")}, "3,2,5"},
+		{analyze.Selection{Until: timeOf("1970-01-03")}, "3,2,3"},
 	} {
 		wantRows(t, s.open(c.selection), countEach, c.want)
 	}
-	wantRows(t, s.open(analyze.Selection{At: "1970-01-03 23:00"}), "SELECT count(*) FROM pods", "2")
+	wantRows(t, s.open(analyze.Selection{At: timeOf("1970-01-03 23:00")}), "SELECT count(*) FROM pods", "2")
 	s.wantSaid("c at 1970-01-03T00:00:00Z", "1970-01-04T00:00:00Z, is nearer")
-	wantError(t, s.open(analyze.Selection{At: "first"}), "FROM baseline.pods", "no snapshot before 1970-01-02T00:00:00Z")
-	wantError(t, s.open(analyze.Selection{At: "1970-01-01"}), "FROM pods", "Its first is at 1970-01-02T00:00:00Z")
-	wantError(t, s.open(analyze.Selection{Since: "1971-01-01"}), "SELECT count(*) FROM history.pods", "no snapshot within")
+	wantError(t, s.open(analyze.Selection{At: timeOf("first")}), "FROM baseline.pods", "no snapshot before 1970-01-02T00:00:00Z")
+	wantError(t, s.open(analyze.Selection{At: timeOf("1970-01-01")}), "FROM pods", "Its first is at 1970-01-02T00:00:00Z")
+	wantError(t, s.open(analyze.Selection{Since: timeOf("1971-01-01")}), "SELECT count(*) FROM history.pods", "no snapshot within")
 }
 
 func TestNamespacesNarrowEveryScope(t *testing.T) {
@@ -63,7 +63,7 @@ func TestSeveralClusters(t *testing.T) {
 	wantRows(t, s.open(analyze.Selection{}), "SELECT count(*) FROM snapshots", "4")
 	wantRows(t, s.open(analyze.Selection{Cluster: arn}), counts, arn+",3")
 	wantRows(t, s.open(analyze.Selection{AllClusters: true}), counts, "007,2 | NULL,1 | "+arn+",3")
-	wantRows(t, s.open(analyze.Selection{AllClusters: true, At: "1970-01-02"}), counts, "007,1")
+	wantRows(t, s.open(analyze.Selection{AllClusters: true, At: timeOf("1970-01-02")}), counts, "007,1")
 	s.wantSaid("warning: cluster NULL has no snapshot at or before")
 }
 
@@ -135,7 +135,7 @@ func TestNotCollectedIsNotZero(t *testing.T) {
 	s.wantSaid("warning: history.pods has no rows for the snapshot of c at 1970-01-03")
 	wantError(t, s.open(analyze.Selection{}), "SELECT count(*) FROM history.jobs", "not collected in any snapshot")
 	wantRows(t, s.open(analyze.Selection{}), "SELECT status, pods, nodes, has_all_pods FROM snapshots", "complete,1,1,1 | partial,,1,0")
-	wantRows(t, s.open(analyze.Selection{At: "first"}), "SELECT count(*) FROM pods", "1")
+	wantRows(t, s.open(analyze.Selection{At: timeOf("first")}), "SELECT count(*) FROM pods", "1")
 	s.wantNoWarning()
 }
 
@@ -161,7 +161,7 @@ func TestNodeCapacityIsUnknownWithoutAllPods(t *testing.T) {
 	e := s.open(analyze.Selection{Namespaces: []string{"elsewhere"}})
 	wantRows(t, e, "SELECT cpu_alloc, pods, cpu_eff, cpu_free FROM history.node_capacity ORDER BY snapshot_ts", "4,3,4,0 | 4,0,0,4 | 4,,, | 4,,, | 4,,,")
 	s.wantSaid("unknown (NULL) in 3 snapshots")
-	wantRows(t, s.open(analyze.Selection{At: "1970-01-01T00:00:03Z"}), "SELECT cpu_free, (SELECT cpu_free FROM baseline.node_capacity) FROM node_capacity", ",4")
+	wantRows(t, s.open(analyze.Selection{At: timeOf("1970-01-01T00:00:03Z")}), "SELECT cpu_free, (SELECT cpu_free FROM baseline.node_capacity) FROM node_capacity", ",4")
 }
 
 func TestCatalogMatchesTheViews(t *testing.T) {

@@ -4,18 +4,39 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
+	"kubesnap/analyze/internal/derive"
+	"kubesnap/analyze/internal/derive/custom"
 	"kubesnap/internal/archive"
 	"kubesnap/schema"
 )
 
-// Cached keeps what compute returns in the disk cache, as JSON. That must depend only on the snapshots' objects,
-// pods and nodes. The notices of its statements are dropped, since a second run would not give them.
-func Cached[T any](e *Engine, name string, snapshots []*archive.Manifest, compute func() (T, error)) (result T, err error) {
-	defer func(earlier int) { e.notices = e.notices[:earlier] }(len(e.notices))
-	reads := []*schema.Table{schema.TableNamed("pods"), schema.TableNamed("nodes")}
-	stored, err := e.deriver.Result(fmt.Sprintf("%s%q", name, e.siteLabels), reads, snapshots, func(out io.Writer) error {
-		computed, err := compute()
+// recipe adds to a definition all the settings that our own statements can see.
+func (e *Engine) recipe(definition string, sources []*archive.Manifest) derive.Recipe {
+	definition += fmt.Sprintf("%q", e.siteLabels)
+	for _, table := range schema.Tables() {
+		if job := e.extension(table, true); len(job.Columns) > 0 {
+			definition += fmt.Sprint(job.Fingerprint(), custom.Describe(job.Columns))
+		}
+	}
+	return derive.Recipe{Definition: definition, Sources: sources}
+}
+
+// Cached keeps what compute returns in the disk cache, as JSON. Besides the session's settings and prices, that must
+// depend only on its name and its sources. The notices of its statements are dropped, since a second run would not give them.
+func Cached[T any](e *Engine, name string, sources []*archive.Manifest, compute func(*Engine) (T, error)) (result T, err error) {
+	prices, err := e.Prices()
+	if err != nil {
+		return result, err
+	}
+	var listed []string
+	for _, price := range prices.Listed {
+		listed = append(listed, fmt.Sprint(price))
+	}
+	slices.Sort(listed)
+	stored, err := e.deriver.Bytes(e.recipe(fmt.Sprintf("%s %q", name, listed), sources), func(out io.Writer) error {
+		computed, err := compute(e.Silent())
 		if err != nil {
 			return err
 		}

@@ -8,11 +8,10 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
-	"kubesnap/analyze/internal/value"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
-	"kubesnap/internal/tablefile"
+	"kubesnap/internal/sqltext"
+	"kubesnap/internal/value"
 	"kubesnap/schema"
 )
 
@@ -99,24 +98,25 @@ func walkObjects(tree any, visit func(map[string]any)) {
 	}
 }
 
-// noticeDoubtfulColumns names the columns in use that some snapshots predate, hold
-// by an older rule, or lost to strict redaction.
-func (e *Engine) noticeDoubtfulColumns(table *schema.Table, snapshots []*archive.Manifest, use func() columnUse) {
-	outdated, redacted := snapshot.Notice{Code: snapshot.OutdatedColumns}, snapshot.Notice{Code: snapshot.RedactedColumns}
-	include := func(notice *snapshot.Notice, m *archive.Manifest, columns []string) {
-		if columns = slices.DeleteFunc(columns, func(name string) bool { return !use().has(name) }); len(columns) > 0 {
-			notice.Include(m, nil)
+// noticeRedactedColumns names the columns in use that some snapshots lost to strict redaction.
+func (e *Engine) noticeRedactedColumns(table *schema.Table, snapshots []*archive.Manifest, use func() columnUse) {
+	redacted := snapshot.Notice{Code: snapshot.RedactedColumns}
+	for _, m := range snapshots {
+		columns := slices.DeleteFunc(snapshot.RedactedColumnsOf(m, table), func(name string) bool { return !use().has(name) })
+		if len(columns) > 0 {
+			redacted.Include(m, nil)
 		}
 		for _, column := range columns {
-			if name := table.Name + "." + column; !slices.Contains(notice.Names, name) {
-				notice.Names = append(notice.Names, name)
+			if name := table.Name + "." + column; !slices.Contains(redacted.Names, name) {
+				redacted.Names = append(redacted.Names, name)
 			}
 		}
 	}
-	for _, m := range snapshots {
-		include(&outdated, m, tablefile.OutdatedColumns(m, table))
-		include(&redacted, m, snapshot.RedactedColumnsOf(m, table))
-	}
-	e.notices.AddIfAny(outdated)
 	e.notices.AddIfAny(redacted)
+}
+
+// mayRead reports whether the statement may read a column of a stored table: by itself, through a view, or
+// through the SQL that narrows tables to namespaces and adds a site's columns.
+func (r *run) mayRead(column string) bool {
+	return r.use().has(column) || r.useInViews.has(column) || slices.Contains([]string{"uid", "namespace", "labels"}, column)
 }

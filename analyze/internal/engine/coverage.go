@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
-	"kubesnap/analyze/internal/value"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
+	"kubesnap/internal/sqltext"
+	"kubesnap/internal/value"
 	"kubesnap/schema"
 )
 
@@ -32,8 +32,8 @@ func (r *run) covering(table *schema.Table, snapshots []*archive.Manifest, scope
 func (r *run) noticeUnknownTotals(snapshots []*archive.Manifest) {
 	unknown := snapshot.Notice{Code: snapshot.NodeTotalsUnknown}
 	for _, m := range snapshots {
-		if gaps := snapshot.GapsIn(m, nil, snapshot.PodKind); gaps != nil {
-			unknown.Include(m, gaps)
+		if omissions := snapshot.OmissionsIn(m, nil, snapshot.PodKind); omissions != nil {
+			unknown.Include(m, omissions)
 		}
 	}
 	r.notices.AddIfAny(unknown)
@@ -48,8 +48,8 @@ func (r *run) noticeUncollectedKinds(table *schema.Table, snapshots []*archive.M
 	for _, name := range kindsNamed(slices.Concat(r.definitions, r.statement.Tokens)) {
 		partly := snapshot.Notice{Code: snapshot.PartlyCollected, Subject: objectsName}
 		for _, m := range snapshots {
-			if gaps := snapshot.GapsIn(m, m.Namespaces, kindsCalled(m, name)...); gaps != nil {
-				partly.Include(m, gaps)
+			if omissions := snapshot.OmissionsIn(m, m.Namespaces, kindsCalled(m, name)...); omissions != nil {
+				partly.Include(m, omissions)
 			}
 		}
 		r.notices.AddIfAny(partly)

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/derive/custom"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 )
 
@@ -52,7 +52,7 @@ func (r *run) createdRelation(ctx context.Context, created *config.Table, snapsh
 func (r *run) customRows(ctx context.Context, name string, jobs []custom.Job, snapshots []*archive.Manifest) ([]string, error) {
 	files, notices, err := r.deriver.Custom(ctx, name, jobs, snapshots)
 	r.notices.Add(notices...)
-	r.noticeDoubtfulColumns(schema.TableNamed(objectsName), snapshots, func() columnUse { return columnUse{all: r.selector != nil} })
+	r.noticeRedactedColumns(schema.TableNamed(objectsName), snapshots, func() columnUse { return columnUse{all: r.selector != nil} })
 	selects := make([]string, len(jobs))
 	for i, job := range jobs {
 		selects[i] = r.selectFiles(job.Table(), files[i])

@@ -9,7 +9,7 @@ import (
 
 	"kubesnap/analyze"
 	"kubesnap/analyze/internal/engine"
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 )
 
@@ -54,7 +54,7 @@ func TestDamageStopsOnlyWhatNeedsIt(t *testing.T) {
 			wantError(t, e, "SELECT list(name) FROM history.pods", "1970-01-03T00:00:00Z is damaged", "kubesnap verify")
 			wantError(t, e, "SELECT list(name) FROM baseline.pods", "1970-01-03T00:00:00Z is damaged")
 			wantRows(t, e, "SELECT max(name) FROM pods", "c")
-			wantRows(t, s.open(analyze.Selection{Since: "1970-01-04"}), "SELECT count(name) FROM history.pods", "3")
+			wantRows(t, s.open(analyze.Selection{Since: timeOf("1970-01-04")}), "SELECT count(name) FROM history.pods", "3")
 			if name == "manifest" {
 				wantRows(t, s.open(analyze.Selection{}), "SELECT status FROM snapshots ORDER BY snapshot_ts", "complete | unreadable | complete")
 				s.wantSaid("warning:", "is damaged")
@@ -108,7 +108,7 @@ func TestScopesAgreeOnASnapshotThatWasJustReplaced(t *testing.T) {
 func TestAnAnswerNeverMixesTwoVersionsOfASnapshot(t *testing.T) {
 	s := threeDays(t)
 	e := s.engine()
-	selector, err := snapshot.NewSelector(s.archive, snapshot.Selection{})
+	selector, err := snapshot.NewSelector(s.archive, snapshot.Selection{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

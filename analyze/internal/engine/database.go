@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )

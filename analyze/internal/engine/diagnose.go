@@ -12,10 +12,10 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )

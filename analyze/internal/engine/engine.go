@@ -8,7 +8,7 @@ import (
 
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/derive/custom"
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 )
@@ -20,7 +20,8 @@ type Engine struct {
 	deriver    *derive.Deriver
 	custom     *custom.Definitions
 	siteLabels config.NodeLabels
-	notices    snapshot.Notices
+	// notices belongs to the answer that is being computed.
+	notices *snapshot.Notices
 	// Prices is asked when a statement reads the view costs.
 	Prices func() (Prices, error)
 }
@@ -35,7 +36,8 @@ func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deri
 		return nil, err
 	}
 	folders := func() []string { return []string{a.FetchRoot(), deriver.CacheRoot()} }
-	e := &Engine{database: startDatabase(ctx, folders, memoryLimit, attachments), archive: a, deriver: deriver, custom: definitions, siteLabels: settings.NodeLabels}
+	e := &Engine{database: startDatabase(ctx, folders, memoryLimit, attachments), archive: a, deriver: deriver, custom: definitions, siteLabels: settings.NodeLabels, notices: new(snapshot.Notices)}
+	e.Prices = func() (Prices, error) { return Prices{}, nil }
 	if len(attachments) > 0 { // A shell should not open on a file that cannot be read.
 		if err := e.ready(); err != nil {
 			e.Close()
@@ -54,14 +56,15 @@ func (e *Engine) Close() {
 // Archive returns the archive that the engine reads.
 func (e *Engine) Archive() *archive.Archive { return e.archive }
 
-// TakeNotices returns what statements have found out about their data since it was last called.
-func (e *Engine) TakeNotices() snapshot.Notices {
-	notices := e.notices
-	e.notices = nil
-	return notices
+// NoticingIn returns an engine on the same database, whose statements add what they find out about their data to a list.
+func (e *Engine) NoticingIn(notices *snapshot.Notices) *Engine {
+	noticing := *e
+	noticing.notices = notices
+	return &noticing
 }
 
-// Moment is a snapshot.Replayer.
-func (e *Engine) Moment(ctx context.Context, replay *archive.Replay) (*archive.Manifest, error) {
-	return e.deriver.Moment(ctx, replay)
-}
+// Silent returns an engine for statements whose notices do not bear on the answer.
+func (e *Engine) Silent() *Engine { return e.NoticingIn(new(snapshot.Notices)) }
+
+// Notice adds to the notices of the answer that is being computed.
+func (e *Engine) Notice(notices ...snapshot.Notice) { e.notices.Add(notices...) }

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 )
 
@@ -35,33 +35,37 @@ func Batches(snapshots []*archive.Manifest) (batches [][]*archive.Manifest) {
 	return batches
 }
 
-// RunForEach asks one of our saved queries of each selector's cluster alone, and gives all the rows as one result, with a last
+// runForEachCluster asks one of our saved queries of each cluster alone, and gives all the rows as one result, with a last
 // column cluster. A cluster that cannot answer is left out with a notice, unless none can. A query that has such a column
 // already keeps the clusters apart by itself, and is run as it is.
-func (e *Engine) RunForEach(ctx context.Context, script Script, selectors []*snapshot.Selector, read func(*Rows) error) error {
-	if err := e.ready(); err != nil {
+func (e *Engine) runForEachCluster(ctx context.Context, script Script, all *snapshot.Selector, read func(*Rows) error) error {
+	periods, err := all.Periods(ctx, true)
+	if err := cmp.Or(err, e.ready()); err != nil {
 		return err
 	}
 	const table = `temp."each cluster"`
 	defer func() { _ = e.conn.Exec(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS "+table) }() // If it stays, creating it again fails aloud.
 	into, answered, hasCluster := "CREATE TEMP TABLE "+table+" AS ", false, false
-	var firstGap error
-	for _, selector := range selectors {
-		r := e.userRun(ctx, sqltext.Statements(script.Text)[0], selector, script.BuiltIn)
-		err := e.Consistently(selector, func() error {
-			return r.execute(ctx, func() error {
-				if hasCluster = !answered && e.conn.Exec(ctx, "DESCRIBE SELECT cluster FROM ("+r.statement.Text+"\n)") == nil; hasCluster {
-					return nil
-				}
-				return e.conn.Exec(ctx, fmt.Sprintf("%sSELECT *, %s AS cluster FROM (%s\n)", into, sqltext.Quote(selector.Cluster), r.statement.Text))
-			})
+	var firstError error
+	for _, period := range periods {
+		selection := all.Selection
+		selection.Cluster, selection.AllClusters = period.Cluster, false
+		selector, notices := all.With(selection), snapshot.Notices{}
+		r := e.NoticingIn(&notices).userRun(ctx, sqltext.Statements(script.Text)[0], selector, script.BuiltIn)
+		err := r.executeConsistently(ctx, func() error {
+			hasCluster = !answered && e.conn.Exec(ctx, "DESCRIBE SELECT cluster FROM ("+r.statement.Text+"\n)") == nil
+			if hasCluster {
+				return nil
+			}
+			return e.conn.Exec(ctx, fmt.Sprintf("%sSELECT *, %s AS cluster FROM (%s\n)", into, sqltext.Quote(selector.Cluster), r.statement.Text))
 		})
 		if hasCluster {
-			e.notices = nil
-			return e.Run(ctx, script, read)
+			*e.notices = nil
+			return e.runScript(ctx, script, all, read)
 		}
+		e.Notice(slices.DeleteFunc(notices, func(n snapshot.Notice) bool { return n.Code == snapshot.Chosen || n.Code == snapshot.ChosenMoment })...)
 		if _, lacksTable := errors.AsType[*snapshot.NotCollectedError](err); lacksTable || errors.Is(err, archive.ErrNoSnapshot) {
-			firstGap = cmp.Or(firstGap, err)
+			firstError = cmp.Or(firstError, err)
 			e.notices.Add(snapshot.Notice{Code: snapshot.ClusterCannotAnswer, Subject: selector.Cluster, Err: err})
 		} else if err != nil {
 			return err
@@ -70,10 +74,10 @@ func (e *Engine) RunForEach(ctx context.Context, script Script, selectors []*sna
 			e.notices.Add(selector.Unused()...)
 		}
 	}
-	e.notices = slices.DeleteFunc(e.notices, func(n snapshot.Notice) bool { return n.Code == snapshot.Chosen || !answered })
 	if !answered {
-		return firstGap
+		*e.notices = nil
+		return firstError
 	}
-	script.Text, script.Selector = "FROM "+table, selectors[0]
-	return e.Run(ctx, script, read)
+	script.Text = "FROM " + table
+	return e.runScript(ctx, script, all.With(all.Selection), read)
 }

@@ -16,8 +16,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"kubesnap/analyze"
-	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/human"
+	"kubesnap/internal/sqltext"
 	"kubesnap/sql"
 )
 

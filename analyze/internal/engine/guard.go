@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/hint"
+	"kubesnap/internal/sqltext"
 )
 
 func notAllowed(script string, offset int, what string) error {

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,9 +15,9 @@ import (
 	"kubesnap/analyze"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/internal/engine/enginetest"
-	"kubesnap/analyze/internal/present/output"
-	"kubesnap/analyze/internal/present/words"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/value"
 	"kubesnap/schema"
 )
 
@@ -122,15 +123,35 @@ func (s *stock) path(manifest *archive.Manifest, table string) string {
 	return filepath.Join(s.root, file.Path)
 }
 
-func (s *stock) open(selection analyze.Selection) *analyze.Session {
+func (s *stock) open(selection analyze.Selection) *session {
 	s.t.Helper()
 	s.said = nil
-	e, err := analyze.Open(s.t.Context(), s.archive, selection, analyze.Options{NoCache: true, Notify: func(line string) { s.said = append(s.said, line) }})
+	e, err := analyze.Open(s.t.Context(), s.archive, selection, analyze.Options{FromDump: true, Notify: func(line string) { s.said = append(s.said, line) }})
 	if err != nil {
 		s.t.Fatal(err)
 	}
 	s.t.Cleanup(e.Close)
-	return e
+	return &session{e, s}
+}
+
+// session keeps the notices of its queries in the stock.
+type session struct {
+	*analyze.Session
+	stock *stock
+}
+
+func (s *session) notify(notices snapshot.Notices) {
+	for _, notice := range notices {
+		s.stock.said = append(s.stock.said, notice.String())
+	}
+}
+
+func timeOf(text string) analyze.Time {
+	moment, err := analyze.ParseTime(text)
+	if err != nil {
+		panic(err)
+	}
+	return moment
 }
 
 func (s *stock) wantSaid(parts ...string) {
@@ -140,26 +161,36 @@ func (s *stock) wantSaid(parts ...string) {
 
 func (s *stock) wantNoWarning() {
 	s.t.Helper()
-	if said := strings.Join(s.said, "\n"); strings.Contains(said, words.WarningPrefix) {
+	if said := strings.Join(s.said, "\n"); strings.Contains(said, snapshot.WarningPrefix) {
 		s.t.Errorf("warned: %s", said)
 	}
 }
 
 // csvRows returns a script's rows as CSV, with " | " between them.
-func csvRows(t testing.TB, e *analyze.Session, script string) (string, error) {
+func csvRows(t testing.TB, e *session, script string) (string, error) {
 	var out strings.Builder
-	err := e.Query(t.Context(), script, analyze.Output{Writer: &out, Format: output.CSV, NoHeader: true, Raw: true})
+	lines := csv.NewWriter(&out)
+	err := e.Query(t.Context(), analyze.Script{Text: script, Notify: e.notify}, func(rows *analyze.Rows) error {
+		return rows.Each(func(row []any) error {
+			var cells []string
+			for _, cell := range row {
+				cells = append(cells, value.Text(cell))
+			}
+			return lines.Write(cells)
+		})
+	})
+	lines.Flush()
 	return strings.ReplaceAll(strings.TrimSuffix(out.String(), "\n"), "\n", " | "), err
 }
 
-func wantRows(t testing.TB, e *analyze.Session, script, want string) {
+func wantRows(t testing.TB, e *session, script, want string) {
 	t.Helper()
 	if got, err := csvRows(t, e, script); err != nil || got != want {
 		t.Errorf("%s\n got: %s (error: %v)\nwant: %s", script, got, err, want)
 	}
 }
 
-func wantError(t testing.TB, e *analyze.Session, script string, parts ...string) {
+func wantError(t testing.TB, e *session, script string, parts ...string) {
 	t.Helper()
 	if got, err := csvRows(t, e, script); err == nil {
 		t.Errorf("%s\ngave %q, want an error", script, got)
@@ -178,8 +209,8 @@ func wantText(t testing.TB, text string, parts ...string) {
 }
 
 // rowsOf returns a script's rows as Go values.
-func rowsOf[T any](t testing.TB, e *analyze.Session, script string) (rows []T, err error) {
-	for row, err := range analyze.QueryRows[T](t.Context(), e, script) {
+func rowsOf[T any](t testing.TB, e *session, script string) (rows []T, err error) {
+	for row, err := range analyze.QueryRows[T](t.Context(), e.Session, script) {
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/sqltext"
 )
 
 // habits pairs a piece of DuckDB's message with advice for someone used to SQLite.

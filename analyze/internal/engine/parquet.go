@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/human"
+	"kubesnap/internal/sqltext"
 )
 
 func givesRows(statement sqltext.Statement) bool { return !statement.Tokens[0].Is("CREATE", "DROP") }

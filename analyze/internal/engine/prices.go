@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/internal/sqltext"
 )
 
 // Prices is what the templates in costs.sql go by.

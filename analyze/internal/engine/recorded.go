@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )

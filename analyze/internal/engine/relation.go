@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/derive"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )
@@ -46,7 +46,7 @@ func (r *run) relation(ctx context.Context, name string, scope snapshot.Scope) (
 		return "", err
 	}
 	if r.selector != nil {
-		r.noticeDoubtfulColumns(table, snapshots, r.use)
+		r.noticeRedactedColumns(table, snapshots, r.use)
 		r.noticeUncollectedKinds(table, snapshots)
 		if scope == snapshot.Current {
 			r.noticeMistypedNamespaces(ctx, table, snapshots)
@@ -100,7 +100,7 @@ func (r *run) narrowed(ctx context.Context, table *schema.Table, snapshots []*ar
 
 // stored selects a built-in table from snapshots that cover it.
 func (r *run) stored(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) (string, error) {
-	files, err := r.deriver.Table(ctx, table, snapshots)
+	files, err := r.deriver.Table(ctx, table, snapshots, r.mayRead)
 	for _, m := range snapshots {
 		if file, stored := m.File(table.Name); stored {
 			r.fetched = append(r.fetched, file)

@@ -7,14 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"kubesnap/analyze/internal/derive"
-	"kubesnap/analyze/internal/derive/custom"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/archive"
-	"kubesnap/schema"
+	"kubesnap/internal/sqltext"
 )
 
 // rollup returns a table expression for the rows of a query over the history.
@@ -26,27 +21,17 @@ func (e *Engine) rollup(ctx context.Context, query string, snapshots []*archive.
 	if !e.canWrite || e.deriver.CacheRoot() == "" || len(snapshots) == 0 {
 		return "(" + query + ")", nil
 	}
-	rollup := derive.Rollup{Definition: fmt.Sprintf("%s%q", query, e.siteLabels), Write: func(some []*archive.Manifest, out io.Writer) error {
-		return e.writeRows(ctx, query, Over{History: some}, out)
-	}}
-	tokens := sqltext.Tokens(query)
-	for _, table := range schema.Tables() {
-		if slices.Contains(qualifiers(tokens, table.Name), string(snapshot.History)) {
-			rollup.Reads = append(rollup.Reads, table)
-			if job := e.extension(table, true); len(job.Columns) > 0 {
-				rollup.Definition += fmt.Sprint(job.Fingerprint(), custom.Describe(job.Columns))
-			}
-		}
-	}
-	paths, err := e.deriver.Rollup(rollup, snapshots)
+	paths, err := e.deriver.Rollup(e.recipe(query, snapshots), func(some []*archive.Manifest, out io.Writer) error {
+		return e.writeRows(ctx, query, Inputs{History: some}, out)
+	})
 	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false)", e.pathList(paths)), err
 }
 
 // writeRows writes a query's rows as Parquet.
-func (e *Engine) writeRows(ctx context.Context, query string, over Over, out io.Writer) error {
+func (e *Engine) writeRows(ctx context.Context, query string, inputs Inputs, out io.Writer) error {
 	path := filepath.Join(e.scratch, rand.Text()+".parquet")
 	defer os.Remove(path)
-	r := e.ownRun(fmt.Sprintf("COPY (%s) TO %s", query, sqltext.Quote(path)), over)
+	r := e.ownRun(fmt.Sprintf("COPY (%s) TO %s", query, sqltext.Quote(path)), inputs)
 	if err := r.executeOwn(ctx, func(text string) error { return e.conn.Exec(ctx, text) }); err != nil {
 		return err
 	}

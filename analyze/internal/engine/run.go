@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 )
 
@@ -21,10 +21,12 @@ type run struct {
 	statement sqltext.Statement
 	// A user's statement has a selector, and one of ours is given its snapshots.
 	selector *snapshot.Selector
-	given    Over
+	given    Inputs
 	// builtIn hides the user's tables, and most of the user's columns.
 	builtIn bool
 	use     func() columnUse
+	// useInViews has the columns that the views which were bound so far read.
+	useInViews columnUse
 
 	views   []viewName
 	fetched []archive.File

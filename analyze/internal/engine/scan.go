@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/value"
+	"kubesnap/internal/value"
 )
 
 // Scan reads each row into a T: a struct with a field for every column, or the type of the only column.

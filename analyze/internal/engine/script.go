@@ -9,20 +9,23 @@ import (
 	"unicode/utf8"
 
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/internal/sqltext"
 )
 
-// Script is a user's SQL, and what it sees.
+// Script is a user's SQL, and how to run it.
 type Script struct {
-	Text     string
-	Selector *snapshot.Selector
+	Text string
 	// BuiltIn is for SQL that expects the built-in tables, whatever the config file replaces.
 	BuiltIn bool
 	// Parquet, if set, receives the script's one result as a file, in place of its reader.
 	Parquet io.Writer
+	// EachCluster asks a saved query of each selected cluster alone, and adds a last column cluster.
+	EachCluster bool
+	// Notify hears of a statement's data before its rows are read. It may be nil.
+	Notify func(snapshot.Notices)
 }
 
 // Rows is the result of one statement.
@@ -30,7 +33,26 @@ type Rows = duck.Rows
 
 // Run runs the statements in order, and hands each one's rows to read as they come.
 // None runs if any is of a kind that could change something.
-func (e *Engine) Run(ctx context.Context, script Script, read func(*Rows) error) error {
+func (e *Engine) Run(ctx context.Context, script Script, selector *snapshot.Selector, read func(*Rows) error) error {
+	e = e.Silent()
+	notify := func() {
+		if script.Notify != nil {
+			script.Notify(*e.notices)
+		}
+		*e.notices = nil
+	}
+	defer notify()
+	notifyAndRead := func(rows *Rows) error {
+		notify()
+		return read(rows)
+	}
+	if script.EachCluster && selector.AllClusters {
+		return e.runForEachCluster(ctx, script, selector, notifyAndRead)
+	}
+	return e.runScript(ctx, script, selector, notifyAndRead)
+}
+
+func (e *Engine) runScript(ctx context.Context, script Script, selector *snapshot.Selector, read func(*Rows) error) error {
 	if strings.Contains(script.Text, "\x00") || !utf8.ValidString(script.Text) { // DuckDB would stop reading at a NUL.
 		return errors.New("the SQL is not UTF-8 text\nSave it as UTF-8, not UTF-16 or Latin-1.")
 	}
@@ -48,22 +70,19 @@ func (e *Engine) Run(ctx context.Context, script Script, read func(*Rows) error)
 			return err
 		}
 	}
-	chooseHistoryEarly(ctx, script.Selector, statements[0].Tokens)
 	for _, statement := range statements {
-		r := e.userRun(ctx, statement, script.Selector, script.BuiltIn)
+		r := e.userRun(ctx, statement, selector, script.BuiltIn)
 		delivered := false
-		err := e.Consistently(script.Selector, func() error {
-			if delivered {
+		err := r.executeConsistently(ctx, func() error {
+			switch {
+			case delivered:
 				return ErrChanged
+			case script.Parquet != nil && givesRows(statement):
+				return r.writeParquet(ctx, script.Parquet)
 			}
-			return r.execute(ctx, func() error {
-				if script.Parquet != nil && givesRows(statement) {
-					return r.writeParquet(ctx, script.Parquet)
-				}
-				return e.conn.Query(ctx, statement.Text, func(rows *Rows) error {
-					defer func() { delivered = rows.Visited }()
-					return read(rows)
-				})
+			return e.conn.Query(ctx, statement.Text, func(rows *Rows) error {
+				defer func() { delivered = rows.Visited }()
+				return read(rows)
 			})
 		})
 		if err != nil {
@@ -73,25 +92,26 @@ func (e *Engine) Run(ctx context.Context, script Script, read func(*Rows) error)
 			e.definitions = append(e.definitions, statement.Tokens...)
 		}
 	}
-	e.notices.Add(script.Selector.Unused()...)
+	e.Notice(selector.Unused()...)
 	return nil
+}
+
+// executeConsistently reads the newest snapshot if the statement needs a table that the newest recorded moment lacks.
+func (r *run) executeConsistently(ctx context.Context, try func() error) error {
+	execute := func() error { return r.execute(ctx, try) }
+	err := r.Consistently(r.selector, execute)
+	missing, _ := errors.AsType[*snapshot.NotCollectedError](err)
+	if snapshots := r.selector.InSnapshotsOnly(); missing != nil && snapshots != nil {
+		r.selector, *r.notices = snapshots, snapshot.Notices{{Code: snapshot.OnlyInSnapshots, Subject: missing.Subject}}
+		return r.Consistently(r.selector, execute)
+	}
+	return err
 }
 
 func (e *Engine) userRun(ctx context.Context, statement sqltext.Statement, selector *snapshot.Selector, builtIn bool) *run {
 	r := &run{Engine: e, statement: statement, selector: selector, builtIn: builtIn}
 	r.use = sync.OnceValue(func() columnUse { return r.parsedUse(ctx) })
 	return r
-}
-
-// chooseHistoryEarly reads a history's manifests while DuckDB is still starting,
-// not after. Any error comes again when the table is bound.
-func chooseHistoryEarly(ctx context.Context, selector *snapshot.Selector, tokens []sqltext.Token) {
-	for i := 2; i < len(tokens); i++ {
-		if tokens[i-2].Is("FROM") && tokens[i-1].Is("history") && tokens[i].Is(".") {
-			_, _ = selector.Choose(ctx, snapshot.History)
-			return
-		}
-	}
 }
 
 // ErrChanged says that the archive would not keep still for long enough.
@@ -109,6 +129,6 @@ func (e *Engine) Consistently(selector *snapshot.Selector, work func() error) er
 			return ErrChanged
 		}
 		selector.Forget()
-		e.notices = nil
+		*e.notices = nil
 	}
 }

@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	"kubesnap/analyze/internal/sqltext"
 	"kubesnap/internal/config"
+	"kubesnap/internal/sqltext"
 )
 
 // withSiteLabels has a site's own labels decide the pool, zone and capacity type of
 // the nodes that carry them. So they hold for every answer, and for old snapshots.
 func withSiteLabels(labels config.NodeLabels, nodes string) string {
 	var replaced []string
-	for column, keys := range map[string][]string{"pool": labels.Pool, "zone": labels.Zone} {
+	for i, keys := range [][]string{labels.Pool, labels.Zone} {
+		column := []string{"pool", "zone"}[i]
 		values := ""
 		for _, key := range keys {
 			values += fmt.Sprintf("nullif(labels[%s], ''), ", sqltext.Quote(key))

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 )
 
@@ -55,7 +55,7 @@ var snapshotColumns = []snapshotColumn{
 	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m snapshotRow) any {
 		var missing []string
 		for _, gap := range snapshot.IncompleteKinds(m.Manifest) {
-			missing = append(missing, snapshot.Gaps{gap}.String())
+			missing = append(missing, snapshot.Omissions{gap}.String())
 		}
 		return missing
 	}},
@@ -108,7 +108,7 @@ func (r *run) addHours(ctx context.Context, rows []snapshotRow) error {
 			}
 			end := time.Now().Unix()
 			for _, ref := range slices.Backward(refs) {
-				hours[ref], end = new(float64(min(max(end-ref.Time, 0), snapshot.LongestStand))/3600), ref.Time
+				hours[ref], end = new(float64(min(max(end-ref.Time, 0), snapshot.StaleAfter))/3600), ref.Time
 			}
 		}
 		rows[i].hours = hours[row.Ref()]

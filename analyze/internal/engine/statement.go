@@ -10,31 +10,49 @@ import (
 
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/duck"
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )
 
-// Over gives the snapshots behind pods, baseline.pods and history.pods in one of
+// Inputs gives the snapshots behind pods, baseline.pods and history.pods in one of
 // our own statements. Its caller judges their coverage: a table is simply empty
 // for a snapshot that lacks it.
-type Over struct {
+type Inputs struct {
 	Current, Baseline, History []*archive.Manifest
 	// Replay is the recorded time behind states.
 	Replay *archive.Replay
 }
 
-// At is Over for one snapshot.
-func At(m *archive.Manifest) Over { return Over{Current: []*archive.Manifest{m}} }
+// At is Inputs for one snapshot.
+func At(m *archive.Manifest) Inputs { return Inputs{Current: []*archive.Manifest{m}} }
 
-func (o Over) of(scope snapshot.Scope) []*archive.Manifest {
+func (o Inputs) of(scope snapshot.Scope) []*archive.Manifest {
 	return map[snapshot.Scope][]*archive.Manifest{snapshot.Current: o.Current, snapshot.Baseline: o.Baseline, snapshot.History: o.History}[scope]
 }
 
+// Selection returns the one in which a user's statement would see the same snapshots.
+func (o Inputs) Selection() snapshot.Selection {
+	all := slices.Concat(o.Current, o.History)
+	if len(snapshot.ByCluster(all)) > 1 {
+		return snapshot.Selection{AllClusters: true}
+	}
+	selection := snapshot.Selection{Cluster: all[0].Cluster}
+	if len(o.Current) > 0 {
+		selection.At = archive.At(all[0].Time)
+	} else {
+		selection.Since, selection.Until = archive.At(all[0].Time), archive.At(all[len(all)-1].Time)
+	}
+	if len(o.Baseline) > 0 {
+		selection.Baseline = archive.At(o.Baseline[0].Time)
+	}
+	return selection
+}
+
 // covering returns a table, named with its prefix, and the snapshots that have it.
-func (o Over) covering(qualified string) (*schema.Table, []*archive.Manifest) {
+func (o Inputs) covering(qualified string) (*schema.Table, []*archive.Manifest) {
 	scope, name, prefixed := strings.Cut(qualified, ".")
 	if !prefixed {
 		scope, name = string(snapshot.Current), qualified
@@ -45,7 +63,7 @@ func (o Over) covering(qualified string) (*schema.Table, []*archive.Manifest) {
 
 // Statement is one of our own queries, with its snapshots and its parameters.
 type Statement struct {
-	Over
+	Inputs
 	name    string
 	data    any
 	inParts bool
@@ -59,8 +77,8 @@ type Statement struct {
 //	quote, quoteAll        write text, or a list of it, as literals
 //	rollup "name" data     is a template's rows over the history, cached for each snapshot
 //	states "pods"          is a table's rows in each state that the Replay saw its objects in
-func (o Over) Statement(name string, data any) Statement {
-	return Statement{Over: o, name: name, data: data}
+func (o Inputs) Statement(name string, data any) Statement {
+	return Statement{Inputs: o, name: name, data: data}
 }
 
 // InParts has the statement run over one part of the history after another, so that DuckDB's memory does not
@@ -139,14 +157,14 @@ func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) err
 		if err != nil {
 			return err
 		}
-		over := s.Over
-		over.History = part
-		r := e.ownRun(text, over)
+		inputs := s.Inputs
+		inputs.History = part
+		r := e.ownRun(text, inputs)
 		if i == 0 {
 			use.add(r.statement.Tokens)
 			for _, qualified := range slices.Compact(slices.Sorted(slices.Values(named))) {
 				table, snapshots := s.covering(qualified)
-				e.noticeDoubtfulColumns(table, snapshots, func() columnUse { return use })
+				e.noticeRedactedColumns(table, snapshots, func() columnUse { return use })
 			}
 		}
 		err = r.executeOwn(ctx, func(text string) error {
@@ -168,8 +186,8 @@ func withScope(table string) string {
 	return string(snapshot.Current) + "." + table
 }
 
-func (e *Engine) ownRun(text string, over Over) *run {
-	r := &run{Engine: e, statement: sqltext.Statements(text)[0], given: over, builtIn: true}
+func (e *Engine) ownRun(text string, inputs Inputs) *run {
+	r := &run{Engine: e, statement: sqltext.Statements(text)[0], given: inputs, builtIn: true}
 	r.use = sync.OnceValue(func() (use columnUse) { use.add(r.statement.Tokens); return use })
 	return r
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"kubesnap/analyze/internal/snapshot"
-	"kubesnap/analyze/internal/sqltext"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )
@@ -38,6 +38,7 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 		use.addComputed(view.Select)
 		return use
 	})
+	r.useInViews.addComputed(view.Select)
 	inputs := make([]string, len(view.Reads))
 	for i, name := range view.Reads {
 		table, read := schema.TableNamed(name), r.stored
@@ -56,7 +57,7 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 			read = r.narrowed
 		}
 		having := snapshot.Having(table, snapshots)
-		r.noticeDoubtfulColumns(table, having, func() columnUse { return use().within(view, table) })
+		r.noticeRedactedColumns(table, having, func() columnUse { return use().within(view, table) })
 		input, err := read(ctx, table, having)
 		if err == nil {
 			input, err = r.extended(ctx, table, input, having, true)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/config"
 	"kubesnap/internal/human"
 	"kubesnap/schema"

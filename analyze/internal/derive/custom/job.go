@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/config"
 	"kubesnap/schema"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/config"
 	"kubesnap/schema"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"kubesnap/analyze/internal/snapshot"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/config"
 	"kubesnap/internal/testenv"
 	"kubesnap/schema"

@@ -4,6 +4,7 @@ package enginetest
 import (
 	"testing"
 
+	"kubesnap/analyze"
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/internal/archive"
@@ -25,4 +26,15 @@ func Open(t testing.TB, a *archive.Archive) *engine.Engine {
 func Nights(t testing.TB, nights ...[]string) (*engine.Engine, []*archive.Manifest) {
 	a, snapshots := sketch.Import(t, nights...)
 	return Open(t, a), snapshots
+}
+
+// Session returns a session on a new archive, with a snapshot of each night's objects.
+func Session(t testing.TB, nights ...[]string) *analyze.Session {
+	a, _ := sketch.Import(t, nights...)
+	session, err := analyze.Open(t.Context(), a, analyze.Selection{}, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(session.Close)
+	return session
 }

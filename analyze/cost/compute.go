@@ -1,0 +1,133 @@
+package cost
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"kubesnap/analyze"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
+	"kubesnap/internal/human"
+)
+
+// Options says what to compute.
+type Options struct {
+	// By is namespaces if it is zero, or workloads if the session is narrowed to namespaces.
+	By measure.Grouping
+	// Month is the first instant of a calendar month, which takes the place of the session's period.
+	Month time.Time
+	// ShareIdle spreads each resource's idle cost over the groups of pods, by what they pay for that resource.
+	ShareIdle bool
+}
+
+// ParseMonth reads a month such as 2026-11, in UTC.
+func ParseMonth(text string) (time.Time, error) {
+	month, err := time.Parse("2006-01", text)
+	if err != nil {
+		return month, errors.New("not a month such as 2026-11")
+	}
+	return month, nil
+}
+
+// Result is what each selected cluster costs.
+type Result struct {
+	Clusters []*Report
+	Notices  snapshot.Notices
+}
+
+// Compute says who pays what: in the session's period, or else in a month at the rate of its current snapshots.
+func Compute(ctx context.Context, session *analyze.Session, options Options) (*Result, error) {
+	return analyze.Ask(session, func(q *analyze.Question) (*Result, error) {
+		prices, err := q.Prices()
+		if err != nil {
+			return nil, err
+		}
+		request := Request{By: cmp.Or(options.By, measure.ByNamespace), Prices: prices, ShareIdle: options.ShareIdle, Namespaces: q.Namespaces}
+		if len(q.Namespaces) > 0 {
+			request.By = cmp.Or(options.By, measure.ByWorkload)
+		}
+		var reports []*Report
+		if options.Month.IsZero() && !q.Since.Given() && !q.Until.Given() {
+			reports, err = currentRunRates(ctx, q, request)
+		} else {
+			reports, err = sumPeriods(ctx, q, request, options.Month)
+		}
+		return &Result{reports, q.Notices}, err
+	})
+}
+
+func currentRunRates(ctx context.Context, q *analyze.Question, request Request) ([]*Report, error) {
+	snapshots, err := q.Snapshots(ctx, snapshot.Current)
+	if err != nil {
+		return nil, err
+	}
+	if request.By, err = request.By.Choose(ctx, q.Engine, snapshots); err != nil {
+		return nil, err
+	}
+	return RunRates(ctx, q.Engine, snapshots, request)
+}
+
+func sumPeriods(ctx context.Context, q *analyze.Question, request Request, month time.Time) (reports []*Report, err error) {
+	periods, err := periodsOf(ctx, q, month)
+	if err != nil {
+		return nil, err
+	}
+	histories := make([][]*archive.Manifest, len(periods))
+	for i, p := range periods {
+		if histories[i], err = snapshotsFor(ctx, q, p); err != nil {
+			return nil, err
+		}
+	}
+	if request.By, err = request.By.Choose(ctx, q.Engine, slices.Concat(histories...)); err != nil {
+		return nil, err
+	}
+	var covered int64
+	for i, p := range periods {
+		r, err := Sum(ctx, q.Engine, p.Cluster, histories[i], p.Start, p.End+1, request)
+		if err != nil {
+			return nil, err
+		}
+		reports, covered = append(reports, r), covered+r.Period.Sampled+r.Period.Recorded
+	}
+	if covered == 0 {
+		return nil, hint.ChoosePeriod.Add(fmt.Errorf("no snapshot with all the nodes and pods covers any time from %s to %s", human.UTC(periods[0].Start), human.UTC(periods[0].End)))
+	}
+	return reports, nil
+}
+
+// periodsOf ends each cluster's period by now. Without a start, it begins at the cluster's first snapshot.
+func periodsOf(ctx context.Context, q *analyze.Question, month time.Time) ([]snapshot.Period, error) {
+	selection := q.Selection
+	selection.Since = cmp.Or(selection.Since, archive.First)
+	if !month.IsZero() {
+		selection.Since, selection.Until = analyze.At(month), analyze.At(month.AddDate(0, 1, 0).Add(-time.Second))
+	}
+	periods, err := q.With(selection).Periods(ctx, false)
+	for i := range periods {
+		p := &periods[i]
+		p.End = min(p.End, time.Now().Unix()-1)
+		if p.End < p.Start {
+			return nil, hint.ChoosePeriod.Add(human.Usagef("the period would start at %s, after its end or after now", human.UTC(p.Start)))
+		}
+	}
+	return periods, err
+}
+
+// snapshotsFor returns the snapshots that may cover some of a period.
+func snapshotsFor(ctx context.Context, q *analyze.Question, p snapshot.Period) ([]*archive.Manifest, error) {
+	selection := analyze.Selection{Cluster: p.Cluster, Since: archive.At(max(0, p.Start-snapshot.StaleAfter)), Until: archive.At(p.End)}
+	history, err := q.With(selection).Choose(ctx, snapshot.History)
+	if errors.Is(err, archive.ErrNoSnapshot) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	q.Notices.Add(slices.DeleteFunc(history.Notices, func(n snapshot.Notice) bool { return !n.IsWarning() })...)
+	return history.Snapshots, nil
+}

@@ -1,0 +1,227 @@
+// Package cost divides the prices of a cluster's nodes and volumes among those who use them.
+package cost
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/price"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
+	"kubesnap/schema"
+)
+
+// Groups that no label value can clash with.
+const (
+	// Idle is what no pod requests.
+	Idle = "(idle)"
+	// Unclaimed holds the volumes that have no claim.
+	Unclaimed = "(unclaimed)"
+	// Unmounted holds, among groups of nodes, the volumes that no pod uses.
+	Unmounted = "(unmounted)"
+)
+
+// Request says what to add up.
+type Request struct {
+	By measure.Grouping
+	// Prices may be nil.
+	Prices *price.List
+	// ShareIdle spreads each resource's idle cost over the groups of pods, by what they pay for that resource.
+	ShareIdle bool
+	// Namespaces narrows the rows. It does not change what those namespaces pay.
+	Namespaces []string
+}
+
+// Costs are amounts of money.
+type Costs struct {
+	CPU, Memory, GPU, Volume float64
+	// Idle is the part of the total that no pod requests, and Estimated the part that rests on the default rates.
+	Idle, Estimated float64
+}
+
+// Total adds up the four kinds.
+func (c Costs) Total() float64 { return c.CPU + c.Memory + c.GPU + c.Volume }
+
+// Add adds others to these.
+func (c *Costs) Add(o Costs) {
+	*c = Costs{c.CPU + o.CPU, c.Memory + o.Memory, c.GPU + o.GPU, c.Volume + o.Volume, c.Idle + o.Idle, c.Estimated + o.Estimated}
+}
+
+// Row is one group. A group of nodes pays for their idle room too.
+type Row struct {
+	Group string
+	Costs
+}
+
+// Report is what one cluster costs: in a month at the rate of one snapshot, or in a period.
+type Report struct {
+	Request
+	Cluster string
+	// Snapshot is set for a run rate, and else Period.
+	Snapshot *archive.Manifest
+	Period   *Period
+	// Rows come dearest first, and add up to Total.
+	Rows  []Row
+	Total Costs
+	// Unpriced names the instance types and storage classes that have no price.
+	Unpriced []string
+	// VolumesMissing is set if a snapshot cannot tell which volumes there are.
+	VolumesMissing bool
+}
+
+// Usable reports whether a snapshot tells what each group pays.
+func (o Request) Usable(m *archive.Manifest) bool { return o.omissions(m) == nil }
+
+func (o Request) omissions(m *archive.Manifest) snapshot.Omissions {
+	if omissions := measure.ByCluster.Omissions(m, nil); omissions != nil {
+		return omissions
+	}
+	return o.By.Omissions(m, nil)
+}
+
+// RunRate gives the run rate of a snapshot.
+func RunRate(ctx context.Context, e *engine.Engine, m *archive.Manifest, request Request) (*Report, error) {
+	reports, err := RunRates(ctx, e, []*archive.Manifest{m}, request)
+	if err != nil {
+		return nil, err
+	}
+	return reports[0], nil
+}
+
+// RunRates gives the run rate of one snapshot of each of several clusters.
+func RunRates(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, request Request) (reports []*Report, err error) {
+	const month = price.HoursAMonth * 3600
+	var spans []span
+	for _, m := range snapshots {
+		if omissions := request.omissions(m); omissions != nil {
+			return nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("the costs of %s are not known: %s", snapshot.Name(m.Ref()), omissions))
+		}
+		reports = append(reports, &Report{Request: request, Cluster: m.Cluster, Snapshot: m, VolumesMissing: lacksVolumes(m)})
+		spans = append(spans, span{m.Cluster, m.Time, m.Time, month, month})
+	}
+	byCluster := map[string][]sum{}
+	for _, batch := range engine.Batches(snapshots) {
+		sums, err := request.read(ctx, e, engine.Inputs{History: batch}, query{Spans: spans})
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range sums {
+			byCluster[s.Cluster] = append(byCluster[s.Cluster], s)
+		}
+	}
+	for _, r := range reports {
+		r.fill(byCluster[r.Cluster])
+	}
+	return reports, nil
+}
+
+func lacksVolumes(m *archive.Manifest) bool {
+	return !snapshot.Listed(m, schema.Kind{Name: "PersistentVolumeClaim"}) && !snapshot.Listed(m, schema.Kind{Name: "PersistentVolume"})
+}
+
+// query is what cost_groups.sql sees.
+type query struct {
+	measure.Params
+	Prices   engine.Prices
+	Spans    []span
+	Recorded *interval
+	Cached   bool
+}
+
+// span is some time for which a snapshot stands, at one set of prices.
+type span struct {
+	Cluster       string `json:"cluster"`
+	Snapshot      int64  `json:"snapshot_ts"`
+	PricedAt      int64  `json:"priced_at"`
+	NodeSeconds   int64  `json:"node_seconds"`
+	VolumeSeconds int64  `json:"volume_seconds"`
+}
+
+// SpansJSON takes DuckDB far less memory than a year of VALUES.
+func (q query) SpansJSON() (string, error) {
+	text, err := json.Marshal(q.Spans)
+	return string(text), err
+}
+
+// Columns names each line's group.
+func (q query) Columns() string {
+	switch {
+	case q.By == measure.ByCluster:
+		return `p.cluster AS "group"`
+	case q.By.OfPods:
+		return fmt.Sprintf(`CASE WHEN p.charge = 'idle' THEN '%s' WHEN p.namespace IS NULL THEN '%s' ELSE %s END AS "group"`, Idle, Unclaimed, q.By.SQL())
+	}
+	return fmt.Sprintf(`CASE WHEN n.name IS NOT NULL THEN %s WHEN p.namespace IS NULL THEN '%s' ELSE '%s' END AS "group"`, q.By.SQL(), Unclaimed, Unmounted)
+}
+
+// sum is a row of cost_groups.sql.
+type sum struct {
+	Cluster, Group                      string
+	IsIdle, IsSelected                  bool
+	CPU, Memory, GPU, Volume, Estimated float64
+	Unpriced                            []string
+}
+
+func (s sum) costs() Costs {
+	costs := Costs{CPU: s.CPU, Memory: s.Memory, GPU: s.GPU, Volume: s.Volume, Estimated: s.Estimated}
+	if s.IsIdle {
+		costs.Idle = costs.Total()
+	}
+	return costs
+}
+
+func (o Request) read(ctx context.Context, e *engine.Engine, inputs engine.Inputs, q query) ([]sum, error) {
+	q.Params, q.Prices = measure.Params{By: o.By, Namespaces: o.Namespaces, Prefix: "history."}, o.Prices.ForSQL()
+	return engine.Select[sum](ctx, e, inputs.Statement("cost_groups", q))
+}
+
+func (r *Report) fill(sums []sum) {
+	var idle, used Costs
+	for _, s := range sums {
+		if s.IsIdle {
+			idle.Add(s.costs())
+		} else {
+			used.Add(s.costs())
+		}
+	}
+	share := r.ShareIdle && r.By.OfPods && used.Total() > used.Volume
+	at := map[string]int{}
+	for _, s := range sums {
+		costs := s.costs()
+		if !s.IsSelected || share && s.IsIdle {
+			continue
+		} else if share {
+			costs.Add(shareOf(idle, costs, used))
+		}
+		if _, seen := at[s.Group]; !seen {
+			at[s.Group], r.Rows = len(r.Rows), append(r.Rows, Row{Group: s.Group})
+		}
+		r.Rows[at[s.Group]].Add(costs)
+		r.Total.Add(costs)
+		r.Unpriced = append(r.Unpriced, s.Unpriced...)
+	}
+	slices.Sort(r.Unpriced)
+	r.Unpriced = slices.Compact(r.Unpriced)
+	slices.SortFunc(r.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Group, b.Group)) })
+}
+
+// shareOf is a group's part of the idle costs. A resource that nobody requests goes by what each pays for the nodes.
+func shareOf(idle, own, all Costs) Costs {
+	part := func(ofOwn, ofAll float64) float64 {
+		if ofAll > 0 {
+			return ofOwn / ofAll
+		}
+		return (own.CPU + own.Memory + own.GPU) / (all.CPU + all.Memory + all.GPU)
+	}
+	share := Costs{CPU: idle.CPU * part(own.CPU, all.CPU), Memory: idle.Memory * part(own.Memory, all.Memory), GPU: idle.GPU * part(own.GPU, all.GPU)}
+	if share.Idle = share.Total(); share.Idle > 0 {
+		share.Estimated = idle.Estimated * share.Idle / idle.Total()
+	}
+	return share
+}

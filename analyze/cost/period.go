@@ -1,0 +1,126 @@
+package cost
+
+import (
+	"context"
+	"slices"
+
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/archive"
+)
+
+// Period is the time from Start until End, and how its cost is known.
+type Period struct {
+	Start, End int64
+	// Snapshots stand for Sampled seconds, and Recorded ones have the pods' own lifetimes. The rest counts for nothing.
+	Snapshots         int
+	Sampled, Recorded int64
+}
+
+// Uncovered is the seconds that are not in the sum.
+func (p Period) Uncovered() int64 { return p.End - p.Start - p.Sampled - p.Recorded }
+
+// interval excludes its End.
+type interval struct{ Start, End int64 }
+
+func (i interval) seconds() int64 { return max(0, i.End-i.Start) }
+
+func (i interval) within(o interval) interval {
+	return interval{max(i.Start, o.Start), min(i.End, o.End)}
+}
+
+// split cuts an interval at those of the times that lie in it.
+func (i interval) split(times []int64) (pieces []interval) {
+	for _, time := range times {
+		if i.Start < time && time < i.End {
+			pieces, i.Start = append(pieces, interval{i.Start, time}), time
+		}
+	}
+	if i.seconds() > 0 {
+		pieces = append(pieces, i)
+	}
+	return pieces
+}
+
+// Sum adds up a cluster's costs from start until end. The history, oldest first, should begin snapshot.StaleAfter before that.
+func Sum(ctx context.Context, e *engine.Engine, cluster string, history []*archive.Manifest, start, end int64, request Request) (*Report, error) {
+	r := &Report{Request: request, Cluster: cluster, Period: &Period{Start: start, End: end}}
+	history = snapshot.Filter(history, request.Usable)
+	sums, recorded, err := r.sumRecorded(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	var spans []span
+	var standing []*archive.Manifest
+	dates := request.Prices.Dates()
+	for i, m := range history {
+		stands := interval{m.Time, m.Time + snapshot.StaleAfter}.within(interval{start, end})
+		if i+1 < len(history) {
+			stands.End = min(stands.End, history[i+1].Time)
+		}
+		for _, piece := range stands.split(dates) {
+			sampled := piece.seconds()
+			for _, known := range recorded {
+				sampled -= piece.within(known).seconds()
+			}
+			spans = append(spans, span{m.Cluster, m.Time, latestUpTo(dates, piece.Start), sampled, piece.seconds()})
+			r.Period.Sampled += sampled
+		}
+		if stands.seconds() > 0 {
+			standing, r.VolumesMissing = append(standing, m), r.VolumesMissing || lacksVolumes(m)
+		}
+	}
+	if r.Period.Snapshots = len(standing); len(standing) > 0 {
+		sampled, err := request.read(ctx, e, engine.Inputs{History: standing}, query{Spans: spans, Cached: true})
+		if sums = append(sums, sampled...); err != nil {
+			return nil, err
+		}
+	}
+	r.fill(sums)
+	return r, nil
+}
+
+// latestUpTo gives all the times that have the same prices one name, so that their rows are priced together.
+func latestUpTo(dates []int64, time int64) int64 {
+	if after, _ := slices.BinarySearch(dates, time+1); after > 0 {
+		return dates[after-1]
+	}
+	return 0
+}
+
+// sumRecorded adds up the times in which every pod and node is known, and returns those too.
+func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (sums []sum, recorded []interval, err error) {
+	period := interval{r.Period.Start, r.Period.End}
+	recording, err := e.Archive().Recording(ctx, r.Cluster, period.Start, period.End)
+	if err != nil {
+		return nil, nil, err
+	}
+	cuts := r.Prices.Dates()
+	var unknown []interval
+	for _, gap := range recording.Gaps(period.Start, period.End) {
+		if slices.Contains([]string{"", snapshot.PodKind.Name, snapshot.NodeKind.Name}, gap.Kind) {
+			unknown, cuts = append(unknown, interval{gap.Start, gap.End + 1}), append(cuts, gap.Start, gap.End+1)
+		}
+	}
+	slices.Sort(cuts)
+	for _, replay := range recording.Replays() {
+		base := replay.Base
+		if archive.IsDamage(replay.Fault) {
+			return nil, nil, replay.Fault
+		} else if base == nil || !r.Usable(base) {
+			continue
+		}
+		for _, piece := range (interval{replay.Start, replay.End + 1}).within(period).split(cuts) {
+			if slices.ContainsFunc(unknown, func(gap interval) bool { return gap.within(piece).seconds() > 0 }) {
+				continue
+			}
+			own, err := r.read(ctx, e, engine.Inputs{History: []*archive.Manifest{base}, Replay: replay}, query{Recorded: &piece, Spans: []span{{base.Cluster, base.Time, piece.Start, piece.seconds(), 0}}})
+			if err != nil {
+				return nil, nil, err
+			}
+			sums, recorded, period.Start = append(sums, own...), append(recorded, piece), piece.End
+			r.Period.Recorded += piece.seconds()
+		}
+	}
+	return sums, recorded, nil
+}

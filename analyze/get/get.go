@@ -1,0 +1,174 @@
+package get
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubesnap/analyze"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/kubectl"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
+	"kubesnap/internal/human"
+	"kubesnap/schema"
+)
+
+// Result is the objects that a request found.
+type Result struct {
+	Options    Options
+	Namespaces []string
+	Sections   []*Section
+	// Single is set if one object was asked for by name, which kubectl prints without a list around it.
+	Single bool
+	// Absences are reported after what was found has been shown.
+	Absences []error
+	Notices  snapshot.Notices
+}
+
+// Section is the objects found of one kind.
+type Section struct {
+	Kind    schema.Kind
+	Printer kubectl.Printer
+	// Listings are one for each time that the kind was named in a row. Rows has their objects if Options.Rows asks for them.
+	Listings []*kubectl.Listing
+	Rows     []Row
+}
+
+// Each visits the objects, whose JSON is valid only during the visit.
+func (s *Section) Each(visit func(snapshot.Object) error) (err error) {
+	for _, listing := range s.Listings {
+		err = cmp.Or(err, listing.Each(0, func(_ int, o snapshot.Object) (bool, error) { return err == nil, visit(o) }))
+	}
+	return err
+}
+
+// Row is an object in a table.
+type Row struct {
+	Namespace string
+	// Labels are spelt as kubectl does, if they are to be shown.
+	Labels string
+	Cells  []any
+}
+
+// Found counts the objects.
+func (r *Result) Found() (count int) {
+	for _, section := range r.Sections {
+		for _, listing := range section.Listings {
+			count += listing.Len()
+		}
+	}
+	return count
+}
+
+// search is a request at work on one snapshot.
+type search struct {
+	*Result
+	engine   *engine.Engine
+	snapshot *archive.Manifest
+}
+
+// Compute finds objects in the session's current snapshot, as kubectl would have at its time.
+func Compute(ctx context.Context, session *analyze.Session, options Options) (*Result, error) {
+	return analyze.Ask(session, func(q *analyze.Question) (*Result, error) {
+		m, err := q.OneSnapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r := &Result{Options: options, Namespaces: q.Namespaces, Single: len(options.Targets) == 1 && len(options.Targets[0].Names) == 1}
+		s := &search{Result: r, engine: q.Engine, snapshot: m}
+		for _, wanted := range options.Targets {
+			if resource, ok := s.resolve(wanted); ok {
+				if err := s.find(ctx, resource, wanted.Names); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if m.Redaction.AllowList > 0 {
+			q.Notices.Add(snapshot.Notice{Code: snapshot.RedactedColumns, Names: []string{"each object"}, Snapshots: []archive.Ref{m.Ref()}})
+		}
+		r.Notices = q.Notices
+		return r, nil
+	})
+}
+
+// resolve finds the kind, and reports whether the snapshot can answer for it.
+func (s *search) resolve(wanted Target) (snapshot.Resource, bool) {
+	resource, err := snapshot.FindKind(wanted.Kind, s.snapshot)
+	if err != nil {
+		s.Absences = append(s.Absences, err)
+		return resource, false
+	}
+	table := snapshot.TableOf(resource.String(), resource.Kind, false)
+	_, notices, err := snapshot.Covering(table, []*archive.Manifest{s.snapshot}, snapshot.Current, s.Namespaces)
+	covered := snapshot.Cover(s.snapshot, resource.Kind, s.Namespaces)
+	s.engine.Notice(notices...)
+	switch {
+	case covered.Status.Outcome == archive.NotServed:
+		err = fmt.Errorf("the cluster did not serve %s at %s", resource, human.UTC(s.snapshot.Time))
+	case err != nil:
+		err = hint.ChooseSnapshot.Add(err)
+	}
+	if err != nil && !wanted.Optional {
+		s.Absences = append(s.Absences, err)
+	} else if err != nil && resource.Kind.Name != "ReplicationController" { // Long out of use.
+		s.engine.Notice(snapshot.Notice{Code: snapshot.KindLeftOut, Subject: resource.String(), Snapshots: []archive.Ref{s.snapshot.Ref()}, Omissions: snapshot.Omissions{covered}})
+	}
+	return resource, err == nil
+}
+
+func (s *search) find(ctx context.Context, resource snapshot.Resource, names []string) error {
+	if err := s.Options.Selector.Check(resource.Kind); err != nil {
+		return err
+	}
+	into, err := s.sectionFor(ctx, resource.Kind)
+	if err != nil {
+		return err
+	}
+	search := snapshot.Search{Kinds: []schema.Kind{resource.Kind}, Namespaces: s.Namespaces, Names: names}
+	listing, err := kubectl.List(ctx, s.engine.Archive(), s.snapshot, search, s.Options.Selector)
+	into.Listings, search.Names = append(into.Listings, listing), nil
+	if err == nil && s.Options.Rows {
+		err = listing.Each(0, func(_ int, o snapshot.Object) (bool, error) {
+			into.Rows = append(into.Rows, s.rowOf(o, into.Printer))
+			return true, nil
+		})
+	}
+	for _, name := range names {
+		if err == nil && !listing.Has(name) {
+			var others []string
+			others, err = snapshot.Names(ctx, s.engine.Archive(), s.snapshot, search)
+			s.Absences = append(s.Absences, fmt.Errorf("%s %q not found%s in the snapshot of %s%s",
+				resource, name, kubectl.InNamespaces(s.Namespaces), snapshot.Name(s.snapshot.Ref()), human.DidYouMean(name, others)))
+		}
+	}
+	return err
+}
+
+func (s *search) sectionFor(ctx context.Context, kind schema.Kind) (section *Section, err error) {
+	if last := len(s.Sections) - 1; last >= 0 && s.Sections[last].Kind == kind {
+		return s.Sections[last], nil
+	}
+	section = &Section{Kind: kind}
+	s.Sections = append(s.Sections, section)
+	if s.Options.Rows {
+		section.Printer, err = kubectl.PrinterFor(ctx, s.engine.Archive(), s.snapshot, kind)
+	}
+	return section, err
+}
+
+func (s *search) rowOf(o snapshot.Object, printer kubectl.Printer) Row {
+	cells, err := printer.Cells(o, s.snapshot.Time)
+	if err != nil {
+		s.engine.Notice(snapshot.Notice{Code: snapshot.Unreadable, Err: fmt.Errorf("%s %s cannot be summed up in a row, though it can be shown in full: %w", o.Kind.Name, o.Name, err)})
+	}
+	row := Row{Namespace: o.Namespace, Cells: cells}
+	if s.Options.Labels {
+		has, _, _ := s.Options.Selector.Matches(o.JSON, true) // The listing has parsed it.
+		row.Labels = labels.FormatLabels(has)
+	}
+	return row
+}

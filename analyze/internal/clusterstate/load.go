@@ -1,0 +1,187 @@
+// Package clusterstate reads a snapshot into a simulated cluster, and finds what a user names in it.
+package clusterstate
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/decode"
+	"kubesnap/schema"
+)
+
+// loader decodes a snapshot's objects on every core.
+type loader struct {
+	// named are the workloads that the question names.
+	named []*cluster.Workload
+	// onlyPending leaves out the pods that do not await a node.
+	onlyPending bool
+	nodes       decode.Nodes
+
+	lock  sync.Mutex
+	input cluster.Input
+	// unread is the first object of each kind that could not be decoded.
+	unread map[string]error
+}
+
+type readers map[schema.Kind]func(snapshot.Object) error
+
+// Load reads what the scheduler knew, in every namespace.
+func Load(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, error) {
+	l := &loader{}
+	err := l.read(ctx, e, m, l.schedulerKinds())
+	return cluster.New(l.input), err
+}
+
+// LoadInput reads that, and what the controllers, admission and the autoscalers knew. Named are workloads that a question names.
+func LoadInput(ctx context.Context, e *engine.Engine, m *archive.Manifest, named ...*cluster.Workload) (cluster.Input, error) {
+	l := &loader{named: named}
+	in, byKind := &l.input, l.schedulerKinds()
+	byKind[schema.Kind{Name: cluster.KindQuota}] = into(l, &in.Quotas)
+	byKind[schema.Kind{Name: cluster.KindLimitRange}] = into(l, &in.LimitRanges)
+	byKind[schema.Kind{Group: "node.k8s.io", Name: "RuntimeClass"}] = into(l, &in.RuntimeClasses)
+	byKind[schema.Kind{Group: "scheduling.k8s.io", Name: cluster.KindPriorityClass}] = into(l, &in.PriorityClasses)
+	byKind[NodePoolKind] = into(l, &in.NodePools)
+	for _, kind := range cluster.ControllerKinds {
+		byKind[kind] = l.readController
+	}
+	err := l.read(ctx, e, m, byKind)
+	return l.input, err
+}
+
+// NodePoolKind is Karpenter's.
+var NodePoolKind = schema.Kind{Group: "karpenter.sh", Name: "NodePool"}
+
+func (l *loader) schedulerKinds() readers {
+	const storage, devices = "storage.k8s.io", "resource.k8s.io"
+	in := &l.input
+	return readers{
+		snapshot.NodeKind:                               l.readNode,
+		{Name: "Namespace"}:                             into(l, &in.Namespaces),
+		{Name: "PersistentVolumeClaim"}:                 into(l, &in.Claims),
+		{Name: "PersistentVolume"}:                      into(l, &in.Volumes),
+		{Group: "policy", Name: cluster.KindBudget}:     into(l, &in.Budgets),
+		{Group: storage, Name: "StorageClass"}:          into(l, &in.StorageClasses),
+		{Group: storage, Name: "CSINode"}:               into(l, &in.CSINodes),
+		{Group: storage, Name: "CSIDriver"}:             into(l, &in.CSIDrivers),
+		{Group: storage, Name: "VolumeAttachment"}:      into(l, &in.Attachments),
+		{Group: storage, Name: "CSIStorageCapacity"}:    into(l, &in.Capacities),
+		{Group: devices, Name: "DeviceClass"}:           into(l, &in.DeviceClasses),
+		{Group: devices, Name: "ResourceSlice"}:         sinceBeta2(into(l, &in.Slices)),
+		{Group: devices, Name: "ResourceClaim"}:         sinceBeta2(into(l, &in.DeviceClaims)),
+		{Group: devices, Name: "ResourceClaimTemplate"}: sinceBeta2(into(l, &in.ClaimTemplates)),
+	}
+}
+
+// sinceBeta2 refuses the versions of dynamic resource allocation whose fields are not those of v1.
+func sinceBeta2(read func(snapshot.Object) error) func(snapshot.Object) error {
+	return func(o snapshot.Object) error {
+		if version := path.Base(o.APIVersion); version == "v1beta1" || strings.Contains(version, "alpha") {
+			return fmt.Errorf("simulations do not read %s", o.APIVersion)
+		}
+		return read(o)
+	}
+}
+
+// LoadNodesAndPending reads only the nodes, without their groups, and the pods that await one.
+func LoadNodesAndPending(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, error) {
+	l := &loader{onlyPending: true}
+	err := l.read(ctx, e, m, readers{snapshot.NodeKind: l.readNode})
+	return cluster.New(l.input), err
+}
+
+// read takes pods and the groups of nodes from the tables, and meanwhile the other kinds from their objects.
+func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest, byKind readers) (err error) {
+	l.unread, l.input.Missing, l.input.Refused, l.input.Time = map[string]error{}, map[string]bool{}, map[string]bool{}, m.Time
+	kinds := slices.Collect(maps.Keys(byKind))
+	for _, kind := range append(kinds, snapshot.PodKind) {
+		covered := snapshot.Cover(m, kind, m.Namespaces)
+		l.input.Missing[kind.Name], l.input.Refused[kind.Name] = !covered.Listed(), covered.Status.Incomplete() || covered.Status.Outcome == archive.Excluded
+	}
+	l.input.Missing[cluster.KindPod] = !snapshot.HasPods(m, nil)
+	var objects errgroup.Group
+	objects.Go(func() error {
+		return snapshot.Objects(ctx, e.Archive(), m, snapshot.Search{Kinds: kinds, Parallel: true}, func(o snapshot.Object) error {
+			l.noteUnread(o.Kind.Name, o.Namespace, o.Name, byKind[o.Kind](o))
+			return nil
+		})
+	})
+	var groups map[string]NodeFacts
+	if err = l.readPods(ctx, e, m); err == nil && !l.onlyPending {
+		groups, err = ReadNodeFacts(ctx, e, m)
+	}
+	err = cmp.Or(objects.Wait(), err)
+	for i, node := range l.input.Nodes {
+		facts := groups[node.Name]
+		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, InstanceType: facts.InstanceType, CapacityType: facts.CapacityType, Spot: facts.IsSpot}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(l.unread)) {
+		l.input.Missing[kind], l.input.Refused[kind] = true, true
+		e.Notice(snapshot.Notice{Code: snapshot.Unreadable, Err: l.unread[kind]})
+	}
+	return err
+}
+
+func (l *loader) noteUnread(kind, namespace, name string, err error) {
+	if err != nil {
+		l.lock.Lock()
+		defer l.lock.Unlock()
+		l.unread[kind] = cmp.Or(l.unread[kind], fmt.Errorf("%s %s is left out: %w", kind, path.Join(namespace, name), err))
+	}
+}
+
+func keep[T any](l *loader, list *[]T, item T, err error) error {
+	if err == nil {
+		l.lock.Lock()
+		defer l.lock.Unlock()
+		*list = append(*list, item)
+	}
+	return err
+}
+
+func into[T any](l *loader, list *[]*T) func(snapshot.Object) error {
+	return func(o snapshot.Object) error {
+		decoded := new(T)
+		return keep(l, list, decoded, jsonv2.Unmarshal(o.JSON, decoded))
+	}
+}
+
+func (l *loader) readNode(o snapshot.Object) error {
+	node, err := l.nodes.Decode(o.JSON)
+	return keep(l, &l.input.Nodes, cluster.Node{Node: node}, err)
+}
+
+func (l *loader) readController(o snapshot.Object) error {
+	controller := &cluster.Controller{Workload: cluster.Workload{Kind: o.Kind.Name, Namespace: o.Namespace, Name: o.Name}}
+	// Most ReplicaSets are a Deployment's history.
+	isHistory := o.Kind.Name == cluster.KindReplicaSet && bytes.Contains(o.JSON, []byte(`"spec":{"replicas":0,`))
+	if !isHistory || slices.ContainsFunc(l.named, func(w *cluster.Workload) bool { return strings.HasPrefix(o.Name, w.Name) }) {
+		controller.Object = bytes.Clone(o.JSON)
+	}
+	return keep(l, &l.input.Controllers, controller, nil)
+}
+
+// NodeFacts is a row of node_facts.sql.
+type NodeFacts struct {
+	Name, Pool, Zone, InstanceType, CapacityType string
+	IsSpot, IsReady, IsCordoned                  bool
+}
+
+// ReadNodeFacts returns them by the nodes' names.
+func ReadNodeFacts(ctx context.Context, e *engine.Engine, m *archive.Manifest) (map[string]NodeFacts, error) {
+	nodes := map[string]NodeFacts{}
+	return nodes, engine.Each(ctx, e, engine.At(m).Statement("node_facts", nil), func(node NodeFacts) { nodes[node.Name] = node })
+}

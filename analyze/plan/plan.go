@@ -1,0 +1,100 @@
+// Package plan says how many nodes each pool of a snapshot needs.
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kubesnap/analyze"
+	"kubesnap/analyze/price"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/analyze/whatif"
+	"kubesnap/internal/simulate/scenario"
+	"kubesnap/internal/simulate/sizing"
+)
+
+// Options says what to plan for.
+type Options struct {
+	// Changes must succeed on the planned nodes.
+	Changes whatif.Changes
+	// SurviveSpot leaves room for the loss of every spot node.
+	SurviveSpot bool
+	// Pools are the only ones that may change, if any are given.
+	Pools []string
+	// NodeTypes are the shapes of the nodes that pools gain, in place of those that they have.
+	NodeTypes []scenario.Shape
+}
+
+// AddSurvival leaves room for a loss: zone, node or spot.
+func (o *Options) AddSurvival(loss string) error {
+	switch by := scenario.GroupBy(loss); {
+	case by == scenario.BySpot:
+		o.SurviveSpot = true
+	case by != scenario.ByZone && by != scenario.ByNode:
+		return errors.New("not a loss that can be planned for\nUse zone, node or spot.")
+	case o.Changes.LoseEach != "" && o.Changes.LoseEach != by:
+		return fmt.Errorf("each %s is lost in turn already\nPlan for one of them at a time.", o.Changes.LoseEach)
+	default:
+		o.Changes.LoseEach = by
+	}
+	return nil
+}
+
+// AddNodeType takes what whatif.ParseShape does. Set Pools first.
+func (o *Options) AddNodeType(text string) error {
+	shape, err := whatif.ParseShape(text)
+	switch {
+	case err != nil:
+		return err
+	case shape.Count != 1:
+		return errors.New("the plan works out the count\nLeave count out.")
+	case len(o.Pools) > 0 && !slices.Contains(o.Pools, shape.Pool):
+		return fmt.Errorf("its nodes are in pool %s, which is not one of those to be planned", shape.Pool)
+	case slices.ContainsFunc(o.NodeTypes, func(other scenario.Shape) bool { return other.Pool == shape.Pool }):
+		return fmt.Errorf("pool %s has a node type already\nGive one for each pool.", shape.Pool)
+	}
+	o.NodeTypes = append(o.NodeTypes, shape)
+	return nil
+}
+
+// Result is a plan for a snapshot.
+type Result struct {
+	*sizing.Plan
+	Request sizing.Request
+	// Proof is what a strict what-if says of the plan.
+	Proof *whatif.Result
+	// Cost is that of the nodes, if prices were given.
+	Cost    *price.Change
+	Notices snapshot.Notices
+}
+
+// Compute makes a plan for the session's current snapshot.
+func Compute(ctx context.Context, session *analyze.Session, options Options) (*Result, error) {
+	return analyze.Ask(session, func(q *analyze.Question) (*Result, error) {
+		prices, err := q.Prices()
+		if err != nil {
+			return nil, err
+		}
+		m, err := q.OneSnapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		in, changes, err := whatif.Load(ctx, q.Engine, m, &options.Changes.Scenario, q.Namespaces)
+		if err != nil {
+			return nil, err
+		}
+		request := sizing.Request{Changes: changes, SurviveSpot: options.SurviveSpot, Pools: options.Pools, NodeTypes: options.NodeTypes}
+		plan, err := sizing.Size(ctx, in, request)
+		if err != nil {
+			return nil, err
+		}
+		before := plan.Outcome.Cluster.Input.Nodes
+		return &Result{
+			Plan: plan, Request: request, Notices: q.Notices,
+			Proof: &whatif.Result{Outcome: plan.Outcome, Snapshot: m, Preempt: changes.Preempt, Strict: true},
+			Cost:  prices.Compare(before, append(plan.Outcome.Remaining(), request.SpotKept(before)...), m.Time),
+		}, nil
+	})
+}

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"kubesnap/analyze/capacity"
+	"kubesnap/analyze/cost"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/trend"
+)
+
+// Fleet is the reports of several clusters, with their sums.
+type Fleet struct {
+	// Clusters come in the order in which they run out, then the fullest, then the costliest.
+	Clusters []*Report
+	// Newest is the time of the latest of their snapshots.
+	Newest int64
+	// Total is unknown where some cluster's is.
+	Total capacity.Row
+	// Cost adds up the clusters whose cost is known, and is nil if there are none.
+	Cost *cost.Report
+	// Savings adds up the proven ones. SavingsKeepingZones takes from a cluster of several zones only what leaves it able to lose one.
+	Savings, SavingsKeepingZones, Rightsizing PoolSavings
+}
+
+// newFleet takes at least one report. All must have the same Teams, Prices and Namespaces.
+func newFleet(clusters []*Report) *Fleet {
+	f := &Fleet{Clusters: clusters}
+	var capacities []*capacity.Report
+	for _, r := range clusters {
+		f.Newest, capacities = max(f.Newest, r.Current.Time), append(capacities, r.ByPool)
+		if r.Savings.Saves() {
+			f.Savings.add(r.Savings.Total)
+		}
+		if r.Rightsizing.Saves() {
+			f.Rightsizing.add(r.Rightsizing.Total)
+		}
+		keeping := r.SavingsKeepingZones
+		if r.InOneZone() {
+			keeping = r.Savings
+		}
+		if keeping.Saves() {
+			f.SavingsKeepingZones.add(keeping.Total)
+		}
+	}
+	f.Total = capacity.Fleet(capacities).Total
+	f.addUpCosts()
+	slices.SortStableFunc(f.Clusters, func(a, b *Report) int {
+		return cmp.Or(cmp.Compare(a.RunsOutAt(), b.RunsOutAt()), cmp.Compare(b.Fullness(), a.Fullness()), cmp.Compare(b.MonthlyCost(), a.MonthlyCost()))
+	})
+	return f
+}
+
+func (f *Fleet) addUpCosts() {
+	teams := map[string]cost.Row{}
+	for _, r := range f.Clusters {
+		if r.Cost == nil {
+			continue
+		}
+		f.Cost = cmp.Or(f.Cost, &cost.Report{Request: r.Cost.Request})
+		f.Cost.Total.Add(r.Cost.Total)
+		f.Cost.VolumesMissing = f.Cost.VolumesMissing || r.Cost.VolumesMissing
+		f.Cost.Unpriced = slices.Compact(slices.Sorted(slices.Values(append(f.Cost.Unpriced, r.Cost.Unpriced...))))
+		for _, row := range r.Cost.Rows {
+			row.Add(teams[row.Group].Costs)
+			teams[row.Group] = row
+		}
+	}
+	if f.Cost != nil {
+		f.Cost.Rows = slices.SortedFunc(maps.Values(teams), func(a, b cost.Row) int {
+			return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Group, b.Group))
+		})
+	}
+}
+
+// Soonest returns the series that runs out first, or nil if none has a date.
+func (r *Report) Soonest() *trend.Series {
+	if due := trend.Due(r.ForecastSeries()); len(due) > 0 {
+		return due[0]
+	}
+	return nil
+}
+
+// RunsOutAt is the date of Soonest.
+func (r *Report) RunsOutAt() int64 { return trend.RunsOutAt(r.Soonest()) }
+
+// Fullness is the requested share of the cluster's fullest resource, pod slots included.
+func (r *Report) Fullness() measure.Amount {
+	fullest := measure.Unknown
+	for _, of := range r.ByPool.Total.Of {
+		if cmp.Less(fullest, of.Fullness()) {
+			fullest = of.Fullness()
+		}
+	}
+	return fullest
+}
+
+// MonthlyCost is the total of Cost.
+func (r *Report) MonthlyCost() measure.Amount {
+	if r.Cost == nil {
+		return measure.Unknown
+	}
+	return measure.Amount(r.Cost.Total.Total())
+}

@@ -1,0 +1,213 @@
+// Package report gathers what the other answers find about a cluster, or about each of a fleet.
+package report
+
+import (
+	"context"
+
+	"kubesnap/analyze/capacity"
+	"kubesnap/analyze/cost"
+	"kubesnap/analyze/diff"
+	"kubesnap/analyze/internal/clusterstate"
+	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/pending"
+	"kubesnap/analyze/price"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/analyze/trend"
+	"kubesnap/internal/archive"
+)
+
+// Request says which snapshots a report is of.
+type Request struct {
+	// Snapshots lead up to Current, which is the last of them. Baseline may be nil.
+	Snapshots         []*archive.Manifest
+	Current, Baseline *archive.Manifest
+	Namespaces        []string
+	// Teams is the grouping of pods that costs are divided by. Prices may be nil.
+	Teams  measure.Grouping
+	Prices *price.List
+	// Summary leaves out what a fleet's page does not show: namespaces, workloads, changes and why pods are pending.
+	Summary bool
+}
+
+// Report is all that a page shows.
+type Report struct {
+	Request
+	// Accelerators are those of any of the snapshots.
+	Accelerators                            measure.Resources
+	History                                 *trend.Report
+	ByPool, ByNode, ByNamespace, ByWorkload *capacity.Report
+	Nodes                                   map[string]NodeFacts
+	// LargestOn has each node's few largest workloads, among those of the Namespaces.
+	LargestOn map[string][]NodeWorkload
+	// Survival is nil without several zones, or without all the nodes and pods.
+	Survival *ZoneSurvival
+	// Cost and Savings are nil without all the nodes and pods.
+	Cost    *cost.Report
+	Savings *Savings
+	// SavingsKeepingZones is set if there are Savings in a cluster that survives losing a zone. It still would after these.
+	SavingsKeepingZones *Savings
+	// Rightsizing is what requests set by usage would save beyond Savings. It has no Pools, and is nil without stored usage.
+	Rightsizing *Savings
+	// Pools is empty unless there ever were several.
+	Pools []Pool
+	// Changes is nil without a baseline, and Pending if pods were not collected.
+	Changes *diff.Report
+	Pending *pending.Result
+	// Worst is the snapshot with the most pending pods. It has an Incident if the
+	// cluster has since recovered.
+	Worst    trend.Point
+	Incident *Incident
+}
+
+// Incident explains the worst snapshot.
+type Incident struct {
+	Pending *pending.Result
+	// Onset is what changed since the last good snapshot; nil if the history has none.
+	Onset *diff.Report
+}
+
+// NodeFacts says what a node is, and whether it takes pods.
+type NodeFacts = clusterstate.NodeFacts
+
+func gather(ctx context.Context, e *engine.Engine, request Request) (*Report, error) {
+	r := &Report{Request: request}
+	steps := []func(context.Context, *engine.Engine) error{r.readHistory, r.readCapacity, r.readCost}
+	if !r.Summary {
+		steps = append(steps, r.readNodeWorkloads, r.readPending, r.readChanges, r.readIncident)
+	}
+	for _, read := range append(steps, r.simulate, r.readRightsizing) {
+		if err := read(ctx, e); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func (r *Report) readChanges(ctx context.Context, e *engine.Engine) (err error) {
+	if r.Baseline != nil {
+		r.Changes, err = diff.Compare(ctx, e, diff.NewPlan(r.Baseline, r.Current, r.Namespaces))
+	}
+	return err
+}
+
+func (r *Report) readHistory(ctx context.Context, e *engine.Engine) (err error) {
+	if r.Accelerators, err = measure.Accelerators(ctx, e, r.Snapshots...); err != nil {
+		return err
+	}
+	by := []measure.Grouping{measure.ByPool}
+	if !r.Summary {
+		by = append(by, measure.ByClassAndSpot, measure.ByNamespace)
+	}
+	r.History, err = trend.Follow(ctx, e, r.Snapshots, trend.Request{
+		By: by, Resources: measure.Standard.With(r.Accelerators...), Step: trend.Day, Namespaces: r.Namespaces,
+	})
+	if err == nil {
+		r.Pools = poolsOf(r.History, r.Resources())
+	}
+	return err
+}
+
+func (r *Report) readCapacity(ctx context.Context, e *engine.Engine) (err error) {
+	if r.ByPool, err = capacity.Measure(ctx, e, r.Current, capacity.Request{Options: capacity.Options{By: measure.ByPool}, Accelerators: r.Accelerators, Namespaces: r.Namespaces}); err != nil {
+		return err
+	}
+	regrouped := []**capacity.Report{&r.ByNode}
+	if !r.Summary {
+		regrouped = append(regrouped, &r.ByNamespace, &r.ByWorkload)
+	}
+	for i, into := range regrouped {
+		if *into, err = r.ByPool.Regroup(ctx, e, []measure.Grouping{measure.ByNode, measure.ByNamespace, measure.ByWorkload}[i]); err != nil {
+			return err
+		}
+	}
+	r.Nodes, err = clusterstate.ReadNodeFacts(ctx, e, r.Current)
+	return err
+}
+
+// CostOmissions say why the cost is unknown, if it is.
+func (r *Report) CostOmissions() snapshot.Omissions {
+	if r.ByPool.Omissions != nil {
+		return r.ByPool.Omissions
+	}
+	return r.Teams.Omissions(r.Current, nil)
+}
+
+func (r *Report) readCost(ctx context.Context, e *engine.Engine) (err error) {
+	if r.CostOmissions() != nil {
+		return nil
+	}
+	r.Cost, err = cost.RunRate(ctx, e, r.Current, cost.Request{By: r.Teams, Prices: r.Prices, Namespaces: r.Namespaces})
+	return err
+}
+
+func (r *Report) readPending(ctx context.Context, e *engine.Engine) (err error) {
+	if !snapshot.Cover(r.Current, snapshot.PodKind, r.Namespaces).Some() {
+		return nil
+	}
+	r.Pending, err = pending.Explain(ctx, e, r.Current, pending.Options{}, r.Namespaces)
+	return err
+}
+
+// readIncident explains the worst snapshot if the current one would hide it. A
+// large cluster always has some pods pending, so fewer than half as many is a recovery.
+func (r *Report) readIncident(ctx context.Context, e *engine.Engine) (err error) {
+	var points []trend.Point
+	if all := r.History.Series(measure.AllPods, measure.Pods); len(all) > 0 {
+		points = all[0].Samples()
+	}
+	at := 0
+	for i, point := range points {
+		if point.Pending > 0 && point.Pending >= r.Worst.Pending {
+			at, r.Worst = i, point
+		}
+	}
+	if r.Worst.Time == 0 || 2*r.ByPool.Total.Of[measure.Pods].Pending >= r.Worst.Pending {
+		return nil
+	}
+	r.Incident = &Incident{}
+	if r.Incident.Pending, err = pending.Explain(ctx, e, r.Snapshots[at], pending.Options{}, r.Namespaces); err != nil {
+		return err
+	}
+	for before := at - 1; before >= 0; before-- {
+		if 2*points[before].Pending < r.Worst.Pending {
+			r.Incident.Onset, err = diff.Compare(ctx, e, diff.NewPlan(r.Snapshots[before], r.Snapshots[at], r.Namespaces))
+			break
+		}
+	}
+	return err
+}
+
+// NothingPending reports whether no pod is known to be pending now.
+func (r *Report) NothingPending() bool {
+	return r.Pending != nil && len(r.Pending.Groups) == 0 && snapshot.HasPods(r.Current, r.Namespaces)
+}
+
+// ForecastSeries returns the cluster's series and, if it has several pools, theirs.
+func (r *Report) ForecastSeries() (all []*trend.Series) {
+	for _, pool := range r.Pools {
+		all = append(all, pool.Series...)
+	}
+	for _, resource := range r.Resources().With(measure.Pods) {
+		all = append(all, r.History.Total(resource))
+	}
+	return all
+}
+
+// Tightest returns the pool with the smallest share of some resource, or of its pod slots, left for new pods. The row is nil if no node offers any.
+func (r *Report) Tightest() (row *capacity.Row, resource measure.Resource, share measure.Amount) {
+	share = 2
+	for i, pool := range r.ByPool.Rows {
+		for _, candidate := range (measure.Resources{measure.Pods}).With(r.Resources()...) {
+			if of := pool.Of[candidate]; of.Alloc > 0 && of.Usable()/of.Alloc < share {
+				row, resource, share = &r.ByPool.Rows[i], candidate, of.Usable()/of.Alloc
+			}
+		}
+	}
+	return row, resource, share
+}
+
+// Resources returns those worth a chart.
+func (r *Report) Resources() measure.Resources {
+	return measure.Resources{measure.CPU, measure.Memory}.With(r.Accelerators...)
+}

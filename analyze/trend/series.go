@@ -1,0 +1,117 @@
+package trend
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/snapshot"
+)
+
+// Point is a group's figures in one snapshot.
+type Point struct {
+	// Time is that of the snapshot; 0 for a period that has none.
+	Time int64
+	// Nodes, Alloc and Free are unknown for a group of pods. Free is as in capacity.
+	Nodes, Alloc, Free measure.Amount
+	// Eff is what bound pods reserve, and Pending what the others ask for.
+	Eff, Pending measure.Amount
+	// Demand is their sum. It is unknown in a gap.
+	Demand measure.Amount
+}
+
+var gap = Point{0, measure.Unknown, measure.Unknown, measure.Unknown, measure.Unknown, measure.Unknown, measure.Unknown}
+
+// Series is one resource of one group over time.
+type Series struct {
+	By       measure.Grouping
+	Group    string
+	Resource measure.Resource
+	// First, Peak and Last are chosen among all snapshots in which demand is
+	// known, whatever the step. If there is none, they are gaps.
+	First, Peak, Last Point
+
+	report   *Report
+	figures  *group
+	forecast *Forecast
+}
+
+func (r *Report) series(by measure.Grouping, name string, resource measure.Resource) *Series {
+	s := &Series{By: by, Group: name, Resource: resource, First: gap, Peak: gap, Last: gap, report: r, figures: cmp.Or(r.groups[by][name], &group{})}
+	s.each(func(_ int, point Point) {
+		if !point.Demand.Known() {
+			return
+		}
+		if !s.First.Demand.Known() {
+			s.First, s.Peak = point, point
+		}
+		if s.Last = point; point.Demand > s.Peak.Demand {
+			s.Peak = point
+		}
+	})
+	return s
+}
+
+// each visits every snapshot. A group that a complete snapshot lacks has zero of
+// everything there; one that an incomplete snapshot lacks is unknown.
+func (s *Series) each(visit func(snapshot int, point Point)) {
+	r, spans, span := s.report, s.figures.spans, 0
+	at, namespaces := slices.Index(r.Resources, s.Resource), s.By.Namespaces(s.Group, r.Namespaces)
+	needsNodes := !s.By.OfPods && s.By != measure.ByCluster && s.Group != measure.Pending
+	for i, m := range r.Snapshots {
+		var sum sums
+		var nodes measure.Amount
+		if span < len(spans) && spans[span].first <= i {
+			if sum, nodes = s.figures.at(span, at); spans[span].last == i {
+				span++
+			}
+		}
+		hasNodes := r.hasNodes[i] && !s.By.OfPods && s.Group != measure.Pending
+		hasPods := r.hasPods[i] && snapshot.CoversNamespaces(m, namespaces) && (hasNodes || !needsNodes) && s.By.TellsGroups(m)
+		visit(i, Point{
+			Time: m.Time, Nodes: nodes.If(hasNodes), Alloc: sum.Alloc.If(hasNodes), Free: sum.Free.If(hasNodes && hasPods),
+			Eff: sum.Eff.If(hasPods), Pending: sum.Pending.If(hasPods), Demand: s.Resource.Exact(sum.Eff + sum.Pending).If(hasPods),
+		})
+	}
+}
+
+// Points has one point for each of the report's Periods: the snapshot with the
+// highest demand in it, or a gap.
+func (s *Series) Points() []Point {
+	points := slices.Repeat([]Point{gap}, len(s.report.Periods))
+	s.each(func(snapshot int, point Point) {
+		if best := &points[s.report.period[snapshot]]; !best.Demand.Known() || point.Demand >= best.Demand {
+			*best = point
+		}
+	})
+	return points
+}
+
+// Samples has one point for each of the report's Snapshots, whatever the step.
+func (s *Series) Samples() []Point {
+	points := make([]Point, len(s.report.Snapshots))
+	s.each(func(snapshot int, point Point) { points[snapshot] = point })
+	return points
+}
+
+// Peaks reports whether demand was ever above both its ends.
+func (s *Series) Peaks() bool { return s.Peak.Demand > max(s.First.Demand, s.Last.Demand) }
+
+// Change is the last demand less the first.
+func (s *Series) Change() measure.Amount { return s.Resource.Exact(s.Last.Demand - s.First.Demand) }
+
+// PeakChange is the highest demand less the first.
+func (s *Series) PeakChange() measure.Amount { return s.Resource.Exact(s.Peak.Demand - s.First.Demand) }
+
+func moreUrgent(a, b *Series) int {
+	runsOut := func(s *Series) float64 {
+		if !s.By.OfPods && s.Forecast().AtPresentSize.Due() {
+			return s.Forecast().AtPresentSize.Days
+		}
+		return math.Inf(1)
+	}
+	moved := func(s *Series) measure.Amount { return max(s.PeakChange(), -s.Change()) }
+	return cmp.Or(cmp.Compare(runsOut(a), runsOut(b)), cmp.Compare(moved(b), moved(a)),
+		cmp.Compare(b.Last.Demand, a.Last.Demand), cmp.Compare(a.Group, b.Group))
+}

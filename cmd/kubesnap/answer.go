@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"kubesnap/analyze"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/present"
+	"kubesnap/internal/human"
+)
+
+// inSession is the body of the commands that read snapshots. A reader that has seen enough (| head) is no failure.
+func inSession(c *cli.Context, out output.Output, work func(*analyze.Session, output.Output) error) error {
+	session, done, err := openSession(c)
+	if err != nil {
+		return err
+	}
+	defer done()
+	out.Writer = interruptible(c.Context, out.Writer)
+	err = work(session, out)
+	if failure, ok := errors.AsType[*analyze.Failure](err); ok {
+		present.Notices(out.WithoutRepeats(), failure.Notices)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+// withOutput is inSession with the output that the command's flags ask for.
+func withOutput(c *cli.Context, work func(*analyze.Session, output.Output) error) error {
+	out, err := readOutput(c)
+	if err != nil {
+		return err
+	}
+	return inSession(c, out.WithoutRepeats(), work)
+}
+
+// answer computes one question's result, and shows it.
+func answer[O, R any](c *cli.Context, options O, compute func(context.Context, *analyze.Session, O) (R, error), show func(output.Output, R) error) error {
+	return withOutput(c, func(session *analyze.Session, out output.Output) error {
+		result, err := compute(c.Context, session, options)
+		if err != nil {
+			return err
+		}
+		return show(out, result)
+	})
+}
+
+// flagReader turns flags into typed options, and keeps the first error.
+type flagReader struct {
+	*cli.Context
+	err error
+}
+
+// each hands every value that a flag was given to add.
+func (f *flagReader) each(name string, add func(value string) error) {
+	values := f.StringSlice(name)
+	if values == nil && f.IsSet(name) {
+		values = []string{f.String(name)}
+	}
+	spelling := "--" + name
+	if name == "file" { // People know it by its letter.
+		spelling = "-f"
+	}
+	for _, value := range values {
+		if f.err != nil {
+			return
+		}
+		if err := add(value); err != nil {
+			f.err = human.Usagef("%s: %w", strings.TrimSpace(spelling+" "+value), err)
+		}
+	}
+}
+
+// parsed returns the zero value for a flag that was not given.
+func parsed[T any](f *flagReader, name string, parse func(string) (T, error)) (value T) {
+	f.each(name, func(text string) (err error) {
+		value, err = parse(text)
+		return err
+	})
+	return value
+}

@@ -1,0 +1,123 @@
+package html
+
+import (
+	"cmp"
+	"slices"
+
+	"kubesnap/analyze/cost"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/report"
+	"kubesnap/cmd/kubesnap/internal/words"
+)
+
+// summaryTable is a conclusion, the table behind it, and what qualifies it.
+type summaryTable struct {
+	Headline string
+	Table    *table
+	Notes    []string
+}
+
+// costSection is what each team pays.
+type costSection struct {
+	Team string
+	summaryTable
+}
+
+// moneyColumn is blank where the amount is zero, unless that is worth saying.
+func moneyColumn[R any](name string, sayZero bool, of func(R) float64) column[R] {
+	return newColumn(numeric(name), func(row R) cell {
+		switch value := measure.Amount(of(row)); {
+		case !value.Known():
+			return cell{Text: "?"}
+		case value == 0 && !sayZero:
+			return number("", 0)
+		default:
+			return number(words.Money(float64(value)), value)
+		}
+	})
+}
+
+// newCostSection puts the parts of each team's cost after its total.
+func newCostSection(headline, flags string, r *cost.Report, parts ...column[cost.Row]) *costSection {
+	team, total := words.TeamNoun(r.By), r.Total.Total()
+	name := team
+	if r.By.Label == "" {
+		name = upperFirst(team)
+	}
+	columns := slices.Concat([]column[cost.Row]{
+		textColumn(name, func(row cost.Row) string { return row.Group }),
+		moneyColumn("A month", true, cost.Row.Total),
+		newColumn(numeric("Share"), func(row cost.Row) cell {
+			share := measure.Amount(row.Total() / total)
+			c := number(percentage(share), share)
+			if c.Meter = newMeter(share); c.Meter != nil {
+				c.Meter.Tone = "" // A large share of the cost is no alarm.
+			}
+			return c
+		}),
+	}, parts, []column[cost.Row]{moneyColumn("Estimated", false, func(row cost.Row) float64 { return row.Estimated })})
+	return &costSection{team, summaryTable{
+		Headline: headline + " " + words.CostBasis(r),
+		Table:    newTable("group", "cost"+flags+" --by "+r.By.Name+" --top 0", r.Rows, columns),
+	}}
+}
+
+func (f figures) costHeadline() string {
+	total, _ := words.CostHeadline(f.Cost)
+	return total
+}
+
+func (f figures) costSection() *costSection {
+	if f.Cost == nil {
+		return nil
+	}
+	return newCostSection(f.costHeadline(), "", f.Cost,
+		moneyColumn("CPU", false, func(row cost.Row) float64 { return row.CPU }), moneyColumn("Memory", false, func(row cost.Row) float64 { return row.Memory }),
+		moneyColumn("GPU", false, func(row cost.Row) float64 { return row.GPU }), moneyColumn("Volumes", false, func(row cost.Row) float64 { return row.Volume }))
+}
+
+func (f figures) costFinding() finding {
+	if f.Cost == nil {
+		return finding{Tone: neutral, Topic: "Cost", Headline: "The cost is unknown: " + f.CostOmissions().String() + "."}
+	}
+	found := finding{Tone: neutral, Topic: "Cost", Section: "cost", Headline: f.costHeadline()}
+	found.add(words.CostBasis(f.Cost), words.SavingsHeadline(f.Report)+" "+words.SavingsTradeOff(f.Report), f.rightsizing())
+	return found
+}
+
+func (f figures) rightsizing() string {
+	if !f.Rightsizing.Saves() {
+		return ""
+	}
+	return words.RightsizingSavings(f.Prices, f.Rightsizing.Total)
+}
+
+func (f figures) savingsSection() *summaryTable {
+	if f.Savings == nil {
+		return nil
+	}
+	s := &summaryTable{Headline: words.SavingsHeadline(f.Report) + " " + words.SavingsTradeOff(f.Report) + " " + f.rightsizing()}
+	if f.Savings.Saves() {
+		type pool = report.PoolSavings
+		s.Notes, s.Table = words.SavingsNotes(f.Savings), newTable("pool", "plan", f.Savings.Pools, []column[pool]{
+			textColumn("Pool", func(p pool) string { return cmp.Or(p.Pool, measure.NoGroup) }),
+			countColumn("Nodes", func(p pool) int { return p.Nodes }),
+			countColumn("Needed", func(p pool) int { return p.Nodes - p.Removed + p.Added }),
+			newColumn(numeric("Saves a month"), savingsCell),
+		})
+	}
+	if f.Rightsizing == nil {
+		s.Notes = append(s.Notes, "What smaller requests would save is unknown: that takes recent usage, from collect --prometheus, or from record.")
+	} else if !f.Rightsizing.Saves() {
+		s.Notes = append(s.Notes, "No further saving is proven from setting requests by measured usage: see kubesnap rightsize.")
+	}
+	return s
+}
+
+func savingsCell(s report.PoolSavings) cell {
+	c := number(words.Money(s.Monthly), measure.Amount(s.Monthly))
+	if s.IsEstimated {
+		c.Text += " (estimate)"
+	}
+	return c
+}

@@ -1,0 +1,206 @@
+package html
+
+import (
+	"fmt"
+	"slices"
+
+	"kubesnap/analyze/cost"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/report"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/human"
+)
+
+const (
+	// mostCharted clusters keep a year's page small enough to mail.
+	mostCharted = 40
+	// mostCostColumns is as many clusters as fit side by side on paper.
+	mostCostColumns = 5
+)
+
+// fleet is the reports that a page is made from.
+type fleet struct{ *report.Fleet }
+
+// fleetPage is what fleet.html sees.
+type fleetPage struct {
+	frame
+	Totals    []gauge
+	Ranking   *table
+	Cost      *costSection
+	Clusters  []clusterSummary
+	Uncharted int
+}
+
+type clusterSummary struct {
+	Name, Anchor string
+	Facts        []string
+	Findings     []finding
+	Gauges       []gauge
+	Legend       []key
+}
+
+// Fleet writes one page about several clusters.
+func Fleet(r *report.Fleet, version string) ([]byte, error) {
+	f := fleet{r}
+	p := fleetPage{frame: newFrame(count(len(f.Clusters), "cluster"), f.Newest, version), Totals: f.totals(), Ranking: f.ranking(), Cost: f.costSection()}
+	p.Facts, p.Caveats, p.Findings = sizeFacts(f.Total.Nodes, f.Total.Of[measure.Pods].Eff), f.caveats(), f.findings()
+	p.Uncharted = max(0, len(f.Clusters)-mostCharted)
+	for i, cluster := range f.Clusters {
+		p.Clusters = append(p.Clusters, figures{cluster}.summary(f.anchor(cluster), i < mostCharted))
+	}
+	return render("fleet.html", p)
+}
+
+// anchor is an id for a cluster's section, since a name may hold anything.
+func (f fleet) anchor(r *report.Report) string {
+	return fmt.Sprint("cluster-", 1+slices.Index(f.Clusters, r))
+}
+
+func (f fleet) caveats() (caveats []string) {
+	stale := f.names(func(r *report.Report) bool { return f.Newest-r.Current.Time > snapshot.StaleAfter })
+	if len(stale) > 0 {
+		caveats = append(caveats, "Counted as of an older snapshot, for lack of a recent one: "+human.List(stale, 8)+".")
+	}
+	if incomplete := f.names(func(r *report.Report) bool { return r.Cost == nil }); len(incomplete) > 0 {
+		caveats = append(caveats, "Left out of the cost, because the snapshot is incomplete: "+human.List(incomplete, 8)+".")
+	}
+	if namespaces := f.Clusters[0].Namespaces; len(namespaces) > 0 {
+		caveats = append(caveats, "Costs and pending pods are those of "+human.List(namespaces, 5)+" only. Everything else counts every namespace.")
+	}
+	return caveats
+}
+
+func (f fleet) names(where func(*report.Report) bool) (names []string) {
+	for _, r := range f.Clusters {
+		if where(r) {
+			names = append(names, r.Current.Cluster)
+		}
+	}
+	return names
+}
+
+func (f fleet) totals() []gauge {
+	spent, saved := gauge{Title: "Cost", Figure: "?", Caption: "unknown"}, gauge{Title: "Savings", Figure: "?", Caption: "unknown"}
+	if f.Cost != nil {
+		total := f.Cost.Total
+		spent.Figure, spent.Caption = words.MoneyAt(f.Cost.Prices, total.Total()), "a month, none of it estimated"
+		if total.Estimated > 0 {
+			spent.Caption = "a month, " + percentage(measure.Amount(total.Estimated/total.Total())) + " of it estimated"
+		}
+		saved.Figure, saved.Caption = words.MoneyAt(f.Cost.Prices, f.Savings.Monthly), "a month, with "+count(f.Savings.Removed-f.Savings.Added, "node")+" fewer"
+		if f.Savings.IsEstimated {
+			saved.Caption += "; an estimate"
+		}
+	}
+	gauges := []gauge{spent, saved}
+	for _, resource := range (measure.Resources{measure.CPU, measure.Memory}) {
+		of := f.Total.Of[resource]
+		gauges = append(gauges, gauge{
+			Title: title(resource), Figure: percentage(of.Fullness()), Caption: amount(resource, of.Eff) + " requested of " + amount(resource, of.Alloc),
+		})
+	}
+	return gauges
+}
+
+func (f fleet) ranking() *table {
+	type cluster = *report.Report
+	requested := func(resource measure.Resource) column[cluster] {
+		return shareColumn(title(resource)+" requested", func(r cluster) measure.Amount { return r.ByPool.Total.Of[resource].Fullness() })
+	}
+	return newTable("cluster", "capacity --all-clusters", f.Clusters, []column[cluster]{
+		newColumn(heading{Name: "Cluster"}, func(r cluster) cell { return cell{Text: r.Current.Cluster, Section: f.anchor(r)} }),
+		newColumn(runsOutHeading, f.runsOutCell),
+		countColumn("Nodes", func(r cluster) measure.Amount { return r.ByPool.Total.Nodes }),
+		requested(measure.CPU), requested(measure.Memory),
+		moneyColumn("Cost a month", true, func(r cluster) float64 { return float64(r.MonthlyCost()) }),
+		moneyColumn("Estimated", false, func(r cluster) float64 {
+			if r.Cost == nil {
+				return 0
+			}
+			return r.Cost.Total.Estimated
+		}),
+		newColumn(numeric("Could save"), func(r cluster) cell {
+			switch {
+			case r.Savings.Saves():
+				return savingsCell(r.Savings.Total)
+			case r.Savings != nil && r.Savings.Proven:
+				return savingsCell(report.PoolSavings{})
+			}
+			return cell{Text: "?"}
+		}),
+		newColumn(heading{Name: "Survives losing a zone"}, func(r cluster) cell { return figures{r}.survivalCell() }),
+	})
+}
+
+func (f fleet) runsOutCell(r *report.Report) cell {
+	soonest := r.Soonest()
+	switch {
+	case soonest != nil:
+		c := runsOutCell(soonest)
+		c.Value = fmt.Sprint(r.RunsOutAt())
+		return c
+	case r.ByPool.Omissions != nil:
+		return cell{Text: "?"}
+	case words.TooFew(r.History) != "":
+		return cell{Text: "too few snapshots"}
+	case words.Autoscaled(r.ForecastSeries()) != "":
+		return cell{Text: "gets more nodes"}
+	case !r.History.Total(measure.CPU).Forecast().DaysLeft().Known():
+		return cell{Text: "?"}
+	}
+	return cell{Text: "not in two years"}
+}
+
+func (f fleet) costHeadline() string {
+	var known []*cost.Report
+	for _, r := range f.Clusters {
+		if r.Cost != nil {
+			known = append(known, r.Cost)
+		}
+	}
+	return words.FleetCost(known)
+}
+
+func (f fleet) costSection() *costSection {
+	if f.Cost == nil {
+		return nil
+	}
+	var columns []column[cost.Row]
+	for _, r := range f.Clusters {
+		if r.Cost == nil || len(f.Clusters) > mostCostColumns {
+			continue
+		}
+		pays := map[string]float64{}
+		for _, row := range r.Cost.Rows {
+			pays[row.Group] = row.Total()
+		}
+		columns = append(columns, moneyColumn(r.Current.Cluster, false, func(row cost.Row) float64 { return pays[row.Group] }))
+	}
+	return newCostSection(f.costHeadline(), " --all-clusters", f.Cost, columns...)
+}
+
+// summary is a cluster's part of the fleet's page.
+func (f figures) summary(anchor string, charted bool) clusterSummary {
+	s := clusterSummary{Name: f.Current.Cluster, Anchor: anchor, Facts: append([]string{moment(f.Current.Time)}, f.facts()...)}
+	all := []finding{f.pendingCount(), f.nodeFinding(), f.zoneFinding(), f.roomFinding(), f.costFinding()}
+	for _, found := range mostPressingFirst(all) {
+		if found.Section = ""; found.Headline != "" {
+			s.Findings = append(s.Findings, found)
+		}
+	}
+	if charted {
+		s.Gauges = layout.First(f.clusterGauges(f.timeAxis(f.ForecastSeries())), 3)
+		s.Legend = legendOf(s.Gauges)
+	}
+	return s
+}
+
+// pendingCount has no headline unless some pod is pending.
+func (f figures) pendingCount() finding {
+	if pods := f.ByPool.Total.Of[measure.Pods].Pending; pods > 0 {
+		return finding{Tone: alert, Topic: "Pending", Headline: count(pods, "pod") + " without a node."}
+	}
+	return finding{}
+}

@@ -1,0 +1,109 @@
+package html
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"kubesnap/analyze/measure"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/human"
+)
+
+// longestText is more than any name, and keeps one huge message from swelling the page.
+const longestText = 600
+
+// show readies cluster text for the template, which escapes its markup.
+func show(text string) string { return clip(human.Printable(text), longestText) }
+
+func clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return text
+}
+
+// prose sets a sentence that was made for a terminal.
+var prose = strings.NewReplacer(" -> ", " → ").Replace
+
+func moment(seconds int64) string { return words.Date(seconds, words.Minute) + " UTC" }
+
+func title(resource measure.Resource) string {
+	name := words.Title(resource)
+	if resource.Other() {
+		return name
+	}
+	return upperFirst(name)
+}
+
+func upperFirst(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+// isAccelerator takes a resource that a page shows.
+func isAccelerator(resource measure.Resource) bool {
+	return resource == measure.GPU || resource.Other()
+}
+
+// amount is as the commands print it, but from a thousand on is whole and has separators.
+func amount(resource measure.Resource, a measure.Amount) string {
+	if resource.InBytes() || !(a >= 1000) {
+		return words.Amount(resource, a)
+	}
+	digits := human.Number(math.Round(float64(a)))
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// count is human.Count with separators.
+func count[N int | measure.Amount](n N, noun string) string {
+	if n != 1 {
+		noun = human.Plural(noun)
+	}
+	return amount(measure.Pods, measure.Amount(n)) + " " + noun
+}
+
+func percentage(share measure.Amount) string {
+	if !share.Known() {
+		return "?"
+	}
+	if share > 0 && share < 0.1 { // In a large cluster, every workload is a sliver.
+		if tenths := words.Percent(share * 10); tenths > 0 {
+			return fmt.Sprintf("%.1f%%", float64(tenths)/10)
+		}
+		return "<0.1%"
+	}
+	return fmt.Sprintf("%d%%", words.Percent(share))
+}
+
+// meter is a bar for a share.
+type meter struct {
+	Width int
+	Tone  tone
+}
+
+func newMeter(share measure.Amount) *meter {
+	if !share.Known() {
+		return nil
+	}
+	m := &meter{Width: min(100, words.Percent(share))}
+	if share >= nearlyFull {
+		m.Tone = alert
+	}
+	return m
+}
+
+const nearlyFull = 0.9
+
+// tone says how much attention something needs, and is its CSS class.
+type tone string
+
+const (
+	alert   tone = "alert"
+	watch   tone = "watch"
+	calm    tone = "calm"
+	neutral tone = "neutral"
+)

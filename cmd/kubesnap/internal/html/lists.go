@@ -1,0 +1,140 @@
+package html
+
+import (
+	"slices"
+
+	"kubesnap/analyze/diff"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/pending"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/human"
+	"kubesnap/internal/simulate/cluster"
+)
+
+// folding is a list with a part that shows, a part that opens, and a count of the rest.
+type folding[T any] struct {
+	Open, Folded []T
+	Hidden       int
+}
+
+func fold[T any](items []T, open, most int) folding[T] {
+	kept, hidden := layout.Top(items, most)
+	open = min(open, len(kept))
+	if len(kept) == open+1 { // It takes no more room than the line that would open it.
+		open++
+	}
+	return folding[T]{kept[:open], kept[open:], hidden}
+}
+
+// changeList is a diff.
+type changeList struct {
+	Span, Headline, Command string
+	Headings                []string
+	Totals                  []totalsRow
+	Groups                  []changeGroup
+	Caveats                 []string
+}
+
+type totalsRow struct {
+	Name  string
+	Cells []movement
+}
+
+// movement is a figure before and after. Before and Delta are "" if it stayed.
+type movement struct{ Before, After, Delta string }
+
+type changeGroup struct {
+	Title string
+	folding[words.Line]
+}
+
+func (f figures) changeList(changes *diff.Report) *changeList {
+	if changes == nil {
+		return nil
+	}
+	list := &changeList{
+		Span: moment(changes.From.Time) + " to " + moment(changes.To.Time), Headline: words.DiffHeadline(changes), Caveats: words.DiffCaveats(changes),
+		Command:  "kubesnap diff " + human.UTC(changes.From.Time) + " " + human.UTC(changes.To.Time),
+		Headings: []string{"Allocatable", "Demand", "Pending", "Free"},
+	}
+	for _, resource := range f.Resources() {
+		before, after := changes.Before[resource], changes.After[resource]
+		list.Totals = append(list.Totals, totalsRow{title(resource), []movement{
+			moved(resource, before.Alloc, after.Alloc), moved(resource, before.Demand, after.Demand),
+			moved(resource, before.Pending, after.Pending), moved(resource, before.Free, after.Free),
+		}})
+	}
+	for i, lines := range words.DiffSections(changes) {
+		if len(lines) > 0 {
+			list.Groups = append(list.Groups, changeGroup{[]string{"Nodes", "Workloads", "Trouble"}[i], fold(lines, 6, 100)})
+		}
+	}
+	return list
+}
+
+func moved(resource measure.Resource, before, after measure.Amount) movement {
+	delta := resource.Exact(after - before)
+	m := movement{After: amount(resource, after)}
+	if delta != 0 && (before.Known() || after.Known()) {
+		m.Before = amount(resource, before)
+	}
+	if delta != 0 && delta.Known() {
+		m.Delta = words.Signed(resource, delta)
+	}
+	return m
+}
+
+// pendingList is why pods wait.
+type pendingList struct {
+	Headline, Command string
+	folding[waiting]
+	// Unstarted names pods that have a node but do not run yet.
+	Unstarted string
+}
+
+type waiting struct {
+	Title, Needs, Cause, Pods string
+	Obstacles                 []obstacle
+	Summary                   string
+	Remarks                   []string
+}
+
+type obstacle struct{ Where, Text string }
+
+func newPendingList(headline string, at int64, r *pending.Result) *pendingList {
+	list := &pendingList{Headline: headline, Command: "kubesnap why-pending --at " + human.UTC(at)}
+	if r == nil {
+		return list
+	}
+	var all []waiting
+	for _, group := range words.Fold(r.Groups) {
+		all = append(all, explain(group))
+	}
+	list.folding, list.Unstarted = fold(all, 4, 60), human.List(words.Unstarted(r), 3)
+	return list
+}
+
+func explain(group *words.Folded) waiting {
+	var names []string
+	for _, pod := range group.Pods {
+		names = append(names, pod.Name)
+	}
+	one := waiting{Title: group.Title(), Needs: words.Needs(&group.Group, group.Count), Pods: human.List(names, 3), Remarks: []string{group.Differ()}}
+	if group.Fits == cluster.No {
+		one.Cause = words.Cause(group.Cause)
+	}
+	shown, hidden := layout.Top(group.Obstacles, 8)
+	if !group.ByNode() {
+		one.Summary, shown = group.Summary(), nil
+	}
+	for _, o := range shown {
+		one.Obstacles = append(one.Obstacles, obstacle{words.Where(o), words.Obstacle(o)})
+	}
+	if hidden > 0 {
+		one.Remarks = append(one.Remarks, "The other nodes have "+count(hidden, "more reason")+".")
+	}
+	notEvaluated, notes := words.Caveats(group.Caveats)
+	one.Remarks = slices.DeleteFunc(slices.Concat(one.Remarks, notEvaluated, notes, []string{group.SchedulerSaid()}), func(remark string) bool { return remark == "" })
+	return one
+}

@@ -1,0 +1,152 @@
+package html
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/capacity"
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/report"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/words"
+)
+
+const (
+	// mostNamed is the size of cluster up to which each node's tile has its name and bars.
+	mostNamed = 36
+	// mostLarge is the size up to which the tiles are large enough to tap.
+	mostLarge = 1500
+	mostTiles = 7500
+)
+
+// shades are where each shade of the map begins, in percent.
+var shades = []int{0, 25, 50, 75, 90}
+
+type nodeMap struct {
+	Named, Vast bool
+	Pools       folding[*mapPool]
+	// Unknown is set if some node's fullness is, and Closed if some takes no pods.
+	Unknown, Closed bool
+	Hidden          int
+}
+
+type mapPool struct {
+	Name, Nodes string
+	Tiles       []tile
+}
+
+type tile struct {
+	Name, State string
+	// Classes give a shade for the fullest resource, for CPU and for memory.
+	Classes string
+	// Text is what hovering shows: a line for each fact, a tab before its value, and an empty line before the workloads.
+	Text string
+	Bars []bar
+	// Workloads name the largest, and count the other pods.
+	Workloads []string
+	fullest   measure.Amount
+}
+
+type bar struct {
+	Title, Share string
+	Meter        *meter
+}
+
+func (f figures) nodeMap() *nodeMap {
+	var tiles []tile
+	for _, row := range f.ByNode.Rows {
+		if facts, found := f.Nodes[row.Group]; found {
+			tiles = append(tiles, newTile(facts, row, f.Resources(), f.LargestOn[row.Group]))
+		}
+	}
+	if len(tiles) == 0 {
+		return nil
+	}
+	slices.SortFunc(tiles, func(a, b tile) int { return cmp.Or(cmp.Compare(b.fullest, a.fullest), cmp.Compare(a.Name, b.Name)) })
+	m, byName := &nodeMap{Named: len(tiles) <= mostNamed, Vast: len(tiles) > mostLarge}, map[string]*mapPool{}
+	tiles, m.Hidden = layout.Top(tiles, mostTiles)
+	var pools []*mapPool
+	for _, t := range tiles {
+		name := cmp.Or(f.Nodes[t.Name].Pool, measure.NoGroup)
+		if byName[name] == nil {
+			byName[name] = &mapPool{Name: name}
+			pools = append(pools, byName[name])
+		}
+		byName[name].Tiles = append(byName[name].Tiles, t)
+		m.Unknown, m.Closed = m.Unknown || !t.fullest.Known(), m.Closed || t.State != ""
+	}
+	for _, p := range pools {
+		p.Nodes = count(len(p.Tiles), "node")
+	}
+	slices.SortStableFunc(pools, func(a, b *mapPool) int { return len(b.Tiles) - len(a.Tiles) })
+	m.Pools = fold(pools, mostNamed, 0)
+	return m
+}
+
+func newTile(facts report.NodeFacts, row capacity.Row, resources measure.Resources, largest []report.NodeWorkload) tile {
+	t := tile{Name: facts.Name, fullest: measure.Unknown}
+	switch {
+	case !facts.IsReady:
+		t.State = "not ready"
+	case facts.IsCordoned:
+		t.State = "cordoned"
+	}
+	about := []string{facts.InstanceType, facts.Zone, "", t.State}
+	if facts.IsSpot {
+		about[2] = "spot"
+	}
+	lines := []string{show(facts.Name)}
+	if about = slices.DeleteFunc(about, func(fact string) bool { return fact == "" }); len(about) > 0 {
+		lines = append(lines, show(strings.Join(about, ", ")))
+	}
+	for _, resource := range resources.With(measure.Pods) {
+		of := row.Of[resource]
+		if !(of.Alloc > 0) {
+			continue
+		}
+		if cmp.Less(t.fullest, of.Fullness()) {
+			t.fullest = of.Fullness()
+		}
+		lines = append(lines, fmt.Sprintf("%s\t%s of %s\t%s", title(resource), words.Amount(resource, of.Eff), words.Amount(resource, of.Alloc), percentage(of.Fullness())))
+		switch {
+		case resource == measure.Pods:
+		case of.Eff.Known():
+			t.Bars = append(t.Bars, bar{title(resource), percentage(of.Fullness()), newMeter(of.Fullness())})
+		default:
+			t.Bars = append(t.Bars, bar{Title: title(resource), Share: "? of " + words.Amount(resource, of.Alloc)})
+		}
+	}
+	lines = append(lines, "")
+	others := row.Of[measure.Pods].Eff
+	for _, w := range largest {
+		name := clip(show(w.Workload), 60)
+		if w.Pods > 1 {
+			name += " ×" + words.Number(w.Pods)
+		}
+		t.Workloads, others = append(t.Workloads, name), others-w.Pods
+		lines = append(lines, name+"\t"+words.Phrase(measure.CPU, w.CPU)+"\t"+words.Amount(measure.Memory, w.Memory))
+	}
+	if others > 0 && len(largest) > 0 {
+		rest := "and " + count(others, "more pod")
+		t.Workloads, lines = append(t.Workloads, rest), append(lines, rest)
+	}
+	t.Text = strings.TrimSpace(strings.Join(lines, "\n"))
+	t.Classes = "f" + shade(t.fullest) + " c" + shade(row.Of[measure.CPU].Fullness()) + " m" + shade(row.Of[measure.Memory].Fullness())
+	if t.State != "" {
+		t.Classes += " closed"
+	}
+	return t
+}
+
+func shade(share measure.Amount) string {
+	if !share.Known() {
+		return "x"
+	}
+	at, exact := slices.BinarySearch(shades, words.Percent(share))
+	if !exact {
+		at--
+	}
+	return fmt.Sprint(at)
+}

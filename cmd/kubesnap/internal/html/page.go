@@ -1,0 +1,190 @@
+// Package html lays a report out as one page that needs no other file.
+package html
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"html/template"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/measure"
+	"kubesnap/analyze/report"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/human"
+	"kubesnap/schema"
+)
+
+// mostBytes is a size that any mail server passes.
+const mostBytes = 4_800_000
+
+//go:embed page
+var files embed.FS
+
+// figures is the report that a page is made from.
+type figures struct{ *report.Report }
+
+// frame is what the pages of a cluster and of a fleet both have.
+type frame struct {
+	Title, Time, Version string
+	// Facts are the short phrases under the title, and Caveats what the snapshot lacks.
+	Facts, Caveats []string
+	Findings       []finding
+
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
+}
+
+// page is what page.html sees.
+type page struct {
+	frame
+
+	Gauges []gauge
+	Legend []key
+	Gaps   string
+
+	PoolTable *table
+	PoolNote  string
+	Pools     folding[poolCharts]
+
+	Namespaces      []gauge
+	NamespaceLegend []key
+	NamespaceTable  *table
+
+	Classes       []gauge
+	HiddenClasses int
+	Map           *nodeMap
+
+	Cost           *costSection
+	Zones, Savings *summaryTable
+
+	Changes, Onset    *changeList
+	Pending, Incident *pendingList
+	Workloads         *table
+}
+
+// Report writes the page. If the charts of many pools would make it too large to
+// mail, the last of them are left out, and it says so.
+func Report(r *report.Report, version string) ([]byte, error) {
+	p := figures{r}.page(version)
+	for {
+		text, err := render("page.html", p)
+		folded := len(p.Pools.Folded)
+		if err != nil || len(text) <= mostBytes || folded == 0 {
+			return text, err
+		}
+		// As if those charts were half of the page: a round or two is enough.
+		drop := min(folded, 1+2*folded*(len(text)-mostBytes)/len(text))
+		p.Pools.Folded, p.Pools.Hidden = p.Pools.Folded[:folded-drop], p.Pools.Hidden+drop
+	}
+}
+
+func render[P any](name string, page P) ([]byte, error) {
+	templates, err := template.New("").Funcs(template.FuncMap{
+		"show": show, "prose": func(text string) string { return prose(show(text)) },
+		"svg": func(marks string) template.HTML { return template.HTML(marks) },
+	}).ParseFS(files, "page/*.html")
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	err = templates.ExecuteTemplate(&text, name, page)
+	return text.Bytes(), err
+}
+
+func newFrame(title string, time int64, version string) frame {
+	script := asset("hover.js", "tables.js")
+	hash := sha256.Sum256([]byte(script))
+	return frame{
+		Title: title, Time: moment(time), Version: version,
+		Style: template.CSS(asset("page.css", "charts.css", "print.css")), Script: template.JS(script),
+		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	}
+}
+
+func asset(names ...string) string {
+	var text strings.Builder
+	for _, name := range names {
+		content, err := files.ReadFile("page/" + name)
+		if err != nil {
+			panic(err)
+		}
+		text.Write(content)
+	}
+	return text.String()
+}
+
+func (f figures) page(version string) *page {
+	past, ahead := f.timeAxis(nil), f.timeAxis(f.ForecastSeries())
+	p := &page{
+		frame: newFrame(f.Current.Cluster, f.Current.Time, version), Cost: f.costSection(), Savings: f.savingsSection(),
+		Gauges: f.clusterGauges(ahead), Gaps: f.gapNote(past),
+		PoolTable: f.poolTable(), Pools: fold(f.poolCharts(ahead), poolsOpen, 0),
+		NamespaceTable: demandTable(f.ByNamespace, textColumn("Namespace", group)),
+		Map:            f.nodeMap(), Zones: f.zoneSection(), Changes: f.changeList(f.Changes),
+		Pending: newPendingList(f.pendingHeadline(), f.Current.Time, f.Pending), Workloads: f.workloadTable(),
+	}
+	p.Facts, p.Caveats, p.Findings = f.facts(), f.caveats(), f.findings()
+	p.Namespaces, p.NamespaceLegend = f.namespaceStacks(past)
+	p.Classes, p.HiddenClasses = f.spotGauges(past)
+	p.Legend = legendOf(p.Gauges)
+	p.PoolNote = words.Unassigned(f.ByPool)
+	if f.Incident != nil {
+		p.Incident, p.Onset = newPendingList(f.incidentHeadline(), f.Worst.Time, f.Incident.Pending), f.changeList(f.Incident.Onset)
+	}
+	return p
+}
+
+// legendOf explains only the marks that some chart has.
+func legendOf(gauges []gauge) []key {
+	all := []key{
+		{"allocatable", "Allocatable"}, {"requested", "Requested"}, {"pending", "Pending"},
+		{"forecast", "Forecast"}, {"limit", "Usable today"}, {"gap", "No snapshots"},
+	}
+	return slices.DeleteFunc(all, func(k key) bool {
+		return !slices.ContainsFunc(gauges, func(g gauge) bool { return g.Chart != nil && g.Chart.Classes[k.Class] })
+	})
+}
+
+func sizeFacts(nodes, pods measure.Amount) (facts []string) {
+	if nodes.Known() {
+		facts = append(facts, count(nodes, "node"))
+	}
+	if pods.Known() {
+		facts = append(facts, count(pods, "scheduled pod"))
+	}
+	return facts
+}
+
+func (f figures) facts() []string {
+	facts, snapshots := sizeFacts(f.ByPool.Total.Nodes, f.ByPool.Total.Of[measure.Pods].Eff), f.History.Snapshots
+	if len(snapshots) == 1 {
+		return append(facts, "a single snapshot, so no history")
+	}
+	return append(facts, count(len(snapshots), "snapshot")+" since "+words.Date(snapshots[0].Time, words.Day))
+}
+
+func (f figures) caveats() []string {
+	var caveats []string
+	for _, kind := range []schema.Kind{snapshot.NodeKind, snapshot.PodKind} {
+		if gaps := snapshot.OmissionsIn(f.Current, nil, kind); gaps != nil {
+			caveats = append(caveats, "This snapshot is incomplete: "+gaps.String()+". Figures that need every "+strings.ToLower(kind.Name)+" are left out, or marked “?”.")
+		}
+	}
+	if len(f.Namespaces) > 0 {
+		caveats = append(caveats, "Pods and workloads are those of "+human.List(f.Namespaces, 5)+" only. The cluster, its pools and its nodes count every namespace.")
+	}
+	return caveats
+}
+
+// Page returns the report of a cluster or of a fleet, as a page that needs no other file. The version is that of kubesnap.
+func Page(r *report.Result, version string) ([]byte, error) {
+	if r.Fleet != nil {
+		return Fleet(r.Fleet, version)
+	}
+	return Report(r.Cluster, version)
+}

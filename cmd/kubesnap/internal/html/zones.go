@@ -1,0 +1,66 @@
+package html
+
+import (
+	"slices"
+
+	"kubesnap/analyze/report"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/simulate/cluster"
+)
+
+// survives answers for one loss, or for all.
+func survives(fits cluster.Answer, dependsOnOrder bool) cell {
+	switch {
+	case fits == cluster.No:
+		return cell{Text: "no", Tone: alert}
+	case fits == cluster.Unknown:
+		return cell{Text: "cannot tell", Tone: watch}
+	case dependsOnOrder:
+		return cell{Text: "if placed well", Tone: watch}
+	}
+	return cell{Text: "yes", Tone: calm}
+}
+
+func (f figures) survivalCell() cell {
+	switch {
+	case f.InOneZone():
+		return cell{Text: "has only one", Tone: watch}
+	case f.Survival == nil:
+		return survives(cluster.Unknown, false)
+	}
+	return survives(f.Survival.Fits, f.Survival.DependsOnOrder())
+}
+
+func (f figures) zoneFinding() finding {
+	found := finding{Tone: neutral, Topic: "Zones", Headline: words.ZoneHeadline(f.Report)}
+	if f.Survival == nil {
+		return found
+	}
+	found.Tone, found.Section = f.survivalCell().Tone, "zones"
+	if notEvaluated, _ := words.Caveats(f.Survival.Caveats); f.Survival.Fits == cluster.Unknown {
+		found.add(layout.First(notEvaluated, 1)...)
+	} else if left := words.UnplacedPods(f.Survival.Losses[0]); left != "" {
+		found.add("No node for " + left + ". No autoscaling is assumed.")
+	}
+	return found
+}
+
+func (f figures) zoneSection() *summaryTable {
+	if f.Survival == nil {
+		return nil
+	}
+	type loss = report.ZoneLoss
+	notEvaluated, notes := words.Caveats(f.Survival.Caveats)
+	return &summaryTable{
+		Headline: words.ZoneHeadline(f.Report), Notes: slices.Concat(layout.First(notEvaluated, 5), layout.First(notes, 5), []string{words.Disclaimer(false)}),
+		Table: newTable("zone", "what-if --lose-each zone", f.Survival.Losses, []column[loss]{
+			textColumn("Zone lost", func(l loss) string { return l.Zone }),
+			newColumn(heading{Name: "Survives"}, func(l loss) cell { return survives(l.Fits, l.UnplacedWorst > 0) }),
+			countColumn("Nodes", func(l loss) int { return l.Nodes }),
+			countColumn("Pods displaced", func(l loss) int { return l.Displaced }),
+			countColumn("Left pending", func(l loss) int { return l.Unplaced }),
+			textColumn("No node for", words.UnplacedPods),
+		}),
+	}
+}

@@ -1,0 +1,168 @@
+// Package serve answers as a read-only Kubernetes API server would have, at the time of a snapshot.
+// It reads only objects: no request reaches SQL, or names a file.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/utils/lru"
+
+	"kubesnap/internal/archive"
+)
+
+// What a client may take up.
+const (
+	mostConnections = 128
+	mostBodyBytes   = 1 << 20
+	mostHeaderBytes = 64 << 10
+	// keptListings is enough for the pages of several lists at once.
+	keptListings = 8
+)
+
+// Server serves some snapshots of one cluster, each under a path of its own.
+type Server struct {
+	archive *archive.Archive
+	// current is the snapshot or moment that was chosen, and refs all that are served, oldest first.
+	current *archive.Manifest
+	refs    []archive.Ref
+	// catalogs and listings remember what was read of the snapshots.
+	catalogs, listings *lru.Cache
+
+	token       string
+	certificate tls.Certificate
+	listener    net.Listener
+	http        *http.Server
+}
+
+// Start listens on a free port of the loopback interface. Refs must hold that of current.
+func Start(ctx context.Context, a *archive.Archive, current *archive.Manifest) (*Server, error) {
+	refs, err := offered(ctx, a, current.Ref())
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{archive: a, current: current, refs: refs, catalogs: lru.New(len(refs)), listings: lru.New(keptListings), token: rand.Text()}
+	if s.certificate, err = newCertificate(); err != nil {
+		return nil, err
+	}
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0"); err != nil {
+		return nil, err
+	}
+	s.http = &http.Server{
+		Handler:   http.MaxBytesHandler(http.HandlerFunc(s.handle), mostBodyBytes),
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{s.certificate}, MinVersion: tls.VersionTLS12},
+		// A log line would garble a full-screen client.
+		ErrorLog:          log.New(io.Discard, "", 0),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: mostHeaderBytes,
+	}
+	go func() { _ = s.http.ServeTLS(netutil.LimitListener(s.listener, mostConnections), "", "") }()
+	return s, nil
+}
+
+// Close ends every request.
+func (s *Server) Close() { _ = s.http.Close() }
+
+func pathOf(ref archive.Ref) string { return "/snapshots/" + strconv.FormatInt(ref.Time, 10) }
+
+func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
+	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.token)) != 1 {
+		w.Header().Set("Connection", "close")
+		writeError(w, apierrors.NewUnauthorized("this needs the token in the kubeconfig that 'kubesnap serve' wrote"))
+		return
+	}
+	if err := s.route(w, r); err != nil {
+		writeError(w, err)
+	}
+}
+
+var requestInfos = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) error {
+	for _, ref := range s.refs {
+		path, found := strings.CutPrefix(r.URL.Path, pathOf(ref)+"/")
+		if !found {
+			continue
+		}
+		r.URL.Path = "/" + strings.TrimSuffix(path, "/")
+		info, err := requestInfos.NewRequestInfo(r)
+		if err != nil {
+			return apierrors.NewBadRequest(err.Error())
+		}
+		c, err := s.catalogOf(r.Context(), ref)
+		if err != nil {
+			return err
+		}
+		return (&call{Server: s, catalog: c, RequestInfo: info, w: w, r: r}).answer()
+	}
+	return failure(http.StatusNotFound, "no snapshot is served at that path")
+}
+
+// manifestOf reads it anew each time, so that a prune or a rebuild shows at once.
+func (s *Server) manifestOf(ctx context.Context, ref archive.Ref) (*archive.Manifest, error) {
+	if ref == s.current.Ref() && s.current.Source == archive.SourceRecord {
+		return s.current, nil
+	}
+	m, err := s.archive.Manifest(ctx, ref)
+	if errors.Is(err, archive.ErrGone) {
+		return nil, failure(http.StatusServiceUnavailable, "the snapshot of %s has been pruned from the archive; switch to another context", ref)
+	}
+	return m, err
+}
+
+// call is one request.
+type call struct {
+	*Server
+	*catalog
+	*request.RequestInfo
+	w http.ResponseWriter
+	r *http.Request
+}
+
+func (c *call) answer() error {
+	switch {
+	case c.r.Method == http.MethodPost && (c.APIGroup == "authorization.k8s.io" || c.APIGroup == "authentication.k8s.io"):
+		return c.review()
+	case c.Subresource == "log":
+		return failure(http.StatusMethodNotAllowed, "kubesnap stores no logs; the pod's status has how its containers last ended")
+	case c.Subresource != "" && c.Subresource != "status":
+		return failure(http.StatusMethodNotAllowed, "this is a snapshot of %s, in which nothing runs, so there is no %s", c.manifest.Ref(), c.Subresource)
+	case c.r.Method != http.MethodGet:
+		return failure(http.StatusMethodNotAllowed, "this is a snapshot of %s, and cannot be changed", c.manifest.Ref())
+	case !c.IsResourceRequest:
+		return c.discover()
+	}
+	return c.read()
+}
+
+// offered returns a cluster's newest snapshots, and those on each side of the chosen one.
+func offered(ctx context.Context, a *archive.Archive, chosen archive.Ref) (refs []archive.Ref, err error) {
+	const newest, around = 30, 5
+	all, err := a.List(ctx, chosen.Cluster)
+	at, isSnapshot := slices.BinarySearchFunc(all, chosen.Time, func(ref archive.Ref, time int64) int { return cmp.Compare(ref.Time, time) })
+	if !isSnapshot {
+		all = slices.Insert(all, at, chosen)
+	}
+	for i, ref := range all {
+		if i >= len(all)-newest || max(i-at, at-i) <= around {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, err
+}

@@ -1,0 +1,73 @@
+package text
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"kubesnap/analyze/cost"
+	"kubesnap/analyze/measure"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/words"
+)
+
+// Cost prints a report for each cluster.
+func Cost(out output.Output, reports []*cost.Report) error {
+	return forFleet(out, reports, printFleetCost, func(r *cost.Report) string { return r.Cluster }, printCost)
+}
+
+func printFleetCost(p *page, reports []*cost.Report) {
+	var rows []cost.Row
+	var total cost.Costs
+	for _, r := range reports {
+		rows = append(rows, cost.Row{Group: r.Cluster, Costs: r.Total})
+		total.Add(r.Total)
+	}
+	// In cents, so that the order in which a sum was added up cannot rank twin clusters.
+	slices.SortStableFunc(rows, func(a, b cost.Row) int { return cmp.Compare(math.Round(100*b.Total()), math.Round(100*a.Total())) })
+	p.say(output.Bold, words.FleetCost(reports))
+	p.blank()
+	ranking(p, costColumns("CLUSTER", total, true), rows)
+}
+
+func printCost(p *page, r *cost.Report) {
+	total, basis := words.CostHeadline(r)
+	p.say(output.Bold, total)
+	p.say(output.Plain, basis)
+	if rows, hidden := layout.Top(r.Rows, p.Top); len(rows) > 0 {
+		p.blank()
+		table(p, costColumns(groupHeading(r.By), r.Total, r.ShareIdle || !r.By.OfPods), rows)
+		p.more(hidden)
+		p.blank()
+	}
+	p.say(output.Yellow, words.CostCaveats(r, false)...)
+	p.say(output.Dim, words.NothingEstimated(r))
+}
+
+func costColumns(heading string, total cost.Costs, withIdle bool) []column[cost.Row] {
+	money := func(heading string, of func(cost.Row) float64) column[cost.Row] {
+		return figure(heading, func(row cost.Row) string {
+			if of(row) == 0 {
+				return "-"
+			}
+			return words.Money(of(row))
+		})
+	}
+	columns := []column[cost.Row]{
+		plain(heading, func(row cost.Row) string { return cmp.Or(row.Group, `""`) }),
+		money("CPU", func(row cost.Row) float64 { return row.CPU }), money("MEMORY", func(row cost.Row) float64 { return row.Memory }),
+		money("ACCELERATORS", func(row cost.Row) float64 { return row.GPU }), money("VOLUMES", func(row cost.Row) float64 { return row.Volume }),
+		money("TOTAL", cost.Row.Total),
+		styled("SHARE", func(row cost.Row) output.Cell {
+			return output.Cell{Text: bar(measure.Amount(row.Total() / total.Total())).Text}
+		}),
+	}
+	if withIdle {
+		columns = append(columns, money("OF IT IDLE", func(row cost.Row) float64 { return row.Idle }))
+	}
+	if total.Estimated < total.Total()*(1-1e-9) {
+		columns = append(columns, money("ESTIMATED", func(row cost.Row) float64 { return row.Estimated }))
+	}
+	return columns
+}

@@ -1,0 +1,197 @@
+package text
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/valyala/fastjson"
+
+	"kubesnap/analyze/get"
+	"kubesnap/analyze/kubectl"
+	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/human"
+)
+
+// GetStyle says how to print objects.
+type GetStyle struct {
+	// Format is table, wide, name, json or yaml.
+	Format   string
+	NoHeader bool
+}
+
+// Get prints objects as kubectl does.
+func Get(out io.Writer, r *get.Result, style GetStyle) error {
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	return errors.Join(printObjects(buffered, r, style), buffered.Flush())
+}
+
+// printObjects expects a buffer that remembers its errors.
+func printObjects(out io.Writer, r *get.Result, style GetStyle) error {
+	bare := r.Found() == 1 && r.Single // It has no list around it.
+	switch style.Format {
+	case "json":
+		return writeJSON(out, r, bare)
+	case "yaml":
+		return writeYAML(out, r, bare)
+	case "name":
+		return writeNames(out, r)
+	}
+	for i, found := range slices.DeleteFunc(slices.Clone(r.Sections), func(found *get.Section) bool { return len(found.Rows) == 0 }) {
+		if i > 0 && !style.NoHeader {
+			fmt.Fprintln(out)
+		}
+		printSection(out, r, found, style)
+	}
+	return nil
+}
+
+func writeNames(out io.Writer, r *get.Result) (err error) {
+	for _, found := range r.Sections {
+		err = cmp.Or(err, found.Each(func(o snapshot.Object) error {
+			_, err := fmt.Fprintln(out, human.Printable(kindPrefix(found)+o.Name))
+			return err
+		}))
+	}
+	return err
+}
+
+func kindPrefix(s *get.Section) string { return strings.ToLower(s.Kind.String()) + "/" }
+
+// printSection goes over the rows twice, first to measure them: a tabwriter would hold a copy of the whole table.
+func printSection(out io.Writer, r *get.Result, found *get.Section, style GetStyle) {
+	const leastWidth, gap = 6, 3 // kubectl's own measures
+	widths := map[int]int{}
+	eachLine(r, found, style, func(cells []string) {
+		for i, cell := range cells {
+			widths[i] = max(widths[i], leastWidth, utf8.RuneCountInString(cell)+gap)
+		}
+	})
+	eachLine(r, found, style, func(cells []string) {
+		for i, cell := range cells[:len(cells)-1] {
+			fmt.Fprintf(out, "%s%s", cell, strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell)))
+		}
+		fmt.Fprintln(out, cells[len(cells)-1])
+	})
+}
+
+func eachLine(r *get.Result, found *get.Section, style GetStyle, visit func(cells []string)) {
+	withNamespace := len(r.Namespaces) != 1 && slices.ContainsFunc(found.Rows, func(i get.Row) bool { return i.Namespace != "" })
+	titles := found.Printer.Titles
+	line := func(namespace string, cell func(int) string, labels string) {
+		var cells []string
+		if withNamespace {
+			cells = append(cells, namespace)
+		}
+		for i, title := range titles {
+			if style.Format == "wide" || !strings.HasPrefix(title, "+") {
+				cells = append(cells, cell(i))
+			}
+		}
+		if r.Options.Labels {
+			cells = append(cells, labels)
+		}
+		for i := range cells {
+			cells[i] = human.Printable(cells[i])
+		}
+		visit(cells)
+	}
+	if !style.NoHeader {
+		line("NAMESPACE", func(i int) string { return strings.TrimPrefix(titles[i], "+") }, "LABELS")
+	}
+	prefixed := -1
+	if len(r.Sections) > 1 {
+		prefixed = found.Printer.NameColumn()
+	}
+	for _, row := range found.Rows {
+		line(row.Namespace, func(i int) string {
+			if i == prefixed {
+				return kindPrefix(found) + fmt.Sprint(row.Cells[i])
+			}
+			return fmt.Sprint(row.Cells[i])
+		}, row.Labels)
+	}
+}
+
+// objectFormat appends an object to text.
+type objectFormat func(text []byte, object *fastjson.Value, first bool) ([]byte, error)
+
+// writeObjects streams the objects in order. Each core has a format of its own.
+func writeObjects(out io.Writer, r *get.Result, newFormat func() objectFormat) error {
+	before := 0
+	for _, found := range r.Sections {
+		for _, listing := range found.Listings {
+			err := listing.Write(out, func() kubectl.Format {
+				var parser fastjson.Parser
+				format := newFormat()
+				return func(text []byte, i int, o snapshot.Object) ([]byte, error) {
+					object, err := parser.ParseBytes(o.JSON)
+					if err != nil {
+						return nil, err
+					}
+					object.Get("metadata").Del("managedFields") // kubectl hides them.
+					return format(text, object, before+i == 0)
+				}
+			})
+			if before += listing.Len(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// writeJSON and writeYAML spell the list around the items themselves, so that
+// only a few items at a time are in memory.
+func writeJSON(out io.Writer, r *get.Result, bare bool) error {
+	depth, indent, end := 0, "", "\n"
+	if !bare {
+		fmt.Fprint(out, "{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
+		depth, indent = 2, "\n        "
+		end = "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
+		if r.Found() > 0 {
+			end = "\n    " + end
+		}
+	}
+	err := writeObjects(out, r, func() objectFormat {
+		return func(text []byte, object *fastjson.Value, first bool) ([]byte, error) {
+			if !first {
+				text = append(text, ',')
+			}
+			return appendIndented(append(text, indent...), object, depth), nil
+		}
+	})
+	if err == nil {
+		fmt.Fprint(out, end)
+	}
+	return err
+}
+
+func writeYAML(out io.Writer, r *get.Result, bare bool) error {
+	switch {
+	case r.Found() == 0:
+		fmt.Fprint(out, "apiVersion: v1\nitems: []\n")
+	case !bare:
+		fmt.Fprint(out, "apiVersion: v1\nitems:\n")
+	}
+	err := writeObjects(out, r, func() objectFormat {
+		var w yamlWriter
+		return func(text []byte, object *fastjson.Value, _ bool) ([]byte, error) {
+			if w.out = text; bare {
+				w.node(object, 0)
+			} else {
+				w.item(object, 0)
+			}
+			return w.out, w.err
+		}
+	})
+	if err == nil && !bare {
+		fmt.Fprint(out, "kind: List\nmetadata:\n  resourceVersion: \"\"\n")
+	}
+	return err
+}

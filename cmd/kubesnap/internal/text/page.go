@@ -1,0 +1,150 @@
+// Package text prints answers for people at a terminal.
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path"
+	"strings"
+
+	"kubesnap/analyze/measure"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/human"
+)
+
+// page writes lines and tables, and keeps the first error.
+type page struct {
+	output.Output
+	err error
+}
+
+// forClusters prints one report for each cluster, under headings if there are several.
+func forClusters[R any](out output.Output, reports []R, cluster func(R) string, printOne func(*page, R)) error {
+	p := &page{Output: out}
+	for i, report := range reports {
+		if i > 0 {
+			p.blank()
+		}
+		if len(reports) > 1 {
+			p.line(output.Cyan, "== "+cluster(report)+" ==")
+		}
+		printOne(p, report)
+	}
+	return p.err
+}
+
+func (p *page) line(style output.Style, text string) {
+	if p.err == nil {
+		p.err = p.Line(style, "%s", text)
+	}
+}
+
+// lines writes each text that is not empty after an opening.
+func (p *page) lines(style output.Style, opening string, texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			p.line(style, opening+text)
+		}
+	}
+}
+
+// wrap writes text after an opening. On a terminal, what does not fit goes on
+// below, under the text's start.
+func (p *page) wrap(style output.Style, opening, text string) {
+	for room := p.Width - len(opening); room >= 40 && len(text) > room; opening = strings.Repeat(" ", len(opening)) {
+		cut := strings.LastIndexByte(text[:room+1], ' ')
+		if cut <= 0 {
+			break
+		}
+		p.line(style, opening+text[:cut])
+		text = text[cut+1:]
+	}
+	p.line(style, opening+text)
+}
+
+// say writes the sentences around a table that are not empty, unless the rows alone are wanted.
+func (p *page) say(style output.Style, sentences ...string) {
+	for _, sentence := range sentences {
+		if !p.NoHeader && sentence != "" {
+			p.wrap(style, "", sentence)
+		}
+	}
+}
+
+func (p *page) blank() {
+	if !p.NoHeader {
+		p.line(output.Plain, "")
+	}
+}
+
+// more says how many rows were left out, if any.
+func (p *page) more(hidden int) {
+	if hidden > 0 {
+		p.say(output.Dim, fmt.Sprintf("... and %d more (--top 0 shows all)", hidden))
+	}
+}
+
+// list joins the first few names, or all of them if no list is to be cut.
+func (p *page) list(names []string, most int) string {
+	if p.Top == 0 {
+		most = len(names)
+	}
+	return human.List(names, most)
+}
+
+func (p *page) rows(header []string, rows [][]any) {
+	if p.err == nil && len(rows) > 0 {
+		p.err = p.Rows(header, rows)
+	}
+}
+
+type column[T any] = layout.Column[T, string, output.Cell]
+
+func styled[T any](heading string, cell func(T) output.Cell) column[T] {
+	return column[T]{Heading: heading, Cell: cell}
+}
+
+func plain[T any](heading string, text func(T) string) column[T] {
+	return styled(heading, func(row T) output.Cell { return output.Cell{Text: text(row)} })
+}
+
+// figure declares a column that is aligned right.
+func figure[T any](heading string, text func(T) string) column[T] {
+	return styled(heading, func(row T) output.Cell { return output.Cell{Text: text(row), Right: true} })
+}
+
+func table[T any](p *page, columns []column[T], rows []T) {
+	headings, cells := layout.Table(columns, rows, func(cell output.Cell) bool { return cell.Text == "" || cell.Text == "-" })
+	values := make([][]any, len(cells))
+	for i, row := range cells {
+		for _, cell := range row {
+			values[i] = append(values[i], cell)
+		}
+	}
+	p.rows(headings, values)
+}
+
+// groupHeading names the column of groups.
+func groupHeading(by measure.Grouping) string {
+	return strings.ToUpper(path.Base(cmp.Or(by.Label, by.Name)))
+}
+
+// bar draws a share with its percentage.
+func bar(share measure.Amount) output.Cell {
+	const width = 6
+	if !share.Known() || math.IsInf(float64(share), 0) {
+		return output.Cell{}
+	}
+	filled := min(width, max(0, int(math.Round(float64(share)*width))))
+	cell := output.Cell{Text: fmt.Sprintf("%s%s %3d%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), words.Percent(share))}
+	switch {
+	case share >= 0.9:
+		cell.Style = output.Red
+	case share >= 0.75:
+		cell.Style = output.Yellow
+	}
+	return cell
+}

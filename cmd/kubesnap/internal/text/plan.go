@@ -1,0 +1,93 @@
+package text
+
+import (
+	"slices"
+	"strconv"
+
+	"kubesnap/analyze/plan"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/sizing"
+)
+
+var planColumns = []column[sizing.Pool]{
+	plain("POOL", func(pool sizing.Pool) string { return pool.Name }),
+	figure("NODES", func(pool sizing.Pool) string { return strconv.Itoa(pool.Nodes) }),
+	figure("NEEDED", func(pool sizing.Pool) string { return strconv.Itoa(pool.Needed) }),
+	figure("LOWER BOUND", func(pool sizing.Pool) string { return strconv.Itoa(pool.LowerBound) }),
+	plain("NEEDED BY ZONE", words.ZoneCounts),
+}
+
+// Plan prints how many nodes each pool needs.
+func Plan(out output.Output, r *plan.Result, proofCommand string) error {
+	p, style, check := &page{Output: out}, output.Bold, "To prove it:"
+	if !r.Proof.Passes() {
+		style, check = output.Red, "To see what is left:"
+	}
+	p.say(style, words.PlanHeadline(r))
+	p.say(output.Plain, words.CostChange("Cost of the nodes", r.Cost))
+	p.blank()
+	if table(p, planColumns, r.Pools); p.NoHeader {
+		return p.err
+	}
+	p.blank()
+	for _, pool := range r.Pools {
+		printPoolSteps(p, pool)
+	}
+	printUnplaced(p, r)
+	printCaveats(p, "", r.Outcome.Caveats)
+	p.lines(output.Dim, "", words.PlanNotes(r)...)
+	p.line(output.Plain, check)
+	p.line(output.Plain, "  "+proofCommand)
+	return p.err
+}
+
+func printPoolSteps(p *page, pool sizing.Pool) {
+	p.lines(output.Plain, "", words.Additions(pool))
+	for _, limit := range pool.Exceeded {
+		p.line(output.Yellow, "  "+words.ExceededLimit(pool.Name, limit)+": raise its spec.limits.")
+	}
+	var removed []string
+	for _, node := range pool.Remove {
+		removed = append(removed, node.Name)
+	}
+	p.lines(output.Plain, "Remove from "+pool.Name+": ", p.list(removed, 8))
+	if len(pool.Add) == 0 && pool.Needed > pool.LowerBound && len(pool.Blockers) > 0 {
+		p.line(output.Plain, "These cannot go from "+pool.Name+":")
+		blockers := pool.Blockers
+		if p.Top != 0 {
+			blockers = slices.CompactFunc(slices.Clone(blockers), func(a, b sizing.Blocker) bool { return a.Node == b.Node })
+		}
+		printSome(p, blockers, func(b sizing.Blocker) string { return b.Node + ": " + words.PlanBlocker(b) })
+	}
+}
+
+func printUnplaced(p *page, r *plan.Result) {
+	if drain := r.Outcome.Drain; !r.Proof.Passes() && r.Proof.Fits != cluster.Unknown && (len(r.Unplaced) == 0 || drain != nil && !drain.Ends) {
+		p.line(output.Red, "With that plan, what-if answers: "+words.WhatIfHeadline(r.Proof))
+		if drain != nil {
+			printSome(p, drain.Blockers, words.Blocker)
+		}
+	}
+	var losses []string
+	groups := map[string][]*cluster.Group{}
+	for _, unplaced := range r.Unplaced {
+		if groups[unplaced.Loss] == nil {
+			losses = append(losses, unplaced.Loss)
+		}
+		groups[unplaced.Loss] = append(groups[unplaced.Loss], &unplaced.Group)
+	}
+	var rows [][]any
+	for _, loss := range losses {
+		for _, group := range words.FoldLeft(groups[loss]) {
+			rows = append(rows, []any{"  " + withCause(group) + words.OnLoss(r, loss) + " ", words.NearestObstacle(&group.Group)})
+		}
+	}
+	if shown, hidden := layout.Top(rows, p.Top); len(shown) > 0 {
+		p.line(output.Yellow, words.CannotHelp(r)+":")
+		p.rows(nil, shown)
+		p.more(hidden)
+	}
+}

@@ -1,0 +1,99 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubesnap/analyze/whatif"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/human"
+	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/scenario"
+)
+
+// WhatIf prints a simulation.
+func WhatIf(out output.Output, r *whatif.Result) error {
+	p := &page{Output: out}
+	p.line([...]output.Style{cluster.Unknown: output.Yellow, cluster.No: output.Red, cluster.Yes: output.Green}[r.Fits], words.WhatIfHeadline(r))
+	p.lines(output.Plain, "", words.WorstOf(r))
+	if r.Drain != nil {
+		printSome(p, r.Drain.Blockers, words.Blocker)
+	}
+	printLeft(p, r)
+	if len(r.Victims) > 0 {
+		p.line(output.Yellow, "Preempted:")
+		printSome(p, r.Victims, words.Victim)
+	}
+	if r.Drain != nil {
+		p.lines(output.Yellow, "These pods lose their emptyDir data: ", p.list(r.Drain.LocalData, 3))
+	}
+	if r.Headroom != nil {
+		next := &r.Headroom.Next
+		p.line(output.Plain, fmt.Sprintf("  A replica of %s %s.", next.Workload, words.Needs(next, 1)))
+		p.line(output.Plain, "  What stops the next one: "+words.NearestObstacle(next))
+	}
+	printLosses(p, r)
+	p.lines(output.Plain, "", words.Order(r)...)
+	p.lines(output.Yellow, "Nothing recreates a bare pod, though room was sought for each: ", p.list(r.NotRecreated, 3))
+	p.lines(output.Plain, "", words.WhatIfCost(r))
+	printCaveats(p, "", r.Caveats)
+	p.lines(output.Plain, "", words.Advice(r)...)
+	if len(r.Changes) > 0 {
+		p.line(output.Dim, "Tried: "+strings.Join(words.Changes(r), "; ")+".")
+	}
+	p.line(output.Dim, words.Disclaimer(r.Preempt))
+	return p.err
+}
+
+func printSome[T any](p *page, items []T, word func(T) string) {
+	shown, hidden := layout.Top(items, p.Top)
+	for _, item := range shown {
+		p.line(output.Plain, "  "+word(item))
+	}
+	p.more(hidden)
+}
+
+func withCause(group *words.Folded) string {
+	return group.Title() + " (" + words.Cause(group.Cause) + ")"
+}
+
+func printLeft(p *page, r *whatif.Result) {
+	all, elsewhere := words.FoldLeft(r.Listed(&r.Placement)), r.Unplaced
+	shown, hidden := layout.Top(all, p.Top)
+	var rows [][]any
+	for _, group := range shown {
+		rows = append(rows, []any{"  " + withCause(group) + " ", words.NearestObstacle(&group.Group)})
+	}
+	p.rows(nil, rows)
+	p.more(hidden)
+	for _, group := range all {
+		elsewhere -= group.Count
+	}
+	if elsewhere > 0 {
+		p.line(output.Dim, "  ... and "+human.Count(elsewhere, "pod")+" in other namespaces")
+	}
+}
+
+func printLosses(p *page, r *whatif.Result) {
+	shown, hidden := layout.Top(r.Losses, p.Top)
+	var rows [][]any
+	for _, loss := range shown {
+		var left []string
+		for _, group := range words.FoldLeft(r.Listed(&loss.Placement)) {
+			left = append(left, withCause(group))
+		}
+		unplaced := fmt.Sprint(loss.Unplaced)
+		if loss.UnplacedWorst > loss.Unplaced {
+			unplaced += fmt.Sprintf("-%d", loss.UnplacedWorst)
+		}
+		rows = append(rows, []any{loss.Name, loss.Nodes, loss.Placed + loss.Unplaced, output.Cell{Text: unplaced, Right: true}, p.list(left, 2)})
+	}
+	p.rows([]string{strings.ToUpper(string(r.LoseEach)), "NODES", "DISPLACED", "PENDING", "LEFT PENDING"}, rows)
+	p.more(hidden)
+	if slices.ContainsFunc(shown, func(loss scenario.Loss) bool { return loss.OrderDependent() }) {
+		p.line(output.Plain, "Which pods are left, and how many, can depend on the order of placement.")
+	}
+}

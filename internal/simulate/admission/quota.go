@@ -1,0 +1,239 @@
+// Package admission does to new pods what the API server would: it fills in
+// defaults, and refuses what quotas and limit ranges forbid.
+package admission
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	helpers "k8s.io/component-helpers/resource"
+
+	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/fact"
+)
+
+// Admitter admits the new pods of one namespace.
+type Admitter struct {
+	cluster *cluster.Cluster
+	quotas  []*quotaUsage
+	limits  []corev1.LimitRangeItem
+	costs   map[*cluster.Spec]*cost
+}
+
+// New charges the namespace's present pods to its quotas.
+func New(c *cluster.Cluster, namespace string) *Admitter {
+	a := &Admitter{cluster: c, costs: map[*cluster.Spec]*cost{}}
+	for _, limitRange := range c.Input.LimitRanges {
+		if limitRange.Namespace == namespace {
+			a.limits = append(a.limits, limitRange.Spec.Limits...)
+		}
+	}
+	for _, quota := range c.Input.Quotas {
+		if quota.Namespace == namespace {
+			a.quotas = append(a.quotas, &quotaUsage{quota, slices.Sorted(maps.Keys(quota.Spec.Hard)), map[corev1.ResourceName]int64{}})
+		}
+	}
+	slices.SortFunc(a.quotas, func(a, b *quotaUsage) int { return strings.Compare(a.Name, b.Name) })
+	if a.quotas == nil {
+		return a
+	}
+	for _, pod := range c.PodsIn(namespace) {
+		a.charge(pod, 1)
+	}
+	// The quota's own figure also covers claims, pods that the snapshot missed, and those that are ending and still charged.
+	for _, l := range a.quotas {
+		for key, used := range l.Status.Used {
+			l.used[key] = max(l.used[key], cluster.AmountOf(resourceOfKey(key), used).Value)
+		}
+	}
+	return a
+}
+
+type quotaUsage struct {
+	*corev1.ResourceQuota
+	// keys are those of Spec.Hard, in order.
+	keys []corev1.ResourceName
+	used map[corev1.ResourceName]int64
+}
+
+// cost is what a pod counts for in quotas.
+type cost struct {
+	requests, limits cluster.Amounts
+	// refusal holds whatever the quotas have left.
+	refusal cluster.Refusal
+}
+
+const classSuffix = ".storageclass.storage.k8s.io/"
+
+// resourceOfKey returns cpu for requests.cpu.
+func resourceOfKey(key corev1.ResourceName) corev1.ResourceName {
+	name := string(key)
+	if _, ofClass, found := strings.Cut(name, classSuffix); found {
+		name = ofClass
+	}
+	for _, prefix := range []string{"requests.", "limits.", "count/"} {
+		name = strings.TrimPrefix(name, prefix)
+	}
+	return corev1.ResourceName(name)
+}
+
+func (a *Admitter) costOf(s *cluster.Spec) *cost {
+	if a.costs[s] == nil {
+		pod := s.AsPod()
+		limits := helpers.PodLimits(pod, helpers.PodResourcesOptions{})
+		a.costs[s] = &cost{s.Requests, cluster.PodAmounts(limits), a.checkPod(pod, limits)}
+	}
+	return a.costs[s]
+}
+
+// usage returns how much of a quota's key a pod takes.
+func (a *Admitter) usage(pod *cluster.Pod, key corev1.ResourceName) (total int64) {
+	name := resourceOfKey(key)
+	switch {
+	case name == corev1.ResourceStorage || name == corev1.ResourcePersistentVolumeClaims:
+		class, _, byClass := strings.Cut(string(key), classSuffix)
+		for _, claim := range pod.FreshClaims {
+			if byClass && class != cluster.ClassOf(claim, a.cluster.DefaultStorageClass()) {
+				continue
+			}
+			if name == corev1.ResourceStorage {
+				total += cluster.AmountOf(name, *claim.Spec.Resources.Requests.Storage()).Value
+			} else {
+				total++
+			}
+		}
+		return total
+	case strings.HasPrefix(string(key), "limits.") && !cluster.IsCommon(name):
+		return 0
+	case strings.HasPrefix(string(key), "limits."):
+		return a.costOf(pod.Spec).limits.Of(name)
+	}
+	return pod.Spec.Requests.Of(name)
+}
+
+func (a *Admitter) charge(pod *cluster.Pod, sign int64) {
+	for _, l := range a.quotas {
+		if a.covers(l, pod.Spec) {
+			for _, key := range l.keys {
+				if _, counted := l.Status.Used[key]; !pod.Terminating || !counted && pod.PastGraceAt >= a.cluster.Input.Time {
+					l.used[key] += sign * a.usage(pod, key)
+				}
+			}
+		}
+	}
+}
+
+// Release gives back what a pod that has ended took.
+func (a *Admitter) Release(pod *cluster.Pod) { a.chargeUntilRollback(pod, -1) }
+
+func (a *Admitter) chargeUntilRollback(pod *cluster.Pod, sign int64) {
+	if a.quotas != nil {
+		a.charge(pod, sign)
+		a.cluster.OnRollback(func() { a.charge(pod, -sign) })
+	}
+}
+
+// AdmitObject charges for a new object under a key such as count/deployments.apps, unless it is refused.
+func (a *Admitter) AdmitObject(key corev1.ResourceName) cluster.Refusal {
+	for _, l := range a.quotas {
+		if r := l.check(key, 1); r.Refused() {
+			return r
+		}
+		l.used[key]++
+	}
+	return cluster.Refusal{}
+}
+
+func (l *quotaUsage) check(key corev1.ResourceName, asked int64) cluster.Refusal {
+	quantity, limited := l.Spec.Hard[key]
+	if hard := cluster.AmountOf(resourceOfKey(key), quantity); limited && asked > 0 && l.used[key]+asked > hard.Value {
+		return cluster.Refuse(cluster.OverQuota, fact.Fact{
+			Kind: fact.QuotaExceeded, Name: l.Name, Other: string(key), Resource: hard.Name, Limit: hard.Value, Amount: l.used[key] + asked,
+		})
+	}
+	return cluster.Refusal{}
+}
+
+// leavesUnset reports whether a quota on CPU or memory finds a container without that value.
+func leavesUnset(s *cluster.Spec, key corev1.ResourceName) bool {
+	name := resourceOfKey(key)
+	if name != corev1.ResourceCPU && name != corev1.ResourceMemory || s.Resources != nil && len(s.Resources.Requests)+len(s.Resources.Limits) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(Containers(&s.PodSpec), func(container *corev1.Container) bool {
+		list := container.Resources.Requests
+		if strings.HasPrefix(string(key), "limits.") {
+			list = container.Resources.Limits
+		}
+		_, set := list[name]
+		return !set
+	})
+}
+
+// Admit charges for a new pod, unless it is refused.
+func (a *Admitter) Admit(pod *cluster.Pod) cluster.Refusal {
+	if r := cmp.Or(a.costOf(pod.Spec).refusal, a.checkClaims(pod.FreshClaims)); r.Refused() {
+		return r
+	}
+	for _, l := range a.quotas {
+		if !a.covers(l, pod.Spec) {
+			continue
+		}
+		for _, key := range l.keys {
+			if leavesUnset(pod.Spec, key) {
+				return cluster.Refuse(cluster.OverQuota, fact.QuotaNeeds.Of(l.Name, string(key)))
+			}
+			if r := l.check(key, a.usage(pod, key)); r.Refused() {
+				return r
+			}
+		}
+	}
+	a.chargeUntilRollback(pod, 1)
+	return cluster.Refusal{}
+}
+
+// AdmitClaim charges for a new volume claim, unless it is refused.
+func (a *Admitter) AdmitClaim(claim *corev1.PersistentVolumeClaim) cluster.Refusal {
+	holder := &cluster.Pod{Spec: &cluster.Spec{}, FreshClaims: []*corev1.PersistentVolumeClaim{claim}}
+	r := a.checkClaims(holder.FreshClaims)
+	for _, l := range a.quotas {
+		for _, key := range l.keys {
+			r = cmp.Or(r, l.check(key, a.usage(holder, key)))
+		}
+	}
+	if !r.Refused() {
+		a.charge(holder, 1)
+	}
+	return r
+}
+
+func (a *Admitter) covers(l *quotaUsage, s *cluster.Spec) bool {
+	for _, scope := range l.Spec.Scopes {
+		if !a.inScope(corev1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: corev1.ScopeSelectorOpExists}, s) {
+			return false
+		}
+	}
+	return l.Spec.ScopeSelector == nil ||
+		!slices.ContainsFunc(l.Spec.ScopeSelector.MatchExpressions, func(r corev1.ScopedResourceSelectorRequirement) bool { return !a.inScope(r, s) })
+}
+
+func (a *Admitter) inScope(r corev1.ScopedResourceSelectorRequirement, s *cluster.Spec) bool {
+	switch r.ScopeName {
+	case corev1.ResourceQuotaScopeTerminating, corev1.ResourceQuotaScopeNotTerminating:
+		return (s.ActiveDeadlineSeconds != nil) == (r.ScopeName == corev1.ResourceQuotaScopeTerminating)
+	case corev1.ResourceQuotaScopeBestEffort, corev1.ResourceQuotaScopeNotBestEffort:
+		asks := func(of cluster.Amounts) bool { return of.Of(corev1.ResourceCPU)+of.Of(corev1.ResourceMemory) > 0 }
+		return (asks(s.Requests) || asks(a.costOf(s).limits)) == (r.ScopeName == corev1.ResourceQuotaScopeNotBestEffort)
+	case corev1.ResourceQuotaScopeCrossNamespacePodAffinity:
+		return s.HasCrossNamespaceAffinity()
+	case corev1.ResourceQuotaScopePriorityClass:
+		if r.Operator == corev1.ScopeSelectorOpExists || r.Operator == corev1.ScopeSelectorOpDoesNotExist {
+			return (s.PriorityClassName != "") == (r.Operator == corev1.ScopeSelectorOpExists)
+		}
+		return slices.Contains(r.Values, s.PriorityClassName) == (r.Operator == corev1.ScopeSelectorOpIn)
+	}
+	return false
+}

@@ -1,0 +1,187 @@
+package cluster
+
+import (
+	"math/rand/v2"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubesnap/internal/simulate/fact"
+)
+
+// cycle is a scheduling cycle: it runs the filters for a pod and its identical replicas. It stays valid
+// while the cluster changes only through its own place method.
+type cycle struct {
+	cluster *Cluster
+	pod     *Pod
+	// blocked is every node's answer, if the pod is refused before the filters.
+	blocked Refusal
+	rule    *nodeRule
+	// nodes are those to look at; the others answer with unnamed.
+	nodes   []*node
+	unnamed Refusal
+	// search holds the positions of some of nodes, among them all that could admit the pod.
+	search []int32
+	// needs has an entry for each of the pod's requests.
+	needs       []need
+	mounts      []*mount
+	attachments []attachment
+	spreads     []*spread
+	neighbours  neighbours
+	demand      deviceDemand
+	// random, if set, varies the choice among nodes. siblings, if set, counts the pods placed on each, to avoid them.
+	random   *rand.Rand
+	siblings map[*node]int
+	// preemptions remembers each node's victims, where other nodes' pods cannot matter.
+	preemptions map[*node]*Preemption
+	fact.Caveats
+}
+
+type need struct {
+	amount int64
+	column int
+	free   []int64
+}
+
+// Gaps names what is missing from the snapshot for any answer to be certain.
+func (c *Cluster) Gaps() fact.Caveats {
+	var gaps fact.Caveats
+	if c.Input.Missing[KindPod] {
+		gaps.CannotEvaluate(fact.PodsUnknown.Of())
+	}
+	if c.Input.Missing[KindNode] {
+		gaps.CannotEvaluate(fact.NodesUnknown.Of())
+	}
+	return gaps
+}
+
+func (c *Cluster) newCycle(pod *Pod) *cycle {
+	p := &cycle{cluster: c, pod: pod, rule: c.rule(pod.Spec), nodes: c.nodes, search: c.positions, attachments: c.storage.attachments(pod)}
+	for _, request := range pod.Spec.Requests {
+		column := c.column(request.Name)
+		p.needs = append(p.needs, need{request.Value, column, c.free[column]})
+	}
+	if named := p.namedNodes(); named != nil {
+		p.nodes, p.search = nil, nil
+		p.unnamed = Refuse(NotNamed, fact.OnlyForNodes.Of(strings.Join(named, ", ")))
+		for _, name := range named {
+			if n := c.byName[name]; n != nil {
+				p.nodes, p.search = append(p.nodes, n), append(p.search, int32(n.position))
+			}
+		}
+	}
+	p.prepareSpec()
+	p.prepareVolumes()
+	p.prepareSpread()
+	p.prepareNeighbours()
+	p.prepareDevices()
+	p.heedMessage()
+	return p
+}
+
+func (p *cycle) namedNodes() []string {
+	if p.pod.Only != "" {
+		return []string{p.pod.Only}
+	}
+	return p.rule.named
+}
+
+func (p *cycle) prepareSpec() {
+	s := p.pod.Spec
+	// Only a pod of the snapshot has a UID. Whatever gates a new one will also let it through.
+	if len(s.SchedulingGates) > 0 && p.pod.UID != "" {
+		p.block(Gated, fact.Gated.Of(s.SchedulingGates[0].Name))
+	}
+	if s.SchedulingGroup != nil {
+		p.CannotEvaluate(fact.GroupScheduling.Of())
+	}
+	if s.SchedulerName != "" && s.SchedulerName != corev1.DefaultSchedulerName {
+		p.Note(fact.OtherScheduler.Of(s.SchedulerName))
+	}
+}
+
+// block refuses the pod everywhere, for the reason that the scheduler would come to first.
+func (p *cycle) block(why Reason, detail fact.Fact) {
+	if !p.blocked.Refused() || why < p.blocked.reason {
+		p.blocked = Refuse(why, detail)
+	}
+}
+
+// check returns the answer of one of p.nodes.
+func (p *cycle) check(n *node) Refusal {
+	if r := p.rule.check(n); r.Refused() {
+		return r
+	}
+	return p.checkOccupied(n)
+}
+
+func (p *cycle) filter(n *node) Refusal {
+	if r := checkPorts(p.pod.Spec.ports, n); r.Refused() {
+		return r
+	}
+	if short := p.short(n); short != 0 {
+		return Refusal{reason: TooSmall, short: short}
+	}
+	if len(p.mounts)+len(p.pod.Spec.disks) > 0 {
+		if r := p.checkVolumes(n); r.Refused() {
+			return r
+		}
+	}
+	if r := p.checkTopology(n); r.Refused() || !p.demand.applies {
+		return r
+	}
+	return p.checkDevices(n)
+}
+
+func (p *cycle) checkTopology(n *node) Refusal {
+	for _, s := range p.spreads {
+		if r := s.check(n); r.Refused() {
+			return r
+		}
+	}
+	return p.neighbours.check(n)
+}
+
+func (p *cycle) short(n *node) (short uint64) {
+	for i := range p.needs {
+		if p.needs[i].amount > p.needs[i].free[n.position] {
+			short |= shortBit(i)
+		}
+	}
+	return short
+}
+
+// hasRoom is the quick first test of a search. No lost node passes it.
+func (p *cycle) hasRoom(position int32) bool { return p.firstShortage(position) == nil }
+
+func (p *cycle) firstShortage(position int32) *need {
+	for i := range p.needs {
+		if p.needs[i].amount > p.needs[i].free[position] {
+			return &p.needs[i]
+		}
+	}
+	return nil
+}
+
+func (p *cycle) admits(position int32) bool {
+	return p.hasRoom(position) && !p.check(p.cluster.nodes[position]).Refused()
+}
+
+// place binds one of the cycle's pods to a node that admits it, until a rollback.
+func (p *cycle) place(pod *Pod, n *node) {
+	if p.limitUnknown(n) {
+		p.CannotEvaluate(fact.AttachLimitsUnknown.Of())
+	}
+	if p.siblings != nil {
+		p.siblings[n]++
+	}
+	if len(p.attachments) > 0 && n.attachLimits != nil && p.cluster.Input.Missing[kindAttachment] {
+		p.Note(fact.AttachmentsAssumed.Of())
+	}
+	delete(p.preemptions, n)
+	p.takeVolumes(n)
+	p.takeDevices(pod, n)
+	p.cluster.bind(pod, n)
+	p.tallySpread(pod, n, 1)
+	p.tallyNeighbour(pod, n, 1)
+}

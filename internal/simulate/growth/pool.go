@@ -1,0 +1,110 @@
+package growth
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"kubesnap/internal/simulate/admission"
+	"kubesnap/internal/simulate/cluster"
+)
+
+type pool struct {
+	Pool
+	name   string
+	shapes []*nodeShape
+	counts map[sizeInZone]int
+	// belowLimit is the capacity that may yet be added, of each resource that is limited.
+	belowLimit map[corev1.ResourceName]int64
+}
+
+// nodeShape is a node of the snapshot, as it would be if it were new.
+type nodeShape struct {
+	cluster.Node
+	capacity corev1.ResourceList
+	size     sizeInZone
+}
+
+type sizeInZone struct {
+	zone, instanceType string
+	cpu, gibibytes     int64
+}
+
+func newPool(in cluster.Input, name string, nodes []cluster.Node, grown bool) *pool {
+	p := &pool{name: name, counts: map[sizeInZone]int{}, belowLimit: map[corev1.ResourceName]int64{}}
+	limits := in.LimitsOf(name)
+	for limited, limit := range limits {
+		p.belowLimit[limited] = cluster.AmountOf(limited, limit).Value
+	}
+	for _, node := range nodes {
+		node.Node = cluster.Healthy(node.Node)
+		size := sizeInZone{node.Zone, node.InstanceType, node.Status.Allocatable.Cpu().MilliValue(), node.Status.Allocatable.Memory().Value() >> 30}
+		shape := &nodeShape{Node: node, size: size, capacity: admission.WithDefaults(node.Status.Capacity, node.Status.Allocatable)}
+		shape.capacity["nodes"] = *resource.NewQuantity(1, resource.DecimalSI) // Karpenter limits these too.
+		p.shapes = append(p.shapes, shape)
+		p.add(shape)
+	}
+	// The share by which the pool can grow, if it keeps its mix of nodes.
+	share := math.Inf(1)
+	for limited, left := range p.belowLimit {
+		if used := cluster.AmountOf(limited, limits[limited]).Value - left; used > 0 {
+			share = min(share, float64(max(0, left))/float64(used))
+		}
+	}
+	if math.IsInf(share, 1) {
+		p.NoKnownLimit = grown || slices.ContainsFunc(in.NodePools, func(each *cluster.NodePool) bool { return each.Name == name })
+		return p
+	}
+	p.Addable = map[string]float64{}
+	for _, node := range nodes {
+		for offered, quantity := range node.Status.Allocatable {
+			p.Addable[string(offered)] += share * cluster.AmountOf(offered, quantity).Float()
+		}
+	}
+	return p
+}
+
+func (p *pool) add(shape *nodeShape) {
+	p.counts[shape.size]++
+	for limited := range p.belowLimit {
+		p.belowLimit[limited] -= cluster.AmountOf(limited, shape.capacity[limited]).Value
+	}
+}
+
+func (p *pool) limitAllows(shape *nodeShape) bool {
+	for limited, left := range p.belowLimit {
+		if cluster.AmountOf(limited, shape.capacity[limited]).Value > left {
+			return false
+		}
+	}
+	return true
+}
+
+// scaleUp places a pod on a new node: the largest of the pool's that its limit allows, in the zone with the fewest.
+// If that fails for another reason than the limit, an autoscaler may know a shape that the snapshot does not.
+func (s *simulation) scaleUp(p *pool, pod *cluster.Pod) (placed, atLimit bool) {
+	if p.Addable == nil {
+		return false, !p.NoKnownLimit
+	}
+	slices.SortStableFunc(p.shapes, func(a, b *nodeShape) int {
+		return cmp.Or(cmp.Compare(b.size.cpu, a.size.cpu), p.counts[a.size]-p.counts[b.size])
+	})
+	tried := map[sizeInZone]bool{}
+	for _, shape := range p.shapes {
+		if tried[shape.size] || !s.Admits(shape.Node.Node, pod) {
+			continue
+		}
+		if tried[shape.size] = true; !p.limitAllows(shape) {
+			atLimit = true
+			continue
+		}
+		if s.PlaceWithNewNode(pod, shape.Node, s.DaemonsOn(shape.Name)) {
+			p.add(shape)
+			return true, false
+		}
+	}
+	return false, atLimit
+}

@@ -1,0 +1,182 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"kubesnap/internal/hint"
+	"kubesnap/internal/human"
+	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/fact"
+)
+
+// groupNodes leaves out the nodes that have no zone or pool, or are not spot nodes.
+func groupNodes(nodes []cluster.Node, by GroupBy) (map[string][]cluster.Node, error) {
+	groups := map[string][]cluster.Node{}
+	for _, n := range nodes {
+		if name := map[GroupBy]string{ByNode: n.Name, ByZone: n.Zone, ByPool: n.Pool}[by]; name != "" || by == BySpot && n.Spot {
+			groups[name] = append(groups[name], n)
+		}
+	}
+	switch {
+	case len(groups) > 0:
+		return groups, nil
+	case by == ByNode:
+		return nil, errors.New("there are no nodes in this snapshot")
+	case by == BySpot:
+		return nil, hint.NameLostNodes.Add(errors.New("there are no spot nodes in this snapshot"))
+	}
+	return nil, hint.NameLostNodes.Add(fmt.Errorf("no node in this snapshot has a label that names its %s", by))
+}
+
+// findNodes never returns none: losing nothing would always fit.
+func (s *simulation) findNodes(group NodeGroup) ([]cluster.Node, error) {
+	if s.groups[group.By] == nil {
+		var err error
+		if s.groups[group.By], err = groupNodes(s.original, group.By); err != nil {
+			return nil, err
+		}
+	}
+	groups := s.groups[group.By]
+	if found := groups[group.Name]; found != nil {
+		return found, nil
+	}
+	names := slices.Sorted(maps.Keys(groups))
+	return nil, fmt.Errorf("there is no %s %q in this snapshot%s\nIt has %s.", group.By, group.Name, human.DidYouMean(group.Name, names), human.List(names, 8))
+}
+
+func (s *simulation) changeNodes() error {
+	for _, name := range s.scenario.Uncordon {
+		found, err := s.findNodes(NodeGroup{ByNode, name})
+		if err != nil {
+			return err
+		}
+		if !found[0].Spec.Unschedulable {
+			s.outcome.Note(fact.NotCordoned.Of(name))
+		}
+		s.Uncordon(name)
+		s.record(Change{Uncordoned: name})
+	}
+	for _, addition := range s.scenario.Add {
+		if _, err := s.findNodes(NodeGroup{ByNode, addition.Like}); err != nil {
+			return err
+		}
+		daemons := s.DaemonsOn(addition.Like)
+		for range addition.Count {
+			s.addNode(s.Node(addition.Like), daemons)
+		}
+		s.record(Change{Added: &addition, Count: len(daemons)})
+	}
+	for _, shape := range s.scenario.Shapes {
+		if err := s.addShape(shape); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *simulation) addNode(model cluster.Node, daemons []*cluster.Pod) (tooLarge *cluster.Pod) {
+	for _, lost := range s.scenario.Lose {
+		if groups, _ := groupNodes([]cluster.Node{model}, lost.By); lost.By != ByNode && groups[lost.Name] != nil {
+			s.outcome.Note(fact.AddedNodeOutlives.Of(string(lost.By), cmp.Or(lost.Name, "nodes")))
+		}
+	}
+	for _, daemon := range daemons {
+		if daemon.Controller == cluster.KindDaemonSet {
+			s.addedDaemons = append(s.addedDaemons, daemon.Replacement())
+		}
+	}
+	return s.AddNode(model, daemons)
+}
+
+// admitDaemons counts as unplaced those that may not be created. They keep their room, since their DaemonSets go on trying.
+func (s *simulation) admitDaemons() {
+	for _, pod := range s.addedDaemons {
+		if r := s.controllers.Admitter(pod.Namespace).Admit(pod); r.Refused() {
+			s.refused = append(s.refused, s.RefusedGroup([]*cluster.Pod{pod}, r))
+		}
+	}
+}
+
+// choose returns the nodes of some groups, each once.
+func (s *simulation) choose(groups []NodeGroup, change func(*NodeGroup) Change) (chosen []cluster.Node, err error) {
+	seen := map[string]bool{}
+	for _, group := range groups {
+		nodes, err := s.findNodes(group)
+		if err != nil {
+			return nil, err
+		}
+		for _, node := range nodes {
+			if !seen[node.Name] {
+				seen[node.Name], chosen = true, append(chosen, node)
+			}
+		}
+		done := change(&group)
+		done.Count = len(nodes)
+		s.record(done)
+	}
+	return chosen, nil
+}
+
+// displace loses nodes. It returns the pods that take the place of theirs, and apart
+// from those the ones for pods that had only just got a node, and are not asked about.
+func (s *simulation) displace(lost []cluster.Node) (displaced, alreadyPending []*cluster.Pod) {
+	for _, node := range lost {
+		for _, pod := range s.PodsOn(node.Name) {
+			switch next := s.controllers.Evict(pod); {
+			case next == nil || pod.IsDaemon():
+			case pod.UID != "" && pod.AwaitsNode() && !s.asked[pod]:
+				alreadyPending = append(alreadyPending, next)
+			default:
+				displaced = append(displaced, next)
+			}
+		}
+		s.Remove(node.Name)
+	}
+	for _, pod := range displaced {
+		if pod.Controller == "" && !slices.Contains(s.outcome.NotRecreated, pod.Path()) {
+			s.outcome.NotRecreated = append(s.outcome.NotRecreated, pod.Path())
+		}
+		if slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, cluster.IsHardSpread) {
+			s.outcome.Note(fact.LossIsDeletion.Of())
+		}
+	}
+	return displaced, alreadyPending
+}
+
+func (s *simulation) loseEach(ctx context.Context) error {
+	o, live := s.outcome, s.Nodes()
+	o.LoseEach = s.scenario.LoseEach
+	groups, err := groupNodes(live, o.LoseEach)
+	if err != nil {
+		return err
+	}
+	s.Policy.LeastWork = len(s.Input.Pods) / 10
+	base, neverLost := slices.Clone(o.NotEvaluated), len(live)
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rollback, caveats := s.Checkpoint(), fact.Caveats{NotEvaluated: slices.Clone(base)}
+		displaced, alreadyPending := s.displace(groups[name])
+		admitted, refused := s.controllers.AdmitAll(displaced)
+		placement := s.Place(admitted, alreadyPending, false, &caveats)
+		addRefused(&placement, refused)
+		s.doubt(&caveats)
+		rollback()
+		o.Losses = append(o.Losses, Loss{name, len(groups[name]), s.answer(placement.Unplaced == 0, caveats), placement})
+		o.Include(caveats)
+		neverLost -= len(groups[name])
+	}
+	if neverLost > 0 {
+		o.Note(fact.NodesNeverLost.Of(string(o.LoseEach)).Counting(neverLost))
+	}
+	slices.SortStableFunc(o.Losses, func(a, b Loss) int {
+		return cmp.Or(b.Unplaced-a.Unplaced, b.UnplacedWorst-a.UnplacedWorst, b.Placed-a.Placed)
+	})
+	return nil
+}

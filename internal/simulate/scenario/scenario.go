@@ -1,0 +1,162 @@
+// Package scenario tries changes to a cluster's nodes and workloads together.
+package scenario
+
+import (
+	"slices"
+
+	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/controller"
+	"kubesnap/internal/simulate/fact"
+	"kubesnap/internal/simulate/manifest"
+)
+
+// Scenario is a set of changes.
+type Scenario struct {
+	Lose []NodeGroup
+	// LoseEach asks to lose every zone, pool or node in turn, after the other changes.
+	LoseEach GroupBy
+	Drain    []NodeGroup
+	Uncordon []string
+	Add      []Addition
+	Shapes   []Shape
+	// Apply is nil if there are no manifests.
+	Apply *manifest.Set
+	// Growth is nil if workloads are not grown.
+	Growth *Growth
+	Scale  []Scale
+	Resize []Resize
+	// Max asks how many more replicas of a workload fit, after the other changes.
+	Max *cluster.Workload
+	// Preempt lets pods preempt. Strict tries more orders, and takes no assumption for a yes.
+	Preempt, Strict bool
+}
+
+// Growth multiplies the replicas of every scalable workload in some namespaces, or in all.
+type Growth struct {
+	Percent    float64
+	Namespaces []string
+}
+
+// Clone returns a scenario whose lists can be changed without changing s.
+func (s *Scenario) Clone() *Scenario {
+	clone := *s
+	clone.Lose, clone.Shapes, clone.Scale, clone.Resize = slices.Clone(s.Lose), slices.Clone(s.Shapes), slices.Clone(s.Scale), slices.Clone(s.Resize)
+	if s.Max != nil {
+		clone.Max = new(*s.Max)
+	}
+	return &clone
+}
+
+// GroupBy is a way to group nodes.
+type GroupBy string
+
+// The ways.
+const (
+	ByNode GroupBy = "node"
+	ByZone GroupBy = "zone"
+	ByPool GroupBy = "pool"
+	BySpot GroupBy = "spot"
+)
+
+// NodeGroup is some nodes. The spot nodes have no Name.
+type NodeGroup struct {
+	By   GroupBy
+	Name string
+}
+
+// Addition is Count more nodes like one that exists.
+type Addition struct {
+	Like  string
+	Count int
+}
+
+// Scale gives a workload a number of replicas.
+type Scale struct {
+	cluster.Workload
+	Replicas int
+}
+
+// Resize gives a workload's container new requests.
+type Resize struct {
+	cluster.Workload
+	controller.Resize
+}
+
+// The largest counts that a scenario takes: beyond any cluster, and within memory.
+const (
+	MostReplicas   = manifest.MostReplicas
+	MostAddedNodes = 10_000
+)
+
+// Workloads returns those that the scenario names, to be read or set.
+func (s *Scenario) Workloads() (all []*cluster.Workload) {
+	for i := range s.Scale {
+		all = append(all, &s.Scale[i].Workload)
+	}
+	for i := range s.Resize {
+		all = append(all, &s.Resize[i].Workload)
+	}
+	if s.Max != nil {
+		all = append(all, s.Max)
+	}
+	return all
+}
+
+// OnlyAddsRoom reports whether the scenario gives no pod a need for a node.
+func (s *Scenario) OnlyAddsRoom() bool {
+	return len(s.Workloads())+len(s.Lose)+len(s.Drain) == 0 && s.LoseEach == "" && s.Apply == nil && s.Growth == nil
+}
+
+// Outcome is what a scenario comes to.
+type Outcome struct {
+	Fits cluster.Answer
+	// Changes restates the scenario, with what each part of it touched.
+	Changes []Change
+	// Displaced, Replaced, New and Pending count the pods asked about: from lost
+	// nodes, resized, added by scaling, and waiting in the snapshot already.
+	Displaced, Replaced, New, Pending int
+	cluster.Placement
+	// NotRecreated names displaced pods that have no controller. Room is found for them all the same.
+	NotRecreated []string
+	// Headroom answers Scenario.Max.
+	Headroom *cluster.Headroom
+	// Losses answers Scenario.LoseEach, the worst first.
+	Losses   []Loss
+	LoseEach GroupBy
+	// Stalled has the rollouts that do not end.
+	Stalled []controller.Stall
+	// Drain is nil if no node was drained.
+	Drain *Drain
+	// WouldBlockDrain has what would stop a drain of the lost nodes.
+	WouldBlockDrain []Blocker
+	// PreemptionWouldHelp has the workloads with pods left pending that could preempt.
+	PreemptionWouldHelp []cluster.Workload
+	// Chancy is set if some order of placement leaves pods pending or blocks a drain.
+	Chancy bool
+	fact.Caveats
+	// Cluster is as the scenario left it.
+	Cluster *cluster.Cluster
+}
+
+// Change is one part of a scenario, as it was carried out.
+type Change struct {
+	Lost       *NodeGroup
+	Drained    *NodeGroup
+	Shaped     *Shape
+	Applied    *manifest.Set
+	Grown      *Growth
+	Uncordoned string
+	Added      *Addition
+	Scaled     *Scale
+	Resized    *Resize
+	// Count is the nodes lost or drained, the daemon pods on each added node, the workloads grown, or the replicas before scaling.
+	Count int
+}
+
+// Loss is what losing one zone, pool or node comes to.
+type Loss struct {
+	Name  string
+	Nodes int
+	Fits  cluster.Answer
+	cluster.Placement
+}

@@ -1,0 +1,119 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"kubesnap/internal/human"
+	"kubesnap/internal/simulate/admission"
+	"kubesnap/internal/simulate/cluster"
+)
+
+// Shape is Count nodes of a kind: a pool's, with some things changed, or one from a manifest.
+type Shape struct {
+	Pool string
+	// Node is from a manifest, which is at Path.
+	Node *cluster.Node
+	Path string
+	// Without a Zone, a pool's new nodes go to those of its zones that have the fewest.
+	Zone, InstanceType string
+	Allocatable        corev1.ResourceList
+	Count              int
+}
+
+// NoPool stands for the nodes that are in none.
+const NoPool = "(none)"
+
+// PoolsOf groups nodes by pool.
+func PoolsOf(nodes []cluster.Node) map[string][]cluster.Node {
+	pools := map[string][]cluster.Node{}
+	for _, node := range nodes {
+		pools[cmp.Or(node.Pool, NoPool)] = append(pools[cmp.Or(node.Pool, NoPool)], node)
+	}
+	return pools
+}
+
+// EmptiestZone returns the zone with the fewest nodes, and of equals the first by name.
+func EmptiestZone(nodesIn map[string]int) string {
+	return slices.MinFunc(slices.Sorted(maps.Keys(nodesIn)), func(a, b string) int { return nodesIn[a] - nodesIn[b] })
+}
+
+// Model returns the node that a shape stands for in a zone. It takes the nodes of the shape's
+// pool, and copies one of their commonest size, from that zone if it can.
+func (shape Shape) Model(pool []cluster.Node, zone string) cluster.Node {
+	size := func(node cluster.Node) [2]int64 {
+		return [2]int64{node.Status.Allocatable.Cpu().MilliValue(), node.Status.Allocatable.Memory().Value() >> 30}
+	}
+	sizes := map[[2]int64]int{}
+	for _, node := range pool {
+		sizes[size(node)]++
+	}
+	model := ptr.Deref(shape.Node, cluster.Node{})
+	if shape.Node == nil {
+		model = slices.MinFunc(pool, func(a, b cluster.Node) int {
+			return cmp.Or(sizes[size(b)]-sizes[size(a)], cmp.Compare(size(b)[0], size(a)[0]), cluster.TrueFirst(a.Zone == zone, b.Zone == zone))
+		})
+	}
+	model.Node = model.DeepCopy()
+	relabel := func(from *string, to, key string) {
+		if to == "" || to == *from {
+			return
+		}
+		for other, value := range model.Labels {
+			if value == *from && *from != model.Pool {
+				model.Labels[other] = to
+			}
+		}
+		metav1.SetMetaDataLabel(&model.ObjectMeta, key, to)
+		*from = to
+	}
+	relabel(&model.Zone, zone, corev1.LabelTopologyZone)
+	relabel(&model.InstanceType, shape.InstanceType, corev1.LabelInstanceTypeStable)
+	if shape.InstanceType == "" && (!shape.Allocatable.Cpu().IsZero() || !shape.Allocatable.Memory().IsZero()) {
+		model.InstanceType = "" // A machine of another size has another type, and another price.
+	}
+	model.Status.Capacity = admission.WithDefaults(shape.Allocatable, model.Status.Capacity)
+	model.Status.Allocatable = admission.WithDefaults(shape.Allocatable, model.Status.Allocatable)
+	return model
+}
+
+func (s *simulation) addShape(shape Shape) error {
+	pools := PoolsOf(s.original)
+	if names := slices.Sorted(maps.Keys(pools)); shape.Node == nil && pools[shape.Pool] == nil {
+		return fmt.Errorf("there is no pool %q in this snapshot%s\nIt has %s.", shape.Pool, human.DidYouMean(shape.Pool, names), human.List(names, 8))
+	}
+	nodesIn := map[string]int{shape.Zone: 0}
+	if shape.Node == nil && shape.Zone == "" {
+		clear(nodesIn)
+		for _, node := range PoolsOf(s.Nodes())[shape.Pool] {
+			nodesIn[node.Zone]++
+		}
+	} else if shape.Node == nil {
+		if _, err := s.findNodes(NodeGroup{ByZone, shape.Zone}); err != nil {
+			return err
+		}
+	}
+	models, daemons, most := map[string]cluster.Node{}, map[string][]*cluster.Pod{}, 0
+	for range shape.Count {
+		zone := EmptiestZone(nodesIn)
+		if nodesIn[zone]++; models[zone].Node == nil {
+			var like []*cluster.Pod
+			if models[zone] = shape.Model(pools[shape.Pool], zone); shape.Node == nil {
+				like = append([]*cluster.Pod{}, s.DaemonsOn(models[zone].Name)...)
+			}
+			daemons[zone] = s.controllers.DaemonsFor(cluster.Healthy(models[zone].Node), like)
+		}
+		if pod := s.addNode(models[zone], daemons[zone]); pod != nil {
+			return fmt.Errorf("a node of that shape is too small even for its own daemons: the pod of %s does not fit", pod.Workload)
+		}
+		most = max(most, len(daemons[zone]))
+	}
+	s.record(Change{Shaped: &shape, Count: most})
+	return nil
+}

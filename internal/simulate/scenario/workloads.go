@@ -1,0 +1,188 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"kubesnap/internal/hint"
+	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/controller"
+	"kubesnap/internal/simulate/fact"
+)
+
+// change is a workload as a scenario would have it.
+type change struct {
+	*controller.Workload
+	// scaled is set if its replicas were given, and applied if it comes from a manifest.
+	scaled, applied bool
+}
+
+// changeWorkloads applies, scales and resizes workloads. It returns the pods to create, and the maker for Scenario.Max, if any.
+func (s *simulation) changeWorkloads() (created []*cluster.Pod, grown *controller.ReplicaMaker, err error) {
+	changes, err := s.loadWorkloads()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, w := range changes {
+		maker, err := controller.NewReplicaMaker(w.Workload)
+		if err != nil {
+			return nil, nil, err
+		}
+		if s.scenario.Max != nil && *s.scenario.Max == w.Workload.Workload {
+			grown = maker
+		}
+		if name := maker.SharedDisk(); name != "" && (maker == grown || w.Replicas > 1) {
+			s.outcome.CannotEvaluate(fact.SharedDisk.Of(name, w.String()))
+		}
+		if len(w.Resizes) > 0 && w.Replicas == 0 && !w.scaled && !w.applied {
+			if w.DeclaresReplicas() {
+				return nil, nil, hint.GiveReplicas.Add(fmt.Errorf("%s has no replicas to resize", w), strings.ToLower(w.Kind)+"/"+w.Name)
+			}
+			w.Replicas = 1 // A Job between runs.
+		}
+		if w.scaled || w.applied || len(w.Resizes) > 0 {
+			created = append(created, s.apply(w, maker)...)
+		}
+	}
+	return created, grown, nil
+}
+
+func (s *simulation) loadWorkloads() (all []*change, err error) {
+	byName := map[cluster.Workload]*change{}
+	load := func(name cluster.Workload) *change {
+		if byName[name] == nil {
+			w, loadErr := s.controllers.Load(name)
+			byName[name], err = &change{Workload: cmp.Or(w, &controller.Workload{})}, cmp.Or(err, loadErr)
+			all = append(all, byName[name])
+		}
+		return byName[name]
+	}
+	if set := s.scenario.Apply; set != nil {
+		s.record(Change{Applied: set})
+		for _, name := range set.Unknown {
+			s.outcome.CannotEvaluate(fact.UnknownWorkload.Of(name.Kind, name.String()))
+		}
+		for _, object := range set.Workloads {
+			if w := load(object.Workload); err == nil {
+				w.applied, err = true, w.Apply(object)
+			}
+		}
+		for _, name := range slices.SortedFunc(maps.Keys(set.Autoscalers), func(a, b cluster.Workload) int { return cmp.Compare(a.String(), b.String()) }) {
+			if byName[name] != nil || s.controllers.Exists(name) {
+				w := load(name)
+				w.Replicas, w.scaled = max(w.Replicas, int(ptr.Deref(set.Autoscalers[name].MinReplicas, 1))), true
+			}
+		}
+	}
+	if growth := s.scenario.Growth; growth != nil {
+		scalable := s.controllers.Scalable()
+		for _, w := range all {
+			if controller.IsScalable(w.Kind) && !slices.Contains(scalable, w.Workload.Workload) {
+				scalable = append(scalable, w.Workload.Workload)
+			}
+		}
+		scalable = slices.DeleteFunc(scalable, func(w cluster.Workload) bool {
+			return len(growth.Namespaces) > 0 && !slices.Contains(growth.Namespaces, w.Namespace)
+		})
+		s.record(Change{Grown: growth, Count: len(scalable)})
+		for _, name := range scalable {
+			w := load(name)
+			// Less what multiplying leaves behind, so that 10 and 30% make 13.
+			w.Replicas, w.scaled = min(MostReplicas, int(math.Ceil(float64(w.Replicas)*(1+growth.Percent/100)-1e-9))), true
+		}
+	}
+	for _, name := range s.scenario.Workloads() {
+		load(*name)
+	}
+	for _, scale := range s.scenario.Scale {
+		w := byName[scale.Workload]
+		s.record(Change{Scaled: &scale, Count: w.Replicas})
+		w.Replicas, w.scaled = scale.Replicas, true
+	}
+	for _, resize := range s.scenario.Resize {
+		s.record(Change{Resized: &resize})
+		byName[resize.Workload].Resizes = append(byName[resize.Workload].Resizes, resize.Resize)
+	}
+	return all, err
+}
+
+// apply ends the replicas that a change does away with at once, and returns those to be created.
+func (s *simulation) apply(w *change, m *controller.ReplicaMaker) []*cluster.Pod {
+	m.RescaleBudgets()
+	stepwise := m.RollsOut() && (w.applied || s.scenario.Strict)
+	if stepwise && m.Waits() {
+		s.outcome.CannotEvaluate(fact.RolloutPaused.Of(m.String()))
+	}
+	if stepwise {
+		if s.rollouts = append(s.rollouts, controller.NewRollout(m)); m.Kind == cluster.KindDeployment {
+			return nil
+		}
+	}
+	keepsItsPods := stepwise || w.applied && (m.Kind == cluster.KindReplicaSet || m.Kind == cluster.KindReplicationController)
+	replaced := m.TemplateChange() != controller.Unchanged && !keepsItsPods
+	kept, ended, created := m.Plan(replaced)
+	if replaced && !w.applied && m.NeedsSurge() && !s.HasNodeFor(m.Make(0)) {
+		s.outcome.Note(fact.RolloutStalls.Of(m.String()))
+	}
+	// Which replicas a ReplicaSet ends is partly chance.
+	if s.scenario.Strict && !replaced && controller.IsScalable(m.Kind) && m.Kind != cluster.KindStatefulSet && slices.ContainsFunc(ended, m.KeepsNode) {
+		s.shrinking, ended = append(s.shrinking, m.Workload), slices.DeleteFunc(ended, m.KeepsNode)
+	}
+	for _, pod := range ended {
+		s.controllers.End(pod)
+	}
+	if stepwise && m.Kind == cluster.KindStatefulSet {
+		return nil
+	}
+	for _, pod := range kept {
+		if pod.AwaitsNode() && !stepwise {
+			s.queue = append(s.queue, pod)
+			s.outcome.Pending++
+		}
+	}
+	if replaced && (len(ended) > 0 || !w.applied) {
+		s.outcome.Replaced += len(created)
+	} else {
+		s.outcome.New += len(created)
+	}
+	if r := s.admitObjects(w, created); r.Refused() && len(created) > 0 {
+		s.refused = append(s.refused, s.RefusedGroup(created, r))
+		return nil
+	}
+	return created
+}
+
+// admitObjects charges a new workload itself to the quotas, and the new claims that its pods use.
+func (s *simulation) admitObjects(w *change, pods []*cluster.Pod) (r cluster.Refusal) {
+	admitter := s.controllers.Admitter(w.Namespace)
+	for _, kind := range cluster.ControllerKinds {
+		if w.applied && kind.Name == w.Kind && !s.controllers.Exists(w.Workload.Workload) {
+			r = admitter.AdmitObject(corev1.ResourceName(strings.TrimSuffix("count/"+strings.ToLower(kind.Name)+"s."+kind.Group, ".")))
+		}
+	}
+	s.Input.NewClaims = slices.DeleteFunc(s.Input.NewClaims, func(claim *corev1.PersistentVolumeClaim) bool {
+		used := len(pods) > 0 && claim.Namespace == w.Namespace && slices.Contains(pods[0].Claims, claim.Name)
+		if used {
+			r = cmp.Or(r, admitter.AdmitClaim(claim))
+		}
+		return used
+	})
+	return r
+}
+
+// fill adds replicas until one does not fit.
+func (s *simulation) fill(m *controller.ReplicaMaker) *cluster.Headroom {
+	return s.Fill(func(i int) *cluster.Pod { return m.Make(m.Replicas + i) }, func(i int, pod *cluster.Pod) cluster.Refusal {
+		if i == MostReplicas {
+			return cluster.Refuse(cluster.OverQuota, fact.TooManyReplicas.Of().Counting(i))
+		}
+		return s.controllers.Admit(pod)
+	}, &s.outcome.Caveats)
+}
