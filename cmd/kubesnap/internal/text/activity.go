@@ -19,7 +19,7 @@ func Activity(out output.Output, reports []*activity.Report) error {
 
 func printActivity(p *page, r *activity.Report) {
 	const widestSubject = 32
-	p.say(output.Bold, words.ActivityHeadline(r))
+	p.sentences(output.Bold, words.ActivityHeadline(r))
 	entries, format, width := r.MostImportant(p.Top), words.ClockSecond, 0
 	for _, e := range entries {
 		width = min(widestSubject, max(width, len(words.ActivitySubject(e.Subject))))
@@ -31,9 +31,9 @@ func printActivity(p *page, r *activity.Report) {
 		opening := fmt.Sprintf("%*s  %s  ", len(format)+1, words.ActivityTime(e, format), runewidth.FillRight(words.ActivitySubject(e.Subject), width))
 		p.wrap(activityStyle(e.Type), opening, words.Activity(e))
 	}
-	p.say(output.Plain, omitted(r, entries))
-	p.say(output.Yellow, words.ActivityCaveats(r)...)
-	p.say(output.Dim, append(words.ActivityLegend(r, entries), words.ActivityPeriod(r))...)
+	p.sentences(output.Plain, omitted(r, entries))
+	p.sentences(output.Yellow, words.ActivityCaveats(r)...)
+	p.sentences(output.Dim, append(words.ActivityLegend(r, entries), words.ActivityPeriod(r))...)
 }
 
 func omitted(r *activity.Report, shown []activity.Entry) string {
@@ -63,7 +63,7 @@ func ActivityMarkdown(out output.Output, reports []*activity.Report) error {
 		if i > 0 {
 			p.line(output.Plain, "")
 		}
-		p.say(output.Plain, output.MarkdownText(words.ActivityHeadline(r)))
+		p.sentences(output.Plain, output.MarkdownText(words.ActivityHeadline(r)))
 		p.blank()
 		entries, rows := r.MostImportant(p.Top), [][]any{}
 		for _, e := range entries {
@@ -73,7 +73,7 @@ func ActivityMarkdown(out output.Output, reports []*activity.Report) error {
 		for _, note := range slices.Concat([]string{omitted(r, entries)}, words.ActivityCaveats(r), words.ActivityLegend(r, entries)) {
 			if note != "" {
 				p.blank()
-				p.say(output.Plain, output.MarkdownText(note))
+				p.sentences(output.Plain, output.MarkdownText(note))
 			}
 		}
 	}

@@ -24,8 +24,8 @@ func Capacity(out output.Output, reports []*capacity.Report) error {
 
 func printCapacity(p *page, r *capacity.Report) {
 	headline := words.CapacityHeadline(r)
-	p.say(output.Bold, headline[0])
-	p.say(output.Plain, headline[1:]...)
+	p.sentences(output.Bold, headline[0])
+	p.sentences(output.Plain, headline[1:]...)
 	rows, hidden := layout.Top(slices.DeleteFunc(slices.Clone(r.Rows), func(row capacity.Row) bool {
 		f := row.Of[r.Resource]
 		return r.Resource.Name != "" && f.Demand() == 0 && (r.By.OfPods || f.Alloc == 0)
@@ -38,10 +38,10 @@ func printCapacity(p *page, r *capacity.Report) {
 		table(p, append([]rowColumn{name}, columns...), rows)
 	}
 	if len(rows) == 0 && r.By.OfPods && snapshot.HasPods(r.Snapshot, r.Namespaces) {
-		p.say(output.Plain, words.NoPods(r))
+		p.sentences(output.Plain, words.NoPods(r))
 	}
 	p.more(hidden)
-	p.say(output.Dim, words.Unassigned(r))
+	p.sentences(output.Dim, words.Unassigned(r))
 }
 
 func capacityTables(r *capacity.Report) [][]rowColumn {

@@ -24,13 +24,13 @@ func printFleetCheck(p *page, reports []*check.Report) {
 	slices.SortStableFunc(reports, func(a, b *check.Report) int {
 		return cmp.Or(b.Count(cluster.No)-a.Count(cluster.No), b.Count(cluster.Unknown)-a.Count(cluster.Unknown))
 	})
-	p.say(output.Bold, words.FleetCheck(reports))
+	p.sentences(output.Bold, words.FleetCheck(reports))
 	p.blank()
 	ranking(p, []column[*check.Report]{plain("CLUSTER", (*check.Report).Cluster), count("FAILED", cluster.No), count("UNKNOWN", cluster.Unknown), count("PASSED", cluster.Yes)}, reports)
 }
 
 func printCheck(p *page, r *check.Report) {
-	p.say(output.Bold, words.CheckHeadline(r))
+	p.sentences(output.Bold, words.CheckHeadline(r))
 	// Each resource of a group may fail for the same reason.
 	said := map[string]bool{}
 	reasons := func(answer cluster.Answer, style output.Style, opening string) {

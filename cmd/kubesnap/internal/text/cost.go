@@ -26,23 +26,23 @@ func printFleetCost(p *page, reports []*cost.Report) {
 	}
 	// In cents, so that the order in which a sum was added up cannot rank twin clusters.
 	slices.SortStableFunc(rows, func(a, b cost.Row) int { return cmp.Compare(math.Round(100*b.Total()), math.Round(100*a.Total())) })
-	p.say(output.Bold, words.FleetCost(reports))
+	p.sentences(output.Bold, words.FleetCost(reports))
 	p.blank()
 	ranking(p, costColumns("CLUSTER", total, true), rows)
 }
 
 func printCost(p *page, r *cost.Report) {
 	total, basis := words.CostHeadline(r)
-	p.say(output.Bold, total)
-	p.say(output.Plain, basis)
+	p.sentences(output.Bold, total)
+	p.sentences(output.Plain, basis)
 	if rows, hidden := layout.Top(r.Rows, p.Top); len(rows) > 0 {
 		p.blank()
 		table(p, costColumns(groupHeading(r.By), r.Total, r.ShareIdle || !r.By.OfPods), rows)
 		p.more(hidden)
 		p.blank()
 	}
-	p.say(output.Yellow, words.CostCaveats(r, false)...)
-	p.say(output.Dim, words.NothingEstimated(r))
+	p.sentences(output.Yellow, words.CostCaveats(r, false)...)
+	p.sentences(output.Dim, words.NothingEstimated(r))
 }
 
 func costColumns(heading string, total cost.Costs, withIdle bool) []column[cost.Row] {

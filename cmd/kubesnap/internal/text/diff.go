@@ -15,9 +15,9 @@ func Diff(out output.Output, reports []*diff.Report) error {
 var changeStyles = map[diff.Type]output.Style{diff.Added: output.Green, diff.Removed: output.Red, diff.Trouble: output.Yellow}
 
 func printDiff(p *page, r *diff.Report) {
-	p.say(output.Bold, words.DiffHeadline(r))
+	p.sentences(output.Bold, words.DiffHeadline(r))
 	if r.Cost != nil {
-		p.say(output.Plain, words.CostChange("Run rate", &r.Cost.Change), words.CostMoves(r.Cost))
+		p.sentences(output.Plain, words.CostChange("Run rate", &r.Cost.Change), words.CostMoves(r.Cost))
 	}
 	for _, section := range words.DiffSections(r) {
 		lines, hidden := layout.Top(section, p.Top)
@@ -31,9 +31,9 @@ func printDiff(p *page, r *diff.Report) {
 		if len(r.Caveats) > 0 {
 			nothing = "Nothing that could be compared changed."
 		}
-		p.say(output.Plain, nothing+" To look further back, give FROM, as in: kubesnap diff first")
+		p.sentences(output.Plain, nothing+" To look further back, give FROM, as in: kubesnap diff first")
 	}
 	caveats, hidden := layout.Top(words.DiffCaveats(r), min(p.Top, 3))
-	p.say(output.Dim, caveats...)
+	p.sentences(output.Dim, caveats...)
 	p.more(hidden)
 }

@@ -30,7 +30,7 @@ func ranking[T any](p *page, columns []column[T], rows []T) {
 
 func printFleetCapacity(p *page, reports []*capacity.Report) {
 	fleet := capacity.Fleet(reports)
-	p.say(output.Bold, words.FleetCapacity(fleet))
+	p.sentences(output.Bold, words.FleetCapacity(fleet))
 	p.blank()
 	columns := []rowColumn{plain("CLUSTER", func(row capacity.Row) string { return row.Group }), nodes()}
 	for _, resource := range fleet.Headed() {
@@ -50,7 +50,7 @@ func printFleetTrend(p *page, reports []*trend.Report) {
 		if !slices.ContainsFunc(reports, func(r *trend.Report) bool { return worthATable(r, resource, []*trend.Series{r.Total(resource)}) }) {
 			continue
 		}
-		p.say(output.Bold, words.FleetDemand(reports, resource))
+		p.sentences(output.Bold, words.FleetDemand(reports, resource))
 		columns = append(columns,
 			figure(of(resource, "DEMAND"), func(r *trend.Report) string { return words.Amount(resource, r.Total(resource).Last.Demand) }),
 			figure("CHANGE", func(r *trend.Report) string {

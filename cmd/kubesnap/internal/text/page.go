@@ -65,8 +65,8 @@ func (p *page) wrap(style output.Style, opening, text string) {
 	p.line(style, opening+text)
 }
 
-// say writes the sentences around a table that are not empty, unless the rows alone are wanted.
-func (p *page) say(style output.Style, sentences ...string) {
+// sentences writes those around a table that are not empty, unless the rows alone are wanted.
+func (p *page) sentences(style output.Style, sentences ...string) {
 	for _, sentence := range sentences {
 		if !p.NoHeader && sentence != "" {
 			p.wrap(style, "", sentence)
@@ -83,7 +83,7 @@ func (p *page) blank() {
 // more says how many rows were left out, if any.
 func (p *page) more(hidden int) {
 	if hidden > 0 {
-		p.say(output.Dim, fmt.Sprintf("... and %d more (--top 0 shows all)", hidden))
+		p.sentences(output.Dim, fmt.Sprintf("... and %d more (--top 0 shows all)", hidden))
 	}
 }
 

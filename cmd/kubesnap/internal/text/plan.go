@@ -26,8 +26,8 @@ func Plan(out output.Output, r *plan.Result, proofCommand string) error {
 	if !r.Proof.Passes() {
 		style, check = output.Red, "To see what is left:"
 	}
-	p.say(style, words.PlanHeadline(r))
-	p.say(output.Plain, words.CostChange("Cost of the nodes", r.Cost))
+	p.sentences(style, words.PlanHeadline(r))
+	p.sentences(output.Plain, words.CostChange("Cost of the nodes", r.Cost))
 	p.blank()
 	if table(p, planColumns, r.Pools); p.NoHeader {
 		return p.err

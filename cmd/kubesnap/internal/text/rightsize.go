@@ -43,7 +43,7 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 			effects = append(effects, words.AutoscalerEffect(w))
 		}
 	}
-	p.say(output.Bold, words.RightsizeHeadline(r))
+	p.sentences(output.Bold, words.RightsizeHeadline(r))
 	p.blank()
 	shown, hidden := layout.Top(rows, p.Top)
 	table(p, adviceColumns, shown)
@@ -52,19 +52,19 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 	}
 	p.blank()
 	effects, hidden = layout.Top(effects, p.Top)
-	p.say(output.Yellow, effects...)
+	p.sentences(output.Yellow, effects...)
 	p.more(hidden)
 	if s := r.Savings; s != nil && s.Rollout != nil {
 		style := output.Plain
 		if !s.Rollout.Passes() {
 			style = output.Red
 		}
-		p.say(style, words.AdviceFits(s))
+		p.sentences(style, words.AdviceFits(s))
 		printCaveats(p, "  ", s.Rollout.Caveats)
 	}
-	p.say(output.Plain, words.AdviceSaves(r.Savings)...)
-	p.say(output.Yellow, words.RightsizeNotes(r)...)
-	p.say(output.Dim, words.RightsizeRule(r))
+	p.sentences(output.Plain, words.AdviceSaves(r.Savings)...)
+	p.sentences(output.Yellow, words.RightsizeNotes(r)...)
+	p.sentences(output.Dim, words.RightsizeRule(r))
 	return p.err
 }
 

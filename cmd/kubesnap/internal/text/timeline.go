@@ -21,10 +21,10 @@ func Timeline(out output.Output, reports []*timeline.Report) error {
 const mostFields = 4
 
 func printTimeline(p *page, r *timeline.Report) {
-	p.say(output.Bold, words.TimelineHeadline(r))
+	p.sentences(output.Bold, words.TimelineHeadline(r))
 	_, earlier := layout.Top(r.Entries, p.Top)
 	if earlier > 0 {
-		p.say(output.Dim, fmt.Sprintf("... %d earlier (--top 0 shows all)", earlier))
+		p.sentences(output.Dim, fmt.Sprintf("... %d earlier (--top 0 shows all)", earlier))
 	}
 	entries, format, width := r.Entries[earlier:], words.Clock, 0
 	if words.Date(entries[0].Time, "2006") != words.Date(max(r.LastSeen, entries[len(entries)-1].Time), "2006") {
@@ -56,8 +56,8 @@ func printTimeline(p *page, r *timeline.Report) {
 			p.line(output.Dim, indent+"... and "+human.Count(hidden, "more field"))
 		}
 	}
-	p.say(output.Dim, words.TimelineGaps(r)...)
-	p.say(output.Dim, "Times are UTC. Seen and gone give the first snapshot that showed it, not when it happened.")
+	p.sentences(output.Dim, words.TimelineGaps(r)...)
+	p.sentences(output.Dim, "Times are UTC. Seen and gone give the first snapshot that showed it, not when it happened.")
 }
 
 // untoldFields returns those that the entry's facts do not sum up.

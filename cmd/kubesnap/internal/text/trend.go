@@ -31,15 +31,15 @@ func printTrend(p *page, r *trend.Report) {
 		all = append(all, series[resource]...)
 	}
 	due, later := layout.Top(words.RunsOut(all), 3)
-	if p.say(output.Red, due...); later > 0 {
-		p.say(output.Red, fmt.Sprintf("%d more run out later.", later))
+	if p.sentences(output.Red, due...); later > 0 {
+		p.sentences(output.Red, fmt.Sprintf("%d more run out later.", later))
 	}
 	opened := len(due) > 0
 	if _, enough := r.ForecastBasis(); !opened && !by.OfPods && len(all) > 0 && enough {
-		p.say(output.Bold, words.NothingRunsOut(all))
+		p.sentences(output.Bold, words.NothingRunsOut(all))
 		opened = true
 	}
-	p.say(output.Plain, words.Autoscaled(all))
+	p.sentences(output.Plain, words.Autoscaled(all))
 	for _, resource := range r.Resources {
 		if !worthATable(r, resource, series[resource]) {
 			continue
@@ -48,13 +48,13 @@ func printTrend(p *page, r *trend.Report) {
 			p.blank()
 		}
 		opened = true
-		p.say(output.Bold, words.Demand(r, resource))
-		p.say(output.Plain, words.Drivers(r, resource)...)
+		p.sentences(output.Bold, words.Demand(r, resource))
+		p.sentences(output.Plain, words.Drivers(r, resource)...)
 		rows, hidden := layout.Top(series[resource], p.Top)
 		table(p, trendColumns(r, rows), rows)
 		p.more(hidden)
 	}
-	p.say(output.Dim, words.TrendGaps(r), words.TooFew(r))
+	p.sentences(output.Dim, words.TrendGaps(r), words.TooFew(r))
 }
 
 func worthATable(r *trend.Report, resource measure.Resource, series []*trend.Series) bool {
