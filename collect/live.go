@@ -18,6 +18,7 @@ import (
 	"kubesnap/collect/internal/metricsfile"
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/collect/internal/prometheus"
+	"kubesnap/collect/internal/record"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 )
@@ -95,7 +96,7 @@ func Live(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summar
 }
 
 func collectCluster(ctx context.Context, a *archive.Archive, options LiveOptions) (*Summary, metricsfile.Run, error) {
-	run, start := &liveRun{LiveOptions: options, archive: a}, time.Now()
+	run, start := &liveRun{LiveOptions: options, archive: a, hooks: withoutRecorder}, time.Now()
 	var summary *Summary
 	err := run.connect()
 	if err == nil {
@@ -133,8 +134,14 @@ type liveRun struct {
 	archive *archive.Archive
 	target  *live.Target
 	client  *live.Client
-	// beforeSaving, if set, sees what was listed from that second on, and may refuse it.
-	beforeSaving func(ctx context.Context, report *live.Report, start int64) error
+	hooks   record.SnapshotHooks
+}
+
+// withoutRecorder are the hooks of a snapshot that stands alone.
+var withoutRecorder = record.SnapshotHooks{
+	Now:          time.Now,
+	AfterListing: func(context.Context, *live.Report, int64) error { return nil },
+	BeforeCommit: func(context.Context, int64) {},
 }
 
 // leastSavingTime lets even a very short run keep what it has listed.
@@ -188,7 +195,7 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 		return nil, err
 	}
 	manifest := &archive.Manifest{
-		Version: r.Version, Cluster: r.Cluster, Time: time.Now().Unix(), TimeSource: "clock",
+		Version: r.Version, Cluster: r.Cluster, TimeSource: "clock",
 		Source: archive.SourceCollect, Origin: r.client.Server(), ServerVersion: serverVersion, Namespaces: r.Namespaces,
 	}
 	staging, err := r.archive.Stage(ctx)
@@ -200,6 +207,8 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 	rows := pipeline.New(ctx, pipeline.Options{Dir: staging.Dir(), Redaction: r.Config.Redaction, Salvage: true, Namespaces: r.Namespaces})
 	defer rows.Close()
 
+	// The date is taken only now, as the archive may have been slow to answer.
+	manifest.Time = r.hooks.Now().Unix()
 	var report *live.Report
 	both, listing := errgroup.WithContext(listing)
 	both.Go(func() error {
@@ -227,16 +236,14 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 		}
 	}
 	report.Count(seen)
-	if r.beforeSaving != nil {
-		if err := r.beforeSaving(ctx, report, manifest.Time); err != nil {
-			return nil, err
-		}
+	if err := r.hooks.AfterListing(ctx, report, manifest.Time); err != nil {
+		return nil, err
 	}
 	manifest.Kinds, manifest.Digest, manifest.Redaction = report.Kinds, seen.Digest, seen.Redaction
 	if manifest.Files, err = rows.Finish(manifest.Kinds); err != nil {
 		return nil, err
 	}
-	result, err := commitInFreeSecond(ctx, r.archive, staging, manifest)
+	result, err := r.commitInFreeSecond(ctx, staging, manifest)
 	if err != nil {
 		return nil, err
 	}

@@ -77,16 +77,17 @@ func newestManifest(ctx context.Context, a *archive.Archive, cluster string, mat
 
 // commitInFreeSecond dates the snapshot a second later for as long as another
 // run has taken its time. Unlike a dump, it could not be offered again.
-func commitInFreeSecond(ctx context.Context, a *archive.Archive, staging *archive.Staging, m *archive.Manifest) (archive.CommitResult, error) {
+func (r *liveRun) commitInFreeSecond(ctx context.Context, staging *archive.Staging, m *archive.Manifest) (archive.CommitResult, error) {
 	for ; ; m.Time++ {
 		// A snapshot dated in the future would not yet count as the newest.
-		time.Sleep(min(time.Until(time.Unix(m.Time, 0)), time.Second))
-		result, err := a.Preview(ctx, m, false)
+		time.Sleep(min(time.Unix(m.Time, 0).Sub(r.hooks.Now()), time.Second))
+		result, err := r.archive.Preview(ctx, m, false)
 		if errors.Is(err, archive.ErrConflict) || err == nil && result != archive.Created {
 			continue
 		}
+		r.hooks.BeforeCommit(ctx, m.Time)
 		// A commit uses up its files even when it loses a race.
-		spare, err := linkedCopy(ctx, a, staging, m.Files)
+		spare, err := linkedCopy(ctx, r.archive, staging, m.Files)
 		if err != nil {
 			return staging.Commit(ctx, m, false)
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"kubesnap/collect/internal/live"
 	"kubesnap/collect/internal/record"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
@@ -25,6 +24,8 @@ type RecordOptions struct {
 	// of each trouble that the recorder outlasts. Any may be nil, and is called from any goroutine.
 	OnSnapshot        func(*Summary)
 	OnNote, OnWarning func(message string)
+	// MakeRoom, if set, is called when a snapshot fails on a full disk. If it returns true, the snapshot is tried again.
+	MakeRoom func(cluster string) bool
 }
 
 func (o *RecordOptions) checkAndDefault() error {
@@ -51,29 +52,27 @@ func Record(ctx context.Context, a *archive.Archive, options RecordOptions) erro
 	if err := run.connect(); err != nil {
 		return err
 	}
-	return record.Run(ctx, record.Options{
-		Archive: a, Client: run.client, Cluster: run.Cluster, Redaction: run.Config.Redaction, PodMetrics: run.selection().PodMetrics(run.Namespaces),
-		Every: options.Every, Flush: options.Flush, SpoolBytes: options.SpoolBytes, MetricsFile: run.MetricsFile,
-		TakeSnapshot: func(ctx context.Context) (*record.Snapshot, error) {
-			return run.snapshotToRecord(ctx, options.OnSnapshot)
-		},
-		Note: orIgnore(options.OnNote), Warn: orIgnore(options.OnWarning),
-	})
+	return run.record(ctx, options, time.Now)
 }
 
-func (r *liveRun) snapshotToRecord(ctx context.Context, done func(*Summary)) (snapshot *record.Snapshot, err error) {
-	r.beforeSaving = func(ctx context.Context, report *live.Report, start int64) (err error) {
-		snapshot, err = record.NewSnapshot(ctx, r.client, report, start)
-		return err
-	}
-	summary, err := r.snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// Only the first snapshot may be of another cluster.
-	r.NewIdentity, snapshot.Manifest = false, summary.Manifest
-	orIgnore(done)(summary)
-	return snapshot, nil
+func (r *liveRun) record(ctx context.Context, options RecordOptions, machineClock func() time.Time) error {
+	return record.Run(ctx, record.Options{
+		Archive: r.archive, Client: r.client, Cluster: r.Cluster, Redaction: r.Config.Redaction, PodMetrics: r.selection().PodMetrics(r.Namespaces),
+		Every: options.Every, Flush: options.Flush, SpoolBytes: options.SpoolBytes, MetricsFile: r.MetricsFile, MachineClock: machineClock,
+		TakeSnapshot: func(ctx context.Context, hooks record.SnapshotHooks) (*archive.Manifest, error) {
+			r.hooks = hooks
+			summary, err := r.snapshot(ctx)
+			if err != nil {
+				return nil, err
+			}
+			// Only the first snapshot may be of another cluster.
+			r.NewIdentity = false
+			orIgnore(options.OnSnapshot)(summary)
+			return summary.Manifest, nil
+		},
+		MakeRoom: func() bool { return options.MakeRoom != nil && options.MakeRoom(r.Cluster) },
+		Note:     orIgnore(options.OnNote), Warn: orIgnore(options.OnWarning),
+	})
 }
 
 func orIgnore[T any](callback func(T)) func(T) {

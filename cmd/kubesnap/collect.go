@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -135,7 +134,7 @@ func (r collectRun) finishCluster(summary *collect.Summary, err error) error {
 // pruneAfterFailure frees a full disk for the next run, if the cluster was named outright.
 func (r collectRun) pruneAfterFailure(failure error) error {
 	cluster := cmp.Or(r.options.Cluster, r.options.Config.Cluster)
-	if cluster == "" || !errors.Is(failure, syscall.ENOSPC) && !errors.Is(failure, syscall.EDQUOT) {
+	if cluster == "" || !archive.IsDiskFull(failure) {
 		return nil
 	}
 	return r.prune(cluster)

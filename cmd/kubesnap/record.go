@@ -91,15 +91,21 @@ func runRecord(c *cli.Context) error {
 			fmt.Fprintln(c.App.Writer, human.Printable(message))
 		}
 	}
+	prune := func(cluster string) bool {
+		err := run.prune(cluster)
+		if err != nil && c.Err() == nil {
+			options.OnWarning("pruning failed: " + words.Explain(err))
+		}
+		return err == nil && c.Bool("prune")
+	}
+	options.MakeRoom = prune
 	options.OnSnapshot = func(summary *collect.Summary) {
 		printing.Lock()
 		if !c.Bool("quiet") || summary.Manifest.Partial() {
 			printSummary(c, run.archive, summary)
 		}
 		printing.Unlock()
-		if err := run.prune(summary.Manifest.Cluster); err != nil && c.Err() == nil {
-			options.OnWarning("pruning failed: " + words.Explain(err))
-		}
+		prune(summary.Manifest.Cluster)
 	}
 	err = collect.Record(c.Context, run.archive, options)
 	if err != nil && c.Err() != nil && !errors.Is(err, c.Err()) {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -14,6 +15,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -118,17 +120,20 @@ func numberAfter(b *testing.B, file, label string) float64 {
 
 // churningCluster serves a dump's pods and nodes, their usage, and a watch of changes to random pods.
 type churningCluster struct {
-	b       *testing.B
-	lists   map[string][]json.RawMessage
-	random  *rand.Rand
-	events  chan []byte
-	sent    int
-	version atomic.Int64
+	b      *testing.B
+	lists  map[string][]json.RawMessage
+	random *rand.Rand
+	sent   int
+	// version is that of the newest change, and delivered that of the newest that a watch has sent.
+	version, delivered atomic.Int64
+	// events has each change by its version.
+	events sync.Map
 }
 
 func newChurningCluster(b *testing.B, dump string) *churningCluster {
-	c := &churningCluster{b: b, lists: map[string][]json.RawMessage{}, random: rand.New(rand.NewPCG(1, 2)), events: make(chan []byte)}
+	c := &churningCluster{b: b, lists: map[string][]json.RawMessage{}, random: rand.New(rand.NewPCG(1, 2))}
 	c.version.Store(1)
+	c.delivered.Store(1)
 	for _, resource := range []string{"pods", "nodes"} {
 		var list struct{ Items []json.RawMessage }
 		text, err := os.ReadFile(filepath.Join(dump, resource+".json"))
@@ -161,19 +166,10 @@ func (c *churningCluster) pod(i int) (pod corev1.Pod) {
 func (c *churningCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch query := r.URL.Query(); {
 	case query.Has("watch"):
-		var events chan []byte
-		if r.URL.Path == podsPath {
-			events = c.events
-		}
-		for {
-			_ = http.NewResponseController(w).Flush()
-			select {
-			case event := <-events:
-				_, _ = w.Write(event)
-			case <-r.Context().Done():
-				return
-			}
-		}
+		seconds, _ := strconv.Atoi(query.Get("timeoutSeconds"))
+		c.serveWatch(w, r, time.Duration(seconds)*time.Second)
+	case query.Has("fieldSelector"):
+		fmt.Fprintf(w, `{"kind":"List","metadata":{"resourceVersion":"%d"},"items":[]}`, c.version.Load())
 	case query.Has("limit"):
 		items := c.lists[r.URL.Path]
 		from, _ := strconv.Atoi(query.Get("continue"))
@@ -189,14 +185,41 @@ func (c *churningCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func (c *churningCluster) serveWatch(w http.ResponseWriter, r *http.Request, duration time.Duration) {
+	ctx, cancel := context.WithTimeout(r.Context(), duration)
+	defer cancel()
+	if r.URL.Path != podsPath {
+		_ = http.NewResponseController(w).Flush()
+		<-ctx.Done()
+		return
+	}
+	version, _ := strconv.ParseInt(r.URL.Query().Get("resourceVersion"), 10, 64)
+	for ctx.Err() == nil {
+		if event, ok := c.events.Load(version + 1); ok {
+			_, _ = w.Write(event.([]byte))
+			version++
+			c.delivered.Store(version)
+		} else {
+			_ = http.NewResponseController(w).Flush()
+			time.Sleep(5 * time.Millisecond)
+		}
+	}
+}
+
 // change restarts a container of a random pod or, one time in three, replaces the pod by one that then starts.
 func (c *churningCluster) change() {
 	i := c.random.IntN(len(c.lists[podsPath]))
 	pod, now := c.pod(i), metav1.Now()
 	send := func(eventType string) {
-		pod.ResourceVersion = fmt.Sprint(c.version.Add(1))
+		for c.version.Load() > c.delivered.Load()+100 {
+			time.Sleep(time.Millisecond)
+		}
+		version := c.version.Load() + 1
+		pod.ResourceVersion = fmt.Sprint(version)
 		c.lists[podsPath][i], _ = json.Marshal(pod)
-		c.events <- fmt.Appendf(nil, `{"type":%q,"object":%s}`+"\n", eventType, c.lists[podsPath][i])
+		c.events.Store(version, fmt.Appendf(nil, `{"type":%q,"object":%s}`+"\n", eventType, c.lists[podsPath][i]))
+		c.events.Delete(version - 20_000)
+		c.version.Store(version)
 		c.sent++
 	}
 	if c.random.IntN(3) == 0 {

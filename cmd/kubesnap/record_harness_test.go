@@ -122,26 +122,38 @@ func (u *user) wantGapAt(second int64, kind string) {
 // watchFaults is a fault for lab.proxy that acts on watches.
 type watchFaults struct {
 	// down refuses every request.
-	down  atomic.Bool
-	mutex sync.Mutex
-	open  []*proxiedWatch
+	down atomic.Bool
+	// silent lets no watch deliver anything, or end.
+	silent atomic.Bool
+	mutex  sync.Mutex
+	open   []*proxiedWatch
 	// A watch from a resource version before expiredBefore gets a 410.
 	expiredBefore atomic.Int64
 }
 
 type proxiedWatch struct {
 	http.ResponseWriter
-	cut    func()
-	silent atomic.Bool
+	cut           func()
+	faults        *watchFaults
+	lost, hasBody bool
 }
 
 func (w *proxiedWatch) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w *proxiedWatch) Write(data []byte) (int, error) {
-	if w.silent.Load() {
+	w.lost = w.lost || w.faults.silent.Load()
+	if w.lost {
 		return len(data), nil
 	}
+	w.hasBody = true
 	return w.ResponseWriter.Write(data)
+}
+
+// Flush holds the headers back until there is a body, as some proxies do.
+func (w *proxiedWatch) Flush() {
+	if w.hasBody {
+		_ = http.NewResponseController(w.ResponseWriter).Flush()
+	}
 }
 
 func (f *watchFaults) serve(e exchange) {
@@ -150,8 +162,8 @@ func (f *watchFaults) serve(e exchange) {
 	e.request = e.request.WithContext(ctx)
 	f.mutex.Lock()
 	down, expired := f.down.Load(), false
-	if e.request.URL.Query().Has("watch") && !down {
-		watch := &proxiedWatch{ResponseWriter: e.ResponseWriter, cut: cut}
+	watch, isWatch := &proxiedWatch{ResponseWriter: e.ResponseWriter, cut: cut, faults: f}, e.request.URL.Query().Has("watch")
+	if isWatch && !down {
 		e.ResponseWriter, f.open = watch, append(f.open, watch)
 		version, _ := strconv.ParseInt(e.request.URL.Query().Get("resourceVersion"), 10, 64)
 		expired = version < f.expiredBefore.Load()
@@ -165,21 +177,20 @@ func (f *watchFaults) serve(e exchange) {
 	default:
 		e.forward()
 	}
-}
-
-func (f *watchFaults) eachOpen(do func(*proxiedWatch)) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	for _, watch := range f.open {
-		do(watch)
+	if isWatch && (watch.lost || f.silent.Load()) {
+		e.hang()
 	}
-	f.open = nil
 }
 
 // disconnect cuts every watch, and refuses requests until down is cleared.
 func (f *watchFaults) disconnect() {
 	f.down.Store(true)
-	f.eachOpen(func(watch *proxiedWatch) { watch.cut() })
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for _, watch := range f.open {
+		watch.cut()
+	}
+	f.open = nil
 }
 
 func (l lab) do(method, path, format string, args ...any) {

@@ -33,6 +33,7 @@ func TestRecord(t *testing.T) {
 	for name, test := range map[string]func(l lab, namespace string){
 		"changes": testChangesAndUsage, "two-recorders": testTwoRecorders, "store-down": testStoreDown,
 		"full-spool": testFullSpool, "silence": testSilentWatch, "rights": testRecordersRights,
+		"unstorable": testUnstorableChange, "killed": testKilledRecordersSpool, "slow-archive": testSlowArchive,
 	} {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {
@@ -255,25 +256,15 @@ func testStoreDown(l lab, namespace string) {
 
 func testFullSpool(l lab, namespace string) {
 	u := l.admin()
-	// The archive is behind a link, which can lead to a file and back in one step.
-	folder, link := u.archive, filepath.Join(u.home, "link")
-	linkTo := func(target string) {
-		if err := errors.Join(os.Symlink(target, link+".new"), os.Rename(link+".new", link)); err != nil {
-			l.t.Fatal(err)
-		}
-	}
-	if err := os.Mkdir(folder, 0o700); err != nil {
-		l.t.Fatal(err)
-	}
-	linkTo(folder)
+	link, setReachable := u.behindLink()
 	recorder := u.record("-n", namespace, "--archive", link, "--spool-size", "20Ki")
-	linkTo(u.write("file", ""))
+	setReachable(false)
 	l.addPod(namespace, "spooled")
 	recorder.awaitOutput("the spool is full", 1)
 	time.Sleep(time.Second)
 	l.addPod(namespace, "missed")
 	missed := time.Now().Unix()
-	linkTo(folder)
+	setReachable(true)
 	recorder.awaitOutput("Recording ", 2)
 	recorder.stop()
 
@@ -285,16 +276,95 @@ func testFullSpool(l lab, namespace string) {
 func testSilentWatch(l lab, namespace string) {
 	faults := new(watchFaults)
 	u := l.proxy(faults.serve).user()
-	recorder := u.record("-n", namespace, "--flush", "1h")
-	faults.eachOpen(func(watch *proxiedWatch) { watch.silent.Store(true) })
+	recorder := u.record("-n", namespace)
+	u.awaitRecorded(time.Now())
+	faults.silent.Store(true)
 	l.addPod(namespace, "unheard")
 	unheard := time.Now().Unix()
-	recorder.awaitOutput("Caught up", 1)
+	await(l.t, "that second to be written", func() bool {
+		return slices.ContainsFunc(u.segments(), func(m *archive.Manifest) bool { return m.Segment.End >= unheard })
+	})
+	faults.silent.Store(false)
+	u.awaitRecorded(time.Now())
 	recorder.stop()
 
+	wantContains(l.t, recorder.output(), "a gap began", "Caught up")
 	u.wantGapAt(unheard, "Pod")
 	u.wantGapAt(unheard, "Deployment.apps")
 	u.wantRows(addedPods, "unheard")
+}
+
+func testUnstorableChange(l lab, namespace string) {
+	u := l.admin()
+	quota := "/api/v1/namespaces/" + namespace + "/resourcequotas"
+	l.do("POST", quota, `{"metadata": {"name": "odd"}, "spec": {"hard": {"cpu": "1"}}}`)
+	recorder := u.record("-n", namespace)
+	l.do("PATCH", quota+"/odd", `{"spec": {"hard": {"cpu": "1e40"}}}`)
+	recorder.awaitOutput("could not be stored", 1)
+	time.Sleep(3 * time.Second)
+	stillOdd := time.Now().Unix()
+	l.do("PATCH", quota+"/odd", `{"spec": {"hard": {"cpu": "2"}}}`)
+	corrected := u.awaitRecorded(time.Now())
+	recorder.stop()
+
+	u.wantGapAt(stillOdd-1, "ResourceQuota")
+	u.wantRows("SELECT object->>'$.spec.hard.cpu' FROM objects WHERE name = 'odd'", "2", "--at", fmt.Sprint(corrected))
+}
+
+// behindLink returns a path to the user's archive, and a function that puts it out of reach, or back, in one step.
+func (u *user) behindLink() (link string, setReachable func(bool)) {
+	link, file := filepath.Join(u.home, "link"), u.write("file", "")
+	setReachable = func(isReachable bool) {
+		target := map[bool]string{true: u.archive, false: file}[isReachable]
+		if err := errors.Join(os.MkdirAll(u.archive, 0o700), os.Symlink(target, link+".new"), os.Rename(link+".new", link)); err != nil {
+			u.t.Fatal(err)
+		}
+	}
+	setReachable(true)
+	return link, setReachable
+}
+
+func testKilledRecordersSpool(l lab, namespace string) {
+	u := l.admin()
+	link, setReachable := u.behindLink()
+	inSpool := func(pattern string) bool {
+		found, _ := filepath.Glob(filepath.Join(u.home, "kubesnap-spool-*", pattern))
+		return len(found) > 0
+	}
+	recorder := u.record("-n", namespace, "--archive", link, "--exclude", "events,nodes,namespaces")
+	setReachable(false)
+	l.addPod(namespace, "spooled")
+	await(l.t, "the change to be spooled", func() bool { return inSpool("*/*.parquet") })
+	time.Sleep(3 * time.Second)
+	recorder.kill()
+	setReachable(true)
+	u.record("-n", namespace).stop()
+
+	u.wantRows(addedPods, "spooled")
+	u.ok("verify", "--full")
+	if inSpool("") {
+		l.t.Error("a spool is left")
+	}
+}
+
+func testSlowArchive(l lab, namespace string) {
+	var listingBegan atomic.Int64
+	u := l.proxy(func(e exchange) {
+		if e.is("/apis") || e.is("/api/v1") {
+			listingBegan.CompareAndSwap(0, time.Now().Unix())
+		}
+		e.forward()
+	}).user()
+	bucket := testenv.NewBucket(l.t)
+	bucket.Proxy(l.t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+		if listingBegan.Load() == 0 {
+			time.Sleep(3 * time.Second)
+		}
+		minio.ServeHTTP(w, r)
+	})
+	u.archive, u.env = bucket.URL("k8s"), append(u.env, bucket.Env()...)
+	u.ok("collect", "-n", namespace)
+	u.wantRows(fmt.Sprintf("SELECT DISTINCT %d - snapshot_ts <= 1 FROM objects", listingBegan.Load()), "true")
 }
 
 func testKindsThatComeAndGo(l lab, namespace string) {
@@ -339,7 +409,8 @@ func testRecordersRights(l lab, namespace string) {
 
 	// A paused process hears nothing either.
 	_ = recorder.cmd.Process.Signal(syscall.SIGSTOP)
-	time.Sleep(7 * time.Second)
+	l.addPod(namespace, "unheard")
+	time.Sleep(4 * time.Second)
 	paused := time.Now().Unix() - 1
 	_ = recorder.cmd.Process.Signal(syscall.SIGCONT)
 	second := u.awaitRecorded(time.Now())

@@ -202,7 +202,7 @@ func inParallel(ctx context.Context, n, width int, do func(ctx context.Context, 
 func (a *Archive) cannot(verb string, err error) error {
 	advice := ""
 	switch {
-	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+	case IsDiskFull(err):
 		advice = "\nFree some space, for example with 'kubesnap prune'."
 	case errors.Is(err, syscall.EACCES) || errors.Is(err, syscall.EROFS):
 		advice = "\nCheck the folder's owner and permissions, or give another --archive."

@@ -89,6 +89,13 @@ func (a *Archive) ClaimedSnapshots(ctx context.Context, cluster string) ([]Ref, 
 	return refs, err
 }
 
+// HasBase reports whether the archive holds the snapshot that a segment starts from, with a sound manifest.
+func (a *Archive) HasBase(ctx context.Context, segment *Manifest) (bool, error) {
+	replay := &Replay{Since: segment.Time, Segments: []*Manifest{segment}}
+	err := a.findBase(ctx, replay)
+	return replay.Base != nil, err
+}
+
 const claimsDir = "claims"
 
 func claimPath(cluster string) string {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -78,13 +80,21 @@ type request struct {
 // must not pass for a cluster that serves nothing.
 func (c *Client) getDocument(ctx context.Context, r request, kind string, into any) error {
 	return c.get(ctx, r, func(body io.Reader) error {
-		text, err := io.ReadAll(io.LimitReader(body, jsonscan.MaxBytes))
 		var head struct{ Kind string }
-		if err != nil || json.Unmarshal(text, &head) != nil || head.Kind != kind {
+		if decodeDocument(body, &head, into) != nil || head.Kind != kind {
 			return errUnexpectedReply
 		}
-		return json.Unmarshal(text, into)
+		return nil
 	})
+}
+
+// decodeDocument reads a reply to its end, which lets its connection be used again.
+func decodeDocument(body io.Reader, into ...any) error {
+	text, err := io.ReadAll(io.LimitReader(body, jsonscan.MaxBytes))
+	for _, value := range into {
+		err = cmp.Or(err, json.Unmarshal(text, value))
+	}
+	return err
 }
 
 // get calls read with the body of each attempt that has one, until it succeeds
@@ -120,11 +130,6 @@ func (c *Client) get(ctx context.Context, r request, read func(body io.Reader) e
 			return context.Cause(ctx)
 		}
 		delay = min(2*delay, longestDelay)
-		if failure.status == http.StatusUnauthorized {
-			// client-go has run a credential plugin again by now, but would keep a
-			// token file's old content for a minute. On failure the old one stays.
-			_ = c.loadCredentials()
-		}
 	}
 }
 
@@ -137,14 +142,11 @@ func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) er
 		defer time.AfterFunc(c.policy.Request, func() { cancel(errRequestTimeout) }).Stop()
 	}
 
-	response, err := c.send(ctx, r)
-	if err != nil {
-		return c.broken(ctx, err)
+	response, failure := c.open(ctx, r)
+	if failure != nil {
+		return failure
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return refusalOf(response)
-	}
 	body := &watchedBody{source: response.Body, watchdog: watchdog, stall: c.policy.Stall}
 	if err := read(body); err != nil {
 		if body.err != nil {
@@ -160,6 +162,25 @@ func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) er
 		c.slowLink.Store(true)
 	}
 	return nil
+}
+
+// open returns a reply with the status 200.
+func (c *Client) open(ctx context.Context, r request) (*http.Response, *requestError) {
+	response, err := c.send(ctx, r)
+	if err != nil {
+		return nil, c.broken(ctx, err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response, nil
+	}
+	_ = response.Body.Close()
+	if response.StatusCode == http.StatusUnauthorized {
+		// client-go has run a credential plugin again by now, but would keep a
+		// token file's old content for a minute. On failure the old one stays.
+		_ = c.loadCredentials()
+	}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	return nil, refusal(response.StatusCode, time.Duration(seconds)*time.Second)
 }
 
 // send returns when ctx ends, although a credential plugin may never do so.
@@ -196,6 +217,8 @@ func (c *Client) broken(ctx context.Context, err error) *requestError {
 		return &requestError{cause: "no answer for " + c.policy.Stall.Round(time.Millisecond).String(), transient: true}
 	case errors.Is(cause, errRequestTimeout):
 		return &requestError{cause: "no complete answer within the request timeout of " + c.policy.Request.String(), transient: true}
+	case errors.Is(cause, context.DeadlineExceeded):
+		return &requestError{cause: errNoAnswer.Error(), transient: true}
 	}
 	return connectionFailure(err)
 }

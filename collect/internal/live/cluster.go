@@ -3,10 +3,12 @@ package live
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // ServerVersion returns the server's version, or "" if it will not tell. It fails only
@@ -23,6 +25,20 @@ func (c *Client) ServerVersion(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("cannot reach %s: %w\nCheck the context and its credentials: kubectl version shows whether they work.", c.Server(), err)
 	}
 	return reply.GitVersion, nil
+}
+
+// ServerTime reads the server's clock, to within half a second, from the Date of a reply. It tries once.
+func (c *Client) ServerTime(ctx context.Context) (time.Time, error) {
+	response, err := c.send(ctx, request{path: "/version"})
+	if err != nil {
+		return time.Time{}, c.broken(ctx, err)
+	}
+	defer response.Body.Close()
+	date, err := http.ParseTime(response.Header.Get("Date"))
+	if err != nil {
+		return time.Time{}, errors.New("its reply has no Date")
+	}
+	return date.Add(time.Second / 2), nil
 }
 
 // ClusterUID returns the uid of the kube-system namespace, or "" if it cannot

@@ -40,6 +40,11 @@ func (t *Target) Connect(version string, policy RetryPolicy) (*Client, error) {
 	// Over HTTP/2 the API server's many small writes cost both ends more CPU, and
 	// one dead connection would take every list with it.
 	config.NextProtos = []string{"http/1.1"}
+	return NewClient(config, policy)
+}
+
+// NewClient prepares a client for the server of a config.
+func NewClient(config *rest.Config, policy RetryPolicy) (*Client, error) {
 	server, _, urlErr := rest.DefaultServerUrlFor(config)
 	client := &Client{server: server, config: config, policy: policy}
 	if err := cmp.Or(urlErr, client.loadCredentials()); err != nil {

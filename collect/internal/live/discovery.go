@@ -176,7 +176,7 @@ func (d *discovery) search(n name) ([]resource, error) {
 		return !n.couldBeIn(g.name) || strings.HasSuffix(g.name, metricsGroup)
 	})
 	var readers errgroup.Group
-	readers.SetLimit(kindsAtOnce)
+	readers.SetLimit(ListsAtOnce)
 	for _, group := range groups {
 		readers.Go(func() error {
 			_, err := group.resources()

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -16,6 +15,7 @@ import (
 var (
 	errStalled         = errors.New("stalled")
 	errRequestTimeout  = errors.New("request timeout")
+	errNoAnswer        = errors.New("the API server did not answer in time")
 	errUnexpectedReply = errors.New("the reply is cut short or is not from a Kubernetes API")
 )
 
@@ -36,11 +36,6 @@ func (e *requestError) Error() string {
 		return fmt.Sprintf("%s, after %d attempts", e.cause, e.attempts)
 	}
 	return e.cause
-}
-
-func refusalOf(response *http.Response) *requestError {
-	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return refusal(response.StatusCode, time.Duration(seconds)*time.Second)
 }
 
 func refusal(status int, retryAfter time.Duration) *requestError {

@@ -16,8 +16,8 @@ import (
 	"kubesnap/schema"
 )
 
-// kindsAtOnce keeps the load on the API server to that of a few kubectl users.
-const kindsAtOnce = 3
+// ListsAtOnce keeps the load on the API server to that of a few kubectl users.
+const ListsAtOnce = 3
 
 // lister is one pass over a cluster.
 type lister struct {
@@ -39,7 +39,7 @@ type lister struct {
 func (c *Client) List(ctx context.Context, p *pipeline.Pipeline, selection Selection, namespaces []string) (*Report, error) {
 	l := &lister{client: c, pipeline: p, selection: selection, namespaces: namespaces, emptyIn: map[string]bool{}, reasons: map[schema.Kind]reason{}}
 	lists, ctx := errgroup.WithContext(ctx)
-	lists.SetLimit(kindsAtOnce)
+	lists.SetLimit(ListsAtOnce)
 	served := discover(ctx, c)
 
 	defaults := defaultResources()

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,15 +16,11 @@ import (
 	"kubesnap/collect/internal/pipeline"
 )
 
-// watchTimeout keeps the server from ending a healthy watch, as it otherwise does within the hour.
-const watchTimeout = 365 * 24 * time.Hour
-
-// Event is one message of a watch. The last has only Err.
+// Event is a change or a bookmark.
 type Event struct {
 	Type            watch.EventType
 	Item            pipeline.Item
 	ResourceVersion string
-	Err             error
 }
 
 // IsExpired reports whether the server no longer has the changes since a resource version.
@@ -45,76 +42,72 @@ func RetryAfter(err error) time.Duration {
 
 // CurrentVersion returns the resource version that a list would have now. It tries once.
 func (c *Client) CurrentVersion(ctx context.Context, scope Scope) (string, error) {
-	first := pagePool.Get().(*page)
-	defer pagePool.Put(first)
-	if failure := c.attempt(ctx, request{path: scope.Path(), query: url.Values{"limit": {"1"}}}, first.read); failure != nil {
-		if failure.status == http.StatusUnauthorized {
-			_ = c.loadCredentials()
-		}
+	// A list of one name in one namespace reads a single key of etcd, and this name need not exist.
+	if scope.resource.Namespaced {
+		scope.Namespace = cmp.Or(scope.Namespace, "default")
+	}
+	r := request{path: scope.Path(), query: url.Values{"limit": {"1"}, "fieldSelector": {"metadata.name=kubesnap"}}}
+	var reply struct {
+		Metadata struct{ ResourceVersion string }
+	}
+	if failure := c.attempt(ctx, r, func(body io.Reader) error { return decodeDocument(body, &reply) }); failure != nil {
 		return "", failure
 	}
-	return first.resourceVersion, nil
+	return reply.Metadata.ResourceVersion, nil
 }
 
-// Watch delivers the changes after a resource version, and bookmarks, until ctx ends. It tries once.
-func (c *Client) Watch(ctx context.Context, scope Scope, resourceVersion string) (<-chan Event, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	watchdog := time.AfterFunc(c.policy.Stall, func() { cancel(errStalled) })
-	defer watchdog.Stop()
-	response, err := c.send(ctx, request{path: scope.Path(), query: url.Values{ //nolint:bodyclose // The goroutine closes it.
+// Stream is an open watch.
+type Stream struct {
+	body    io.Closer
+	decoder *json.Decoder
+	scope   Scope
+}
+
+// Watch asks for the changes after a resource version, for whole seconds, or until ctx ends. It tries once.
+func (c *Client) Watch(ctx context.Context, scope Scope, resourceVersion string, duration time.Duration) (*Stream, error) {
+	response, failure := c.open(ctx, request{path: scope.Path(), query: url.Values{ //nolint:bodyclose // Stream.Close does.
 		"watch": {"true"}, "resourceVersion": {resourceVersion}, "allowWatchBookmarks": {"true"},
-		"timeoutSeconds": {strconv.Itoa(int(watchTimeout.Seconds()))},
+		"timeoutSeconds": {strconv.Itoa(int(duration.Seconds()))},
 	}})
-	if err != nil {
-		defer cancel(nil)
-		return nil, c.broken(ctx, err)
+	if failure != nil {
+		return nil, failure
 	}
-	if response.StatusCode != http.StatusOK {
-		defer cancel(nil)
-		_ = response.Body.Close()
-		return nil, refusalOf(response)
-	}
-	events := make(chan Event)
-	go func() {
-		defer response.Body.Close()
-		decoder := json.NewDecoder(response.Body)
-		for event := (Event{}); event.Err == nil; {
-			event = readEvent(decoder, scope)
-			select {
-			case events <- event:
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
-	return events, nil
+	return &Stream{response.Body, json.NewDecoder(response.Body), scope}, nil
 }
 
-func readEvent(decoder *json.Decoder, scope Scope) Event {
+// Close ends the watch.
+func (s *Stream) Close() { _ = s.body.Close() }
+
+// Next waits for an event. It returns io.EOF only if the server has ended the watch in good order.
+func (s *Stream) Next() (Event, error) {
 	var message struct {
 		Type   watch.EventType
 		Object json.RawMessage
 	}
 	var object struct {
 		Metadata struct{ ResourceVersion string }
-		// Code is that of a Status.
-		Code json.RawMessage
 	}
 	// A decoder's message may quote the reply, which is not yet redacted.
-	switch err := decoder.Decode(&message); {
+	switch err := s.decoder.Decode(&message); {
 	case errors.Is(err, io.EOF):
-		return Event{Err: errors.New("the server ended the watch")}
+		return Event{}, io.EOF
+	case errors.Is(err, context.DeadlineExceeded):
+		return Event{}, errNoAnswer
 	case err != nil:
-		return Event{Err: errors.New("the watch was cut off")}
+		return Event{}, errors.New("the watch was cut off")
 	case json.Unmarshal(message.Object, &object) != nil:
-		return Event{Err: errUnexpectedReply}
+		return Event{}, errUnexpectedReply
 	}
 	switch message.Type {
 	case watch.Added, watch.Modified, watch.Deleted, watch.Bookmark:
-		return Event{Type: message.Type, Item: scope.item(message.Object), ResourceVersion: object.Metadata.ResourceVersion}
+		return Event{message.Type, s.scope.item(message.Object), object.Metadata.ResourceVersion}, nil
 	case watch.Error:
-		status, _ := strconv.Atoi(string(object.Code))
-		return Event{Err: refusal(status, 0)}
+		var status struct {
+			Code    int
+			Details struct{ RetryAfterSeconds int }
+		}
+		_ = json.Unmarshal(message.Object, &status)
+		return Event{}, refusal(status.Code, time.Duration(status.Details.RetryAfterSeconds)*time.Second)
 	}
-	return Event{Err: errUnexpectedReply}
+	return Event{}, errUnexpectedReply
 }

@@ -2,12 +2,9 @@ package record
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
-	"time"
 
-	"kubesnap/collect/internal/live"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/tablefile"
 )
@@ -15,38 +12,52 @@ import (
 // sequencesPerSecond makes sequences rise from one recording to the next.
 const sequencesPerSecond = 1_000_000
 
-// buffer dates changes and gaps, and holds them until they are cut into a segment.
+// buffer dates changes, and holds them and the gaps until they are cut into a segment.
+// It cuts only seconds that are settled: for each watch, below its watermark or in a gap.
 type buffer struct {
-	clock func() time.Time
+	now func() int64
 
 	mutex sync.Mutex
-	// start is the first second that is not yet cut, and latest the last that the clock has shown.
-	start, latest int64
-	sequence      int64
-	changes       []tablefile.Change
-	bytes         int
-	// open has the gaps that go on, by the path of their watch.
-	open   map[string]archive.Gap
-	closed []archive.Gap
+	// start is the first second that is not yet cut, and unsettled the first that is not yet settled.
+	start, unsettled int64
+	sequence         int64
+	changes          []tablefile.Change
+	bytes            int
+	marks            []*watermark
+	gaps             []archive.Gap
 	// lastGapEnd outlasts the cutting of that gap.
 	lastGapEnd int64
 }
 
-func newBuffer() *buffer { return &buffer{clock: time.Now, open: map[string]archive.Gap{}} }
+// watermark is how far one watch is known to have missed nothing.
+type watermark struct {
+	kind string
+	// second is the first that is not proven.
+	second int64
+	// trouble is what holds it back, if that is known.
+	trouble string
+}
 
-// now never runs backwards.
-func (b *buffer) now() int64 {
-	b.latest = max(b.latest, b.clock().Unix())
-	return b.latest
+func (b *buffer) addMark(kind string) *watermark {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.marks = append(b.marks, &watermark{kind: kind})
+	return b.marks[len(b.marks)-1]
+}
+
+func (b *buffer) raiseMark(mark *watermark, second int64, trouble string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	mark.second, mark.trouble = max(mark.second, second), trouble
 }
 
 // begin sets the recording's first second. What was received before counts as received in it.
 func (b *buffer) begin(second int64) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.start, b.latest, b.sequence = second, max(b.latest, second), second*sequencesPerSecond
+	b.start, b.unsettled, b.sequence = second, second, second*sequencesPerSecond
 	// A watch that caught up within that second was complete by its end.
-	b.closed = slices.DeleteFunc(b.closed, func(gap archive.Gap) bool { return gap.End <= second })
+	b.gaps = slices.DeleteFunc(b.gaps, func(gap archive.Gap) bool { return gap.End <= second })
 	for i := range b.changes {
 		b.changes[i].Time = max(b.changes[i].Time, second)
 	}
@@ -59,47 +70,55 @@ func (b *buffer) add(changeType string, object tablefile.Object) {
 	b.bytes += len(object.JSON)
 }
 
-// openGap keeps the reason of a gap that is open already.
-func (b *buffer) openGap(scope live.Scope, since time.Time, reason string) {
+// addGapSinceMark declares a gap from a watermark through the present second.
+func (b *buffer) addGapSinceMark(mark *watermark, reason string) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	gap, isOpen := b.open[scope.Path()]
-	if !isOpen {
-		gap = archive.Gap{Kind: scope.Kind().String(), Start: b.now(), Reason: reason}
-	}
-	gap.Start = min(gap.Start, since.Unix())
-	b.open[scope.Path()] = gap
+	b.addGaps(archive.Gap{Kind: mark.kind, Start: max(mark.second, b.unsettled), End: b.now(), Reason: reason})
 }
 
-func (b *buffer) closeGap(scope live.Scope) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if gap, isOpen := b.open[scope.Path()]; isOpen {
-		delete(b.open, scope.Path())
-		gap.End, b.lastGapEnd = b.now(), b.now()
-		b.closed = append(b.closed, gap)
+func (b *buffer) addGaps(gaps ...archive.Gap) {
+	b.gaps = joinGaps(append(b.gaps, gaps...))
+	for _, gap := range gaps {
+		b.lastGapEnd = max(b.lastGapEnd, gap.End)
 	}
 }
 
-// markGap makes the present second a gap.
-func (b *buffer) markGap(scope live.Scope, reason string) {
+// isProvenBefore reports whether every watermark has reached that second.
+func (b *buffer) isProvenBefore(second int64) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	now := b.now()
-	b.closed = append(b.closed, archive.Gap{Kind: scope.Kind().String(), Start: now, End: now, Reason: reason})
+	return !slices.ContainsFunc(b.marks, func(mark *watermark) bool { return mark.second < second })
 }
 
-// openGaps returns one gap for each kind that has any, oldest first.
-func (b *buffer) openGaps() []archive.Gap {
+// settle makes a gap of whatever is not proven before a second, or with a doubt of all since the last time.
+// It returns the gaps of the seconds that it has settled, and those of them that go on.
+func (b *buffer) settle(second int64, doubt string) (gaps, open []archive.Gap) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return joinGaps(b.openThrough(b.now()))
+	if second <= b.unsettled {
+		return nil, nil
+	}
+	for _, mark := range b.marks {
+		if mark.second < second {
+			reason := cmp.Or(mark.trouble, "the watch did not catch up in time")
+			open = append(open, archive.Gap{Kind: mark.kind, Start: max(mark.second, b.unsettled), End: second - 1, Reason: reason})
+		}
+	}
+	if doubt != "" {
+		open = []archive.Gap{{Start: b.unsettled, End: second - 1, Reason: doubt}}
+	}
+	b.addGaps(open...)
+	gaps, b.unsettled = b.gapsWithin(b.unsettled, second-1), second
+	return gaps, joinGaps(open)
 }
 
-func (b *buffer) openThrough(end int64) []archive.Gap {
-	gaps := slices.Collect(maps.Values(b.open))
-	for i := range gaps {
-		gaps[i].End = end
+func (b *buffer) gapsWithin(start, end int64) (gaps []archive.Gap) {
+	for _, gap := range b.gaps {
+		gap.Start, gap.End = max(gap.Start, start), min(gap.End, end)
+		if gap.Start <= gap.End {
+			gaps = append(gaps, gap)
+		}
 	}
 	return gaps
 }
@@ -107,20 +126,13 @@ func (b *buffer) openThrough(end int64) []archive.Gap {
 func (b *buffer) hadGapSince(second int64) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return len(b.open) > 0 || b.lastGapEnd >= second
+	return b.lastGapEnd >= second
 }
 
-// isDue is true early when much has come.
-func (b *buffer) isDue(flush time.Duration) bool {
+func (b *buffer) isLarge() bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return b.now()-b.start >= int64(flush.Seconds()) || b.bytes >= batchBytes/2
-}
-
-func (b *buffer) cutThrough() int64 {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	return b.start - 1
+	return b.bytes >= batchBytes/2
 }
 
 // cut is the content of one segment.
@@ -130,11 +142,11 @@ type cut struct {
 	gaps       []archive.Gap
 }
 
-// cut takes out the seconds that are over, up to the end of the first one's hour. It is false if there are none.
+// cut takes out the settled seconds, up to the end of the first one's hour. It is false if there are none.
 func (b *buffer) cut() (cut, bool) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	c := cut{start: b.start, end: min(b.now(), (b.start/hour+1)*hour) - 1}
+	c := cut{start: b.start, end: min(b.unsettled, (b.start/hour+1)*hour) - 1}
 	if c.end < c.start {
 		return cut{}, false
 	}
@@ -147,14 +159,8 @@ func (b *buffer) cut() (cut, bool) {
 		b.sequence++
 		b.bytes -= len(c.changes[i].JSON)
 	}
-
-	for _, gap := range append(b.openThrough(c.end), b.closed...) {
-		if gap.Start, gap.End = max(gap.Start, c.start), min(gap.End, c.end); gap.Start <= gap.End {
-			c.gaps = append(c.gaps, gap)
-		}
-	}
-	c.gaps = joinGaps(c.gaps)
-	b.closed = slices.DeleteFunc(b.closed, func(gap archive.Gap) bool { return gap.End <= c.end })
+	c.gaps = b.gapsWithin(c.start, c.end)
+	b.gaps = slices.DeleteFunc(b.gaps, func(gap archive.Gap) bool { return gap.End <= c.end })
 	return c, true
 }
 

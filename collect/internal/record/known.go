@@ -50,13 +50,13 @@ func newKnownObjects(redaction config.Redaction, buffer *buffer) *knownObjects {
 	}
 }
 
-func loadKnownObjects(ctx context.Context, a *archive.Archive, snapshot *Snapshot, redaction config.Redaction, buffer *buffer) (*knownObjects, error) {
+func loadKnownObjects(ctx context.Context, a *archive.Archive, base *snapshot, redaction config.Redaction, buffer *buffer) (*knownObjects, error) {
 	k := newKnownObjects(redaction, buffer)
-	for _, list := range snapshot.watchable {
+	for _, list := range base.watchable {
 		k.byKind[list.Kind()] = map[objectName]knownObject{}
 	}
-	file, _ := snapshot.File(stored.ObjectsTable)
-	content, err := a.OpenOriginal(ctx, &archive.Original{Manifest: snapshot.Manifest}, file)
+	file, _ := base.File(stored.ObjectsTable)
+	content, err := a.OpenOriginal(ctx, &archive.Original{Manifest: base.Manifest}, file)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kubesnap/collect/internal/live"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/tablefile"
@@ -42,38 +41,39 @@ func describe(c cut) string {
 	return text
 }
 
-func TestBufferCutsWholeSeconds(t *testing.T) {
+func TestBufferCutsOnlySettledSeconds(t *testing.T) {
 	now := int64(3590)
-	b := newBuffer()
-	b.clock = func() time.Time { return time.Unix(now, 0) }
+	b := &buffer{now: func() int64 { return now }}
 	add := func(at int64, name string) { now = at; b.add(schema.Added, tablefile.Object{Name: name}) }
-	cutAt := func(at int64) (cuts []string) {
+	cutAt := func(at int64, doubt string) (cuts []string) {
 		now = at
+		b.settle(at, doubt)
 		for c, ok := b.cut(); ok; c, ok = b.cut() {
 			cuts = append(cuts, describe(c))
 		}
 		return cuts
 	}
-	scopes := live.Selection{}.PodMetrics([]string{"a", "b"})
+	// These are two namespaces.
+	one, other := b.addMark("Pod"), b.addMark("Pod")
 
 	add(3590, "early")
 	b.begin(3591)
 	add(3593, "current")
-	wantEqual(t, cutAt(3593), []string{"3591-3592 early@3591#3591000000"})
+	b.raiseMark(one, 3593, "")
+	b.raiseMark(other, 3593, "")
+	wantEqual(t, cutAt(3593, ""), []string{"3591-3592 early@3591#3591000000"})
 
-	// The clock is set back, and a gap dates from before the last cut.
-	add(3580, "backwards")
-	wantEqual(t, cutAt(3580), nil)
-	b.openGap(scopes[0], time.Unix(3500, 0), "first")
-	now = 3595
-	b.closeGap(scopes[0])
-	now = 3596
-	b.openGap(scopes[1], b.clock(), "second")
-	wantEqual(t, cutAt(3602), []string{"3593-3599 current@3593#3591000001 backwards@3593#3591000002 first:3593-3599", "3600-3601 second:3600-3601"})
+	b.raiseMark(one, 3602, "")
+	b.raiseMark(other, 3596, "down")
+	wantEqual(t, cutAt(3602, ""), []string{"3593-3599 current@3593#3591000001 down:3596-3599", "3600-3601 down:3600-3601"})
 
-	b.closeGap(scopes[1])
-	wantEqual(t, cutAt(3605), []string{"3602-3604 second:3602-3602"})
-	wantEqual(t, []bool{b.hadGapSince(3602), b.hadGapSince(3603)}, []bool{true, false})
+	now = 3603
+	b.addGapSinceMark(other, "late")
+	b.raiseMark(one, 3620, "")
+	b.raiseMark(other, 3620, "")
+	wantEqual(t, cutAt(3605, ""), []string{"3602-3604 late:3602-3603"})
+	wantEqual(t, []bool{b.hadGapSince(3603), b.hadGapSince(3604)}, []bool{true, false})
+	wantEqual(t, cutAt(3610, "clock"), []string{"3605-3609 clock:3605-3609"})
 }
 
 func TestOnlyHeartbeatsAreNoChange(t *testing.T) {
@@ -168,35 +168,30 @@ func TestCompactionKeepsEveryChangeOnce(t *testing.T) {
 }
 
 func TestClaimGivesEachSecondToOneRecorder(t *testing.T) {
-	ctx, options := t.Context(), Options{Archive: openArchive(t), Cluster: "lab"}
-	first, second := &recorder{Options: options, holder: "first"}, &recorder{Options: options, holder: "second"}
+	ctx, options, clock := t.Context(), Options{Archive: openArchive(t), Cluster: "lab"}, newClock(time.Now)
+	first, second := &recorder{Options: options, name: "first", clock: clock}, &recorder{Options: options, name: "second", clock: clock}
 	began, err := first.takeClaim(ctx, 100)
-	check(t, errors.Join(err, first.extendClaim(ctx, 130, 0)))
+	check(t, errors.Join(err, first.extendClaim(ctx, 130)))
 	// The second one's clock is behind.
 	tookOver, err := second.takeClaim(ctx, 120)
 	check(t, err)
 	wantEqual(t, []int64{began, tookOver}, []int64{100, 131})
-	if err := first.extendClaim(ctx, 160, 0); !errors.Is(err, errClaimLost) {
+	if err := first.extendClaim(ctx, 160); !errors.Is(err, errClaimLost) {
 		t.Errorf("the first recorder went on: %v", err)
-	}
-
-	check(t, second.extendClaim(ctx, time.Now().Unix()+hour, 0))
-	if _, err := first.takeClaim(ctx, time.Now().Unix()); err == nil {
-		t.Error("a claim from the future was taken over")
 	}
 }
 
 func TestPartialSnapshotIsNoBase(t *testing.T) {
-	snapshot := func(time int64, outcome archive.Outcome) *Snapshot {
-		return &Snapshot{Manifest: &archive.Manifest{Time: time, Kinds: []archive.KindStatus{{Kind: "Service", Outcome: outcome}}}, listedFrom: time}
+	taken := func(time int64, outcome archive.Outcome) *snapshot {
+		return &snapshot{Manifest: &archive.Manifest{Time: time, Kinds: []archive.KindStatus{{Kind: "Service", Outcome: outcome}}}, listedFrom: time}
 	}
-	first := snapshot(10, archive.Collected)
-	g := &recording{first: first, base: first, buffer: newBuffer()}
+	first := taken(10, archive.Collected)
+	g := &recording{first: first, base: first, buffer: &buffer{}}
 	g.buffer.lastGapEnd = 30
-	redated := snapshot(50, archive.Collected)
+	redated := taken(50, archive.Collected)
 	redated.listedFrom--
 	var bases []int64
-	for _, later := range []*Snapshot{snapshot(30, archive.Collected), snapshot(40, archive.Failed), redated, snapshot(60, archive.Collected)} {
+	for _, later := range []*snapshot{taken(30, archive.Collected), taken(40, archive.Failed), redated, taken(60, archive.Collected)} {
 		g.adopt(later)
 		bases = append(bases, g.base.Time)
 	}

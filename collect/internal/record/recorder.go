@@ -1,8 +1,13 @@
 // Package record keeps a journal of a cluster's changes.
 //
 // A recorder makes one recording after another, each from a snapshot. In a recording, a
-// watcher for each list puts changes and gaps into the buffer. Each flush cuts a segment
-// from the buffer into the spool, from where it is committed, and later compacted.
+// watcher for each list puts changes into the buffer. Each flush cuts a segment from the
+// buffer into the spool, from where it is committed, and later compacted.
+//
+// One rule decides which seconds are exact. Each watch has a watermark, before which it is
+// known to have delivered every change. Time beyond the watermark is a gap if it must be
+// written, or if a change arrives that may be more than a second late. Silence, throttling,
+// a pause and a slow server need no rules of their own: they just hold the watermark back.
 package record
 
 import (
@@ -12,13 +17,13 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kubesnap/collect/internal/live"
 	"kubesnap/collect/internal/metricsfile"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
-	"kubesnap/internal/human"
 )
 
 // Options says what to record, and where. Every field but MetricsFile is needed.
@@ -30,7 +35,11 @@ type Options struct {
 	// PodMetrics is where usage is sampled.
 	PodMetrics []live.Scope
 	// TakeSnapshot adds a snapshot to the archive.
-	TakeSnapshot func(context.Context) (*Snapshot, error)
+	TakeSnapshot func(context.Context, SnapshotHooks) (*archive.Manifest, error)
+	// MakeRoom is called when the disk is full. It reports whether trying again may help.
+	MakeRoom func() bool
+	// MachineClock is time.Now, except in tests.
+	MachineClock func() time.Time
 	Every, Flush time.Duration
 	SpoolBytes   int64
 	MetricsFile  string
@@ -42,22 +51,38 @@ const hour = 60 * 60
 
 type recorder struct {
 	Options
-	// holder is this process's name in the claim.
-	holder string
+	// name is this process's in the claim.
+	name                string
+	clock               *clock
+	ignoresMachineClock atomic.Bool
 
 	mutex  sync.Mutex
 	status metricsfile.Recorder
+	// bases and spoolDir go into the claim.
+	bases    []int64
+	spoolDir string
 }
 
 // Run records until ctx ends, and then returns nil if all that it received is in the archive.
-// Once a first recording has begun, it outlasts the failures of the cluster and of the store.
+// Once a first recording has begun, it outlasts the failures of the cluster and of the archive.
 func Run(ctx context.Context, options Options) error {
 	host, _ := os.Hostname()
-	r := &recorder{Options: options, holder: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8])}
+	r := &recorder{Options: options, name: fmt.Sprintf("%s/%d/%s", host, os.Getpid(), rand.Text()[:8]), clock: newClock(options.MachineClock)}
 	r.status.Cluster = r.Cluster
 	defer r.reportMetrics()()
+	err := r.recordUntilEnd(ctx)
+	if !errors.Is(err, errSpoolLeft) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTimeout)
+		defer cancel()
+		// If this fails, a recorder that stands by only waits longer.
+		_ = leaveClaim(ctx, r.Archive, r.Cluster, r.name)
+	}
+	return err
+}
+
+func (r *recorder) recordUntilEnd(ctx context.Context) error {
 	for hasBegun, delay := false, time.Second; ; delay = min(2*delay, snapshotRetry) {
-		recording, err := r.begin(ctx)
+		recording, err := retryWithRoom(ctx, r, r.begin)
 		if err == nil {
 			hasBegun, delay = true, time.Second
 			err = recording.run(ctx)
@@ -78,50 +103,14 @@ func Run(ctx context.Context, options Options) error {
 	}
 }
 
-// standBy waits until the store answers and no other recorder is at work. It is false if ctx ends first.
-func (r *recorder) standBy(ctx context.Context) bool {
-	defer r.update(func(s *metricsfile.Recorder) { s.StandingBy = false })
-	for {
-		claim, err := r.Archive.Claim(ctx, r.Cluster)
-		if err == nil && (claim.Name == r.holder || claim.Expires < time.Now().Unix()) {
-			return true
-		}
-		r.update(func(s *metricsfile.Recorder) { s.StandingBy = err == nil })
-		if !sleep(ctx, min(r.Flush, 10*time.Second)) {
-			return false
-		}
+// retryWithRoom tries once more if the disk was full and room could be made.
+func retryWithRoom[T any](ctx context.Context, r *recorder, try func(context.Context) (T, error)) (T, error) {
+	result, err := try(ctx)
+	if archive.IsDiskFull(err) && r.MakeRoom() {
+		return try(ctx)
 	}
+	return result, err
 }
-
-var errClaimLost = errors.New("another recorder has taken over")
-
-// takeClaim takes the journal from whoever has it, and returns the first second that is free.
-func (r *recorder) takeClaim(ctx context.Context, earliest int64) (int64, error) {
-	const toleratedSkew = 60
-	claim, err := r.Archive.UpdateClaim(ctx, r.Cluster, func(held archive.Claim) (archive.Claim, error) {
-		if held.Through > time.Now().Unix()+toleratedSkew {
-			return held, fmt.Errorf("the journal of %s is claimed until %s, which is in the future\nCheck this machine's clock, and that of %s.",
-				r.Cluster, human.UTC(held.Through), held.Name)
-		}
-		return archive.Claim{Recorder: archive.Recorder{Name: r.holder, Expires: r.claimExpiry()}, Through: max(held.Through, earliest-1)}, nil
-	})
-	return claim.Through + 1, err
-}
-
-func (r *recorder) extendClaim(ctx context.Context, through, expires int64) error {
-	_, err := r.Archive.UpdateClaim(ctx, r.Cluster, func(held archive.Claim) (archive.Claim, error) {
-		switch held.Name {
-		case r.holder:
-			return archive.Claim{Recorder: archive.Recorder{Name: r.holder, Expires: expires}, Through: max(held.Through, through)}, nil
-		case "":
-			return held, fmt.Errorf("%w, or the journal of %s was removed", errClaimLost, r.Cluster)
-		}
-		return held, fmt.Errorf("%w %s (%s)", errClaimLost, r.Cluster, held.Name)
-	})
-	return err
-}
-
-func (r *recorder) claimExpiry() int64 { return time.Now().Add(3*r.Flush + 10*time.Second).Unix() }
 
 func (r *recorder) update(change func(*metricsfile.Recorder)) {
 	r.mutex.Lock()
@@ -137,12 +126,12 @@ func (r *recorder) reportMetrics() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var reporting sync.WaitGroup
 	reporting.Go(func() {
-		started := time.Now()
+		started := r.clock.now()
 		for running, failing := true, false; running; {
 			running = sleep(ctx, min(r.Flush, 5*time.Second))
 			var status metricsfile.Recorder
 			r.update(func(s *metricsfile.Recorder) { status = *s })
-			err := status.Write(r.MetricsFile, started, time.Now())
+			err := status.Write(r.MetricsFile, started, r.clock.now())
 			if err != nil && !failing {
 				r.Warn(fmt.Sprintf("cannot write the metrics file %s: %v", r.MetricsFile, err))
 			}
@@ -163,10 +152,6 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-func untilNextSecond() time.Duration {
-	return time.Until(time.Now().Truncate(time.Second).Add(time.Second))
 }
 
 // signal wakes whoever waits on a channel with room for one.

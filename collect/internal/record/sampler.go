@@ -50,7 +50,8 @@ func (s *sampler) run() {
 		if failure != nil && worked && s.active.Err() == nil {
 			s.Warn(fmt.Sprintf("usage is not measured until the metrics API answers again: %v", failure))
 		}
-		if worked = failure == nil; !sleep(s.active, time.Until(next)) {
+		worked = failure == nil
+		if !sleep(s.active, time.Until(next)) {
 			return
 		}
 	}
@@ -91,11 +92,11 @@ func (s *sampler) flush(end int64, isLast bool) error {
 	}
 	window := s.window
 	s.window, s.windowStart = usage.NewWindow(usageSource, end), end
-	if window.Empty() {
+	if window.Empty() || s.isPaused {
 		return nil
 	}
 	m := s.manifest(end)
-	return s.spool.add(s.Archive.Usage(), m, func(dir string) error { return window.Write(dir, m) })
+	return s.spool.add(m, func(dir string) error { return window.Write(dir, m) })
 }
 
 // workloadOf goes by the pod alone, as the table pods does in a snapshot without its owners.

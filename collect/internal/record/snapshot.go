@@ -1,19 +1,18 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"time"
 
 	"kubesnap/collect/internal/live"
+	"kubesnap/collect/internal/metricsfile"
 	"kubesnap/internal/archive"
 	"kubesnap/schema"
 )
-
-// listsAtOnce keeps the load on the API server to that of a snapshot.
-const listsAtOnce = 3
 
 const rightsAdvice = "'kubesnap cronjob --record' prints a role with the rights needed."
 
@@ -23,66 +22,124 @@ var (
 	eventKind = schema.Kind{Name: "Event"}
 )
 
-// Snapshot is a snapshot that moments may grow from.
-type Snapshot struct {
-	// Manifest is set once the snapshot is saved.
+// SnapshotHooks let the recorder take part in a snapshot.
+type SnapshotHooks struct {
+	// Now is the clock that dates it.
+	Now func() time.Time
+	// AfterListing sees what was listed from that second on, and may refuse it.
+	AfterListing func(ctx context.Context, report *live.Report, start int64) error
+	// BeforeCommit is told each time under which the snapshot is about to be saved.
+	BeforeCommit func(ctx context.Context, second int64)
+}
+
+// snapshot is a snapshot that a recording may use as its base.
+type snapshot struct {
 	*archive.Manifest
 	// refused names the resources that can be listed but not watched.
 	refused []string
 	// listedFrom is the second in which listing began. Manifest.Time is later if another snapshot had taken it.
 	listedFrom int64
-	watchable  []live.Listed
+	watchable  []watchableList
 }
 
-// NewSnapshot finds out which lists can be watched. It fails if pods or nodes are wanted and cannot.
-func NewSnapshot(ctx context.Context, client *live.Client, report *live.Report, listedFrom int64) (*Snapshot, error) {
-	lists := slices.DeleteFunc(slices.Clone(report.Listed), live.Listed.IsMetrics)
+type watchableList struct {
+	live.Listed
+	// versionAfter is the scope's resource version once every list was done.
+	versionAfter string
+}
+
+// sharesStoreWith reports whether two scopes' versions come from one etcd: then both ranges hold the
+// version at which listing ended. Large clusters have another for Events, and an extension has its own.
+func (l watchableList) sharesStoreWith(other watchableList) bool {
+	reaches := func(a, b watchableList) bool {
+		return a.ResourceVersion == b.versionAfter || isOlder(a.ResourceVersion, b.versionAfter)
+	}
+	return reaches(l, other) && reaches(other, l)
+}
+
+// takeSnapshot names the snapshot in the claim before it is saved, so that no prune removes it.
+func (r *recorder) takeSnapshot(ctx context.Context) (*snapshot, error) {
+	s := &snapshot{}
+	var claimed int64
+	manifest, err := r.TakeSnapshot(ctx, SnapshotHooks{
+		Now: r.clock.now,
+		AfterListing: func(ctx context.Context, report *live.Report, start int64) error {
+			s.listedFrom = start
+			return s.findWatchable(ctx, r.Client, report)
+		},
+		BeforeCommit: func(ctx context.Context, second int64) {
+			r.releaseBase(claimed)
+			claimed = second
+			r.claimBase(ctx, second)
+		},
+	})
+	if err != nil {
+		r.releaseBase(claimed)
+		return nil, err
+	}
+	s.Manifest = manifest
+	r.update(func(status *metricsfile.Recorder) { status.Snapshot = s.Time })
+	return s, nil
+}
+
+// findWatchable tries a watch of each list. It fails if pods or nodes are wanted and cannot be watched.
+func (s *snapshot) findWatchable(ctx context.Context, client *live.Client, report *live.Report) error {
+	var lists []watchableList
+	for _, list := range report.Listed {
+		if !list.IsMetrics() {
+			lists = append(lists, watchableList{Listed: list})
+		}
+	}
+	slices.SortFunc(lists, func(a, b watchableList) int { return cmp.Compare(a.Path(), b.Path()) })
 	isRefused := make([]bool, len(lists))
-	var tries errgroup.Group
-	tries.SetLimit(listsAtOnce)
+	var tries sync.WaitGroup
 	for i, list := range lists {
-		tries.Go(func() error {
+		tries.Go(func() {
 			ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 			defer cancel()
-			_, err := client.Watch(ctx, list.Scope, list.ResourceVersion)
+			current, _ := client.CurrentVersion(ctx, list.Scope)
+			lists[i].versionAfter = cmp.Or(current, list.ResourceVersion)
+			stream, err := client.Watch(ctx, list.Scope, list.ResourceVersion, shortWatch)
+			if err == nil {
+				stream.Close()
+			}
 			isRefused[i] = live.IsRefused(err) || list.ResourceVersion == ""
-			return nil
 		})
 	}
-	_ = tries.Wait()
-	s, refused := &Snapshot{listedFrom: listedFrom}, map[schema.Kind]bool{}
+	tries.Wait()
+	refused := map[schema.Kind]bool{}
 	for i, list := range lists {
 		if isRefused[i] && !refused[list.Kind()] {
 			refused[list.Kind()], s.refused = true, append(s.refused, list.Resource())
 		}
 	}
 	slices.Sort(s.refused)
-	s.watchable = slices.DeleteFunc(lists, func(list live.Listed) bool { return refused[list.Kind()] })
+	s.watchable = slices.DeleteFunc(lists, func(list watchableList) bool { return refused[list.Kind()] })
 
 	for _, status := range report.Kinds {
 		switch kind := kindOf(status); {
 		case kind != podKind && kind != nodeKind:
 		case refused[kind]:
-			return nil, fmt.Errorf("cannot record without permission to watch %s\n%s", status.Resource, rightsAdvice)
+			return fmt.Errorf("cannot record without permission to watch %s\n%s", status.Resource, rightsAdvice)
 		case status.Outcome == archive.Forbidden && !status.Optional:
-			return nil, fmt.Errorf("cannot record: %s\n%s", status.Detail, rightsAdvice)
+			return fmt.Errorf("cannot record: %s\n%s", status.Detail, rightsAdvice)
 		case status.Outcome == archive.Failed:
-			return nil, fmt.Errorf("cannot record without %s: %s\nCheck the API server.", status.Resource, status.Detail)
+			return fmt.Errorf("cannot record without %s: %s\nCheck the API server.", status.Resource, status.Detail)
 		}
 	}
-	return s, ctx.Err()
+	return ctx.Err()
 }
 
 func kindOf(status archive.KindStatus) schema.Kind {
 	return schema.Kind{Group: status.Group, Name: status.Kind}
 }
 
-func (s *Snapshot) watches(kind schema.Kind) bool {
-	return slices.ContainsFunc(s.watchable, func(list live.Listed) bool { return list.Kind() == kind })
+func (s *snapshot) watches(kind schema.Kind) bool {
+	return slices.ContainsFunc(s.watchable, func(list watchableList) bool { return list.Kind() == kind })
 }
 
 // unwatched names the kinds that the snapshot holds, and that a recording which began with first does not follow.
-func (s *Snapshot) unwatched(first *Snapshot) (names []string) {
+func (s *snapshot) unwatched(first *snapshot) (names []string) {
 	for _, status := range s.Kinds {
 		if (status.Outcome == archive.Collected || status.Outcome == archive.Salvaged) && !first.watches(kindOf(status)) {
 			names = append(names, status.Name())
@@ -92,14 +149,14 @@ func (s *Snapshot) unwatched(first *Snapshot) (names []string) {
 }
 
 // coversListsOf reports whether s can watch all that other can.
-func (s *Snapshot) coversListsOf(other *Snapshot) bool {
-	return !slices.ContainsFunc(other.watchable, func(theirs live.Listed) bool {
-		return !slices.ContainsFunc(s.watchable, func(ours live.Listed) bool { return ours.Path() == theirs.Path() })
+func (s *snapshot) coversListsOf(other *snapshot) bool {
+	return !slices.ContainsFunc(other.watchable, func(theirs watchableList) bool {
+		return !slices.ContainsFunc(s.watchable, func(ours watchableList) bool { return ours.Path() == theirs.Path() })
 	})
 }
 
 // isAsCompleteAs ignores the metrics, which come and go.
-func (s *Snapshot) isAsCompleteAs(other *Snapshot) bool {
+func (s *snapshot) isAsCompleteAs(other *snapshot) bool {
 	return s.coversListsOf(other) && !slices.ContainsFunc(s.Kinds, func(ours archive.KindStatus) bool {
 		theirs, _ := other.Kind(ours.Group, ours.Kind)
 		return ours.Incomplete() && !theirs.Incomplete() && (!ours.Optional || other.watches(kindOf(ours)))

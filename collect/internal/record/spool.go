@@ -1,38 +1,52 @@
 package record
 
 import (
-	"context"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"path/filepath"
 	"sync"
-	"time"
+	"syscall"
 
 	"kubesnap/collect/internal/metricsfile"
+	"kubesnap/collect/internal/redact"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 )
 
+const (
+	spoolPrefix = "kubesnap-spool-"
+	ownerFile   = "owner.json"
+	// manifestFile is written last in an entry's folder.
+	manifestFile = "manifest.json"
+)
+
 // spool keeps segments and windows of usage in the temporary folder until they are committed, in order.
+// Its folder is locked while its recorder lives, and has a numbered folder for each entry.
 type spool struct {
-	*recorder
-	added chan struct{}
-	// compactionDue carries the last second that is committed.
-	compactionDue chan int64
+	recorder *recorder
+	dir      string
+	lock     *os.File
+	added    chan struct{}
+	count    int
 
 	mutex   sync.Mutex
 	entries []spooled
 	bytes   int64
 	closed  bool
+}
 
-	// Only commitAll uses these.
-	lastSegment *archive.Manifest
-	uncompacted int
+// spoolOwner tells a later process whose spool it has found.
+type spoolOwner struct {
+	Archive   string            `json:"archive"`
+	Cluster   string            `json:"cluster"`
+	Recorder  string            `json:"recorder"`
+	Redaction archive.Redaction `json:"redaction"`
 }
 
 type spooled struct {
-	into     *archive.Archive
 	manifest *archive.Manifest
 	dir      string
 }
@@ -40,46 +54,92 @@ type spooled struct {
 // bytes counts the folder too, so that empty segments cannot pile up without bound.
 func (s spooled) bytes() int64 { return s.manifest.Bytes() + 4<<10 }
 
-func (s spooled) lastSecond() int64 {
-	if s.manifest.Segment != nil {
-		return s.manifest.Segment.End
+func newSpool(r *recorder) (*spool, error) {
+	s := &spool{recorder: r, added: make(chan struct{}, 1)}
+	if err := s.create(); err != nil {
+		s.remove()
+		return nil, cannotSpool(err)
 	}
-	return s.manifest.Time - 1
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.spoolDir = s.dir
+	return s, nil
 }
 
-func newSpool(r *recorder) *spool {
-	return &spool{recorder: r, added: make(chan struct{}, 1), compactionDue: make(chan int64, 1)}
+func (s *spool) create() (err error) {
+	s.dir, err = os.MkdirTemp(absolute(os.TempDir()), spoolPrefix)
+	if err != nil {
+		return err
+	}
+	s.lock, err = lockSpool(s.dir)
+	if err != nil {
+		return err
+	}
+	r := s.recorder
+	return writeJSON(filepath.Join(s.dir, ownerFile), spoolOwner{placeOf(r.Archive), r.Cluster, r.name, redact.Describe(r.Redaction)})
+}
+
+// lockSpool fails with EWOULDBLOCK while another process has the folder. The lock ends with its process.
+func lockSpool(dir string) (*os.File, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = folder.Close()
+		return nil, &os.PathError{Op: "lock", Path: dir, Err: err}
+	}
+	return folder, nil
+}
+
+func writeJSON[T spoolOwner | archive.Manifest](path string, value T) error {
+	text, err := json.Marshal(value)
+	return cmp.Or(err, os.WriteFile(path, text, 0o600))
+}
+
+func cannotSpool(err error) error {
+	return fmt.Errorf("cannot spool changes: %w\nSet TMPDIR to a writable folder that has room.", err)
 }
 
 // add calls write to make the manifest's files. It keeps them even if it then fails for being full.
-func (s *spool) add(into *archive.Archive, m *archive.Manifest, write func(dir string) error) error {
-	dir, err := os.MkdirTemp("", "kubesnap-spool-")
-	if err == nil {
-		err = write(dir)
-	}
-	if err != nil {
-		_ = os.RemoveAll(dir)
-		return fmt.Errorf("cannot spool changes: %w\nSet TMPDIR to a writable folder that has room.", err)
+func (s *spool) add(m *archive.Manifest, write func(dir string) error) error {
+	s.count++
+	entry := spooled{m, filepath.Join(s.dir, fmt.Sprintf("%010d", s.count))}
+	if err := entry.write(write); err != nil {
+		_ = os.RemoveAll(entry.dir)
+		return cannotSpool(err)
 	}
 	defer signal(s.added, struct{}{})
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	entry, isFull := spooled{into, m, dir}, s.bytes >= s.SpoolBytes
+	wasFull := s.bytes >= s.recorder.SpoolBytes
 	s.entries = append(s.entries, entry)
 	s.addBytes(entry.bytes())
-	if isFull {
-		s.Warn(fmt.Sprintf("the spool is full (%s), so nothing is recorded until the archive takes changes again", human.Size(float64(s.SpoolBytes))))
-		err = fmt.Errorf("the recording ended at %s, when the spool was full", human.UTC(entry.lastSecond()))
+	if !wasFull {
+		return nil
 	}
-	return err
+	s.recorder.Warn(fmt.Sprintf("the spool is full (%s), so nothing is recorded until the archive takes changes again", human.Size(float64(s.recorder.SpoolBytes))))
+	return errSpoolFull
+}
+
+var errSpoolFull = errors.New("the recording ended because the spool was full")
+
+func (s spooled) write(writeFiles func(dir string) error) error {
+	if err := os.Mkdir(s.dir, 0o700); err != nil {
+		return err
+	}
+	if err := writeFiles(s.dir); err != nil {
+		return err
+	}
+	return writeJSON(filepath.Join(s.dir, manifestFile), *s.manifest)
 }
 
 func (s *spool) addBytes(bytes int64) {
 	s.bytes += bytes
-	s.update(func(status *metricsfile.Recorder) { status.SpoolBytes = s.bytes })
+	s.recorder.update(func(status *metricsfile.Recorder) { status.SpoolBytes = s.bytes })
 }
 
-// close lets commitAll end once the spool is empty.
+// close lets oldest end once the spool is empty.
 func (s *spool) close() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -109,92 +169,11 @@ func (s *spool) removeOldest() {
 	s.entries = s.entries[1:]
 }
 
-// commitAll fails only when the claim is lost or ctx ends. Then call discard.
-func (s *spool) commitAll(ctx context.Context) error {
-	for entry, ok := s.oldest(); ok; entry, ok = s.oldest() {
-		if err := s.commitPatiently(ctx, entry); err != nil {
-			return err
-		}
-		s.removeOldest()
-		if entry.manifest.Segment != nil {
-			s.noteCommitted(entry.manifest)
-		}
-	}
-	return nil
-}
+// unlock leaves the spool to the next recorder.
+func (s *spool) unlock() { _ = s.lock.Close() }
 
-// discard removes what is left in a closed spool.
-func (s *spool) discard() {
-	for _, ok := s.oldest(); ok; _, ok = s.oldest() {
-		s.removeOldest()
-	}
-}
-
-func (s *spool) commitPatiently(ctx context.Context, entry spooled) error {
-	var firstFailure error
-	for delay := firstDelay; ; delay = min(2*delay, longestDelay) {
-		switch err := s.commit(ctx, entry); {
-		case err == nil:
-			if firstFailure != nil {
-				s.Note("The archive takes changes again")
-			}
-			return nil
-		case errors.Is(err, errClaimLost):
-			return err
-		case errors.Is(err, archive.ErrConflict):
-			return fmt.Errorf("%w %s", errClaimLost, s.Cluster)
-		case firstFailure == nil:
-			firstFailure = err
-			s.Warn(fmt.Sprintf("spooling changes in %s until the archive takes them: %v", os.TempDir(), err))
-		}
-		if !sleep(ctx, delay) {
-			return fmt.Errorf("the changes from %s on are lost, and that time is a gap: %v", human.UTC(entry.manifest.Time), firstFailure) //nolint:errorlint // It must not pass for a mere interruption.
-		}
-	}
-}
-
-// commitTimeout keeps a store that hangs from holding up the spool for ever.
-const commitTimeout = 5 * time.Minute
-
-func (s *spool) commit(ctx context.Context, entry spooled) error {
-	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
-	defer cancel()
-	// Staging comes first: in a folder that is out of reach, the claim may look removed.
-	staging, err := entry.into.Stage(ctx)
-	if err != nil {
-		return err
-	}
-	defer staging.Discard()
-	if err := s.extendClaim(ctx, entry.lastSecond(), s.claimExpiry()); err != nil {
-		return err
-	}
-	// A commit uses up its files even when it fails.
-	if err := os.CopyFS(staging.Dir(), os.DirFS(entry.dir)); err != nil {
-		return err
-	}
-	m := *entry.manifest
-	if _, err = staging.Commit(ctx, &m, false); errors.Is(err, archive.ErrOldFilesRemain) {
-		return nil
-	}
-	return err
-}
-
-func (s *spool) noteCommitted(m *archive.Manifest) {
-	complete := m.Segment.End
-	for slices.ContainsFunc(m.Segment.Gaps, func(gap archive.Gap) bool { return gap.Start <= complete && complete <= gap.End }) {
-		complete--
-	}
-	s.update(func(status *metricsfile.Recorder) {
-		if complete >= m.Time {
-			status.Complete = complete
-		}
-		for _, file := range m.Files {
-			status.Changes += file.Rows
-		}
-	})
-	if s.uncompacted++; s.lastSegment == nil || !canMerge(s.lastSegment, m) || s.uncompacted >= mostSmallSegments {
-		s.uncompacted = 0
-		signal(s.compactionDue, m.Segment.End)
-	}
-	s.lastSegment = m
+func (s *spool) remove() {
+	_ = os.RemoveAll(s.dir)
+	s.addBytes(-s.bytes)
+	s.unlock()
 }

@@ -1,13 +1,16 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"kubesnap/collect/internal/live"
@@ -15,225 +18,221 @@ import (
 )
 
 const (
-	// A server sends the changes that it holds without a pause, so after this silence there are no more.
-	caughtUpAfter = time.Second
-	answerTimeout = 10 * time.Second
+	// shortWatch is the least that the API allows. A server sends the changes that it holds at once.
+	shortWatch = time.Second
+	// longWatch is not reached, because the next check ends the watch first.
+	longWatch     = 10 * time.Minute
+	answerTimeout = 5 * time.Second
 	// refusalTimeout outlasts the refusals of an API server that is starting.
 	refusalTimeout = 10 * time.Second
 	firstDelay     = 100 * time.Millisecond
 	longestDelay   = 4 * time.Second
 )
 
-var errOtherCluster = errors.New("the API server now serves another cluster: the uid of kube-system has changed\n" +
-	"If the cluster was rebuilt, record again with --new-identity.")
-
-// watcher keeps one scope watched.
+// watcher keeps one scope watched, and moves its watermark.
 type watcher struct {
 	*recording
-	scope live.Scope
-	// version is the last resource version received. It is "" when the scope must be listed again.
-	version       string
-	interruptions chan interruption
+	scope    live.Scope
+	versions *versionLog
+	mark     *watermark
+	// version is where the next watch starts. It is "" when the scope must be listed again.
+	version string
+	// receivedBefore is a second before which every change has been received.
+	receivedBefore int64
+	// failure is why the watch fell behind, or "" once it has caught up.
+	failure string
+	// unstorable says, for each object whose present state could not be stored, why not.
+	unstorable map[objectName]string
 }
-
-// interruption is the end of a watch, which may have been of no use for a while.
-type interruption struct {
-	since  time.Time
-	reason string
-}
-
-func (i interruption) Error() string { return i.reason }
 
 func (w *watcher) run() {
-	defer func() { w.buffer.openGap(w.scope, time.Now(), "the recording was ending") }()
-	for delay, accepted := firstDelay, time.Now(); ; delay = min(2*delay, longestDelay) {
+	delay, lastAccepted := firstDelay, time.Now()
+	for w.watching.Err() == nil {
 		start := time.Now()
 		err := w.watch()
-		if w.active.Err() != nil {
-			return
-		}
-		why, ok := errors.AsType[interruption](err)
-		if !ok {
-			why = interruption{time.Now(), err.Error()}
-		}
-		w.buffer.openGap(w.scope, why.since, why.reason)
-		if time.Since(start) > longestDelay {
-			delay = firstDelay
-		}
 		if !live.IsRefused(err) {
-			accepted = time.Now()
-		} else if time.Since(accepted) > refusalTimeout {
-			// A definition was removed, or a right. The gap would never end.
+			lastAccepted = time.Now()
+		} else if time.Since(lastAccepted) > refusalTimeout {
+			// A definition or a permission was removed, so the gap would never end.
 			w.end(fmt.Errorf("%s can no longer be watched: %w", w.scope.Resource(), err))
 		}
-		if !sleep(w.active, max(delay+rand.N(delay/2), min(live.RetryAfter(err), time.Minute))) {
-			return
+		if err == nil || time.Since(start) > longestDelay {
+			delay = firstDelay
+		}
+		if err != nil {
+			w.failure = err.Error()
+			w.updateMark()
+			sleep(w.watching, max(delay+rand.N(delay/2), retryAfter(err)))
+			delay = min(2*delay, longestDelay)
 		}
 	}
 }
 
-// watch connects, and returns why the connection ended.
+// watch answers the present check if it has not yet, and otherwise watches until the next one.
 func (w *watcher) watch() error {
-	ctx, cancel := context.WithCancel(w.active)
-	defer cancel()
-	select {
-	case <-w.interruptions: // It was meant for the last connection.
-	default:
-	}
 	if w.version == "" {
-		if err := w.listAgain(ctx); err != nil {
-			return err
-		}
+		return w.listAgain()
 	}
-	current, err := w.currentVersion(ctx)
-	if err != nil {
-		return err
+	// The API server has no cache of Events, and etcd would search all of its history since the last one.
+	if w.scope.Kind() == eventKind {
+		w.skipQuietVersions()
 	}
-	if isOlder(current, w.version) {
-		w.version = ""
-		return errors.New("the cluster's resource version went backwards, as after a restore of etcd")
+	var err error
+	if check := w.check.Load(); w.receivedBefore < check.second {
+		err = w.watchBriefly()
+	} else {
+		err = w.watchUntil(check.untilNext)
 	}
-	events, err := w.Client.Watch(ctx, w.scope, w.version)
-	if err == nil {
-		err = w.receive(ctx, events, current)
-	}
-	if live.IsExpired(err) {
+	if live.IsExpired(err) && !w.skipQuietVersions() {
 		w.version = ""
 	}
 	return err
 }
 
-func (w *watcher) currentVersion(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	return w.Client.CurrentVersion(ctx, w.scope)
+var errWatchEnded = errors.New("the server ended the watch")
+
+func (w *watcher) watchUntil(ctx context.Context) error {
+	_, err := w.receive(ctx, longWatch)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return cmp.Or(err, errWatchEnded)
 }
 
-// receive closes the gap on reaching the version that was current on connecting, or on silence.
-func (w *watcher) receive(ctx context.Context, events <-chan live.Event, current string) error {
-	alive, probeFrom, isBehind := time.Now(), w.version, w.version != current
-	var probed chan probeResult
+// watchBriefly tells a quiet kind from a dead connection. If a new watch delivers nothing, and
+// the server then ends it when it was asked to, every change from before it has been received.
+func (w *watcher) watchBriefly() error {
+	ctx, cancel := context.WithTimeout(w.watching, shortWatch+answerTimeout)
+	defer cancel()
+	opened := w.clock.now()
+	changes, err := w.receive(ctx, shortWatch)
+	switch {
+	case err != nil || changes > 0:
+		return err
+	case w.clock.now().Sub(opened) < shortWatch*9/10:
+		return errWatchEnded
+	}
+	w.failure = ""
+	w.advance(opened.Unix())
+	return nil
+}
+
+// receive stores the changes of one watch, and counts them. Without an error, the server ended it.
+func (w *watcher) receive(ctx context.Context, duration time.Duration) (changes int, err error) {
+	stream, err := w.Client.Watch(ctx, w.scope, w.version, duration)
+	if err != nil {
+		return 0, err
+	}
+	defer stream.Close()
 	for {
-		silence := caughtUpAfter
-		if !isBehind {
-			w.buffer.closeGap(w.scope)
-			silence = w.probeAfter()
+		event, err := stream.Next()
+		if errors.Is(err, io.EOF) {
+			return changes, nil
+		} else if err != nil {
+			return changes, err
 		}
-		select {
-		case event := <-events:
-			if live.IsExpired(event.Err) {
-				return errors.Join(interruption{alive, event.Err.Error()}, event.Err)
-			} else if event.Err != nil {
-				return event.Err
-			}
-			if event.Type != watch.Bookmark {
-				if !isBehind && isOlder(w.version, current) && !isOlder(current, event.ResourceVersion) {
-					isBehind = true
-					w.buffer.openGap(w.scope, alive, "the server was slow to send earlier changes")
-				}
-				w.store(event.Item, event.Type == watch.Deleted)
-			}
-			w.version, probeFrom, alive, probed = event.ResourceVersion, event.ResourceVersion, time.Now(), nil
-			isBehind = isBehind && isOlder(w.version, current)
-		case <-time.After(silence):
-			if isBehind {
-				isBehind = false
-			} else if probed == nil {
-				probed = make(chan probeResult, 1)
-				go w.probe(ctx, probeFrom, probed)
-			}
-		case result := <-probed:
-			if result.err != nil {
-				// What kills one connection in silence has probably killed the others.
-				why := interruption{alive, "a watch went silent: " + result.err.Error()}
-				w.interrupt(why)
-				return why
-			}
-			alive, probeFrom, probed = result.at, result.version, nil
-		case why := <-w.interruptions:
-			return why
-		case <-ctx.Done():
-			return ctx.Err()
+		w.version = event.ResourceVersion
+		if event.Type != watch.Bookmark {
+			changes++
+			w.storeChange(event)
 		}
 	}
 }
 
-// probeAfter is short for two kinds, which stand for the rest. For those it is
-// longer than the minute between bookmarks, so most are never probed.
-func (w *watcher) probeAfter() time.Duration {
-	if kind := w.scope.Kind(); kind == podKind || kind == nodeKind {
-		return 8 * time.Second
+// storeChange declares a gap unless the change is dated in the second in which it was made, or the next.
+func (w *watcher) storeChange(event live.Event) {
+	// Changes come in order, so all that were made before this one have been received.
+	w.advance(w.versions.earliest(event.ResourceVersion))
+	wasIncomplete, reason := len(w.unstorable) > 0, cmp.Or(w.trouble(), w.versions.lateReason())
+	w.store(event.Item, event.Type == watch.Deleted)
+	if wasIncomplete || w.clock.second() > w.receivedBefore+1 {
+		w.buffer.addGapSinceMark(w.mark, reason)
+	} else {
+		w.failure = ""
 	}
-	return 90 * time.Second
+	w.updateMark()
 }
 
-// probeResult says, unless it has an error, that nothing had changed by that time and version.
-type probeResult struct {
-	at      time.Time
-	version string
-	err     error
+// advance notes that every change before that second has been received.
+func (w *watcher) advance(second int64) {
+	w.receivedBefore = max(w.receivedBefore, second)
+	w.updateMark()
 }
 
-// probe tells a quiet watch from a dead one, by a second watch from the same version.
-func (w *watcher) probe(ctx context.Context, from string, done chan<- probeResult) {
-	result := probeResult{at: time.Now()}
-	defer func() { done <- result }()
-	if result.version, result.err = w.currentVersion(ctx); result.err != nil || result.version == from {
-		return
+// updateMark leaves the watermark behind for as long as the journal lacks the state of an object.
+func (w *watcher) updateMark() {
+	second := w.receivedBefore
+	if len(w.unstorable) > 0 {
+		second = 0
 	}
-	probing, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	var events <-chan live.Event
-	if events, result.err = w.Client.Watch(probing, w.scope, from); result.err != nil {
-		return
+	w.buffer.raiseMark(w.mark, second, w.trouble())
+}
+
+func (w *watcher) trouble() string {
+	if len(w.unstorable) > 0 {
+		return slices.Min(slices.Collect(maps.Values(w.unstorable)))
 	}
-	select {
-	case event := <-events:
-		if result.err = event.Err; event.Err == nil && event.Type != watch.Bookmark {
-			result.err = errors.New("it missed a change")
-			// If the first watch delivers it meanwhile, this result is never read.
-			sleep(ctx, 2*caughtUpAfter)
-		}
-	case <-time.After(caughtUpAfter):
+	return w.failure
+}
+
+// skipQuietVersions moves past versions in which the scope is known not to have changed,
+// since the server keeps only a few minutes of history. It is false if there are none.
+func (w *watcher) skipQuietVersions() bool {
+	later := w.versions.versionBefore(w.receivedBefore)
+	if !isOlder(w.version, later) {
+		return false
 	}
+	w.version = later
+	return true
 }
 
 // listAgain records how the scope differs from what is known of it.
-func (w *watcher) listAgain(ctx context.Context) error {
-	select {
-	case w.listing <- struct{}{}:
-		defer func() { <-w.listing }()
-	case <-ctx.Done():
-		return ctx.Err()
+func (w *watcher) listAgain() error {
+	if err := w.listing.Acquire(w.watching, 1); err != nil {
+		return err
 	}
-	if uid := w.Client.ClusterUID(ctx); uid != "" && w.first.ClusterUID != "" && uid != w.first.ClusterUID {
-		w.end(errOtherCluster)
-		return errOtherCluster
+	defer w.listing.Release(1)
+	if err := w.checkIdentity(w.watching); err != nil {
+		w.abandon(err)
+		return err
 	}
-	names := map[objectName]bool{}
-	list, err := w.Client.ListPages(ctx, w.scope, func(item pipeline.Item) error {
-		names[w.store(item, false)] = true
+	listed, start, reason := map[objectName]bool{}, w.clock.second(), w.trouble()
+	list, err := w.Client.ListPages(w.watching, w.scope, func(item pipeline.Item) error {
+		listed[w.store(item, false)] = true
 		return nil
 	})
-	if err == nil {
-		w.known.keepOnly(w.scope, names)
-		w.version = list.ResourceVersion
+	if err != nil {
+		return err
 	}
-	return err
+	w.known.keepOnly(w.scope, listed)
+	maps.DeleteFunc(w.unstorable, func(name objectName, _ string) bool { return !listed[name] })
+	// A list does not show what came and went, so this is a gap even if nothing differs.
+	w.buffer.addGapSinceMark(w.mark, reason)
+	w.version = list.ResourceVersion
+	w.advance(start)
+	return nil
 }
 
 func (w *watcher) store(item pipeline.Item, deleted bool) objectName {
 	name, err := w.known.receive(w.scope, item, deleted)
-	if err != nil {
-		reason := "a change could not be stored: " + err.Error()
-		w.buffer.markGap(w.scope, reason)
-		w.Warn(reason)
+	if err == nil || deleted {
+		delete(w.unstorable, name)
+		return name
 	}
+	reason := "a change could not be stored: " + err.Error()
+	if _, isKnown := w.unstorable[name]; !isKnown {
+		w.Warn(fmt.Sprintf("%s\nThe recording of %s has a gap until that object is corrected or deleted.", reason, w.scope.Resource()))
+	}
+	w.unstorable[name] = reason
 	return name
 }
 
-// isOlder is false for versions that cannot be compared, as an extension's server may have.
-func isOlder(a, b string) bool {
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err == nil && order < 0
+var errOtherCluster = errors.New("the API server now serves another cluster: the uid of kube-system has changed\n" +
+	"If the cluster was rebuilt, record again with --new-identity.")
+
+func (g *recording) checkIdentity(ctx context.Context) error {
+	if uid := g.Client.ClusterUID(ctx); uid != "" && g.first.ClusterUID != "" && uid != g.first.ClusterUID {
+		return errOtherCluster
+	}
+	return nil
 }

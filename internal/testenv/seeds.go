@@ -1,0 +1,17 @@
+package testenv
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"testing"
+)
+
+// Seeds returns the range of seeds in KUBESNAP_TEST_SEEDS, or else the usual one. Both are written FIRST-LAST.
+func Seeds(t testing.TB, usual string) (first, last int) {
+	t.Helper()
+	if _, err := fmt.Sscanf(cmp.Or(os.Getenv("KUBESNAP_TEST_SEEDS"), usual), "%d-%d", &first, &last); err != nil {
+		t.Fatalf("KUBESNAP_TEST_SEEDS is not FIRST-LAST: %v", err)
+	}
+	return first, last
+}
