@@ -34,7 +34,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/atomicfile/*.go", "**/internal/hint/*.go", "**/internal/value/*.go", "**/internal/sqltext/*.go", "**/internal/jsonfield/*.go", "**/internal/allowlist/*.go", "!$test"]
+          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/gauges/*.go", "**/internal/hint/*.go", "**/internal/value/*.go", "**/internal/sqltext/*.go", "**/internal/jsonfield/*.go", "**/internal/allowlist/*.go", "!$test"]
           allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }

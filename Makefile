@@ -13,8 +13,8 @@ demo: build
 	bin/kubesnap import --archive bin/demo --each --cluster shop testdata/incident/dumps/*
 	bin/kubesnap query --archive bin/demo "SELECT to_utc(snapshot_ts) AS night, sum(cpu_eff) AS cpu, to_size(sum(mem_eff)) AS memory FROM history.pods WHERE holds_resources = 1 GROUP BY 1 ORDER BY 1"
 
-# Tests that lack a program say so in a log, which go test would otherwise hide.
-# Many wait for servers, so more of them run at once than there are cores.
+# A test that is skipped for lack of a program writes to a log, because go test would hide it.
+# Many tests wait for servers, so more of them run at once than there are cores.
 test:
 	@skipped=$$(mktemp); trap 'cat "$$skipped"; rm "$$skipped"' EXIT; \
 	KUBESNAP_TEST_SKIP_LOG=$$skipped go test -count=1 -timeout 40m -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 2)) $(TESTFLAGS) ./...
@@ -22,17 +22,11 @@ test:
 test-race:
 	$(MAKE) test TESTFLAGS=-race
 
-# Needs python3, micromamba and 10 GB of disk. BENCHFLAGS=-only=import,query runs a part.
-bench: build bin/first-release/kubesnap
+# Needs python3, micromamba and 10 GB of disk. BENCHFLAGS=-only=import,query runs only those groups.
+bench: build
 	go run ./internal/bench $(BENCHFLAGS)
 
-bin/first-release/kubesnap:
-	mkdir -p bin/first-release/source
-	git archive a186e6b | tar -x -C bin/first-release/source
-	cd bin/first-release/source && go build -o ../kubesnap ./cmd/kubesnap
-	rm -r bin/first-release/source
-
-# The views in Spark and Trino, which need Java and take minutes.
+# Tests the views in Spark and Trino. This needs Java and takes several minutes.
 test-engines:
 	KUBESNAP_TEST_ENGINES=1 go test -count=1 -timeout 60m $(TESTFLAGS) ./cmd/kubesnap -run '^TestViews'
 

@@ -19,7 +19,7 @@ const firstReleaseDump = "2026-03-03T02:00:00Z.yaml"
 
 // afterFirstRelease returns an importer whose archive the first release wrote, and the dump that it read.
 func afterFirstRelease(t *testing.T) (importer, string) {
-	dump, written := fixtureText(t, "first-release/dump.yaml"), os.DirFS(testenv.Fixture("first-release/archive"))
+	dump, written := fixtureText(t, "without-checksums/dump.yaml"), os.DirFS(testenv.Fixture("without-checksums/archive"))
 	i := newImporter(t)
 	if err := os.CopyFS("archive", written); err != nil {
 		t.Fatal(err)

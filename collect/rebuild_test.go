@@ -250,9 +250,9 @@ func TestRedactingAgainGivesWhatAnImportGivesToday(t *testing.T) {
 
 func TestImportingAgainAfterRedactingWhatTheFirstReleaseStored(t *testing.T) {
 	// From the second, today's rules remove nothing.
-	for name, removes := range map[string]bool{"first-release/archive": true, "archives/format-1/pods-and-nodes": false} {
+	for name, removes := range map[string]bool{"without-checksums/archive": true, "archives/format-1/pods-and-nodes": false} {
 		t.Run(name, func(t *testing.T) {
-			dump := fixtureText(t, map[bool]string{true: "first-release/dump.yaml", false: "awkward/finished-pods.yaml"}[removes])
+			dump := fixtureText(t, map[bool]string{true: "without-checksums/dump.yaml", false: "awkward/finished-pods.yaml"}[removes])
 			written := os.DirFS(testenv.Fixture(name))
 			i := newImporter(t)
 			i.must(os.CopyFS("archive", written))

@@ -64,8 +64,8 @@ func (r Resource) APIVersion() string {
 	return strings.TrimPrefix(r.Kind.Group+"/"+r.Version, "/")
 }
 
-// Optional reports whether the kind is one of Resources that the first release did not
-// collect. A role that it printed does not grant those, so a snapshot is complete without them.
+// Optional reports whether the kind is one of Resources that a collector's
+// role need not grant. A snapshot is complete without those.
 func (k Kind) Optional() bool {
 	return slices.ContainsFunc(optionalResources, func(r Resource) bool { return r.Kind == k })
 }

@@ -45,9 +45,9 @@ type Table struct {
 	// the columns whose values it changed. A manifest records how many a file has had.
 	Corrections [][]string
 
-	// lenient is set for a later table of a kind that the first release collected.
+	// lenient is set for a table that stored snapshots of its kind may lack.
 	// Like the tables of optional kinds, it fails no object: what it cannot read is NULL.
-	// Otherwise a dump or a snapshot that the first release took could now be refused.
+	// Otherwise deriving it could fail on an object that is already stored.
 	lenient bool
 	// rows emits the table's rows for an object of a kind in Needs. It is nil
 	// for a table that the finishing pass fills.

@@ -8,7 +8,7 @@ const secondsPerDay = 24 * 60 * 60
 // to the object. Deadlines, such as deletionTimestamp or anything in spec, lie
 // in the future and would misdate a dump.
 func pastEvents(o *object) []int64 {
-	// Optional kinds stay out, so that a dump keeps the date that the first release gave it.
+	// Optional kinds stay out, so that a dump gets the date under which it may already be stored.
 	if len(tablesByKind[o.Kind]) > 0 && !o.optional {
 		return appendPastEvents(nil, o.document, root)
 	}

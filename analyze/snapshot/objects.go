@@ -1,10 +1,7 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 
 	"kubesnap/internal/archive"
@@ -20,19 +17,7 @@ type Search = tablefile.Search
 // Objects visits some of a snapshot's objects. A kind that was not collected
 // gives none: ask Cover.
 func Objects(ctx context.Context, a *archive.Archive, m *archive.Manifest, search Search, visit func(Object) error) error {
-	file, stored := m.File("objects")
-	if !stored {
-		return nil
-	}
-	paths, err := a.Fetch(ctx, []archive.File{file})
-	if err != nil {
-		return err
-	}
-	if err = tablefile.ReadObjects(ctx, paths[0], search, visit); errors.Is(err, fs.ErrNotExist) {
-		_, gone := a.Fetch(ctx, []archive.File{file}) // It tells a prune from damage.
-		return cmp.Or(gone, err)
-	}
-	return err
+	return tablefile.ReadSnapshot(ctx, a, m, search, visit)
 }
 
 // Names returns those of the objects that a search finds, without reading the objects.

@@ -44,21 +44,21 @@ var uncheckedValues = regexp.MustCompile(`"(?:kubesnap_version|cluster_uid|origi
 func TestFlippedBitsNeverGiveAWrongAnswer(t *testing.T) {
 	small, large := newIncidentUser(t), newLargeIncidentUser(t)
 	for i, c := range []struct {
-		name         string
-		from         *user
-		firstRelease bool
+		name             string
+		from             *user
+		withoutChecksums bool
 	}{
-		{"small", small, false}, {"small, first release", small, true},
-		{"large", large, false}, {"large, first release", large, true},
+		{"small", small, false}, {"small, without checksums", small, true},
+		{"large", large, false}, {"large, without checksums", large, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			o := owner{user: newUser(t)}
 			o.check(os.CopyFS(o.archive, os.DirFS(c.from.archive)))
-			if c.firstRelease {
-				o.rewriteManifestsAsFirstRelease()
+			if c.withoutChecksums {
+				o.stripChecksums()
 			}
-			if c.firstRelease && c.from == small {
+			if c.withoutChecksums && c.from == small {
 				o.ok("copy", o.archive, "--replace", "--archive", testenv.Fixture("archives/format-1/every-table"))
 			}
 			f := newBitFlipper(o, uint64(i))
@@ -75,7 +75,7 @@ func TestFlippedBitsNeverGiveAWrongAnswer(t *testing.T) {
 
 func TestFlippedBitsInTheCacheOfABucket(t *testing.T) {
 	bucket, source := testenv.NewBucket(t), owner{user: newIncidentUser(t)}
-	source.rewriteManifestsAsFirstRelease()
+	source.stripChecksums()
 	source.ok("prune", "--snapshot", "latest")
 	source.ok("import", incidentDump(2))
 	o := owner{newUser(t), bucket}
@@ -130,8 +130,8 @@ func (o owner) read(path string) []byte {
 	return data
 }
 
-// rewriteManifestsAsFirstRelease keeps only the keys that the first release wrote.
-func (o owner) rewriteManifestsAsFirstRelease() {
+// stripChecksums keeps only the keys that a manifest without a checksum has.
+func (o owner) stripChecksums() {
 	for _, path := range o.glob("snapshots/*/*.json") {
 		var manifest map[string]json.RawMessage
 		o.check(json.Unmarshal(o.read(path), &manifest))

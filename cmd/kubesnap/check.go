@@ -7,7 +7,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze/check"
-	"kubesnap/cmd/kubesnap/internal/gauges"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
@@ -59,7 +58,7 @@ func runCheck(c *cli.Context) error {
 			err = present.Check(out, result)
 		}
 		if c.IsSet("metrics-file") {
-			err = cmp.Or(gauges.Write(c.String("metrics-file"), result.Clusters, result.Time), err)
+			err = cmp.Or(writeCheckMetrics(c.String("metrics-file"), result.Clusters, result.Time), err)
 		}
 		return err
 	})

@@ -16,15 +16,15 @@ func TestCollectFillsTheTablesOfOptionalKinds(t *testing.T) {
 		JOIN device_allocations USING (claim_name) JOIN devices USING (driver, device_pool, device)`, "train,made,gpu-0")
 }
 
-// firstReleaseRights are what the first release's cronjob grants.
-const firstReleaseRights = "pods,nodes,namespaces,services,events,pvc,pv,quota,limitranges,deploy,sts,ds,rs,jobs,cronjobs,hpa,pdb," +
+// requiredRights grant every default kind that is not optional.
+const requiredRights = "pods,nodes,namespaces,services,events,pvc,pv,quota,limitranges,deploy,sts,ds,rs,jobs,cronjobs,hpa,pdb," +
 	"storageclasses,csinodes,priorityclasses,runtimeclasses,computeclasses,pods.metrics.k8s.io,nodes.metrics.k8s.io"
 
-func TestCollectIsSilentWithTheFirstReleasesRole(t *testing.T) {
+func TestCollectIsSilentWithoutTheOptionalKinds(t *testing.T) {
 	lab := newLab(t)
 	for _, args := range []string{
 		"create -n extra serviceaccount upgraded",
-		"create clusterrole upgraded --verb=list --resource=" + firstReleaseRights,
+		"create clusterrole upgraded --verb=list --resource=" + requiredRights,
 		"create clusterrolebinding upgraded --clusterrole=upgraded --serviceaccount=extra:upgraded",
 	} {
 		lab.kubectl("", strings.Fields(args)...)

@@ -14,7 +14,7 @@ import (
 	"kubesnap/schema"
 )
 
-const defaultKindNames = firstReleaseRights +
+const defaultKindNames = requiredRights +
 	",rc,ing,volumeattachments,csidrivers,csistoragecapacities,deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates,vpa,ro,nodepools,nodeclaims"
 
 func TestCollectMatchesAnImportOfKubectlsDump(t *testing.T) {
@@ -198,7 +198,7 @@ func TestCollectUnderCron(t *testing.T) {
 	if got := u.ok("collect", "--quiet", "--metrics-file", "kubesnap.prom"); got.stdout+got.stderr != "" {
 		t.Errorf("--quiet printed %+v", got)
 	}
-	lastSuccess := fmt.Sprintf(`kubesnap_last_success_timestamp_seconds{cluster="lab"} %d`, u.collected("lab")[0].Time)
+	lastSuccess := fmt.Sprintf(`kubesnap_last_success_timestamp_seconds{cluster="lab"} %g`, float64(u.collected("lab")[0].Time))
 	pods := fmt.Sprintf(`kubesnap_objects{cluster="lab",group="",kind="Pod"} %d`, strings.Count(lab.uids("pods", "-A"), "|")+1)
 	wantContains(t, metrics(), lastSuccess, pods, `kubesnap_last_run_success{cluster="lab"} 1`)
 

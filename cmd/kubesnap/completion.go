@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/internal/human"
@@ -58,7 +59,7 @@ complete -o default -F _kubesnap kubesnap
 func zshCompletion(script io.Writer, app *cli.App) {
 	fmt.Fprint(script, "#compdef kubesnap\n\nlocal -a subcommands=(\n")
 	for _, command := range app.VisibleCommands() {
-		fmt.Fprintf(script, "  %s\n", singleQuoted(command.Name+":"+command.Usage))
+		fmt.Fprintf(script, "  %s\n", shellescape.Quote(command.Name+":"+command.Usage))
 	}
 	fmt.Fprint(script, ")\nif (( CURRENT == 2 )); then\n  _describe command subcommands\n  return\nfi\ncase $words[2] in\n")
 	escape := strings.NewReplacer("[", `\[`, "]", `\]`, ":", `\:`)
@@ -69,7 +70,7 @@ func zshCompletion(script io.Writer, app *cli.App) {
 			if flag.placeholder != "" {
 				spec += ":" + escape.Replace(flag.placeholder) + ":_files"
 			}
-			fmt.Fprintf(script, "    %s \\\n", singleQuoted(spec))
+			fmt.Fprintf(script, "    %s \\\n", shellescape.Quote(spec))
 		}
 		fmt.Fprint(script, "    '*:file:_files' ;;\n")
 	}
@@ -78,7 +79,7 @@ func zshCompletion(script io.Writer, app *cli.App) {
 
 func fishCompletion(script io.Writer, app *cli.App) {
 	for _, command := range app.VisibleCommands() {
-		fmt.Fprintf(script, "complete -c kubesnap -f -n __fish_use_subcommand -a %s -d %s\n", command.Name, singleQuoted(command.Usage))
+		fmt.Fprintf(script, "complete -c kubesnap -f -n __fish_use_subcommand -a %s -d %s\n", command.Name, shellescape.Quote(command.Usage))
 		for _, flag := range describeFlags(command) {
 			options := "-l " + flag.long
 			if flag.short != "" {
@@ -87,9 +88,7 @@ func fishCompletion(script io.Writer, app *cli.App) {
 			if flag.placeholder != "" {
 				options += " -r"
 			}
-			fmt.Fprintf(script, "complete -c kubesnap -n '__fish_seen_subcommand_from %s' %s -d %s\n", command.Name, options, singleQuoted(flag.usage))
+			fmt.Fprintf(script, "complete -c kubesnap -n '__fish_seen_subcommand_from %s' %s -d %s\n", command.Name, options, shellescape.Quote(flag.usage))
 		}
 	}
 }
-
-func singleQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

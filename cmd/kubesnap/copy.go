@@ -30,7 +30,7 @@ Examples:
 			&cli.StringFlag{Name: "since", Usage: "copy the snapshots from `TIME` on"},
 			&cli.StringFlag{Name: "until", Usage: "copy the snapshots up to `TIME`"},
 			&cli.BoolFlag{Name: "replace", Usage: "overwrite a different snapshot of the same cluster and time", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one that DEST has under its name", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "new-identity", Usage: "copy even if DEST has a different cluster with the same name", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be copied, and write nothing", DisableDefaultText: true},
 		),
 		Action: archiveAction(copySnapshots),
@@ -39,7 +39,7 @@ Examples:
 
 func copySnapshots(k archiveCommand) error {
 	if k.NArg() != 1 {
-		return human.Usagef("copy takes one argument, the archive to copy to\nName the one to copy from with --archive.")
+		return human.Usagef("copy takes one argument, the archive to copy to\nName the archive to copy from with --archive.")
 	}
 	at, since, until, err := timeFlags(k.Context)
 	if err != nil {
@@ -55,7 +55,7 @@ func copySnapshots(k archiveCommand) error {
 	}
 	for _, choice := range chosen.Choices {
 		if choice.Nearer != nil {
-			k.say(fmt.Sprintf("Chose the snapshot of %s. The next one, at %s, is nearer to --at.", choice.Ref, human.UTC(choice.Nearer.Time)))
+			k.note(fmt.Sprintf("Chose the snapshot of %s. The next one, at %s, is nearer to --at.", choice.Ref, human.UTC(choice.Nearer.Time)))
 		}
 	}
 	destination, err := openArchiveAt(k.Context, k.Args().First(), k.settings)
@@ -136,7 +136,7 @@ func reportCopies(k archiveCommand, to *archive.Archive, results []archive.Copie
 		summary += fmt.Sprintf(" Found %d already there and intact.", unchanged)
 	}
 	if len(results) > 0 {
-		k.say(summary)
+		k.note(summary)
 	}
 	if len(failures) > 0 {
 		err = errors.Join(fmt.Errorf("%s could not be copied:\n%s", countIn(to, len(failures)), strings.Join(failures, "\n")), err)

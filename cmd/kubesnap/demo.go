@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/collect"
@@ -51,7 +52,7 @@ Examples:
 			if err := fillDemo(c, scratch); err != nil {
 				return err
 			}
-			_, err = io.WriteString(c.App.Writer, asTyped(c.App, fmt.Sprintf(demoTour, singleQuoted(scratch.Location()))))
+			_, err = io.WriteString(c.App.Writer, asTyped(c.App, fmt.Sprintf(demoTour, shellescape.Quote(scratch.Location()))))
 			return err
 		},
 	}

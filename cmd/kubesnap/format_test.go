@@ -11,7 +11,7 @@ import (
 	"kubesnap/internal/testenv"
 )
 
-// The archives in testdata/archives/format-1 are as the first release wrote them.
+// The archives in testdata/archives/format-1 are frozen as released versions wrote them.
 // Never make them again: they stand for the archives that users have.
 
 // every-table is the incident's second night, with a CronJob and two readings of

@@ -26,11 +26,11 @@ func delayFirstCollection() {
 
 var endOfDelay runtime.Cleanup
 
-// collectOnlyAtLimit is for a simulation, which keeps most of what it allocates. Collecting on the way took a fifth of its time.
+// collectOnlyAtLimit is for a simulation, which keeps most of what it allocates. On 150,000 pods it saves a fifth of the time.
 func collectOnlyAtLimit() { endOfDelay.Stop() }
 
 func memoryLimitFlag() cli.Flag {
-	return &cli.StringFlag{Name: "memory-limit", Usage: "aim to stay under `SIZE` of memory (default: the container's limit)"}
+	return &cli.StringFlag{Name: "memory-limit", Usage: "try to stay under `SIZE` of memory (default: the container's limit)"}
 }
 
 // memoryLimit is 0 if there is none.
@@ -64,8 +64,8 @@ func followLiveHeap(limit int64) {
 	runtime.AddCleanup(new([32]byte), followLiveHeap, limit)
 }
 
-// softLimit leaves room above what is live, since at a fixed limit the collector would come to run without pause.
-// Of a hard limit, the program's code and DuckDB need a part.
+// softLimit leaves room above the live heap, because near a fixed limit the garbage collector would never stop.
+// It stays below the hard limit, because the program's code and DuckDB need memory too.
 func softLimit(live, limit int64) int64 {
 	const usual, besidesHeap = 280 << 20, 16 << 20
 	soft := min(max(usual, live+live/2), cmp.Or(limit, math.MaxInt64)/4*3)

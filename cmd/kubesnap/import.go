@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
@@ -138,11 +138,11 @@ func eachAdvice(c *cli.Context, several *collect.SeveralDumpsError) string {
 	words := []string{c.App.Name, "import", "--each"}
 	for _, flag := range []string{"cluster", "archive", "config"} {
 		if c.IsSet(flag) {
-			words = append(words, "--"+flag, shellWord(c.String(flag)))
+			words = append(words, "--"+flag, shellescape.Quote(c.String(flag)))
 		}
 	}
 	for _, namespace := range c.StringSlice("namespace") {
-		words = append(words, "-n", shellWord(namespace))
+		words = append(words, "-n", shellescape.Quote(namespace))
 	}
 	for _, flag := range []string{"replace", "salvage", "dry-run"} {
 		if c.Bool(flag) {
@@ -154,20 +154,11 @@ func eachAdvice(c *cli.Context, several *collect.SeveralDumpsError) string {
 		lead, folder = "To make a snapshot of each, unpack the archive into a folder and run:", "FOLDER"
 	}
 	if c.NArg() == 1 || c.Bool("each") || folder == "FOLDER" {
-		words = append(words, shellWord(folder)+"/*")
+		words = append(words, shellescape.Quote(folder)+"/*")
 	} else {
 		for _, path := range c.Args().Slice() {
-			words = append(words, shellWord(path))
+			words = append(words, shellescape.Quote(path))
 		}
 	}
 	return lead + "\n  " + strings.Join(words, " ")
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -107,14 +107,3 @@ func TestAWaitingImportShowsProgressAndCanBeInterrupted(t *testing.T) {
 	}
 	u.wantNoFiles()
 }
-
-func TestTheProgressBarFitsTheTerminal(t *testing.T) {
-	for columns, want := range map[int]string{
-		80: "Reading [=======                       ]  25% of 4Mi",
-		36: "Reading [==      ]  25% of 4Mi",
-	} {
-		if got := progressLine(1<<20, 4<<20, columns); got != want {
-			t.Errorf("%d columns: got %q, want %q", columns, got, want)
-		}
-	}
-}

@@ -19,10 +19,7 @@ import (
 
 // keepFlags returns a command's own flags, then those that prune, verify, copy and rebuild share.
 func keepFlags(own ...cli.Flag) []cli.Flag {
-	return slices.Concat(own, []cli.Flag{
-		clusterFlag(), allClustersFlag(),
-		quietFlag(),
-	}, outputFlags(), archiveFlags())
+	return slices.Concat(own, []cli.Flag{clusterFlag(), allClustersFlag(), quietFlag()}, outputFlags(), archiveFlags())
 }
 
 // archiveCommand is what prune, verify, copy and rebuild work with.
@@ -65,8 +62,8 @@ func archiveAction(run func(archiveCommand) error) cli.ActionFunc {
 	}
 }
 
-// say writes a line to stderr, unless --quiet was given.
-func (k archiveCommand) say(message string) {
+// note writes a line to stderr, unless --quiet was given.
+func (k archiveCommand) note(message string) {
 	if !k.Bool("quiet") {
 		notify(k.Context, message)
 	}
@@ -137,7 +134,7 @@ func (k archiveCommand) nothingChosen() error {
 	if clusters, _ := k.archive.Clusters(k.Context.Context); len(clusters) == 0 {
 		return fmt.Errorf("the archive %s has no snapshots\nName another with --archive.", k.archive.Location())
 	}
-	return errors.New("no snapshot is within the times given\nRun 'kubesnap snapshots' for the list.")
+	return errors.New("there is no snapshot in the time that you gave\nRun 'kubesnap snapshots' for the list.")
 }
 
 // snapshotName starts a row with the columns that the snapshots command starts with.

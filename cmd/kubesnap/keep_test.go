@@ -207,7 +207,7 @@ func TestCopyThereAndBack(t *testing.T) {
 		o.wantRows(podsByNight, cluster+",1 | "+cluster+",2 | "+cluster+",3 | null,1", "--all-clusters")
 
 		o.rewrite(o.podsFile(cluster, 3), flipBit)
-		wantContains(t, o.exits(exitFailed, "copy", "back", "--since", "2026-03-02").stderr, "1 snapshot could not be copied", "2026-03-03T02:00:00Z", "SHA-256")
+		wantContains(t, o.exits(exitFailed, "copy", "back", "--since", "2026-03-02").stderr, "1 snapshot could not be copied", "2026-03-03T02:00:00Z", "does not match the hash")
 		o.wantRows(podsByNight, cluster+",2", "--archive", "back")
 		wantColumns(t, laptop.ok("copy", o.archive, "--since", "2026-03-03", "-o", "json"), "result", "repaired")
 		o.ok("verify", "--full")
@@ -252,11 +252,11 @@ func TestPruneSparesTheDataOfLostManifests(t *testing.T) {
 }
 
 func TestImportingAgainMendsAManifest(t *testing.T) {
-	for _, firstRelease := range []bool{false, true} {
+	for _, withoutChecksums := range []bool{false, true} {
 		o := owner{user: newUser(t)}
 		o.importNights("prod", 1)
-		if firstRelease {
-			o.rewriteManifestsAsFirstRelease()
+		if withoutChecksums {
+			o.stripChecksums()
 		}
 		o.rewrite("snapshots/cluster=prod/20260301T020000Z.json", func(text []byte) []byte {
 			return bytes.Replace(text, []byte(`"holds_resources"`), []byte(`"hnlds_resources"`), 1)

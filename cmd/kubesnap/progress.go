@@ -1,14 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
 
+	"github.com/cheggaaa/pb/v3"
 	"golang.org/x/term"
 
 	"kubesnap/internal/human"
@@ -40,50 +39,18 @@ func taskProgress(out io.Writer) func(task string, done, total int) {
 	}
 }
 
-// showProgress draws a bar on out, if it is a terminal, until stop erases it.
+// showProgress draws a bar on out, if it is a terminal, until stop erases it. A total of 0 means unknown.
 func showProgress(out io.Writer) (update func(done, total int64), stop func()) {
 	terminal := asTerminal(out)
 	if terminal == nil {
 		return nil, func() {}
 	}
-	var done, total atomic.Int64
-	var drawing sync.WaitGroup
-	stopped := make(chan struct{})
-	drawing.Go(func() {
-		ticker := time.NewTicker(100 * time.Millisecond)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-stopped:
-				fmt.Fprint(out, eraseLine)
-				return
-			case <-ticker.C:
-				columns, _, _ := term.GetSize(int(terminal.Fd()))
-				fmt.Fprint(out, eraseLine+progressLine(done.Load(), total.Load(), columns))
-			}
-		}
-	})
-	update = func(read, size int64) {
-		done.Store(read)
-		total.Store(size)
+	// The bar must not wrap, since only its last line could be erased.
+	columns, _, _ := term.GetSize(int(terminal.Fd()))
+	bar := pb.ProgressBarTemplate(`Reading {{if .Total}}{{bar .}} {{percent . "%.0f%%"}} of {{end}}{{string . "size"}}`).New(0).
+		Set(pb.CleanOnFinish, true).SetWriter(terminal).SetWidth(columns).SetMaxWidth(60).Start()
+	update = func(done, total int64) {
+		bar.SetTotal(total).SetCurrent(done).Set("size", human.Size(float64(cmp.Or(total, done))))
 	}
-	return update, func() {
-		close(stopped)
-		drawing.Wait()
-	}
-}
-
-// progressLine stays within the terminal's columns, since a wrapped line cannot be erased.
-func progressLine(done, total int64, columns int) string {
-	if total == 0 {
-		return "Reading " + human.Size(float64(done))
-	}
-	const widest, besideBar = 30, len("Reading [] 100% of 1023.9Mi ")
-	width := widest
-	if columns > 0 {
-		width = max(min(widest, columns-besideBar), 0)
-	}
-	share := min(float64(done)/float64(total), 1)
-	filled := int(share * float64(width))
-	return fmt.Sprintf("Reading [%s%s] %3.0f%% of %s", strings.Repeat("=", filled), strings.Repeat(" ", width-filled), 100*share, human.Size(float64(total)))
+	return update, func() { bar.Finish() }
 }

@@ -16,32 +16,33 @@ import (
 )
 
 func pruneCommand() *cli.Command {
-	flags := []cli.Flag{&cli.StringFlag{Name: "keep-last", Usage: "keep the newest `N` snapshots; any N may be unlimited"}}
+	flags := []cli.Flag{&cli.StringFlag{Name: "keep-last", Usage: "keep the newest `N` snapshots; in any rule, N may be unlimited"}}
 	for _, rule := range [][2]string{{"hourly", "hours"}, {"daily", "days"}, {"weekly", "weeks"}, {"monthly", "months"}, {"yearly", "years"}} {
-		flags = append(flags, &cli.StringFlag{Name: "keep-" + rule[0], Usage: "keep one for each of the last `N` " + rule[1] + " that have any"})
+		flags = append(flags, &cli.StringFlag{Name: "keep-" + rule[0], Usage: "keep one snapshot for each of the last `N` " + rule[1] + " that have one"})
 	}
 	return &cli.Command{
 		Name:      "prune",
 		Category:  groupKeep,
-		Usage:     "Remove old snapshots by a policy, and what crashes left behind",
+		Usage:     "Remove old snapshots, and files that crashes left behind",
 		UsageText: "kubesnap prune [flags]",
-		Description: `Applies the rules, or else the config file's retention, to each cluster, in UTC. A snapshot
-stays if any rule keeps it, and is never dropped for one that holds less.
+		Description: `Applies the --keep rules, or else the config file's retention, to each cluster. Days, weeks and
+months are in UTC. A snapshot stays if any rule keeps it. It is never removed in favour of one
+that is damaged or holds less, nor while recorded changes start from it.
 
 Examples:
   kubesnap prune --keep-daily 30 --keep-monthly unlimited --dry-run
   kubesnap prune --cluster prod --snapshot 2026-03-03T02:00:00Z`,
 		Flags: keepFlags(append(flags,
-			&cli.StringFlag{Name: "keep-within", Usage: "keep all within `AGE` of the newest, such as 30d"},
+			&cli.StringFlag{Name: "keep-within", Usage: "keep every snapshot within `AGE` of the newest, such as 30d"},
 			&cli.StringFlag{Name: "keep-changes", Usage: "keep only the recorded changes within `AGE` of the newest"},
 			&cli.StringFlag{Name: "keep-usage", Usage: "keep only the measured usage within `AGE` of the newest"},
 			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too", DisableDefaultText: true},
-			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove just the snapshot taken at `TIME`"},
+			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove only the snapshot taken at `TIME`"},
 			&cli.BoolFlag{Name: "drop-journal", Usage: "with --snapshot, also remove the recorded changes that start from it", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "drop-unreplayable", Usage: "remove the recorded changes that cannot be replayed", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "sweep", Usage: "remove just what crashes left over a day ago", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "include-orphans", Usage: "also sweep the data of snapshots whose manifests seem to be lost", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "dry-run", Usage: "show what would go, and remove nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "sweep", Usage: "remove only the files that crashes left more than a day ago", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "include-orphans", Usage: "also delete data over a day old whose manifest is missing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be removed, and change nothing", DisableDefaultText: true},
 		)...),
 		Action: archiveAction(prune),
 	}
@@ -62,7 +63,7 @@ func prune(k archiveCommand) error {
 	if !k.Bool("dry-run") {
 		if err := k.archive.Prune(k.Context.Context, plan); err != nil {
 			if k.Err() != nil {
-				k.say("Some snapshots may have been removed. The rest are intact; run prune again to finish.")
+				k.note("Some snapshots may have been removed. The rest are intact. Run prune again to finish.")
 			}
 			return err
 		}
@@ -70,9 +71,9 @@ func prune(k archiveCommand) error {
 	if err := printPlan(k, plan); err != nil {
 		return err
 	}
-	k.say(summarizePlan(k, plan))
+	k.note(summarizePlan(k, plan))
 	if slices.ContainsFunc(plan.Parts(), removesAnything) && k.archive.Versioned(k.Context.Context) {
-		k.say("The bucket is versioned, so removing files frees no space until their old versions expire.\n" + archive.ExpireVersionsAdvice)
+		k.note("The bucket is versioned, so removing files frees no space until their old versions expire.\n" + archive.ExpireVersionsAdvice)
 	}
 	return nil
 }
@@ -139,7 +140,7 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 	}
 	if !policy.HasSnapshotRule() && policy.Changes == 0 && policy.Usage == 0 {
 		return nil, human.Usagef("no rule says what to keep, so nothing was removed\n" +
-			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only what crashes left, give --sweep.")
+			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only the files that crashes left, give --sweep.")
 	}
 	return k.archive.PlanRetention(ctx, k.cluster, policy)
 }

@@ -52,7 +52,7 @@ func rebuild(k archiveCommand) error {
 		if k.Err() != nil {
 			return k.Err()
 		}
-		k.say(summarizeRedaction(counted, "will remove"))
+		k.note(summarizeRedaction(counted, "will remove"))
 	}
 	rows := rebuildEach(k, refs, options)
 	journalErr := redactJournal(k, refs, options)
@@ -62,9 +62,9 @@ func rebuild(k archiveCommand) error {
 	}
 	printErr := printRebuilds(k, rows)
 	if options.Redact && options.DryRun && k.Err() == nil {
-		k.say(summarizeRedaction(rows, "would remove"))
+		k.note(summarizeRedaction(rows, "would remove"))
 	}
-	k.say(summarizeRebuilds(rows, options.DryRun))
+	k.note(summarizeRebuilds(rows, options.DryRun))
 	warnOfServer(k.Context, k.archive)
 	if options.Redact && k.archive.Versioned(k.Context.Context) {
 		notify(k.Context, "warning: the bucket is versioned, so what is redacted can still be read in the files' old versions until those expire or are deleted.\n"+archive.ExpireVersionsAdvice)

@@ -28,7 +28,7 @@ func redactJournal(k archiveCommand, snapshots []archive.Ref, options collect.Re
 			values += *row.RedactedValues
 		}
 	}
-	k.say(fmt.Sprintf("Redaction %s %s from %s.", k.verb("removed", "would remove"), human.Count(values, "value"), countIn(within.archive, len(rows))))
+	k.note(fmt.Sprintf("Redaction %s %s from %s.", k.verb("removed", "would remove"), human.Count(values, "value"), countIn(within.archive, len(rows))))
 	if err := rebuildFailures(rows); err != nil {
 		return fmt.Errorf("in the folder %s, %w", archive.JournalFolder, err)
 	}

@@ -205,7 +205,7 @@ func testChangesAndUsage(l lab, namespace string) {
 		"web-5d9-a,app,Deployment,web,1,true,2097152,metrics-api")
 	segments := u.segments()
 	wantContains(l.t, readFile(l.t, filepath.Join(u.home, "record.prom")),
-		fmt.Sprintf("kubesnap_record_complete_timestamp_seconds{cluster=\"lab\"} %d\n", segments[len(segments)-1].Segment.End))
+		fmt.Sprintf("kubesnap_record_complete_timestamp_seconds{cluster=\"lab\"} %g\n", float64(segments[len(segments)-1].Segment.End)))
 	if left, _ := filepath.Glob(filepath.Join(u.home, "kubesnap-spool-*")); len(left) > 0 {
 		l.t.Errorf("the spool left %v", left)
 	}

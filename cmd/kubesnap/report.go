@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze/measure"
@@ -16,7 +17,6 @@ import (
 	"kubesnap/cmd/kubesnap/internal/html"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/atomicfile"
 	"kubesnap/internal/human"
 )
 
@@ -103,7 +103,7 @@ func checkReportPath(path string) error {
 func saveReport(path string, page []byte) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return atomicfile.Write(path, page, 0o600)
+		return renameio.WriteFile(path, page, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 	}
 	if !info.Mode().IsRegular() { // Renaming would replace the pipe or the device itself.
 		return os.WriteFile(path, page, 0o600)
@@ -112,5 +112,5 @@ func saveReport(path string, page []byte) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(target, page, info.Mode().Perm())
+	return renameio.WriteFile(target, page, 0o600, renameio.WithTempDir(filepath.Dir(target)))
 }

@@ -19,7 +19,7 @@ func TestReportFile(t *testing.T) {
 		if info, err := os.Stat(path); err != nil || info.Mode() != mode || readFile(t, path) != content {
 			t.Errorf("the report is not the one expected, with mode %v: %v, %v", mode, info, err)
 		}
-		if drafts, _ := filepath.Glob(filepath.Join(u.home, ".*.tmp")); drafts != nil {
+		if drafts, _ := filepath.Glob(filepath.Join(u.home, ".*.html*")); drafts != nil {
 			t.Errorf("left behind: %v", drafts)
 		}
 	}

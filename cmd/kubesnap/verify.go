@@ -19,7 +19,7 @@ func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
 		Category:  groupKeep,
-		Usage:     "Check that the snapshots are intact, and recent",
+		Usage:     "Check that the archive is intact and up to date",
 		UsageText: "kubesnap verify [flags]",
 		Description: `Checks that every manifest is intact, that each file exists and has the right size, and that
 recorded changes can be replayed. Exits 1 if not, or if there is data that no manifest lists.
@@ -83,7 +83,7 @@ func verify(k archiveCommand) (err error) {
 		}
 	}
 	if len(leftovers) > 0 {
-		k.say("Found " + leftoverTotal(leftovers) + " from a crash, or from a write that is still running. Queries ignore such files. " +
+		k.note("Found " + leftoverTotal(leftovers) + " from a crash, or from a write that is still running. Queries ignore such files. " +
 			"Add -o csv to list them; 'kubesnap prune --sweep' removes them after a day.")
 	}
 	warnOfFutureSnapshots(k, found.Snapshots, now)
@@ -94,7 +94,7 @@ func verify(k archiveCommand) (err error) {
 	if k.Bool("full") {
 		checked = "Checked manifests, file sizes, hashes and row counts."
 	}
-	k.say(fmt.Sprintf("No damage in %s. %s", human.And(counts), checked))
+	k.note(fmt.Sprintf("No damage in %s. %s", human.And(counts), checked))
 	return err
 }
 

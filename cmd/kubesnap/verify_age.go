@@ -21,7 +21,7 @@ func ageProblem(cluster archive.Health, now, maxAge int64) string {
 	case cluster.NewestComplete != nil && now-cluster.NewestComplete.Time <= maxAge:
 		return ""
 	case hasRecentPartial(cluster, now, maxAge):
-		return "its recent snapshots are partial: the newest, of " + timeAndAge(cluster.NewestPartial.Time, now) + ", " + describeGaps(cluster.NewestPartial)
+		return "its recent snapshots are partial. When the newest was taken (" + timeAndAge(cluster.NewestPartial.Time, now) + "), kubesnap " + describeMissingKinds(cluster.NewestPartial)
 	case cluster.NewestComplete == nil:
 		return "it has no complete snapshot"
 	}
@@ -67,16 +67,16 @@ func missingResources(m *archive.Manifest) (forbidden, other []string) {
 	return forbidden, other
 }
 
-func describeGaps(m *archive.Manifest) string {
-	var gaps []string
+func describeMissingKinds(m *archive.Manifest) string {
+	var problems []string
 	forbidden, other := missingResources(m)
 	if len(forbidden) > 0 {
-		gaps = append(gaps, "had no permission to list "+human.Count(len(forbidden), "kind"))
+		problems = append(problems, "had no permission to list "+human.Count(len(forbidden), "kind"))
 	}
 	if len(other) > 0 {
-		gaps = append(gaps, "could not read all "+strings.Join(other, ", "))
+		problems = append(problems, "could not read all of the "+strings.Join(other, ", "))
 	}
-	return strings.Join(gaps, " and ")
+	return strings.Join(problems, " and ")
 }
 
 func permissionAdvice(m *archive.Manifest) string {
@@ -84,11 +84,11 @@ func permissionAdvice(m *archive.Manifest) string {
 	if len(forbidden) == 0 {
 		return ""
 	}
-	return "Grant the role that 'kubesnap cronjob' prints. Or, for later snapshots to count as complete without those kinds, add to the collector's config file:\n" +
+	return "Grant the role that 'kubesnap cronjob' prints. Or, if you do not need those kinds, add this to the collector's config file:\n" +
 		"  kinds:\n    exclude: [" + strings.Join(forbidden, ", ") + "]"
 }
 
-// warnOfFutureSnapshots speaks even under --quiet: such a snapshot passes for the newest.
+// warnOfFutureSnapshots warns even under --quiet, because queries take such a snapshot for the newest.
 func warnOfFutureSnapshots(k archiveCommand, snapshots []archive.Inspection, now int64) {
 	var lines []string
 	for _, snapshot := range snapshots {

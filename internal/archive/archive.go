@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -44,15 +43,14 @@ type Archive struct {
 	// local is where files are staged: the store itself, or for S3 the temporary folder.
 	local *store.Local
 	// cache holds copies of files from S3; a folder's are read in place.
-	cache      *cache.Cache
-	fastHashes *fastHashes
-	// checked maps the path of each file that Fetch has checked to its fileState.
+	cache *cache.Cache
+	// checked maps the path of each file that Fetch has checked to a hash of its state at that time.
 	checked sync.Map
 	// width is the number of requests to keep in flight.
 	width int
 	now   func() time.Time
-	// inner has the archives within this one, by folder.
-	inner sync.Map
+	// nested has the archives within this one, by folder.
+	nested sync.Map
 	// folder is set in those.
 	folder string
 }
@@ -75,12 +73,11 @@ func Open(ctx context.Context, location string, options Options) (*Archive, erro
 		}
 		a.store, a.width, a.inBucket = remote, store.S3Width, true
 		a.local = store.NewLocal(os.TempDir(), defaultFileMode, defaultDirMode)
-		a.fastHashes = newFastHashes(a.cache, location)
 		return a, nil
 	}
 	const forms = "Give a folder, or s3://BUCKET/PREFIX."
 	if location == "" || strings.Contains(location, "://") || strings.HasPrefix(location, "s3:") {
-		return nil, human.Usagef("%q cannot be an archive\n%s", location, forms)
+		return nil, human.Usagef("%q is not a valid location for an archive\n%s", location, forms)
 	}
 	root, err := filepath.Abs(location)
 	if err != nil {
@@ -91,16 +88,13 @@ func Open(ctx context.Context, location string, options Options) (*Archive, erro
 	}
 	a.local = store.NewLocal(root, cmp.Or(options.FileMode, defaultFileMode), cmp.Or(options.DirMode, defaultDirMode))
 	a.store, a.width = a.local, folderWidth
-	a.fastHashes = newFastHashes(a.cache, root)
 	return a, nil
 }
 
-// Close lets go of the files that Fetch returned.
+// Close releases the files that Fetch returned.
 func (a *Archive) Close() { a.cache.Close() }
 
-func (a *Archive) remote() bool { return a.inBucket }
-
-// Location returns the archive's place, as it was given.
+// Location returns the archive's location, as it was given.
 func (a *Archive) Location() string { return a.location }
 
 // Clusters returns the names of the clusters that have a snapshot, sorted.
@@ -182,18 +176,13 @@ func (a *Archive) each(ctx context.Context, n int, do func(ctx context.Context, 
 
 func inParallel(ctx context.Context, n, width int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(n, width) {
+	group.SetLimit(width)
+	for i := range n {
 		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if err := do(ctx, i); err != nil {
-					return err
-				}
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			return nil
+			return do(ctx, i)
 		})
 	}
 	return group.Wait()

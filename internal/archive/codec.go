@@ -3,6 +3,7 @@ package archive
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,21 +14,17 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// A manifest's text ends with its checksum, between these two.
+// A manifest's text ends with the key, the checksum in hex, and the end.
 const (
-	checksumKey = `,"checksum":"`
-	checksumEnd = "\"}\n"
+	checksumKey    = `,"checksum":"`
+	checksumEnd    = "\"}\n"
+	checksumLength = 16
 )
 
 // Encode returns the text of a manifest's file, with its checksum.
 func (m *Manifest) Encode() ([]byte, error) {
-	// The first release's copy renames files in this order, and drops the fields
-	// that it does not know if the path of pods is replaced within that of
-	// service_pods. So longer names go first.
-	ordered := *m
-	ordered.Files = slices.SortedStableFunc(slices.Values(m.Files), func(a, b File) int { return len(b.Table) - len(a.Table) })
 	// An origin is a file's name, which can hold any bytes.
-	text, err := json.Marshal(ordered, jsontext.AllowInvalidUTF8(true))
+	text, err := json.Marshal(m, jsontext.AllowInvalidUTF8(true))
 	return withChecksum(m.Ref(), bytes.TrimSuffix(text, []byte("}"))), err
 }
 
@@ -36,7 +33,7 @@ func withChecksum(ref Ref, body []byte) []byte {
 }
 
 // checksum hashes text, not fields, so that it covers those of later releases.
-// It skips the tags in the files' names, which the first release's copy changes.
+// It skips the tags in the files' names, so that copy can rename the files without certifying the rest anew.
 func checksum(ref Ref, body []byte) string {
 	var hash xxh3.Hasher
 	for i, part := range bytes.SplitAfter(body, []byte(ref.dataStem())) {
@@ -45,26 +42,23 @@ func checksum(ref Ref, body []byte) string {
 		}
 		_, _ = hash.Write(part)
 	}
-	return formatXXH3(hash.Sum64())
+	return hex.EncodeToString(hash.Sum(nil))
 }
-
-func formatXXH3(sum uint64) string { return fmt.Sprintf("%016x", sum) }
 
 // cutChecksum splits a manifest's text into what the checksum covers and the checksum.
 func cutChecksum(text []byte) (body []byte, sum string, found bool) {
-	at := len(text) - len(checksumKey) - xxh3Length - len(checksumEnd)
+	at := len(text) - len(checksumKey) - checksumLength - len(checksumEnd)
 	if at < 0 || !bytes.HasPrefix(text[at:], []byte(checksumKey)) {
 		return nil, "", false
 	}
-	return text[:at], string(text[at+len(checksumKey):][:xxh3Length]), true
+	return text[:at], string(text[at+len(checksumKey):][:checksumLength]), true
 }
 
 // decodeManifest trusts nothing: an archive may have come from anyone. A damaged
 // manifest is returned too, beside its error, if its name and paths are valid.
 func decodeManifest(ref Ref, text []byte) (*Manifest, error) {
 	body, sum, hasChecksum := cutChecksum(text)
-	// The library fills these in place, which spares it growing them.
-	m := &Manifest{Kinds: make([]KindStatus, 0, 32), Files: make([]File, 0, 32)}
+	m := &Manifest{}
 	problem := json.Unmarshal(text, m, shareLists, json.RejectUnknownMembers(!hasChecksum))
 	if unknown, ok := errors.AsType[*json.SemanticError](problem); ok && errors.Is(problem, json.ErrUnknownName) {
 		problem = unknownKey(unknown.JSONPointer.LastToken())
@@ -75,14 +69,13 @@ func decodeManifest(ref Ref, text []byte) (*Manifest, error) {
 	if m.Format > FormatVersion {
 		return nil, &FutureError{ref, m.Format}
 	}
-	m.Kinds, m.Files = slices.Clone(m.Kinds), slices.Clone(m.Files) // A history holds thousands, so none keeps room to spare.
 	if err := m.check(ref); err != nil {
 		return nil, ref.manifestDamage(err)
 	}
 	switch {
 	case problem != nil:
 	case !hasChecksum:
-		problem = m.checkAsFirstRelease()
+		problem = m.checkWithoutChecksum()
 	case sum != checksum(ref, body):
 		problem = errors.New("it does not match its checksum")
 	}
@@ -100,7 +93,7 @@ func undecodable(ref Ref, text []byte) error {
 	if json.Unmarshal(text, &head) == nil && head.Format > FormatVersion {
 		return &FutureError{ref, head.Format}
 	}
-	return ref.manifestDamage(errors.New("not a manifest's JSON"))
+	return ref.manifestDamage(errors.New("it is not a manifest in JSON"))
 }
 
 func (r Ref) manifestDamage(problem error) error { return &DamageError{r, r.manifestPath(), problem} }
@@ -110,8 +103,8 @@ var decodedLists = struct {
 	byText map[string][]string
 }{byText: map[string][]string{}}
 
-// shareLists decodes each distinct list of names once. A history's manifests
-// repeat the same lists of columns, which are half of the work of reading them.
+// shareLists decodes each distinct list of names once. A history's manifests repeat
+// the same lists of columns, and BenchmarkRead allocates five times as often without it.
 var shareLists = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, list *[]string) error {
 	text, err := decoder.ReadValue()
 	if err != nil {
@@ -145,11 +138,11 @@ func (m *Manifest) check(ref Ref) error {
 	for _, file := range m.Files {
 		switch {
 		case !isDataPath(file.Path, file.Table, stem):
-			return fmt.Errorf("%q is no place for table %q of this snapshot", file.Path, file.Table)
+			return fmt.Errorf("%q is not a valid path for this snapshot's table %q", file.Path, file.Table)
 		case tables[file.Table]:
 			return fmt.Errorf("it lists table %s twice", file.Table)
 		case !isHex(file.SHA256, 2*sha256.Size) || file.Bytes < 0 || file.Rows < 0:
-			return fmt.Errorf("table %s has no valid hash, size and row count", file.Table)
+			return fmt.Errorf("table %s has an invalid hash, size or row count", file.Table)
 		}
 		tables[file.Table] = true
 	}

@@ -8,15 +8,15 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"kubesnap/internal/human"
+	"github.com/zeebo/xxh3"
 
 	"kubesnap/internal/archive/internal/store"
+	"kubesnap/internal/human"
 )
 
 const (
@@ -26,11 +26,11 @@ const (
 	commitLimit = sweepAge / 2
 	// cleanupLimit bounds the tidying that follows an interruption.
 	cleanupLimit = 15 * time.Second
-	// maxRaces is how many times a writer gives way to others before it gives up.
+	// maxRaces is how many times a writer starts over after losing a race with another.
 	maxRaces = 100
 )
 
-// Staging is a folder, out of readers' sight, in which a snapshot's files are made.
+// Staging is the folder in which a snapshot's files are written before readers can see them.
 type Staging struct {
 	archive *Archive
 	dir     string
@@ -39,7 +39,7 @@ type Staging struct {
 
 // Stage starts a snapshot. Always call Discard, which is harmless after Commit.
 func (a *Archive) Stage(ctx context.Context) (*Staging, error) {
-	if a.remote() {
+	if a.inBucket {
 		// Find out now, not after reading a cluster, that the bucket is out of reach.
 		if _, err := a.store.Names(ctx, manifestsDir, 1); err != nil {
 			return nil, a.cannot("write to", err)
@@ -51,7 +51,7 @@ func (a *Archive) Stage(ctx context.Context) (*Staging, error) {
 
 func (a *Archive) stage() (*Staging, error) {
 	dir, remove, err := a.local.MakeTemp()
-	if err != nil && a.remote() {
+	if err != nil && a.inBucket {
 		return nil, fmt.Errorf("cannot stage a snapshot for %s: %w\nSet TMPDIR to a writable folder.", a.location, err)
 	} else if err != nil {
 		return nil, a.cannot("write to", err)
@@ -145,9 +145,11 @@ func (w *write) addFastHashes(ctx context.Context) error {
 		}
 		defer content.Close()
 		file := &w.manifest.Files[i]
-		if file.XXH3, err = file.copyChecked(io.Discard, content); IsDamage(err) {
+		hasher := xxh3.New()
+		if err = file.copyChecked(hasher, content); IsDamage(err) {
 			return fmt.Errorf("%s does not hold the bytes that were written to it\nCheck the disk, and try again.", w.staged[i])
 		}
+		file.XXH3 = hex.EncodeToString(hasher.Sum(nil))
 		return err
 	})
 }
@@ -190,7 +192,7 @@ func (w *write) commit(ctx context.Context, judge judgeFunc) (CommitResult, erro
 	result, kept, err := w.publish(ctx, judge)
 	switch {
 	case errors.Is(err, store.ErrUnsure):
-		return "", fmt.Errorf("%w\nRun 'kubesnap snapshots' to see. Trying again is safe either way.", err)
+		return "", fmt.Errorf("%w\nRun 'kubesnap snapshots' to see whether it did. Either way, it is safe to try again.", err)
 	case err != nil || result == Unchanged:
 		w.withdraw(ctx)
 		w.unmark(ctx, w.replaced.markers)
@@ -200,7 +202,7 @@ func (w *write) commit(ctx context.Context, judge judgeFunc) (CommitResult, erro
 		w.unmark(ctx, w.markers)
 		if err = w.finishRemoval(ctx, w.replaced); err != nil {
 			err = fmt.Errorf("the new snapshot of %s is in place, but %w: %w\n"+
-				"Once deletes work, 'kubesnap prune --sweep' removes those that are over a day old.", w.manifest.Ref(), ErrOldFilesRemain, err)
+				"Once deletes work, 'kubesnap prune --sweep' will remove them if they are over a day old.", w.manifest.Ref(), ErrOldFilesRemain, err)
 		}
 	}
 	if result == Unchanged {
@@ -247,7 +249,7 @@ func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResu
 	return "", nil, w.cannot("write to", fmt.Errorf("other processes keep changing the snapshot of %s", ref))
 }
 
-var errOverdue = errors.New("the write was held up for so long that a sweep may have taken its files")
+var errOverdue = errors.New("the write was held up for so long that a prune may have removed its files")
 
 func (w *write) putFiles(ctx context.Context) (err error) {
 	if w.began.IsZero() {

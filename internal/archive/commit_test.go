@@ -141,7 +141,7 @@ func TestFailedFirstCommitLeavesNoFolder(t *testing.T) {
 		"not the 1 written":      func(m *Manifest) { m.Files[0].Bytes = 1 },
 		"cluster name is empty":  func(m *Manifest) { m.Cluster = "" },
 		"cannot be dated":        func(m *Manifest) { m.Time = -1 },
-		"is no place for table":  func(m *Manifest) { m.Files[0].Table = "../nodes" },
+		"is not a valid path":    func(m *Manifest) { m.Files[0].Table = "../nodes" },
 		"lists table pods twice": func(m *Manifest) { m.Files[0].Table = "pods" },
 	} {
 		_, _, err := f.tryCommit(night(0), "a", false, edit)

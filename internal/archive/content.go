@@ -6,52 +6,46 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/zeebo/xxh3"
 )
 
-// xxh3Length is the number of hex digits in an XXH3 hash.
-const xxh3Length = 16
-
-// readBuffers are large enough to need few reads, and small enough to stay in a processor's cache.
-var readBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
-
-// copyWithXXH3 copies a file's content, fails unless it had the manifest's size,
-// and returns its XXH3.
-func (f File) copyWithXXH3(to io.Writer, from io.Reader) (string, error) {
-	buffer := readBuffers.Get().(*[128 << 10]byte)
-	defer readBuffers.Put(buffer)
-	var hash xxh3.Hasher
-	// The limit also keeps an os.File from copying itself with a buffer of its own.
-	size, err := io.CopyBuffer(io.MultiWriter(to, &hash), io.LimitReader(from, math.MaxInt64), buffer[:])
-	if err != nil {
-		return "", fmt.Errorf("copying %s: %w", f.Path, err)
+// copyHashed copies a file's content, and fails unless it had the manifest's size and the hash wanted.
+func (f File) copyHashed(to io.Writer, from io.Reader, hasher hash.Hash, want string) error {
+	size, err := io.Copy(io.MultiWriter(to, hasher), from)
+	switch {
+	case err != nil:
+		return fmt.Errorf("copying %s: %w", f.Path, err)
+	case size == f.Bytes && hex.EncodeToString(hasher.Sum(nil)) != want:
+		return f.damage(errors.New("its content does not match the hash in its manifest"))
 	}
-	return formatXXH3(hash.Sum64()), f.hasSize(size)
+	return f.hasSize(size)
 }
 
-// copyChecked is copyWithXXH3 that also fails unless the content had the manifest's SHA-256.
-func (f File) copyChecked(to io.Writer, from io.Reader) (string, error) {
-	hash := sha256.New()
-	fastHash, err := f.copyWithXXH3(io.MultiWriter(to, hash), from)
-	if err == nil && hex.EncodeToString(hash.Sum(nil)) != f.SHA256 {
-		return "", f.damage(errors.New("its SHA-256 is not the manifest's"))
+// copyChecked is copyHashed with the file's SHA-256.
+func (f File) copyChecked(to io.Writer, from io.Reader) error {
+	return f.copyHashed(to, from, sha256.New(), f.SHA256)
+}
+
+// checkHash checks the cheapest hash that the manifest has.
+func (f File) checkHash(content io.Reader) error {
+	if f.XXH3 == "" {
+		return f.copyChecked(io.Discard, content)
 	}
-	return fastHash, err
+	return f.copyHashed(io.Discard, content, xxh3.New(), f.XXH3)
 }
 
 // download is copyChecked from the store.
-func (a *Archive) download(ctx context.Context, file File, to io.Writer) (string, error) {
+func (a *Archive) download(ctx context.Context, file File, to io.Writer) error {
 	from, err := a.store.Open(ctx, file.Path)
 	if err != nil {
-		return "", a.unreadable(file, err)
+		return a.unreadable(file, err)
 	}
 	defer from.Close()
 	return file.copyChecked(to, from)
@@ -86,7 +80,7 @@ func (a *Archive) openChecked(ctx context.Context, file File) (*os.File, error) 
 		_ = os.Remove(content.Name())
 		copyTo = content
 	}
-	if _, err = file.copyChecked(copyTo, stored); err == nil {
+	if err = file.copyChecked(copyTo, stored); err == nil {
 		err = file.checkFooter(content)
 	} else if inPlace && !IsDamage(err) {
 		err = file.damage(err) // A bad sector.
@@ -157,7 +151,7 @@ func (a *Archive) unreadable(file File, err error) error {
 
 func (f File) hasSize(size int64) error {
 	if size != f.Bytes {
-		return f.damage(fmt.Errorf("it has %d bytes, not %d", size, f.Bytes))
+		return f.damage(fmt.Errorf("it has %d bytes, but its manifest says %d", size, f.Bytes))
 	}
 	return nil
 }

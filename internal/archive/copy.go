@@ -43,12 +43,12 @@ const copyWidth = 4
 
 // Copy commits snapshots to another archive. Each file is checked against its
 // hash on the way, and so is each that is already there, so running it again
-// finishes an interrupted copy and mends a damaged one. A snapshot that is
+// finishes an interrupted copy and repairs a damaged one. A snapshot that is
 // damaged or refused does not stop the rest; after any other error, the results
 // are those of the snapshots that were finished.
 func (a *Archive) Copy(ctx context.Context, to *Archive, refs []Ref, options CopyOptions) ([]Copied, error) {
-	if a.samePlace(to) {
-		return nil, human.Usagef("%s is the archive itself\nGive another place to copy to; --archive names the one to copy from.", to.location)
+	if a.isSameAs(to) {
+		return nil, human.Usagef("%s is the archive itself\nGive another location to copy to. --archive names the archive to copy from.", to.location)
 	}
 	for _, own := range ByCluster(refs) {
 		if options.NewIdentity {
@@ -65,7 +65,8 @@ func (a *Archive) Copy(ctx context.Context, to *Archive, refs []Ref, options Cop
 		if err != nil {
 			return err
 		}
-		if results[i] = copied; options.Progress != nil {
+		results[i] = copied
+		if options.Progress != nil {
 			options.Progress(done.Add(copied.Bytes), 0)
 		}
 		return nil
@@ -88,7 +89,7 @@ func (a *Archive) checkIdentity(ctx context.Context, to *Archive, newest Ref) er
 	if err := cmp.Or(thereErr, hereErr, thenErr); err != nil || there == "" || here == "" || there == here || there == hereThen {
 		return err
 	}
-	return fmt.Errorf("%s in %s is a different cluster: its kube-system uid is %s, not %s\nCopy to another place, or give --new-identity if the cluster was rebuilt.",
+	return fmt.Errorf("%s in %s is a different cluster: its kube-system uid is %s, not %s\nCopy to another location, or give --new-identity if the cluster was rebuilt.",
 		newest.Cluster, to.location, there, here)
 }
 
@@ -101,11 +102,11 @@ func (a *Archive) identity(ctx context.Context, ref Ref) (string, error) {
 	return held.manifest.ClusterUID, nil
 }
 
-func (a *Archive) samePlace(other *Archive) bool {
-	if a.remote() || other.remote() {
+func (a *Archive) isSameAs(other *Archive) bool {
+	if a.inBucket || other.inBucket {
 		bucket, prefix, _ := store.ParseS3(a.location)
 		otherBucket, otherPrefix, _ := store.ParseS3(other.location)
-		return a.remote() == other.remote() && bucket == otherBucket && prefix == otherPrefix
+		return a.inBucket == other.inBucket && bucket == otherBucket && prefix == otherPrefix
 	}
 	here, err := os.Stat(a.local.Path(""))
 	there, otherErr := os.Stat(other.local.Path(""))
@@ -171,7 +172,7 @@ func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text [
 		if err != nil {
 			return to.cannot("write to", err)
 		}
-		if _, err = a.download(ctx, m.Files[i], file); err == nil {
+		if err = a.download(ctx, m.Files[i], file); err == nil {
 			err = m.Files[i].checkFooter(file)
 		}
 		return errors.Join(err, file.Close())
@@ -193,7 +194,7 @@ func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text [
 	}
 	var renamed bool
 	if w.encoded, renamed = renameFiles(text, m, w.manifest); !renamed {
-		return "", m.Ref().manifestDamage(errors.New("its paths are not spelled as kubesnap spells them"))
+		return "", m.Ref().manifestDamage(errors.New("its paths contain escapes that kubesnap does not write"))
 	}
 	return w.commit(ctx, judge)
 }

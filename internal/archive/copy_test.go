@@ -60,7 +60,7 @@ func TestCopyKeepsFieldsOfLaterReleases(t *testing.T) {
 	from.commit(night(0), "a")
 	from.rewriteManifest(night(0), `"digest"`, `"added_later":[1],"digest"`)
 	// Another program may have rewritten a manifest with other escapes.
-	from.editManifest(from.withFirstRelease().Ref(), "pods/", `pods\/`)
+	from.editManifest(from.withoutChecksum().Ref(), "pods/", `pods\/`)
 	want(t, "copy", from.copyAll(to, CopyOptions{}), "created created")
 	want(t, "the field is kept", strings.Contains(to.text(night(0).manifestPath()), `"added_later":[1]`), true)
 	to.wantOnly(to.manifests()...)

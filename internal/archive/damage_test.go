@@ -1,11 +1,9 @@
 package archive
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -45,22 +43,9 @@ func TestEveryFlippedBitOfAManifestIsFound(t *testing.T) {
 	})
 }
 
-// The first release's copy replaces each path in turn, and keeps the text only if it finds them all.
-func TestChecksumSurvivesTheFirstReleasesCopy(t *testing.T) {
-	m := inFolder(t).withFirstRelease()
-	text := string(must(m.Encode()))
-	for _, tag := range []string{"0123abcd", "4567cdef"} {
-		for _, file := range must(decodeManifest(m.Ref(), []byte(text))).Files {
-			want(t, "the text has "+file.Path, strings.Contains(text, file.Path), true)
-			text = strings.ReplaceAll(text, file.Path, m.Ref().dataPath(file.Table, tag))
-		}
-	}
-	want(t, "files", len(must(decodeManifest(m.Ref(), []byte(text))).Files), len(m.Files))
-}
-
-func TestManifestWithoutAChecksumMustBeTheFirstReleases(t *testing.T) {
+func TestManifestWithoutAChecksumMustHaveItsFixedForm(t *testing.T) {
 	f := inFolder(t)
-	ref := f.withFirstRelease().Ref()
+	ref := f.withoutChecksum().Ref()
 	good := f.text(ref.manifestPath())
 	for _, c := range [][3]string{
 		{`"kinds"`, `"namespacer":["shop"],"kinds"`, `a key, "namespacer"`},
@@ -69,9 +54,9 @@ func TestManifestWithoutAChecksumMustBeTheFirstReleases(t *testing.T) {
 		{`"rows"`, `"rules":1,"rows"`, `a key, "rules"`},
 		{`"kinds"`, `"redaction":{"rules":1},"kinds"`, `a key, "redaction"`},
 		{`"kinds"`, `"earlier_digests":["a"],"kinds"`, `a key, "earlier_digests"`},
-		{`"collected"`, `"collectee"`, `"collectee" is no valid outcome`},
-		{`"import"`, `"impost"`, `"impost" is no valid source`},
-		{`"time_source":"name"`, `"time_source":"lame"`, `"lame" is no valid time_source`},
+		{`"collected"`, `"collectee"`, `"collectee" is not a valid outcome`},
+		{`"import"`, `"impost"`, `"impost" is not a valid source`},
+		{`"time_source":"name"`, `"time_source":"lame"`, `"lame" is not a valid time_source`},
 		{`"PodDisruptionBudget"`, `"PodDisruptionBudgeu"`, "PodDisruptionBudget.policy"},
 		{`"objects":28`, `"objects":29`, "29 pods, and 28 rows"},
 		{`"objects":5`, `"objects":4`, "4 nodes, and 5 rows"},
@@ -86,7 +71,7 @@ func TestManifestWithoutAChecksumMustBeTheFirstReleases(t *testing.T) {
 // Only the values that docs/archive-format.md lists can change unnoticed.
 func TestFlippedBitsOfAManifestWithoutAChecksum(t *testing.T) {
 	f := inFolder(t)
-	m := f.withFirstRelease()
+	m := f.withoutChecksum()
 	text, random := []byte(f.text(m.Ref().manifestPath())), rand.New(rand.NewPCG(1, 2))
 	listed := regexp.MustCompile(`"(?:kubesnap_version|cluster_uid|origin|digest|resource|short_names)":("[^"]*"|\[[^]]*])`).FindAllSubmatchIndex(text, -1)
 	for at := range text {
@@ -110,7 +95,7 @@ func TestFlippedBitsOfAManifestWithoutAChecksum(t *testing.T) {
 
 func TestManifestThatDisagreesWithItsFileIsDamaged(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f fixture) {
-		m := f.withFirstRelease()
+		m := f.withoutChecksum()
 		// What is cached now must not excuse the changed manifest.
 		must(f.Fetch(t.Context(), m.Files))
 		good := f.text(m.Ref().manifestPath())
@@ -128,7 +113,7 @@ func TestManifestThatDisagreesWithItsFileIsDamaged(t *testing.T) {
 			want(t, "copy", f.copyAll(inFolder(t), CopyOptions{}), "fault")
 		}
 		mirror := inFolder(t)
-		mirror.withFirstRelease()
+		mirror.withoutChecksum()
 		want(t, "a copy onto it", mirror.copyAll(f, CopyOptions{}), "repaired")
 		f.wantOnly(f.manifests()...)
 		want(t, "the copy gained a checksum", strings.Contains(f.text(m.Ref().manifestPath()), "checksum"), false)
@@ -137,10 +122,10 @@ func TestManifestThatDisagreesWithItsFileIsDamaged(t *testing.T) {
 
 func TestFlippedBitIsFoundBeforeUse(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f fixture) {
-		for _, m := range []*Manifest{f.commit(night(0), "a"), f.withFirstRelease()} {
+		for _, m := range []*Manifest{f.commit(night(0), "a"), f.withoutChecksum()} {
 			f.flipByte(m.Files[0].Path)
 			_, err := f.Fetch(t.Context(), m.Files)
-			wantMessage(t, err, m.Files[0].Path+": its SHA-256")
+			wantMessage(t, err, m.Files[0].Path+": its content does not match")
 			must(f.Fetch(t.Context(), m.Files[1:]))
 		}
 	})
@@ -156,47 +141,27 @@ func flipInPlace(t *testing.T, path string, later time.Duration) {
 
 func TestAFileIsHashedOncePerProcessWhileUnchanged(t *testing.T) {
 	f := inFolder(t)
-	for _, m := range []*Manifest{f.commit(night(0), "a"), f.withFirstRelease()} {
+	for _, m := range []*Manifest{f.commit(night(0), "a"), f.withoutChecksum()} {
 		paths := must(f.Fetch(t.Context(), m.Files))
 		flipInPlace(t, paths[0], 0)
 		must(f.Fetch(t.Context(), m.Files))
-		wantMessage(t, f.CheckFetched(t.Context(), m.Files[0]), "SHA-256")
 		_, err := f.another().Fetch(t.Context(), m.Files)
-		wantMessage(t, err, m.Files[0].Path+": its SHA-256")
+		wantMessage(t, err, m.Files[0].Path+": its content does not match")
 
 		flipInPlace(t, paths[1], time.Second)
 		_, err = f.Fetch(t.Context(), m.Files)
-		wantMessage(t, err, m.Files[1].Path+": its SHA-256")
+		wantMessage(t, err, m.Files[1].Path+": its content does not match")
 	}
 }
 
 func TestDamagedCopyFromS3IsNeverReturned(t *testing.T) {
 	f := onS3(t)
-	for _, m := range []*Manifest{f.commit(night(0), "a"), f.withFirstRelease()} {
+	for _, m := range []*Manifest{f.commit(night(0), "a"), f.withoutChecksum()} {
 		flipInPlace(t, must(f.Fetch(t.Context(), m.Files))[0], time.Second)
 		_, err := f.Fetch(t.Context(), m.Files)
 		wantMessage(t, err, "the cached copy of "+m.Files[0].Path)
 		want(t, "the next command's copy", hashOf(must(os.ReadFile(must(f.another().Fetch(t.Context(), m.Files))[0]))), m.Files[0].SHA256)
 	}
-}
-
-func TestFastHashesOfOldFilesAreCached(t *testing.T) {
-	f := inFolder(t)
-	files := f.withFirstRelease().Files[:1]
-	want(t, "before a check", f.another().fastHashes.of(files[0]), "")
-	must(f.Fetch(t.Context(), files))
-	hash := must(files[0].copyChecked(new(bytes.Buffer), strings.NewReader(f.text(files[0].Path))))
-	want(t, "after it", f.another().fastHashes.of(files[0]), hash)
-
-	f.fastHashes.add(files[0], "0123456789abcdef")
-	f.fastHashes.save()
-	must(f.another().Fetch(t.Context(), files))
-	want(t, "in place of a wrong one", f.another().fastHashes.of(files[0]), hash)
-
-	nowhere := filepath.Join(os.DevNull, "folder")
-	t.Setenv("XDG_CACHE_HOME", nowhere)
-	t.Setenv("TMPDIR", nowhere)
-	must(f.another().Fetch(t.Context(), files))
 }
 
 func TestCommitRefusesAStagedFileThatChanged(t *testing.T) {

@@ -66,7 +66,7 @@ func (d *Derived) File(key, name string, write func(io.Writer) (note []byte, err
 	return path, record[hash.Size():], nil
 }
 
-// Close lets go of the files that File returned, and keeps the cache within its bound.
+// Close releases the files that File returned, and keeps the cache within its bound.
 func (d *Derived) Close() {
 	d.cache.Trim()
 	d.cache.Close()

@@ -29,7 +29,7 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("the snapshot of %s is damaged: %s: %v\n"+
-		"Run 'kubesnap verify --full' to list the damage and see how to mend it.", e.Ref, e.Path, e.Problem)
+		"Run 'kubesnap verify --full' to list the damage and see how to repair it.", e.Ref, e.Path, e.Problem)
 }
 
 func (e *DamageError) Unwrap() error { return e.Problem }
@@ -54,7 +54,7 @@ type FutureError struct {
 }
 
 func (e *FutureError) Error() string {
-	return fmt.Sprintf("the snapshot of %s has archive format %d, and this kubesnap reads up to %d\n"+
-		"Upgrade kubesnap. If no later release writes to this archive, the manifest is damaged: correct the format_version in %s.",
+	return fmt.Sprintf("the snapshot of %s is in archive format %d, but this kubesnap reads only formats up to %d\n"+
+		"Upgrade kubesnap. If no newer kubesnap writes to this archive, the manifest is damaged, and you can correct the format_version in %s.",
 		e.Ref, e.Format, FormatVersion, e.Ref.manifestPath())
 }

@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 )
 
 // FetchRoot returns the folder that every path from Fetch is under. It may not
 // exist before the first Fetch.
 func (a *Archive) FetchRoot() string {
-	if a.remote() {
+	if a.inBucket {
 		return a.cache.Root()
 	}
 	return a.local.Path("")
@@ -26,9 +28,8 @@ func (a *Archive) FetchRoot() string {
 // if its size or modification time has changed.
 func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 	defer a.cache.Trim()
-	defer a.fastHashes.save()
 	fetch := a.fetchInPlace
-	if a.remote() {
+	if a.inBucket {
 		fetch = a.fetchCopy
 	}
 	paths := make([]string, len(files))
@@ -70,82 +71,48 @@ func (a *Archive) fetchInPlace(ctx context.Context, file File) (string, error) {
 	}
 	defer stored.Close()
 	content := stored.(*os.File)
-	if err = a.checkFetched(file, content, ""); err != nil && !IsDamage(err) {
+	if err = a.checkFetched(file, content); err != nil && !IsDamage(err) {
 		err = file.damage(err) // A bad sector.
 	}
 	return content.Name(), err
 }
 
-// fetchCopy downloads a file unless the cache has a sound copy of it.
+// fetchCopy downloads a file unless the cache has an intact copy of it.
 func (a *Archive) fetchCopy(ctx context.Context, file File) (string, error) {
-	var fastHash string
-	path, err := a.cache.Pin(file.SHA256, file.Path,
-		func(cached io.Reader) (err error) { fastHash, err = a.checkHash(file, cached); return err },
-		func(to io.Writer) (err error) { fastHash, err = a.download(ctx, file, to); return err })
+	path, err := a.cache.Pin(file.SHA256, file.Path, file.checkHash, func(to io.Writer) error { return a.download(ctx, file, to) })
 	if err != nil {
 		return "", err
 	}
 	content, err := os.Open(path)
-	if err == nil {
-		defer content.Close()
-		err = a.checkFetched(file, content, fastHash)
+	if err != nil {
+		return "", err
 	}
-	if damage, ok := errors.AsType[*DamageError](err); ok && damage.Path == file.Path && fastHash == "" {
-		return "", fmt.Errorf("the cached copy of %s was damaged while it was in use: %w\nRun the command again, which downloads it anew.", file.Path, damage.Problem)
+	defer content.Close()
+	err = a.checkFetched(file, content)
+	if damage, ok := errors.AsType[*DamageError](err); ok && damage.Path == file.Path {
+		return "", fmt.Errorf("the cached copy of %s was damaged while it was in use: %w\nRun the command again to download a new copy.", file.Path, damage.Problem)
 	}
 	return path, err
 }
 
-// fileState is a fetched file, and its manifest's account of it, when it was last checked.
-type fileState struct {
-	fingerprint    string
-	size, modified int64
-}
-
-// checkFetched checks a local file, unless it has not changed since the last time.
-// A fastHash other than "" says that its bytes have just passed.
-func (a *Archive) checkFetched(file File, content *os.File, fastHash string) error {
+// checkFetched checks a local file, unless neither it nor its manifest's entry has changed since it last passed.
+func (a *Archive) checkFetched(file File, content *os.File) error {
 	info, err := content.Stat()
 	if err != nil {
 		return err
 	}
-	state := fileState{file.fingerprint(), info.Size(), info.ModTime().UnixNano()}
+	state := xxh3.HashString(fmt.Sprint(file, info.Size(), info.ModTime().UnixNano()))
 	if last, _ := a.checked.Load(file.Path); last == state {
 		return nil
 	}
-	if fastHash == "" {
-		if fastHash, err = a.checkHash(file, content); errors.Is(err, errFastHash) {
-			// The SHA-256 has the last word.
-			fastHash, err = file.copyChecked(io.Discard, io.NewSectionReader(content, 0, info.Size()))
-		}
-		if err != nil {
-			return err
-		}
+	// A manifest with no XXH3 has no checksum either, so only the file can confirm its rows and columns.
+	if err = file.checkHash(content); err == nil && file.XXH3 == "" {
+		err = file.checkFooter(content)
 	}
-	// A manifest that records no fast hash has no checksum either.
-	if a.fastHashes.of(file) != fastHash {
-		if err := file.checkFooter(content); err != nil {
-			return err
-		}
-		a.fastHashes.add(file, fastHash)
+	if err == nil {
+		a.checked.Store(file.Path, state)
 	}
-	a.checked.Store(file.Path, state)
-	return nil
-}
-
-var errFastHash = errors.New("its XXH3 is not the one recorded")
-
-// checkHash checks a file's XXH3 if that is known, else its SHA-256, and returns its XXH3.
-func (a *Archive) checkHash(file File, content io.Reader) (string, error) {
-	known := a.fastHashes.of(file)
-	if known == "" {
-		return file.copyChecked(io.Discard, content)
-	}
-	got, err := file.copyWithXXH3(io.Discard, content)
-	if err == nil && got != known {
-		return "", errFastHash
-	}
-	return got, err
+	return err
 }
 
 // unlessOvertaken keeps a file that a prune or a replacement took from being
@@ -161,13 +128,4 @@ func (a *Archive) unlessOvertaken(ctx context.Context, err error) error {
 		return fmt.Errorf("the snapshot of %s was replaced or pruned while it was being read, so a file is %w\nRun the command again.", damage.Ref, ErrGone)
 	}
 	return err
-}
-
-// CheckFetched hashes afresh a file in a folder that Fetch returned.
-func (a *Archive) CheckFetched(ctx context.Context, file File) error {
-	if err := ctx.Err(); err != nil || a.remote() {
-		return err
-	}
-	_, err := a.download(ctx, file, io.Discard)
-	return a.unlessOvertaken(ctx, err)
 }

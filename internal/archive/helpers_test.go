@@ -171,8 +171,8 @@ func (f fixture) rewriteManifest(ref Ref, from, to string) {
 	f.plant(ref.manifestPath(), withChecksum(ref, body))
 }
 
-// withFirstRelease adds the incident's second night, as the first release wrote it.
-func (f fixture) withFirstRelease() *Manifest {
+// withoutChecksum adds the incident's second night, from a frozen archive whose manifests have no checksum.
+func (f fixture) withoutChecksum() *Manifest {
 	f.t.Helper()
 	source, ref := openFixture(f.t, testenv.Fixture("archives/format-1/every-table")), Ref{"shop", march3}
 	for _, path := range pathsOf(must(source.Manifest(f.t.Context(), ref))) {

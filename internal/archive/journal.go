@@ -9,8 +9,7 @@ import (
 	"kubesnap/internal/archive/internal/store"
 )
 
-// The folders of the archives within an archive. No table is laid out as they
-// are, so the first release neither reads nor sweeps them.
+// The folders of the archives within an archive.
 const (
 	JournalFolder = "journal"
 	UsageFolder   = "usage"
@@ -25,12 +24,12 @@ func (a *Archive) Usage() *Archive { return a.Within(UsageFolder) }
 
 // Within returns the archive in one of those folders.
 func (a *Archive) Within(folder string) *Archive {
-	if known, ok := a.inner.Load(folder); ok {
+	if known, ok := a.nested.Load(folder); ok {
 		return known.(*Archive)
 	}
 	inner := &Archive{
 		location: a.location + "/" + folder, folder: folder, inBucket: a.inBucket, local: a.local,
-		cache: a.cache, fastHashes: a.fastHashes, width: a.width, now: a.now,
+		cache: a.cache, width: a.width, now: a.now,
 	}
 	if bucket, ok := a.store.(*store.S3); ok {
 		inner.store = bucket.Under(folder)
@@ -38,14 +37,14 @@ func (a *Archive) Within(folder string) *Archive {
 		inner.local = a.local.Under(folder)
 		inner.store = inner.local
 	}
-	known, _ := a.inner.LoadOrStore(folder, inner)
+	known, _ := a.nested.LoadOrStore(folder, inner)
 	return known.(*Archive)
 }
 
 // Folder returns where an archive is within another, or "".
 func (a *Archive) Folder() string { return a.folder }
 
-// LongestSegment bounds, in seconds, how far back a reader must look for the segment that holds a moment.
+// LongestSegment is the most seconds that a segment may span, and so how far back a reader must look for the one that holds a second.
 const LongestSegment = day
 
 // Segment says that a manifest holds the changes that a recorder received from the
@@ -54,13 +53,13 @@ type Segment struct {
 	End int64 `json:"end_ts"`
 	// Began is the first second of the recording, and tells it from any other.
 	Began int64 `json:"began_ts"`
-	// Base is the time of the snapshot that this segment's moments grow from, by all of the
+	// Base is the time of the snapshot that this segment is replayed from, by applying all of the
 	// recording's changes from that second on. Some of those may be in earlier segments.
 	Base       int64  `json:"base_ts"`
 	BaseDigest string `json:"base_digest"`
 	// Unwatched names the kinds of that snapshot that the recorder does not follow, as KindStatus.Name does.
 	Unwatched []string `json:"unwatched,omitempty"`
-	// Gaps lie within the segment. One that goes on is in the next segment too.
+	// Gaps lie within the segment. One that continues is in the next segment too.
 	Gaps []Gap `json:"gaps,omitempty"`
 }
 
@@ -133,7 +132,7 @@ func (a *Archive) locate(err error) error {
 // InJournal says where the paths of an error from the journal start.
 func InJournal(err error) error { return (&Archive{folder: JournalFolder}).locate(err) }
 
-// Follows reports whether a segment goes on, in the same recording, where another ends.
+// Follows reports whether a segment continues the recording from the second after another ends.
 func (m *Manifest) Follows(earlier *Manifest) bool {
 	return m.Segment.Began == earlier.Segment.Began && m.Time == earlier.Segment.End+1
 }

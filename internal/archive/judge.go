@@ -50,10 +50,10 @@ func (a *Archive) judge(ctx context.Context, held slot, m *Manifest, replace boo
 		difference = fmt.Sprintf("its manifest, %s, is damaged: %v", damage.Path, damage.Problem)
 	}
 	switch {
-	case replace && (difference != "" || !held.manifest.sameMaking(m)):
+	case replace && (difference != "" || !held.manifest.hasSameTablesAs(m)):
 		return Replaced, nil
 	case difference != "":
-		return "", fmt.Errorf("%w of %s: %s\nGive --replace to put this one in its place.", ErrConflict, m.Ref(), difference)
+		return "", fmt.Errorf("%w of %s: %s\nGive --replace to overwrite it.", ErrConflict, m.Ref(), difference)
 	}
 	files := held.manifest.Files
 	err := a.each(ctx, len(files), func(ctx context.Context, i int) error { return a.checkContent(ctx, files[i]) })
@@ -80,8 +80,8 @@ func (m *Manifest) difference(other *Manifest) string {
 	return ""
 }
 
-// sameMaking reports whether the same objects were turned into tables the same way.
-func (m *Manifest) sameMaking(other *Manifest) bool {
+// hasSameTablesAs reports whether the same objects were turned into tables the same way.
+func (m *Manifest) hasSameTablesAs(other *Manifest) bool {
 	differs := func(a File) bool {
 		b, ok := other.File(a.Table)
 		return !ok || a.Rows != b.Rows || a.Rules != b.Rules || !slices.Equal(a.Columns, b.Columns)

@@ -147,17 +147,5 @@ func isTableName(name string) bool {
 }
 
 func isHex(text string, length int) bool {
-	all := uint8(1)
-	for i := range len(text) {
-		all &= hexDigits[text[i]]
-	}
-	return all == 1 && len(text) == length
+	return len(text) == length && strings.Trim(text, "0123456789abcdef") == ""
 }
-
-// hexDigits spares isHex a branch for each digit of a hash, which no processor can predict.
-var hexDigits = func() (table [256]uint8) {
-	for _, c := range "0123456789abcdef" {
-		table[c] = 1
-	}
-	return table
-}()

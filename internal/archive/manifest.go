@@ -60,7 +60,7 @@ const (
 	SourceRecord Source = "record"
 )
 
-// Outcome says what became of a kind.
+// Outcome says whether a kind was collected.
 type Outcome string
 
 // The outcomes.
@@ -98,8 +98,8 @@ type File struct {
 	Rows    int64    `json:"rows"`
 	Bytes   int64    `json:"bytes"`
 	SHA256  string   `json:"sha256"`
-	// XXH3 is the hash that readers check, as it is far cheaper. Commit sets it;
-	// the first release recorded none.
+	// XXH3 is the hash that readers check, as it is far cheaper. Commit sets it.
+	// A manifest without a checksum has none.
 	XXH3 string `json:"xxh3,omitempty"`
 	// Rules is the version of the table's rules; 0 is the first.
 	Rules int `json:"rules,omitzero"`

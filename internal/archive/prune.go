@@ -187,8 +187,8 @@ func (a *Archive) PlanRemoval(ctx context.Context, cluster string, at Moment, dr
 	return p.plan([]Decision{{Inspection: found}}, segments, nil), nil
 }
 
-// named never settles for the snapshot before, as a query does: a slip in the
-// time must not remove another.
+// named does not fall back to an earlier snapshot as a query does, because a
+// typo in the time must not remove the wrong one.
 func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, error) {
 	refs, err := a.ListAll(ctx, cluster)
 	if err != nil {
@@ -241,7 +241,7 @@ func (a *Archive) Prune(ctx context.Context, plan *Plan) error {
 			continue
 		}
 		if err := a.removeSnapshot(ctx, decision); err != nil {
-			return a.cannot("prune", fmt.Errorf("%w\nSnapshots removed before that: %d. The rest are intact; run prune again.", err, removed))
+			return a.cannot("prune", fmt.Errorf("%w\nPrune had removed %s by then. The rest are intact, so run it again.", err, human.Count(removed, "snapshot")))
 		}
 		removed++
 	}

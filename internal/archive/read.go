@@ -49,7 +49,7 @@ func (a *Archive) ReadableManifests(ctx context.Context, refs []Ref) (manifests 
 // listVersions asks S3 for the version of each manifest, a thousand to a request,
 // when that is likely to save more requests than it costs.
 func (a *Archive) listVersions(ctx context.Context, refs []Ref) (map[string]store.Version, error) {
-	if !a.remote() || len(refs) <= 4*a.width {
+	if !a.inBucket || len(refs) <= 4*a.width {
 		return nil, nil
 	}
 	versions, listed := map[string]store.Version{}, map[string]bool{}

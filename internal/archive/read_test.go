@@ -81,23 +81,23 @@ func TestManifestsAreNotTrusted(t *testing.T) {
 	m, other := f.commit(night(0), "a"), f.commit(night(1), "b")
 	good, path := f.text(night(0).manifestPath()), m.Files[0].Path
 	for _, c := range [][3]string{
-		{path, "../../../etc/passwd", "is no place"},
-		{path, "/etc/passwd", "is no place"},
-		{path, other.Files[0].Path, "is no place"},
-		{path, m.Files[1].Path, "is no place"},
-		{path, strings.Replace(path, ".parquet", "/../x.parquet", 1), "is no place"},
-		{path, path[:len(path)-len("12345678.parquet")] + "*.parquet", "is no place"},
-		{`"table":"nodes","path":"nodes`, `"table":"..","path":"..`, "is no place"},
-		{m.Files[0].SHA256, "../" + m.Files[0].SHA256[3:], "no valid hash"},
-		{`"rows":2`, `"rows":-2`, "no valid hash"},
+		{path, "../../../etc/passwd", "is not a valid path"},
+		{path, "/etc/passwd", "is not a valid path"},
+		{path, other.Files[0].Path, "is not a valid path"},
+		{path, m.Files[1].Path, "is not a valid path"},
+		{path, strings.Replace(path, ".parquet", "/../x.parquet", 1), "is not a valid path"},
+		{path, path[:len(path)-len("12345678.parquet")] + "*.parquet", "is not a valid path"},
+		{`"table":"nodes","path":"nodes`, `"table":"..","path":"..`, "is not a valid path"},
+		{m.Files[0].SHA256, "../" + m.Files[0].SHA256[3:], "an invalid hash"},
+		{`"rows":2`, `"rows":-2`, "an invalid hash"},
 		{`"cluster":"prod"`, `"cluster":"test"`, "another snapshot, test at"},
 		{`"snapshot_ts":1772503200`, `"snapshot_ts":1772503201`, "another snapshot"},
 		{`"format_version":1,`, ``, "no format version"},
 		{`"format_version":1`, `"format_version":2`, "Upgrade kubesnap"},
 		{good, `{"files":"elsewhere","format_version":7}`, "archive format 7"},
-		{good, good[:len(good)/2], "not a manifest's JSON"},
-		{good, good + good, "not a manifest's JSON"},
-		{good, "", "not a manifest's JSON"},
+		{good, good[:len(good)/2], "not a manifest in JSON"},
+		{good, good + good, "not a manifest in JSON"},
+		{good, "", "not a manifest in JSON"},
 		{good, "null", "no format version"},
 	} {
 		f.plant(night(0).manifestPath(), []byte(strings.Replace(good, c[0], c[1], 1)))
@@ -157,7 +157,7 @@ func TestFetchFromS3ChecksHashesAndCaches(t *testing.T) {
 	next := f.another()
 	want(t, "the cached copy", hashOf(must(os.ReadFile(must(next.Fetch(t.Context(), m.Files[:1]))[0]))), m.Files[0].SHA256)
 	_, err := next.Fetch(t.Context(), m.Files[1:])
-	wantMessage(t, err, "SHA-256")
+	wantMessage(t, err, "does not match the hash")
 	want(t, "faults that verify sees past the cache", len(must(next.Verify(t.Context(), VerifyOptions{Full: true})).Snapshots[0].Faults), 2)
 }
 
@@ -201,7 +201,7 @@ func TestRecentEndsAsListDoes(t *testing.T) {
 		}
 		f.now = func() time.Time { return time.Unix(night(22).Time, 0) }
 		recent := all
-		if f.remote() {
+		if f.inBucket {
 			recent = all[1:]
 		}
 		want(t, "two", fmt.Sprint(must(f.Recent(t.Context(), "prod", 2))), fmt.Sprint(recent))

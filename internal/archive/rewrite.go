@@ -80,7 +80,7 @@ func (a *Archive) judgeCopy(ctx context.Context, held slot, m *Manifest, replace
 	}
 	result, err := a.judge(ctx, held, there, false)
 	if result == Repaired && there.Digest != m.Digest {
-		return "", fmt.Errorf("%w of %s: it is damaged, but was redacted further than this one\nRun 'kubesnap rebuild --redact' on this archive, then copy with --replace.", ErrConflict, m.Ref())
+		return "", fmt.Errorf("%w of %s: it is damaged, but more was redacted from it than from this one\nRun 'kubesnap rebuild --redact' on this archive, then copy with --replace.", ErrConflict, m.Ref())
 	}
 	return result, err
 }

@@ -9,7 +9,7 @@ import (
 func (a *Archive) FreeBytes() (int64, bool) {
 	var disk syscall.Statfs_t
 	// Some network file systems report a size of zero.
-	if a.remote() || syscall.Statfs(a.local.Path(""), &disk) != nil || disk.Blocks == 0 {
+	if a.inBucket || syscall.Statfs(a.local.Path(""), &disk) != nil || disk.Blocks == 0 {
 		return 0, false
 	}
 	return int64(disk.Bavail * uint64(disk.Bsize)), true

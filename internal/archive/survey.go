@@ -72,7 +72,7 @@ func (a *Archive) survey(ctx context.Context, cluster string) (*Survey, error) {
 	}
 	list := a.ListAll
 	if len(files) > 0 || a.folder != "" {
-		list = a.listAny // The name is no slip, even if it has no manifest here.
+		list = a.listAny // The name is not a typo, even if the cluster has no manifest here.
 	}
 	refs, err := list(ctx, cluster)
 	if err != nil {
@@ -116,7 +116,7 @@ func (a *Archive) ListAll(ctx context.Context, cluster string) ([]Ref, error) {
 	return all, nil
 }
 
-// mustExist keeps a mistyped location from passing as an archive in good order.
+// mustExist keeps a mistyped location from passing as a healthy, empty archive.
 func (a *Archive) mustExist(ctx context.Context) error {
 	names, err := a.store.Names(ctx, "", 1)
 	if err != nil {
@@ -125,7 +125,7 @@ func (a *Archive) mustExist(ctx context.Context) error {
 	if len(names) > 0 {
 		return nil
 	}
-	if _, err := os.Stat(a.local.Path("")); err == nil && !a.remote() {
+	if _, err := os.Stat(a.local.Path("")); err == nil && !a.inBucket {
 		return nil
 	}
 	return fmt.Errorf("there is no archive at %s\nCheck --archive, or start one with 'kubesnap collect' or 'kubesnap import'.", a.location)

@@ -24,7 +24,7 @@ func TestVerifyFindsEachKindOfDamage(t *testing.T) {
 		want(t, "by size", f.damage(false), "1 2 3 4")
 		want(t, "in full", f.damage(true), "1 2 3 4 5 6 7")
 		survey := must(f.Verify(t.Context(), VerifyOptions{Full: true}))
-		for i, says := range []string{"missing", "it has 4 bytes", "JSON", "Upgrade", "SHA-256", "it has 2 rows, not 3", "not Parquet"} {
+		for i, says := range []string{"missing", "it has 4 bytes", "JSON", "Upgrade", "does not match the hash", "it has 2 rows, not 3", "not Parquet"} {
 			wantMessage(t, survey.Snapshots[i+1].Faults[0], says)
 		}
 		want(t, "newest complete", *survey.Clusters(night(8).Time)[0].NewestComplete, night(8))

@@ -44,8 +44,6 @@ func (b *bench) importDumps() {
 	within("The same as `.json.gz`", results[2], "JSON", json, 2, 0)
 	ours, theirs := sizeOf(filepath.Join(b.scratch, "json")), sizeOf(gzipped.dir)
 	row("Its snapshot on disk", ours, "The dump gzipped, "+theirs.String(), fmt.Sprintf("%.2f times the size", float64(ours)/float64(theirs)), "under 1", ours < theirs)
-	results = race(2*b.runs+1, b.importing("json", d), b.released().importing("released", d))
-	within("Import 15,000 pods, with the tables that came later", results[0], "The first release", results[1], 1, 0)
 	b.getPods()
 	b.labelColumn()
 }

@@ -3,8 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"log"
-	"os"
 	"path/filepath"
 	"strings"
 )
@@ -25,26 +23,19 @@ func (b *bench) decisions() {
 	within("`report` on those", b.firstAsked("troubled", pending, report...)(), "With none pending", b.firstAsked("calm", "No pod is waiting for a node", report...)(), 2, mostMegabytes)
 
 	nodes := fmt.Sprint(troubled.Nodes)
-	for _, other := range []struct{ args, says string }{
+	for _, other := range []struct{ args, shows string }{
 		{"what-if --lose-each zone", fmt.Sprint(troubled.RunningInZoneA)},
 		{"plan", nodes + " now"},
 		{"rightsize", "No advice"}, // The dump has no usage, but the plan is made all the same.
 		{"timeline", "pending: 0/" + nodes + " nodes"},
 	} {
-		under("`"+other.args+"` on those", b.firstAsked("troubled", other.says, strings.Fields(other.args)...)())
+		under("`"+other.args+"` on those", b.firstAsked("troubled", other.shows, strings.Fields(other.args)...)())
 	}
 }
 
-// firstAsked is a contestant that starts with an empty cache, and must say something, whatever its commas.
-func (b *bench) firstAsked(archive, says string, args ...string) func() timing {
-	return func() timing {
-		check(os.RemoveAll(filepath.Join(b.scratch, ".cache")))
-		t := b.once(append([]string{b.kubesnap, "--archive", filepath.Join(b.scratch, archive)}, args...)...)
-		if !strings.Contains(strings.ReplaceAll(t.stdout, ",", ""), says) {
-			log.Fatalf("%s does not say %q:\n%.2000s", args, says, t.stdout)
-		}
-		return t
-	}
+// firstAsked is a contestant that starts with an empty cache, and must show some text.
+func (b *bench) firstAsked(archive, text string, args ...string) func() timing {
+	return b.cold(b.showing(text, filepath.Join(b.scratch, archive), args...))
 }
 
 // capacityOf asks by pool, which must find out where each pending pod could run.

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -12,13 +9,11 @@ import (
 func (b *bench) hourlyYear() {
 	days := b.threeDays()
 	year := b.repeated("hourly-year", days, 8760, time.Hour)
-	ask := func(sql string) string { return strings.TrimSpace(b.once(b.query(year, sql)...).stdout) }
-	demand := ask("SELECT sum(cpu_eff) FROM pods WHERE phase = 'Running'")
-	node := ask("SELECT name FROM history.nodes GROUP BY name HAVING count(*) = 8760 ORDER BY name LIMIT 1")
-	containers := ask("SELECT count(DISTINCT (p.namespace, workload_name, c.name)) FROM containers c JOIN pods p ON pod_uid = uid WHERE phase = 'Running' AND type = 'regular'")
+	demand := b.ask(year, "SELECT sum(cpu_eff) FROM pods WHERE phase = 'Running'")
+	node := b.ask(year, "SELECT name FROM history.nodes GROUP BY name HAVING count(*) = 8760 ORDER BY name LIMIT 1")
+	containers := b.ask(year, "SELECT count(DISTINCT (p.namespace, workload_name, c.name)) FROM containers c JOIN pods p ON pod_uid = uid WHERE phase = 'Running' AND type = 'regular'")
 	measure := func(work string, run func() timing) {
-		check(os.RemoveAll(filepath.Join(b.scratch, ".cache")))
-		under("`"+work+"` with 8,760 snapshots and a cold cache", run())
+		under("`"+work+"` with 8,760 snapshots and a cold cache", b.cold(run)())
 	}
 	for _, command := range []struct{ args, shows string }{
 		{"trend --since first", demand},
@@ -32,12 +27,7 @@ func (b *bench) hourlyYear() {
 		{"prune --dry-run --keep-last 3 --include-imports", "remove default 2025-12-31T21:00:00Z"},
 	} {
 		args := strings.Fields(command.args)
-		measure(args[0], func() timing {
-			t := b.once(append([]string{b.kubesnap, "--archive", year}, args...)...)
-			shows := strings.Contains(strings.Join(strings.Fields(strings.ReplaceAll(t.stdout, ",", "")), " "), command.shows)
-			wantAnswer(args[0]+" showing "+command.shows, fmt.Sprint(shows), "true")
-			return t
-		})
+		measure(args[0], b.showing(command.shows, year, args...))
 	}
 	measure("cost", b.costOfYear(year, 1))
 }

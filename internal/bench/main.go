@@ -1,4 +1,4 @@
-// Bench measures kubesnap beside its peers in one run, checks every answer, and
+// Bench measures kubesnap and comparable tools in one run, checks every answer, and
 // prints the ratios as a Markdown table. `make bench` runs it.
 package main
 
@@ -17,7 +17,7 @@ import (
 
 // bench holds what the measurements share.
 type bench struct {
-	kubesnap, firstRelease, jq, duckdb string
+	kubesnap, jq, duckdb string
 	// data keeps generated dumps between runs; scratch is emptied by each.
 	data, scratch string
 	runs          int
@@ -36,20 +36,18 @@ func main() {
 		{"history", (*bench).history},
 		{"fleet", (*bench).fleet},
 		{"hourly", (*bench).hourlyYear},
-		{"upgrade", (*bench).upgrade},
 		{"collect", (*bench).collect},
 	}
 	binary := flag.String("kubesnap", "bin/kubesnap", "the binary to measure")
-	firstRelease := flag.String("first-release", "bin/first-release/kubesnap", "the binary of the first release")
 	dir := flag.String("dir", "bin/bench", "where to keep about 10 GB of generated data")
-	only := flag.String("only", "", "some of import, large, decisions, query, history, fleet, hourly, upgrade and collect, with commas between")
+	only := flag.String("only", "", "some of import, large, decisions, query, history, fleet, hourly and collect, with commas between")
 	runs := flag.Int("runs", 5, "runs of each command; the median counts")
 	flag.Parse()
 	log.SetFlags(0)
 
 	root := must(filepath.Abs(*dir))
 	b := &bench{
-		kubesnap: must(filepath.Abs(*binary)), firstRelease: must(filepath.Abs(*firstRelease)), runs: *runs,
+		kubesnap: must(filepath.Abs(*binary)), runs: *runs,
 		jq:     filepath.Join(must(testenv.Toolset{Name: "jq", Packages: []string{"jq"}}.Install()), "jq"),
 		duckdb: filepath.Join(must(testenv.DuckDB.Install()), "duckdb"),
 		data:   filepath.Join(root, "data"), scratch: filepath.Join(root, "scratch"),
@@ -58,7 +56,7 @@ func main() {
 	check(os.MkdirAll(b.scratch, 0o700))
 	fmt.Printf("%d cores, %s/%s, %s, DuckDB shell %s\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH,
 		strings.TrimSpace(b.once(b.jq, "--version").stdout), strings.Fields(b.once(b.duckdb, "--version").stdout)[0])
-	fmt.Print("| Work | kubesnap | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|\n")
+	fmt.Print("| Work | kubesnap | Compared with | Ratio | Target | Met |\n|---|---|---|---|---|---|\n")
 	for _, group := range groups {
 		if *only == "" || slices.Contains(strings.Split(*only, ","), group.name) {
 			group.run(b)
@@ -70,9 +68,6 @@ func main() {
 // row prints one line of the table.
 func row(work string, ours fmt.Stringer, beside, ratio, target string, met bool) {
 	verdict := map[bool]string{true: "yes", false: "**no**"}[met]
-	if target == "" {
-		verdict = ""
-	}
 	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", work, ours, beside, ratio, target, verdict)
 }
 

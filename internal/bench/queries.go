@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,18 +34,12 @@ func (b *bench) history() {
 	}
 	const sql = "SELECT snapshot_ts, round(1000 * sum(cpu_req))::BIGINT FROM %s GROUP BY 1 ORDER BY 1"
 	// Both must show the last night's demand, which the query above does not give.
-	demand := strings.TrimSpace(b.once(b.query(year, "SELECT sum(cpu_eff) FROM pods WHERE phase = 'Running'")...).stdout)
-	showing := func(args ...string) func() timing {
-		return func() timing {
-			t := b.once(append([]string{b.kubesnap, "--archive", year, "--since", "first"}, args...)...)
-			wantAnswer(args[0]+" showing "+demand+" cores", fmt.Sprint(strings.Contains(strings.ReplaceAll(t.stdout, ",", ""), demand)), "true")
-			return t
-		}
-	}
+	demand := b.ask(year, "SELECT sum(cpu_eff) FROM pods WHERE phase = 'Running'")
 	results := race(2*b.runs+1,
 		b.answering(want.String(), b.duckdbShell(fmt.Sprintf(sql, "'"+year+"/pods/*/*/*.parquet'"))...),
 		b.answering(want.String(), b.query(year, fmt.Sprintf(sql, "history.pods"))...),
-		showing("trend"), showing("report", "--out", "-"), b.costOfYear(year, 24))
+		b.showing(demand, year, "trend", "--since", "first"), b.showing(demand, year, "report", "--since", "first", "--out", "-"),
+		b.costOfYear(year, 24))
 	const peer = "That sum in the DuckDB shell"
 	within("A sum by snapshot over 365", results[1], peer, results[0], 1.65, 0)
 	within("`trend` over those 365", results[2], peer, results[0], 1.65, 0)
@@ -59,7 +50,7 @@ func (b *bench) history() {
 // costOfYear must come to each snapshot's nodes at the default rates, for so many hours.
 func (b *bench) costOfYear(year string, hours float64) func() timing {
 	const sql = "SELECT sum(cpu_cap * if(is_spot, 0.006655, 0.031611) + mem_cap / 2 ** 30 * if(is_spot, 0.000892, 0.004237) + coalesce(gpu_alloc, 0) * 0.95) FROM history.nodes"
-	want := hours * must(strconv.ParseFloat(strings.TrimSpace(b.once(b.query(year, sql)...).stdout), 64))
+	want := hours * must(strconv.ParseFloat(b.ask(year, sql), 64))
 	return func() timing {
 		t := b.once(b.kubesnap, "cost", "--archive", year, "--since", "first", "--until", fmt.Sprint(firstSnapshot.AddDate(1, 0, 0).Unix()-1), "-o", "json")
 		var rows []struct {
@@ -74,24 +65,6 @@ func (b *bench) costOfYear(year string, hours float64) func() timing {
 		wantAnswer("the cost of a year's nodes", fmt.Sprintf("%.0f", got), fmt.Sprintf("%.0f", want))
 		return t
 	}
-}
-
-// upgrade measures the first trend after an upgrade, which checks every file and sums it up.
-func (b *bench) upgrade() {
-	old := b.released()
-	year := old.repeated("old-year", b.threeDays(), 365, 24*time.Hour)
-	trend := []string{"trend", "--archive", year, "--since", "first", "-o", "csv", "--resource", "cpu,memory,gpu"}
-	before := append([]string{old.kubesnap}, trend...)
-	// Later releases add columns at the end.
-	lines := strings.Split(b.once(before...).stdout, "\n")
-	cold := func() timing {
-		check(os.RemoveAll(filepath.Join(b.scratch, ".cache")))
-		t := b.once(append([]string{b.kubesnap}, trend...)...)
-		wantAnswer("trend as in the first release", fmt.Sprint(slices.EqualFunc(strings.Split(t.stdout, "\n"), lines, strings.HasPrefix)), "true")
-		return t
-	}
-	results := race(b.runs, cold, func() timing { return b.once(before...) })
-	within("`trend` with a cold cache, over 365 that the first release wrote", results[0], "That release", results[1], 3, 0)
 }
 
 func (b *bench) threeDays() []dump {
@@ -132,28 +105,11 @@ func (b *bench) linked(name string, dumps []dump, snapshots int, place func(i in
 		m.Cluster, m.Time, m.Files = cluster, at.Unix(), nil
 		for _, file := range o.manifest.Files {
 			path := fmt.Sprintf("%s/cluster=%s/snapshot_ts=%d/%s-00000000.parquet", file.Table, m.Cluster, m.Time, stamp)
-			if from := filepath.Join(o.dir, file.Path); file.XXH3 == "" && (file.Table == "pods" || file.Table == "nodes") {
-				file.SHA256 = copyDistinct(from, inArchive(path), i)
-			} else {
-				check(os.Link(from, inArchive(path)))
-			}
+			check(os.Link(filepath.Join(o.dir, file.Path), inArchive(path)))
 			file.Path = path
 			m.Files = append(m.Files, file)
 		}
-		text := must(m.Encode())
-		if b.kubesnap == b.firstRelease { // It wrote no checksum.
-			text = append(must(json.Marshal(m)), '\n')
-		}
-		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), text, 0o600))
+		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), must(m.Encode()), 0o600))
 	}
 	return dir
-}
-
-// copyDistinct numbers the writer's name in a Parquet file's footer, and returns the
-// copy's SHA-256. Files with one hash would be checked the slow way only once.
-func copyDistinct(from, to string, number int) string {
-	data := must(os.ReadFile(from))
-	copy(data[bytes.LastIndex(data, []byte("parquet-go")):], fmt.Sprintf("%010d", number))
-	check(os.WriteFile(to, data, 0o600))
-	return fmt.Sprintf("%x", sha256.Sum256(data))
 }

@@ -2,43 +2,28 @@ package main
 
 import (
 	"bufio"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"kubesnap/internal/testenv"
 )
 
-// released is the bench with the first release in place of the binary that is measured.
-func (b *bench) released() *bench {
-	old := *b
-	old.kubesnap = b.firstRelease
-	return &old
-}
-
-// getPods must print the bytes that the first release does.
 func (b *bench) getPods() {
 	d := b.generated(referencePods, 0)
-	b.released().importing("get", d)()
 	printing := func(format string) func() timing {
-		hashed := func(binary string) timing {
-			t := b.once(binary, "get", "pods", "-A", "-o", format, "--archive", filepath.Join(b.scratch, "get"))
-			t.stdout = fmt.Sprintf("%x", sha256.Sum256([]byte(t.stdout)))
-			return t
-		}
-		want := hashed(b.firstRelease).stdout
 		return func() timing {
-			t := hashed(b.kubesnap)
-			wantAnswer("the hash of get's "+format, t.stdout, want)
+			t := b.once(b.kubesnap, "get", "pods", "-A", "-o", format, "--archive", filepath.Join(b.scratch, "json"))
+			wantAnswer("the pods in get's "+format, fmt.Sprint(strings.Count(t.stdout, "qosClass")), fmt.Sprint(d.Pods))
+			t.stdout = ""
 			return t
 		}
 	}
-	results := race(b.runs, b.importing("json", d), printing("table"), printing("json"), printing("yaml"))
-	row("`get pods -A` on 15,000 pods", results[1], "Their import "+results[0].String(), fmt.Sprintf("%.2f times as long", results[1].seconds/results[0].seconds), "", true)
-	within("The same as JSON", results[2], "Their import", results[0], 1, 0)
-	within("The same as YAML", results[3], "Their import", results[0], 3, 0)
+	results := race(b.runs, b.importing("json", d), printing("json"), printing("yaml"))
+	within("`get pods -A -o json`, 15,000 pods", results[1], "Their import", results[0], 1, 0)
+	within("The same as YAML", results[2], "Their import", results[0], 3, 0)
 }
 
 func (b *bench) labelColumn() {
@@ -48,10 +33,7 @@ func (b *bench) labelColumn() {
 	const sql = "SELECT %s, round(1000 * sum(cpu_req)) FROM history.pods p %s GROUP BY 1 ORDER BY 1"
 	join := b.query(month, fmt.Sprintf(sql, "value", "LEFT JOIN history.pod_labels l ON l.pod_uid = p.uid AND l.snapshot_ts = p.snapshot_ts AND key = 'team'"))
 	want := b.once(join...).stdout
-	firstUse := func() timing {
-		check(os.RemoveAll(filepath.Join(b.scratch, ".cache")))
-		return b.answering(want, append(b.query(month, fmt.Sprintf(sql, "owner", "")), "--config", config)...)()
-	}
+	firstUse := b.cold(b.answering(want, append(b.query(month, fmt.Sprintf(sql, "owner", "")), "--config", config)...))
 	results := race(b.runs, firstUse, b.answering(want, join...))
 	within("A `label` column over 30 nights, on first use", results[0], "The join to `pod_labels`", results[1], 2, 0)
 }
@@ -78,15 +60,18 @@ func (b *bench) smallObjects() {
 
 // memoryOfCommands runs each once, since memory varies little.
 func (b *bench) memoryOfCommands(d dump) {
-	b.released().importing("large", d)()
 	archive, copied := filepath.Join(b.scratch, "large"), filepath.Join(b.scratch, "large-copy")
+	// Keeping the env values gives the rebuild something to redact.
+	config := filepath.Join(b.scratch, "keep-env.yaml")
+	check(os.WriteFile(config, []byte(`redaction: {keep_env: ["*"]}`), 0o600))
+	b.capturing(archive, d, "import", d.dir, "--config", config)()
 	report := func(work string, t timing) { under(work+" on 150,000 pods", t) }
 	writing := func(written string, args ...string) timing {
 		t := b.once(append([]string{b.kubesnap, "--archive", archive}, args...)...)
 		b.answering(d.totals(), b.query(written, totalsQuery)...)()
 		return t
 	}
-	report("`rebuild --redact` of the first release's snapshot", writing(archive, "rebuild", "--redact"))
+	report("`rebuild --redact`", writing(archive, "rebuild", "--redact"))
 	report("`copy`", writing(copied, "copy", copied))
 	// The output is counted as it passes: as JSON it is 2.4 GB.
 	counting := func(word string, args ...string) timing {

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -91,6 +93,30 @@ func (b *bench) answering(want string, command ...string) func() timing {
 		wantAnswer(fmt.Sprintf("the answer of %q", command), t.stdout, want)
 		return t
 	}
+}
+
+// showing is a contestant that runs kubesnap on an archive, and must print some text. Commas and runs of spaces are ignored.
+func (b *bench) showing(text, archive string, args ...string) func() timing {
+	return func() timing {
+		t := b.once(append([]string{b.kubesnap, "--archive", archive}, args...)...)
+		if !strings.Contains(strings.Join(strings.Fields(strings.ReplaceAll(t.stdout, ",", "")), " "), text) {
+			log.Fatalf("%s does not show %q:\n%.2000s", args, text, t.stdout)
+		}
+		return t
+	}
+}
+
+// cold makes a contestant start with an empty cache.
+func (b *bench) cold(run func() timing) func() timing {
+	return func() timing {
+		check(os.RemoveAll(filepath.Join(b.scratch, ".cache")))
+		return run()
+	}
+}
+
+// ask returns a query's answer.
+func (b *bench) ask(archive, sql string) string {
+	return strings.TrimSpace(b.once(b.query(archive, sql)...).stdout)
 }
 
 func (b *bench) query(archive, sql string) []string {

@@ -10,14 +10,14 @@ import (
 	"github.com/xrash/smetrics"
 )
 
-// Printable escapes what a terminal would obey rather than show.
+// Printable escapes the characters that a terminal would act on instead of showing.
 func Printable(text string) string {
-	if !strings.ContainsFunc(text, steersTerminal) {
+	if !strings.ContainsFunc(text, isTerminalControl) {
 		return text
 	}
 	var out strings.Builder
 	for _, r := range text {
-		if steersTerminal(r) {
+		if isTerminalControl(r) {
 			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -26,19 +26,19 @@ func Printable(text string) string {
 	return out.String()
 }
 
-func steersTerminal(r rune) bool {
+func isTerminalControl(r rune) bool {
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
 
-// Nearest returns the candidate that word is most likely a slip for, or "". A word of
-// up to six letters may be one slip away, and a longer one another for every three more.
+// Nearest returns the candidate that word is most likely a typo for, or "". A word of
+// up to six letters may have one typo, and a longer word one more for every three further letters.
 func Nearest(word string, candidates []string) string {
 	normal := func(name string) string { return strings.TrimLeft(strings.ToLower(name), "-.") }
 	word = normal(word)
 	allowed := max(1, (len(word)-1)/3)
 	best, bestDistance := "", math.MaxInt
 	for _, candidate := range candidates {
-		distance := slips(word, normal(candidate))
+		distance := typos(word, normal(candidate))
 		isNear := distance <= allowed && distance < len(word)
 		if len(word) >= 4 && strings.HasPrefix(normal(candidate), word) {
 			distance, isNear = min(distance, 2), true
@@ -50,8 +50,8 @@ func Nearest(word string, candidates []string) string {
 	return best
 }
 
-// slips is the edit distance, except that swapping two letters where the words first differ counts as one.
-func slips(a, b string) int {
+// typos is the edit distance, except that swapping two letters where the words first differ counts as one.
+func typos(a, b string) int {
 	distance := smetrics.WagnerFischer(a, b, 1, 1, 1)
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]

@@ -14,9 +14,6 @@ func Number(value float64) string {
 		return strconv.FormatInt(int64(value), 10)
 	}
 	if value != math.Trunc(value) && !math.IsNaN(value) {
-		if shortest := strconv.FormatFloat(value, 'f', -1, 64); len(shortest) <= 12 {
-			return shortest
-		}
 		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', 11, 64), 64)
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	}

@@ -9,10 +9,9 @@ import (
 	"kubesnap/schema"
 )
 
-// Collected reports whether the outcomes of a snapshot's kinds give it a table:
-// not collected is not zero. A table of
-// several kinds, each with rows of its own, does without those that nobody asked
-// for, but not without one that was refused or lost.
+// Collected reports whether a snapshot has the kinds that a table needs, so that an empty table means
+// that there were no such objects. A table that is the union of several kinds can do without those
+// that nobody asked for, but not without one that was forbidden or failed.
 func Collected(table *schema.Table, manifest *archive.Manifest) bool {
 	var outcomes []archive.Outcome
 	for _, kind := range table.Needs {

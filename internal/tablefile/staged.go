@@ -46,3 +46,17 @@ func (f *Staged) Finish() error {
 
 // Abandon is harmless after Finish.
 func (f *Staged) Abandon() { _ = f.file.Close() }
+
+// Write makes a table's file in a folder, with the rows that fill writes, and returns its entry in the manifest.
+func Write(dir string, table *schema.Table, fill func(*Writer) error) (archive.File, error) {
+	f, err := Create(dir, table)
+	if err != nil {
+		return archive.File{}, err
+	}
+	defer f.Abandon()
+	if err := fill(f.Writer); err != nil {
+		return archive.File{}, err
+	}
+	err = f.Finish()
+	return f.Entry, err
+}

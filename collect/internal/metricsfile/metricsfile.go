@@ -1,26 +1,26 @@
-// Package metricsfile reports a run of collect in the form that the Prometheus
-// node exporter's textfile collector reads.
+// Package metricsfile defines the Prometheus metrics of collect and record.
 package metricsfile
 
 import (
+	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
 	"kubesnap/internal/archive"
-	"kubesnap/internal/atomicfile"
+	"kubesnap/internal/gauges"
 	"kubesnap/schema"
 )
 
 // Run is one run of collect.
 type Run struct {
-	// Cluster is empty if the run failed before it had a name.
+	// Cluster is empty if the run failed before it knew the name.
 	Cluster    string
 	Start, End time.Time
 	// Snapshot is nil if none was written.
@@ -28,130 +28,98 @@ type Run struct {
 }
 
 // Write replaces the file, with a run for each cluster. What a run has no news
-// of, such as the last success, is carried over from the run before.
+// of, such as the last success, is carried over from the previous file.
 func Write(path string, runs ...Run) error {
-	previous, err := os.ReadFile(path)
+	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// The exporter runs as another user, and must never see half a file.
-	return atomicfile.Write(path, []byte(render(runs, string(previous))), 0o644)
-}
-
-var clusterLabel = regexp.MustCompile(`cluster="(?:[^"\\]|\\.)*"`)
-
-// byClusterLabel keeps each cluster's last run. A run without a name counts as
-// the failure of every cluster that the file had and no other run names.
-func byClusterLabel(runs []Run, previous string) map[string]Run {
-	labelled := map[string]Run{}
-	for _, run := range runs {
-		labels := []string{label("cluster", run.Cluster)}
-		if run.Cluster != "" {
-			labelled[labels[0]] = run
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	previous, _ := parser.TextToMetricFamilies(bytes.NewReader(text)) // A damaged file only has less to carry over.
+	file := gauges.NewFile()
+	lasting := func(name, help string, labels ...string) lastingGauge {
+		return lastingGauge{file.Gauge(name, help, labels...), labels, previous["kubesnap_"+name]}
+	}
+	ended := lasting("last_run_timestamp_seconds", "When collect last ended.")
+	took := file.Gauge("last_run_duration_seconds", "How long that run took.")
+	succeeded := file.Gauge("last_run_success", "1 if that run wrote a complete snapshot, else 0.")
+	lastSuccess := lasting("last_success_timestamp_seconds", "Time of the last complete snapshot, or 0.")
+	lastSnapshot := lasting("last_snapshot_timestamp_seconds", "Time of the last snapshot, complete or partial, or 0.")
+	objects := lasting("objects", "Objects of each kind in the last snapshot.", "group", "kind")
+	incomplete := lasting("kind_incomplete", "1 for each kind that is partly or wholly missing from the last snapshot.", "group", "kind", "outcome")
+	for cluster, run := range byCluster(runs, ended.previous) {
+		m := run.Snapshot
+		ended.set(float64(run.End.Unix()), cluster)
+		took(run.End.Sub(run.Start).Round(time.Millisecond).Seconds(), cluster)
+		succeeded(gauges.OneIf(m != nil && !m.Partial()), cluster)
+		for _, gauge := range []lastingGauge{lastSuccess, lastSnapshot} {
+			gauge.set(0, cluster)
+			gauge.carryOver(cluster)
+		}
+		if m == nil {
+			objects.carryOver(cluster)
+			incomplete.carryOver(cluster)
 			continue
 		}
-		if earlier := clusterLabel.FindAllString(previous, -1); earlier != nil {
-			labels = earlier
+		lastSnapshot.set(float64(m.Time), cluster)
+		if !m.Partial() {
+			lastSuccess.set(float64(m.Time), cluster)
 		}
-		for _, cluster := range labels {
-			if _, named := labelled[cluster]; !named {
-				labelled[cluster] = run
-			}
-		}
-	}
-	return labelled
-}
-
-func render(runs []Run, previous string) string {
-	labelled := byClusterLabel(runs, previous)
-	var text strings.Builder
-	gauge := func(name, help string, write func(series, Run)) {
-		fmt.Fprintf(&text, "# HELP kubesnap_%[1]s %[2]s\n# TYPE kubesnap_%[1]s gauge\n", name, help)
-		for _, cluster := range slices.Sorted(maps.Keys(labelled)) {
-			write(series{&text, previous, "kubesnap_" + name + "{" + cluster}, labelled[cluster])
-		}
-	}
-	gauge("last_run_timestamp_seconds", "When collect last ended.", func(s series, run Run) { s.sample(run.End.Unix()) })
-	gauge("last_run_duration_seconds", "How long that run took.", func(s series, run Run) {
-		s.sample(fmt.Sprintf("%.3f", run.End.Sub(run.Start).Seconds()))
-	})
-	gauge("last_run_success", "1 if that run wrote a complete snapshot, else 0.", func(s series, run Run) {
-		if run.complete() {
-			s.sample(1)
-		} else {
-			s.sample(0)
-		}
-	})
-	gauge("last_success_timestamp_seconds", "Time of the last complete snapshot, or 0.", func(s series, run Run) {
-		s.timeOf(run.Snapshot, run.complete())
-	})
-	gauge("last_snapshot_timestamp_seconds", "Time of the last snapshot, complete or partial, or 0.", func(s series, run Run) {
-		s.timeOf(run.Snapshot, run.Snapshot != nil)
-	})
-	gauge("objects", "Objects of each kind in the last snapshot.", func(s series, run Run) {
-		s.perKind(run.Snapshot, func(kind archive.KindStatus, labels ...string) {
+		for _, kind := range m.Kinds {
 			if kind.Outcome == archive.Collected || kind.Outcome == archive.Salvaged {
-				s.sample(kind.Objects, labels...)
+				objects.set(float64(kind.Objects), cluster, kind.Group, kind.Kind)
 			}
-		})
-	})
-	gauge("kind_incomplete", "1 for each kind that the last snapshot lacks in whole or in part.", func(s series, run Run) {
-		s.perKind(run.Snapshot, func(kind archive.KindStatus, labels ...string) {
-			// An upgrade must not raise an alert for the kinds that an earlier role does not grant.
-			isNew := kind.Optional && schema.Kind{Group: kind.Group, Name: kind.Kind}.Optional()
-			if kind.Incomplete() && (!isNew || kind.Outcome != archive.Forbidden) {
-				s.sample(1, append(labels, label("outcome", string(kind.Outcome)))...)
+			// A role need not grant the optional kinds, so a refusal of those raises no alert.
+			isOptional := kind.Optional && schema.Kind{Group: kind.Group, Name: kind.Kind}.Optional()
+			if kind.Incomplete() && (!isOptional || kind.Outcome != archive.Forbidden) {
+				incomplete.set(1, cluster, kind.Group, kind.Kind, string(kind.Outcome))
 			}
-		})
-	})
-	return text.String()
-}
-
-func (r Run) complete() bool { return r.Snapshot != nil && !r.Snapshot.Partial() }
-
-// series writes one gauge's samples for one cluster.
-type series struct {
-	text     *strings.Builder
-	previous string
-	// prefix is the gauge's name, the opening brace and the cluster's label.
-	prefix string
-}
-
-func (s series) sample(value any, labels ...string) {
-	fmt.Fprintf(s.text, "%s} %v\n", strings.Join(append([]string{s.prefix}, labels...), ","), value)
-}
-
-func (s series) timeOf(snapshot *archive.Manifest, counts bool) {
-	if counts {
-		s.sample(snapshot.Time)
-	} else if !s.carryOver() {
-		s.sample(0)
-	}
-}
-
-func (s series) perKind(snapshot *archive.Manifest, write func(kind archive.KindStatus, labels ...string)) {
-	if snapshot == nil {
-		s.carryOver()
-		return
-	}
-	for _, kind := range snapshot.Kinds {
-		write(kind, label("group", kind.Group), label("kind", kind.Kind))
-	}
-}
-
-// carryOver copies the samples from the previous file, and reports whether there were any.
-func (s series) carryOver() (found bool) {
-	for line := range strings.Lines(s.previous) {
-		if strings.HasPrefix(line, s.prefix) && strings.HasSuffix(line, "\n") {
-			s.text.WriteString(line)
-			found = true
 		}
 	}
-	return found
+	return file.Write(path)
 }
 
-var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+// byCluster keeps each cluster's last run. A run without a name counts as
+// the failure of every cluster that the previous file had and no other run names.
+func byCluster(runs []Run, previous *dto.MetricFamily) map[string]Run {
+	named := map[string]Run{}
+	if i := slices.IndexFunc(runs, func(run Run) bool { return run.Cluster == "" }); i >= 0 {
+		for _, sample := range previous.GetMetric() {
+			named[label(sample, "cluster")] = runs[i]
+		}
+	}
+	for _, run := range runs {
+		if run.Cluster != "" || len(previous.GetMetric()) == 0 {
+			named[run.Cluster] = run
+		}
+	}
+	return named
+}
 
-func label(name, value string) string {
-	return name + `="` + labelEscapes.Replace(value) + `"`
+// lastingGauge is one whose samples can be taken from the previous file.
+type lastingGauge struct {
+	set      gauges.Set
+	labels   []string
+	previous *dto.MetricFamily
+}
+
+func (g lastingGauge) carryOver(cluster string) {
+	for _, sample := range g.previous.GetMetric() {
+		var values []string
+		for _, name := range g.labels {
+			values = append(values, label(sample, name))
+		}
+		if label(sample, "cluster") == cluster {
+			g.set(sample.GetGauge().GetValue(), cluster, values...)
+		}
+	}
+}
+
+func label(sample *dto.Metric, name string) string {
+	for _, pair := range sample.GetLabel() {
+		if pair.GetName() == name {
+			return pair.GetValue()
+		}
+	}
+	return ""
 }

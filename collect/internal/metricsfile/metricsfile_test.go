@@ -1,6 +1,7 @@
 package metricsfile
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ func TestRunsKeepTheLastSuccess(t *testing.T) {
 		snapshot *archive.Manifest
 		want     []string
 	}{
-		{name, nil, []string{"last_run_success@} 0", "last_success_timestamp_seconds@} 0", "last_run_duration_seconds@} 1.500"}},
+		{name, nil, []string{"last_run_success@} 0", "last_success_timestamp_seconds@} 0", "last_run_duration_seconds@} 1.5"}},
 		{name, &archive.Manifest{Time: 100, Kinds: []archive.KindStatus{pods}},
 			[]string{"last_run_success@} 1", "last_success_timestamp_seconds@} 100", `objects@,group="",kind="Pod"} 7`}},
 		{name, &archive.Manifest{Time: 200, Kinds: []archive.KindStatus{pods, jobs}},
@@ -57,14 +58,28 @@ func TestRunsKeepTheLastSuccess(t *testing.T) {
 }
 
 func TestSeveralClustersShareAFile(t *testing.T) {
-	first := render([]Run{{Cluster: "a", Snapshot: &archive.Manifest{Time: 1}}, {Cluster: "b", Snapshot: &archive.Manifest{Time: 2}}}, "")
-	// The context of b has gone, so its run has no name.
-	second := render([]Run{{Cluster: "a", Snapshot: &archive.Manifest{Time: 3}}, {}}, first)
+	path := filepath.Join(t.TempDir(), "kubesnap.prom")
+	err := errors.Join(Write(path, Run{Cluster: "a", Snapshot: &archive.Manifest{Time: 1}}, Run{Cluster: "b", Snapshot: &archive.Manifest{Time: 2}}),
+		// The context of b has gone, so its run has no name.
+		Write(path, Run{Cluster: "a", Snapshot: &archive.Manifest{Time: 3}}, Run{}))
+	text, readErr := os.ReadFile(path)
+	if err != nil || readErr != nil {
+		t.Fatal(err, readErr)
+	}
+	second := string(text)
 	const want = `# TYPE kubesnap_last_success_timestamp_seconds gauge
 kubesnap_last_success_timestamp_seconds{cluster="a"} 3
 kubesnap_last_success_timestamp_seconds{cluster="b"} 2
-#`
+`
 	if !strings.Contains(second, want) || !strings.Contains(second, `kubesnap_last_run_success{cluster="b"} 0`) {
 		t.Errorf("the file holds:\n%s", second)
+	}
+}
+
+func TestAFailedRunWithAnInvalidNameIsReported(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "kubesnap.prom")
+	err := errors.Join(os.WriteFile(path, []byte("not {metrics"), 0o600), Write(path, Run{Cluster: "a\xff"}))
+	if text, _ := os.ReadFile(path); err != nil || !strings.Contains(string(text), "kubesnap_last_run_success{cluster=\"a\uFFFD\"} 0") {
+		t.Errorf("%v\n%s", err, text)
 	}
 }

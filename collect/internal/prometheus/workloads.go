@@ -33,11 +33,10 @@ type workloads struct {
 func readWorkloads(ctx context.Context, a *archive.Archive, snapshot *archive.Manifest) (workloads, error) {
 	known := workloads{map[object]usage.Workload{}, map[object]bool{}}
 	podsFile, hasPods := snapshot.File("pods")
-	objectsFile, _ := snapshot.File("objects")
 	if !hasPods {
 		return known, nil
 	}
-	paths, err := a.Fetch(ctx, []archive.File{podsFile, objectsFile})
+	paths, err := a.Fetch(ctx, []archive.File{podsFile})
 	if err != nil {
 		return known, err
 	}
@@ -56,7 +55,7 @@ func readWorkloads(ctx context.Context, a *archive.Archive, snapshot *archive.Ma
 	}
 	// These may have no pod just now.
 	kinds := []schema.Kind{{Group: "apps", Name: "Deployment"}, {Group: "apps", Name: "StatefulSet"}, {Group: "apps", Name: "DaemonSet"}, {Group: "batch", Name: "CronJob"}}
-	return known, tablefile.ReadObjects(ctx, paths[1], tablefile.Search{Kinds: kinds, Keep: func(o tablefile.Object) bool {
+	return known, tablefile.ReadSnapshot(ctx, a, snapshot, tablefile.Search{Kinds: kinds, Keep: func(o tablefile.Object) bool {
 		known.exist[object{o.Namespace, o.Kind.Name, o.Name}] = true
 		return false
 	}}, nil)

@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,17 +14,12 @@ import (
 // maxIdle keeps what came from a pruned snapshot from staying for ever.
 const maxIdle = 30 * 24 * time.Hour
 
-// earlierFolders are the caches of releases that had one for each purpose.
-var earlierFolders = []string{"s3", "custom"}
-
 // Clear empties the user's cache. Running processes keep the files that they have pinned.
-func Clear() (err error) {
+func Clear() error {
 	if dir := userFolder(); dir != "" {
-		for _, folder := range append(earlierFolders, copiesFolder) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, folder)))
-		}
+		return os.RemoveAll(filepath.Join(dir, copiesFolder))
 	}
-	return err
+	return nil
 }
 
 // Trim evicts idle copies, and those used longest ago until the rest are within the bound.
@@ -48,13 +42,10 @@ func (c *Cache) Trim() {
 	}
 }
 
-// removeAbandonedPins clears up after processes that were killed, and after earlier releases.
+// removeAbandonedPins clears up after processes that were killed.
 func (c *Cache) removeAbandonedPins() {
 	for _, folder := range statAll(c.dir) {
 		path := filepath.Join(c.dir, folder.Name())
-		if slices.Contains(earlierFolders, folder.Name()) && time.Since(folder.ModTime()) > maxIdle {
-			_ = os.RemoveAll(path)
-		}
 		// A new folder may belong to a process that is about to lock it.
 		if !strings.HasPrefix(folder.Name(), pinsPrefix) || time.Since(folder.ModTime()) < time.Minute {
 			continue

@@ -26,7 +26,7 @@ type S3 struct {
 	ignoresConditions atomic.Bool
 	// sawVersioning is set by a reply that only a versioned bucket gives.
 	sawVersioning atomic.Bool
-	warnings      warnings
+	hasWarned     atomic.Bool
 }
 
 // ParseS3 splits s3://BUCKET/PREFIX. The prefix is taken as written, as the AWS

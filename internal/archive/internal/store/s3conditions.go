@@ -40,7 +40,14 @@ func (s *S3) probeConditions(upload func(s3.PutObjectInput) error) {
 	const noSuchETag = `"00000000000000000000000000000000"`
 	if upload(s3.PutObjectInput{IfNoneMatch: aws.String("*")}) == nil || upload(s3.PutObjectInput{IfMatch: aws.String(noSuchETag)}) == nil {
 		s.ignoresConditions.Store(true)
-		s.warnings.add(ignoredConditions, "the server of bucket "+*s.bucket+" ignores conditional writes, "+
-			"so of two snapshots of one cluster and second, one could be lost\nLet only one kubesnap at a time write each cluster.")
 	}
+}
+
+// TakeWarnings returns, once, the warning for a server that turned out to ignore conditions.
+func (s *S3) TakeWarnings() []string {
+	if !s.ignoresConditions.Load() || s.hasWarned.Swap(true) {
+		return nil
+	}
+	return []string{"the server of bucket " + *s.bucket + " ignores conditional writes. If two snapshots of a cluster are written for the same second, one could be lost.\n" +
+		"Let only one kubesnap at a time write each cluster."}
 }

@@ -8,12 +8,11 @@ import (
 	"strings"
 )
 
-// Only the first release wrote manifests without a checksum, so such a manifest
-// is damaged if that release could not have written it. This file describes that
-// release, and does not grow with later ones.
+// Manifests without a checksum all have one fixed form, with fewer keys and always the same
+// kinds. Any departure from that form is damage. New keys and kinds do not belong in this file.
 
-// firstReleaseKinds are the kinds that each of its manifests has a status for.
-var firstReleaseKinds = []groupKind{
+// kindsWithoutChecksum are the kinds that every such manifest has a status for.
+var kindsWithoutChecksum = []groupKind{
 	{"", "Pod"}, {"", "Node"}, {"", "Namespace"}, {"", "Service"}, {"", "Event"},
 	{"", "PersistentVolumeClaim"}, {"", "PersistentVolume"}, {"", "ResourceQuota"}, {"", "LimitRange"},
 	{"apps", "Deployment"}, {"apps", "StatefulSet"}, {"apps", "DaemonSet"}, {"apps", "ReplicaSet"},
@@ -24,9 +23,9 @@ var firstReleaseKinds = []groupKind{
 	{"metrics.k8s.io", "PodMetrics"}, {"metrics.k8s.io", "NodeMetrics"},
 }
 
-// checkAsFirstRelease checks all that can be checked without reading a data file.
-// Keys that no release knows were refused when the manifest was decoded.
-func (m *Manifest) checkAsFirstRelease() error {
+// checkWithoutChecksum checks all that can be checked without reading a data file.
+// Unknown keys were refused when the manifest was decoded.
+func (m *Manifest) checkWithoutChecksum() error {
 	return cmp.Or(
 		m.checkNoLaterKeys(),
 		checkOneOf("source", m.Source, SourceCollect, SourceImport),
@@ -37,7 +36,7 @@ func (m *Manifest) checkAsFirstRelease() error {
 }
 
 func unknownKey(key string) error {
-	return fmt.Errorf("it has no valid checksum, and a key, %q, that no manifest without one has", key)
+	return fmt.Errorf("it has a key, %q, that only manifests with a checksum have, but no valid checksum", key)
 }
 
 func (m *Manifest) checkNoLaterKeys() error {
@@ -58,7 +57,7 @@ func (m *Manifest) checkNoLaterKeys() error {
 
 func checkOneOf[T ~string](key string, value T, allowed ...T) error {
 	if !slices.Contains(allowed, value) {
-		return fmt.Errorf("%q is no valid %s", value, key)
+		return fmt.Errorf("%q is not a valid %s", value, key)
 	}
 	return nil
 }
@@ -69,9 +68,9 @@ func (m *Manifest) checkKinds() error {
 			return err
 		}
 	}
-	for _, usual := range firstReleaseKinds {
+	for _, usual := range kindsWithoutChecksum {
 		if _, ok := m.Kind(usual.group, usual.kind); !ok {
-			return fmt.Errorf("it does not say what became of the kind %s", strings.TrimSuffix(usual.kind+"."+usual.group, "."))
+			return fmt.Errorf("it has no entry for the kind %s", strings.TrimSuffix(usual.kind+"."+usual.group, "."))
 		}
 	}
 	return nil

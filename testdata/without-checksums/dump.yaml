@@ -1,4 +1,4 @@
-# The first release imported this into the archive beside it. Never make that archive again.
+# The archive beside this dump was imported from it, and is frozen. Never make it again.
 kind: Pod
 apiVersion: v1
 metadata:
