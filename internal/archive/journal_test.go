@@ -91,6 +91,14 @@ func TestVerifyFindsTimeThatCannotBeReplayed(t *testing.T) {
 	}
 }
 
+func TestChangesAreNotDroppedWhileTheirSnapshotOnlyLacksItsManifest(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f fixture) {
+		f.record().remove(second(150).manifestPath())
+		wantMessage(t, f.prune(Policy{DropUnreplayable: true}), "data without a manifest")
+		want(t, "what is left", f.holds(), "0 350 | 1 101 201 301")
+	})
+}
+
 func TestGapsIncludeTimeThatLostAnEarlierSegment(t *testing.T) {
 	f := inFolder(t).record()
 	fixture{f.Journal(), t}.lose(must(f.Journal().Manifest(t.Context(), second(201))))

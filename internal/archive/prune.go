@@ -91,12 +91,8 @@ func (a *Archive) PlanRetention(ctx context.Context, cluster string, policy Poli
 	}
 	var lost []*Replay
 	if policy.DropUnreplayable {
-		for _, name := range p.journal.clusterNames() {
-			own, err := a.unreplayable(ctx, name)
-			if err != nil {
-				return nil, err
-			}
-			lost = append(lost, own...)
+		if lost, err = a.unreplayableForGood(ctx, p); err != nil {
+			return nil, err
 		}
 	}
 	now := a.now().Unix()
@@ -120,6 +116,23 @@ func (a *Archive) PlanRetention(ctx context.Context, cluster string, policy Poli
 		}
 	}
 	return p.plan(snapshots, segments, expiredUsage(p.usage.Snapshots, policy.Usage, now)), nil
+}
+
+// unreplayableForGood refuses where there are orphans, since putting their manifests back may be all that a journal needs.
+func (a *Archive) unreplayableForGood(ctx context.Context, p planner) (lost []*Replay, err error) {
+	orphans := slices.Concat(p.snapshots.Orphans, p.journal.Orphans)
+	for _, cluster := range p.journal.clusterNames() {
+		own, err := a.unreplayable(ctx, cluster)
+		if err != nil {
+			return nil, err
+		}
+		if len(own) > 0 && slices.ContainsFunc(orphans, func(file UnlistedFile) bool { return file.Ref.Cluster == cluster }) {
+			return nil, fmt.Errorf("nothing was removed, because cluster %s has data without a manifest that its recorded changes may need\n"+
+				"Put the manifests back, or delete that data first. 'kubesnap verify' explains how.", cluster)
+		}
+		lost = append(lost, own...)
+	}
+	return lost, nil
 }
 
 // planChecked reads the data of each snapshot in whose favour another would be removed. It decides
