@@ -7,17 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
-
-	"kubesnap/internal/human"
 
 	"kubesnap/collect/internal/dump"
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
-	"kubesnap/internal/salvage"
+	"kubesnap/internal/human"
 )
 
 // ImportOptions says which dump to import, and how to file it.
@@ -50,6 +49,9 @@ func At(t time.Time) archive.Moment { return archive.At(t.Unix()) }
 // SeveralDumpsError refuses to make one snapshot of files whose names carry
 // different times. First and Second are two of those names.
 type SeveralDumpsError = dump.SeveralDumpsError
+
+// ErrSalvageAdvised matches an error that ImportOptions.Salvage would get past.
+var ErrSalvageAdvised = dump.ErrSalvageAdvised
 
 // EachDump sorts paths into dumps: one for each path, except that files named
 // after different kinds and the same time make one together.
@@ -98,6 +100,26 @@ type importRun struct {
 	archive *archive.Archive
 	pass    importPass
 	summary Summary
+}
+
+// save commits the snapshot, or in a dry run says what that would do.
+func (r *importRun) save(ctx context.Context, m *archive.Manifest) (archive.CommitResult, error) {
+	compared := *m
+	held, _ := r.archive.Manifest(ctx, m.Ref()) // Preview reports a manifest that cannot be read.
+	if held != nil && !r.Replace && slices.Contains(held.EarlierDigests, m.Digest) {
+		compared.Digest = held.Digest // It is the same dump, which a rebuild has redacted further.
+	}
+	result, err := r.archive.Preview(ctx, &compared, r.Replace)
+	switch {
+	case errors.Is(err, archive.ErrConflict) && held != nil && !reflect.DeepEqual(held.Redaction, m.Redaction):
+		return "", fmt.Errorf("%w\nThe stored snapshot was redacted by other rules or settings, so it may come from this same dump.", err)
+	case err != nil || r.DryRun:
+		return result, err
+	case result == archive.Unchanged && held != nil:
+		*m = *held
+		return result, nil
+	}
+	return r.pass.staging.Commit(ctx, m, r.Replace)
 }
 
 func (r *importRun) warn(format string, args ...any) {
@@ -196,11 +218,9 @@ type importPass struct {
 	staging *archive.Staging
 	// scratch stands in for staging in a dry run.
 	scratch string
-	// dir is the folder of whichever there is.
-	dir    string
-	rows   *pipeline.Pipeline
-	report *dump.Report
-	seen   *pipeline.Seen
+	rows    *pipeline.Pipeline
+	report  *dump.Report
+	seen    *pipeline.Seen
 }
 
 func (r *importRun) runPass(ctx context.Context, files *dump.Dump, observe func(pipeline.Observation), skip map[pipeline.Place]bool) (err error) {
@@ -215,7 +235,7 @@ func (r *importRun) runPass(ctx context.Context, files *dump.Dump, observe func(
 	if err != nil {
 		return err
 	}
-	p.dir, p.rows = options.Dir, pipeline.New(ctx, options)
+	p.rows = pipeline.New(ctx, options)
 	var readErr error
 	p.report, readErr = files.Read(ctx, func(item pipeline.Item) error {
 		if skip[item.Place] {
@@ -250,7 +270,7 @@ func (f salvageableFault) Error() string {
 	return f.fault.Error() + "\nCorrect it, or pass --salvage to keep the other objects as a partial snapshot."
 }
 
-func (f salvageableFault) Unwrap() []error { return []error{f.fault, salvage.ErrAdvised} }
+func (f salvageableFault) Unwrap() []error { return []error{f.fault, ErrSalvageAdvised} }
 
 func (p *importPass) discard() {
 	if p.rows != nil {

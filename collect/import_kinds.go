@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/collect/internal/redact"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
@@ -29,7 +28,7 @@ func (r *importRun) kinds() []archive.KindStatus {
 	}
 	usual := len(order)
 	present := slices.AppendSeq(slices.Collect(maps.Keys(r.pass.seen.Counts)), maps.Keys(r.pass.report.Listed))
-	present = slices.DeleteFunc(present, func(kind schema.Kind) bool { return redact.NeverStored(kind.Name) })
+	present = slices.DeleteFunc(present, func(kind schema.Kind) bool { return schema.NeverStored(kind.Name) })
 	for _, kind := range present {
 		s := status(kind)
 		s.Outcome, s.Objects = archive.Collected, r.pass.seen.Counts[kind]

@@ -24,9 +24,6 @@ func (r *importRun) describe(m *archive.Manifest) {
 		r.summary.LeftOut = append(r.summary.LeftOut, human.Count(report.PassedOver, "file")+" without objects")
 	}
 	r.summary.Warnings = append(r.summary.Warnings, report.Warnings...)
-	if seen.Repaired > 0 {
-		r.warn("%s held bytes that are not valid text, which are stored as U+FFFD", human.Count(seen.Repaired, "object"))
-	}
 	r.warnOfConflicts()
 	r.warnOfLosses()
 	for _, kind := range m.Kinds {

@@ -12,13 +12,15 @@ import (
 
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/collect/internal/redact"
-	"kubesnap/collect/internal/stored"
 	"kubesnap/internal/allowlist"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
+
+// objectsTable is the table that every other one is derived from.
+const objectsTable = "objects"
 
 // RebuildOptions says how Rebuild works.
 type RebuildOptions struct {
@@ -117,9 +119,9 @@ type rebuildRun struct {
 }
 
 func (r *rebuildRun) rebuild(ctx context.Context) error {
-	file, listed := r.original.File(stored.ObjectsTable)
+	file, listed := r.original.File(objectsTable)
 	if !listed {
-		return fmt.Errorf("it has no %s table to rebuild it from\nImport its dump again with --replace, if you have it.", stored.ObjectsTable)
+		return fmt.Errorf("it has no %s table to rebuild it from\nImport its dump again with --replace, if you have it.", objectsTable)
 	}
 	if r.DryRun && !r.result.Redacted {
 		return nil
@@ -172,12 +174,12 @@ func (r *rebuildRun) rebuild(ctx context.Context) error {
 func (r *rebuildRun) readObjects(ctx context.Context, file *os.File, add func(pipeline.Item) error) error {
 	redactor := redact.New(r.Redaction)
 	return tablefile.ReadObjectsFrom(ctx, file, tablefile.Search{}, func(object tablefile.Object) error {
-		item := pipeline.Item{JSON: object.JSON, Place: pipeline.Place{File: "table " + stored.ObjectsTable}}
+		item := pipeline.Item{JSON: object.JSON, Place: pipeline.Place{File: "table " + objectsTable}}
 		if !r.result.Redacted {
 			return add(item)
 		}
 		var err error
-		if item.JSON, err = r.redactAgain(redactor, object, stored.ObjectsTable); err != nil {
+		if item.JSON, err = r.redactAgain(redactor, object, objectsTable); err != nil {
 			return err
 		}
 		return add(item)

@@ -57,10 +57,8 @@ func (r *rebuildRun) rebuildSegment(ctx context.Context) error {
 func (r *rebuildRun) redactAgain(redactor *redact.Redactor, object tablefile.Object, table string) ([]byte, error) {
 	again, err := redactor.Stored(object.JSON)
 	if err == nil && !bytes.Equal(again, object.JSON) {
-		var removed int64
-		removed, err = redact.CountRemoved(object.JSON, again)
 		r.result.RedactedObjects++
-		r.result.RedactedValues += removed
+		r.result.RedactedValues += redact.CountRemoved(object.JSON, again)
 	}
 	if err != nil {
 		return nil, &pipeline.Fault{Place: pipeline.Place{File: "table " + table}, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Err: err}

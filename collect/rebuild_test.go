@@ -9,13 +9,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
-	"kubesnap/internal/testenv"
 	"kubesnap/schema"
 )
 
@@ -82,13 +80,6 @@ func (i importer) wantEqual(what string, got, want any) {
 	}
 }
 
-func (i importer) wantNoWarningOfRedaction(s *Summary) {
-	i.Helper()
-	if strings.Contains(strings.Join(s.Warnings, "\n"), "redact") {
-		i.Errorf("warnings %q", s.Warnings)
-	}
-}
-
 func fileOf(m *archive.Manifest, table string) *archive.File {
 	return &m.Files[slices.IndexFunc(m.Files, func(f archive.File) bool { return f.Table == table })]
 }
@@ -145,7 +136,7 @@ func TestRebuildGivesWhatAnImportGivesToday(t *testing.T) {
 }
 
 func TestRebuildAppliesACorrectionAndKeepsTheObjectsFile(t *testing.T) {
-	i, dump := afterFirstRelease(t)
+	i, _ := withOldArchive(t)
 	before := i.manifest()
 	pods := schema.TableNamed("pods")
 	corrections := pods.Corrections
@@ -160,7 +151,6 @@ func TestRebuildAppliesACorrectionAndKeepsTheObjectsFile(t *testing.T) {
 	after.Files, before.Files = nil, nil
 	i.wantEqual("the rest", content(after), content(before))
 	i.wantEqual("a second run", i.rebuilt(RebuildOptions{}), Rebuilt{})
-	i.wantEqual("importing again", i.imported(ImportOptions{}, dump).Result, archive.Unchanged)
 }
 
 func TestRebuildGivesATableToAKindThatWasUnknown(t *testing.T) {
@@ -242,25 +232,7 @@ func TestRedactingAgainGivesWhatAnImportGivesToday(t *testing.T) {
 				i.wantEqual("a second run", i.rebuilt(RebuildOptions{Redact: true, Redaction: options.Redaction}), Rebuilt{})
 				again := i.imported(options, podsWithEnv)
 				i.wantEqual("importing again", again.Result, archive.Unchanged)
-				i.wantNoWarningOfRedaction(again)
 			}
-		})
-	}
-}
-
-func TestImportingAgainAfterRedactingWhatTheFirstReleaseStored(t *testing.T) {
-	// From the second, today's rules remove nothing.
-	for name, removes := range map[string]bool{"without-checksums/archive": true, "archives/format-1/pods-and-nodes": false} {
-		t.Run(name, func(t *testing.T) {
-			dump := fixtureText(t, map[bool]string{true: "without-checksums/dump.yaml", false: "awkward/finished-pods.yaml"}[removes])
-			written := os.DirFS(testenv.Fixture(name))
-			i := newImporter(t)
-			i.must(os.CopyFS("archive", written))
-			result := i.rebuilt(RebuildOptions{Redact: true})
-			i.wantEqual("redacted, and something went", [2]bool{result.Redacted, result.RedactedValues > 0}, [2]bool{true, removes})
-			again := i.imported(ImportOptions{At: At(time.Unix(i.manifest().Time, 0))}, dump)
-			i.wantEqual("importing again", again.Result, archive.Unchanged)
-			i.wantNoWarningOfRedaction(again)
 		})
 	}
 }

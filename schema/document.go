@@ -2,10 +2,8 @@ package schema
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"iter"
-	"math/bits"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -69,17 +67,8 @@ func (d *document) index(compact []byte) bool {
 }
 
 // stringEnd returns the offset after the string that opens at start, or -1.
-// Most are so short that reading eight bytes at a time beats a call of bytes.IndexByte.
 func stringEnd(compact []byte, start int) int {
-	const eachByte, highBits = 0x0101010101010101, 0x8080808080808080
 	for at := start + 1; at < len(compact); at++ {
-		for ; at+8 < len(compact); at += 8 {
-			word := binary.LittleEndian.Uint64(compact[at : at+8])
-			if found := (((word ^ '"'*eachByte) - eachByte) | ((word ^ '\\'*eachByte) - eachByte)) &^ word & highBits; found != 0 {
-				at += bits.TrailingZeros64(found) >> 3
-				break
-			}
-		}
 		switch compact[at] {
 		case '"':
 			return at + 1

@@ -6,16 +6,48 @@ import (
 	"strings"
 )
 
-// uncollected are built-in kinds that a snapshot does not hold by default, and whose short names a dump does not tell.
+// uncollected are built-in kinds that a snapshot does not hold by default, but that dumps often have.
 var uncollected = []Resource{
 	{Kind{"", "ServiceAccount"}, "v1", "serviceaccounts", []string{"sa"}, true},
 	{Kind{"", "Endpoints"}, "v1", "endpoints", []string{"ep"}, true},
+	{Kind{"discovery.k8s.io", "EndpointSlice"}, "v1", "endpointslices", nil, true},
+	{Kind{"coordination.k8s.io", "Lease"}, "v1", "leases", nil, true},
 	{Kind{"networking.k8s.io", "NetworkPolicy"}, "v1", "networkpolicies", []string{"netpol"}, true},
+	{Kind{"rbac.authorization.k8s.io", "Role"}, "v1", "roles", nil, true},
+	{Kind{"rbac.authorization.k8s.io", "RoleBinding"}, "v1", "rolebindings", nil, true},
+	{Kind{"rbac.authorization.k8s.io", "ClusterRole"}, "v1", "clusterroles", nil, false},
+	{Kind{"rbac.authorization.k8s.io", "ClusterRoleBinding"}, "v1", "clusterrolebindings", nil, false},
 	{Kind{"certificates.k8s.io", "CertificateSigningRequest"}, "v1", "certificatesigningrequests", []string{"csr"}, false},
 	{Kind{"apiextensions.k8s.io", "CustomResourceDefinition"}, "v1", "customresourcedefinitions", []string{"crd", "crds"}, false},
 }
 
-var builtInResources = slices.Concat(resources, uncollected)
+var neverStored = []Resource{
+	{Kind{"", "Secret"}, "v1", "secrets", nil, true},
+	{Kind{"", "ConfigMap"}, "v1", "configmaps", []string{"cm"}, true},
+}
+
+var builtInResources = slices.Concat(resources, uncollected, neverStored)
+
+// BuiltInResources returns every resource whose names are known without asking a cluster, in kubectl's order of preference.
+func BuiltInResources() []Resource { return slices.Clone(builtInResources) }
+
+// NeverStored reports whether objects of a kind, in any group, hold nothing but what may be credentials.
+func NeverStored(kind string) bool {
+	return slices.ContainsFunc(neverStored, func(r Resource) bool { return strings.EqualFold(r.Kind.Name, kind) })
+}
+
+// NamesNeverStored reports whether kubectl takes the name for Secrets or ConfigMaps.
+func NamesNeverStored(name string) bool {
+	return slices.ContainsFunc(neverStored, func(r Resource) bool { return r.IsNamed(name) })
+}
+
+// ResourceOfKind returns the built-in resource of a kind that is given without its group, or the zero Resource.
+func ResourceOfKind(name string) Resource {
+	if at := slices.IndexFunc(builtInResources, func(r Resource) bool { return r.Kind.Name == name }); at >= 0 {
+		return builtInResources[at]
+	}
+	return Resource{}
+}
 
 // Resource returns how the API serves the kind. If it is not built in, only the kind is filled in.
 func (k Kind) Resource() (r Resource, builtIn bool) {
@@ -40,7 +72,7 @@ func (r Resource) IsNamed(name string) bool {
 		return false
 	}
 	isIn := func(group string) bool { return KindOf(group+"/v", r.Kind.Name) == r.Kind }
-	if !qualified || isIn(group) || strings.HasPrefix(r.Kind.Group, group+".") { // kubectl takes sc.storage too.
+	if !qualified || isIn(group) || strings.HasPrefix(r.Kind.Group, group) { // kubectl takes sc.storage too.
 		return true
 	}
 	version, group, _ := strings.Cut(group, ".")

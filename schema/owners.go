@@ -28,7 +28,7 @@ func (o *object) controller() owner {
 		chosen = chosen.orAnnotation(o.metadata, createdByAnnotation).at("reference")
 	}
 	apiVersion, name := chosen.at("apiVersion").string(), chosen.at("kind").string()
-	if resource, known := builtIn(name); apiVersion == "" && known {
+	if resource := ResourceOfKind(name); apiVersion == "" && resource.Plural != "" {
 		return owner{resource.Kind, chosen.at("name").string()}
 	}
 	// In 2016 a reference could name a group without a version.
@@ -36,15 +36,6 @@ func (o *object) controller() owner {
 		apiVersion += "/"
 	}
 	return owner{KindOf(apiVersion, name), chosen.at("name").string()}
-}
-
-func builtIn(kind string) (Resource, bool) {
-	for _, resource := range resources {
-		if resource.Kind.Name == kind {
-			return resource, true
-		}
-	}
-	return Resource{}, false
 }
 
 // isGoBetween reports whether pods of this kind of owner may belong to a

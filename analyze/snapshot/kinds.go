@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"kubesnap/internal/archive"
-	"kubesnap/internal/config"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 )
@@ -112,7 +111,7 @@ func (e *UnknownKindError) Error() string {
 // KindNamed resolves a plural, singular or short name, with or without a version and
 // group (deploy, Deployment, deployments.v1.apps), among the built-in kinds and those listed.
 func KindNamed(name string, kinds []archive.KindStatus) (Resource, error) {
-	if config.NeverStored(name) {
+	if schema.NamesNeverStored(name) {
 		return Resource{}, fmt.Errorf("%s: Secrets and ConfigMaps are never stored", name)
 	}
 	_, group, _ := strings.Cut(name, ".")

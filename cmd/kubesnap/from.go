@@ -10,7 +10,6 @@ import (
 	"kubesnap/collect"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
-	"kubesnap/internal/salvage"
 )
 
 func fromFlag() cli.Flag {
@@ -75,7 +74,7 @@ func importFrom(c *cli.Context, into *archive.Archive, settings *config.Config) 
 	if isSeveralDumps(err) {
 		return fmt.Errorf("%w\nGive each dump a --from of its own, or keep them all with 'kubesnap import --each'.", err)
 	}
-	if errors.Is(err, salvage.ErrAdvised) {
+	if errors.Is(err, collect.ErrSalvageAdvised) {
 		return fmt.Errorf("%w\nFor that, load it with 'kubesnap import --salvage' in place of --from.", err)
 	}
 	return err

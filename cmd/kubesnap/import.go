@@ -64,15 +64,6 @@ func runImport(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return importExit(options, summary)
-}
-
-// importExit gives the code for a partial snapshot only to those who asked for
-// one: a file that was passed over has never failed a script.
-func importExit(options collect.ImportOptions, summary *collect.Summary) error {
-	if !options.Salvage {
-		return nil
-	}
 	return partialExit(summary)
 }
 
@@ -125,7 +116,7 @@ func importEach(c *cli.Context, a *archive.Archive, options collect.ImportOption
 			continue
 		}
 		oldFilesRemain = errors.Join(oldFilesRemain, err)
-		options.Cluster, partial = summary.Manifest.Cluster, cmp.Or(partial, importExit(options, summary))
+		options.Cluster, partial = summary.Manifest.Cluster, cmp.Or(partial, partialExit(summary))
 	}
 	if failed > 0 {
 		return errors.Join(oldFilesRemain, fmt.Errorf("%d of the %d dumps could not be imported, and left no trace in the archive", failed, len(dumps)))

@@ -20,14 +20,10 @@ var fieldsYAML []byte
 // It is nil for a string, a number or a boolean, and for a list of those.
 type Fields map[string]Fields
 
-// Member returns what to keep of a member, if anything. objectType is the
-// "type" member of the same object, such as a condition's.
-func (f Fields) Member(key, objectType string) (fields Fields, kept bool) {
+// Member returns what to keep of a member, if anything.
+func (f Fields) Member(key string) (fields Fields, kept bool) {
 	if fields, kept = f[key]; !kept {
 		fields, kept = f["*"]
-	}
-	if !kept && objectType != "" {
-		fields, kept = f[key+" if type is "+objectType]
 	}
 	return fields, kept
 }

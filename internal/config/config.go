@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
+
+	"kubesnap/schema"
 )
 
 // Config holds the settings from the config file. The zero value is the default.
@@ -186,7 +187,7 @@ func (c *Config) Resources() []string {
 	names := slices.Clone(c.Kinds.Include)
 	add := func(name, foreign string) {
 		// A Kugl file may well declare Secrets, and must not fail the nightly run for it.
-		if foreign == "" && !NeverStored(name) && !slices.Contains(names, name) && !slices.Contains(c.Kinds.Exclude, name) {
+		if foreign == "" && !schema.NamesNeverStored(name) && !slices.Contains(names, name) && !slices.Contains(c.Kinds.Exclude, name) {
 			names = append(names, name)
 		}
 	}
@@ -197,10 +198,4 @@ func (c *Config) Resources() []string {
 		add(table.Resource, table.Foreign)
 	}
 	return names
-}
-
-// NeverStored reports whether kubectl would take the name for Secrets or ConfigMaps.
-func NeverStored(resource string) bool {
-	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(resource), "."), ".v1")
-	return slices.Contains([]string{"secret", "secrets", "configmap", "configmaps", "cm"}, name)
 }

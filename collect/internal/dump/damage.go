@@ -1,12 +1,12 @@
 package dump
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"kubesnap/collect/internal/pipeline"
-	"kubesnap/internal/salvage"
 	"kubesnap/schema"
 )
 
@@ -14,8 +14,12 @@ import (
 const (
 	saveAgain  = "Save the dump again if you can."
 	useSalvage = "Save the dump again if you can, or pass --salvage to keep its whole objects as a partial snapshot."
+	saveAsUTF8 = "If it is a dump, save it as UTF-8, or convert it with iconv."
 	howToDump  = "Save one with: kubectl get pods,nodes -A -o json > dump.json"
 )
+
+// ErrSalvageAdvised matches an error whose next step is to salvage the dump.
+var ErrSalvageAdvised = errors.New("the dump can be salvaged")
 
 // Damage is a place where objects were, or may have been, lost.
 type Damage struct {
@@ -46,9 +50,14 @@ func (d *Damage) Error() string {
 	return d.Cause() + "\n" + d.Advice
 }
 
-// Is matches salvage.ErrAdvised.
+// Is matches ErrSalvageAdvised.
 func (d *Damage) Is(target error) bool {
-	return target == salvage.ErrAdvised && (d.Advice == "" || d.AdvisesSalvage)
+	return target == ErrSalvageAdvised && (d.Advice == "" || d.AdvisesSalvage)
+}
+
+func notUTF8(place pipeline.Place, object string) *Damage {
+	return &Damage{Place: place, Object: object, Reason: "the text is not valid UTF-8", AdvisesSalvage: true,
+		Advice: "Save the dump as UTF-8, convert it with iconv, or pass --salvage to go on without that object."}
 }
 
 // damaged returns the damage as an error, unless the dump is being salvaged.

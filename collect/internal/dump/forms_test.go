@@ -44,8 +44,7 @@ func forms() map[string]string {
 		"colours":               "\x1b]0;title\a$ k get po\r\n" + strings.ReplaceAll(list, `"items"`, "\x1b[34;1m\"items\"\x1b[0m"),
 		"marks":                 byteOrderMark + p + "\r\n" + byteOrderMark + q,
 		"utf-16":                encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), strings.ReplaceAll(list, "\n", "\r\n")),
-		"utf-16 without a mark": encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), yaml),
-		"utf-32":                encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), list),
+		"utf-16, big-endian":    encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), yaml),
 		"gzip":                  gzipped(kubectlList(p)) + gzipped(kubectlList(q)),
 		"zstd":                  zstded(yaml),
 		"tar":                   gzipped(tarred("d/p.json.gz", gzipped(p), "d/notes", "hello", "d/x.log", pod("logged"), "d/q.yaml", yq)),
@@ -53,7 +52,6 @@ func forms() map[string]string {
 		"zip":                   zipped(`d\q.json`, q, "d/a.tgz", gzipped(tarred("p", p))),
 		"yaml":                  yaml,
 		"yaml crlf":             byteOrderMark + strings.ReplaceAll(yaml, "\n", "\r\n"),
-		"yaml cr":               strings.ReplaceAll(yaml, "\n", "\r"),
 		"yaml indented":         "    " + strings.ReplaceAll(yaml, "\n", "\n    "),
 		"yaml stream":           "%YAML 1.1\n--- # one\n" + yp + "...\n---\n\n---\n# two\n" + yq + "---",
 		"yaml appended":         yamlList(yp) + "apiVersion: v1\nitems: []\nkind: List\n" + yq,
@@ -88,8 +86,13 @@ func TestRefusalsNameTheCauseAndThePlace(t *testing.T) {
 	for _, c := range []struct{ text, want string }{
 		{"", "standard input: is empty"},
 		{"\xff\xfe", "is empty"},
+		{encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), list), "UTF-16 text with a byte order mark"},
+		{encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), list), "is not UTF-8 text"},
+		{strings.Replace(pod("cafe"), "cafe", "caf\xe9", 1), "the text is not valid UTF-8"},
+		{yamlPod("caf\xe9"), "the text is not valid UTF-8"},
+		{strings.ReplaceAll(yamlPod("a"), "\n", "\r"), "carriage returns alone"},
 		{"hello\n", "holds no Kubernetes objects"},
-		{"\x00\x01\x02CANARY", "is not text"},
+		{"\x00\x01\x02CANARY", "is not UTF-8 text"},
 		{"k8s\x00CANARY", "protobuf"},
 		{"\xfd7zXZ\x00", "xz"},
 		{"NAME   READY\nCANARY 1/1\n", "line 1: is a table"},
@@ -161,8 +164,6 @@ func TestWarningsAboutAFile(t *testing.T) {
 	readStream(t, p+"\n{\"clientVersion\":{}}", false).want(t, "Pod/p", "line 2: passed over something")
 	readStream(t, strings.TrimSpace(yamlPod("p")), false).want(t, "Pod/p", "ends without a line end")
 	readStream(t, p+`{"metadata":{"name":"x"},"odd":1}`, false).want(t, "Pod/p /x", "whose kind nothing tells")
-	readStream(t, strings.Replace(pod("cafe"), "cafe", "caf\xe9", 1), false).want(t, "Pod/café", "Windows-1252")
-	readStream(t, yamlPod("caf\xe9"), false).want(t, "Pod/café", "Windows-1252")
 }
 
 func TestAResourceWithAFieldCalledItemsIsOneObject(t *testing.T) {

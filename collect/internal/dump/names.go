@@ -92,15 +92,13 @@ func squeeze(name string) string {
 var kindsByName = sync.OnceValue(func() map[string]schema.Kind {
 	names := map[string]schema.Kind{}
 	for _, s := range shapes {
-		kind, singular := s.kind(), strings.ToLower(s.name)
-		plural := singular + "s"
-		if stem, ok := strings.CutSuffix(singular, "y"); ok {
-			plural = stem + "ies"
-		} else if strings.HasSuffix(singular, "ss") {
-			plural = singular + "es"
+		resource, _ := s.kind().Resource()
+		singular, plural := strings.ToLower(s.name), resource.Plural
+		if resource.Kind.Group == "metrics.k8s.io" { // The API calls these pods and nodes too.
+			plural = singular
 		}
-		for _, name := range []string{singular, plural, singular + "list", plural + squeeze(kind.Group)} {
-			names[name] = kind
+		for _, name := range []string{singular, plural, singular + "list", plural + squeeze(resource.Kind.Group)} {
+			names[name] = resource.Kind
 		}
 	}
 	for _, resource := range schema.Resources() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"kubesnap/collect/internal/jsonscan"
 	"kubesnap/collect/internal/pipeline"
@@ -157,5 +158,8 @@ func (f *textFile) emit(value jsonscan.Value, t objectType, place pipeline.Place
 			f.kinds[t.kind()] = true
 		}
 	}
-	return f.add(pipeline.Item{JSON: f.inUTF8(value.JSON, place), APIVersion: t.apiVersion, Kind: t.name, Place: place})
+	if !utf8.Valid(value.JSON) {
+		return f.fail(notUTF8(place, objectName(t.name, value.Text("metadata", "namespace"), value.Text("metadata", "name"))))
+	}
+	return f.add(pipeline.Item{JSON: value.JSON, APIVersion: t.apiVersion, Kind: t.name, Place: place})
 }

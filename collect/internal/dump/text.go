@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"kubesnap/collect/internal/jsonscan"
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/schema"
@@ -53,8 +56,12 @@ type textFile struct {
 var errNotADump = errors.New("not a dump")
 
 func (r *reading) readText(s source, stream io.Reader) error {
-	r.text.Reset(plainText(stream))
-	head := r.text.Peek(probeBytes)
+	head, text := peek(transform.NewReader(stream, unicode.BOMOverride(transform.Nop)))
+	if bytes.IndexByte(head, escape) >= 0 {
+		text = transform.NewReader(text, new(terminalFilter))
+	}
+	r.text.Reset(text)
+	head = r.text.Peek(probeBytes)
 	head = head[:min(len(head), probeBytes)]
 	f := &textFile{reading: r, source: s, in: r.text, kinds: map[schema.Kind]bool{}}
 	f.hints = s.kindsInPath(true)
@@ -68,7 +75,9 @@ func (r *reading) readText(s source, stream io.Reader) error {
 	case len(head) < probeBytes && len(bytes.Trim(head, blank)) == 0:
 		return r.passOver(s, "is empty", "The command that saved it probably failed. "+saveAgain, true)
 	case bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0:
-		return r.passOver(s, "is not text, nor an archive that kubesnap knows", howToDump, hinted)
+		return r.passOver(s, "is not UTF-8 text, UTF-16 text with a byte order mark, or an archive that kubesnap can read", saveAsUTF8, hinted)
+	case bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(head, []byte("\n")):
+		return r.passOver(s, "ends its lines with carriage returns alone", `Convert it with tr '\r' '\n', and import the result.`, hinted)
 	}
 	head = bytes.Clone(head) // Reading moves the window.
 	err := f.read()
@@ -118,6 +127,9 @@ func (f *textFile) conclude() error {
 	notable := f.expected && (f.firstStray == nil || len(f.namedKinds()) > 0)
 	return f.passOver(f.source, "holds no Kubernetes objects", howToDump, notable)
 }
+
+// byteOrderMark can stand in the middle of a file that was joined from several.
+const byteOrderMark = "\ufeff"
 
 // blank holds what may stand before a document: JSON sequences begin with 0x1e.
 const blank = " \t\r\n\x1e" + byteOrderMark

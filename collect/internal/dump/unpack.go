@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"testing/iotest"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
@@ -44,7 +45,7 @@ func (r *reading) unpack(s source, stream io.Reader, whole *io.SectionReader) er
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
 		return r.readZip(s, buffered, whole)
 	case starts("\x1f\x8b"):
-		unzipped, err := gzip.NewReader(bufio.NewReaderSize(buffered, 64<<10))
+		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
 			return r.damaged(brokenArchive(s, err))
 		}
@@ -69,6 +70,16 @@ func (r *reading) unpack(s source, stream io.Reader, whole *io.SectionReader) er
 		r.recording.dropped.Store(true)
 	}
 	return r.readText(s, buffered)
+}
+
+// peek returns the first bytes of a stream, and the whole stream.
+func peek(stream io.Reader) ([]byte, io.Reader) {
+	buffered := bufio.NewReaderSize(stream, 64<<10)
+	head, err := buffered.Peek(probeBytes)
+	if err != nil && !errors.Is(err, io.EOF) { // Peek has used the error up.
+		return head, io.MultiReader(bytes.NewReader(head), iotest.ErrReader(err))
+	}
+	return head, buffered
 }
 
 // passOver deals with a file that holds no objects: an error if the user named

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"kubesnap/collect/internal/jsonscan"
 	"kubesnap/collect/internal/pipeline"
@@ -184,7 +185,10 @@ func (f *textFile) deliver(p piece, text, json []byte) error {
 }
 
 func (f *textFile) convertSlowly(text []byte, place pipeline.Place) ([]byte, *Damage) {
-	json, err := f.yaml.general.Convert(f.inUTF8(text, place))
+	if !utf8.Valid(text) {
+		return nil, notUTF8(place, yamlObjectName(text))
+	}
+	json, err := f.yaml.general.Convert(text)
 	if fault, ok := errors.AsType[*yamljson.Fault](err); ok {
 		place.Line += max(fault.Line-1, 0)
 		return nil, &Damage{Place: place, Reason: fault.Reason, Object: yamlObjectName(text)}

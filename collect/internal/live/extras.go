@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"kubesnap/internal/archive"
-	"kubesnap/internal/config"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 )
@@ -25,7 +24,7 @@ type extras struct {
 func (s Selection) extraNames() (names []name, warnings []string) {
 	for _, n := range s.include {
 		_, known := n.known()
-		if config.NeverStored(n.text) {
+		if schema.NamesNeverStored(n.text) {
 			warnings = append(warnings, fmt.Sprintf("%s is left out: Secrets and ConfigMaps are never listed or stored", n.text))
 		} else if !known && !slices.ContainsFunc(names, n.sameAs) && !slices.ContainsFunc(s.exclude, n.sameAs) {
 			names = append(names, n)
@@ -50,7 +49,7 @@ func (s Selection) resolve(d *discovery) extras {
 		for _, r := range meant {
 			e.named = append(e.named, r.filedAs())
 			isNew := !slices.ContainsFunc(e.resources, func(other resource) bool { return other.filedAs() == r.filedAs() })
-			if isNew && !isDefault(r.filedAs()) && !config.NeverStored(r.qualifiedName()) {
+			if isNew && !isDefault(r.filedAs()) && !schema.NamesNeverStored(r.qualifiedName()) {
 				e.resources = append(e.resources, r)
 			}
 		}
@@ -75,7 +74,7 @@ func (n name) unresolved() archive.KindStatus {
 // idleExclusions warns of each excluded name that kept nothing out.
 func (s Selection) idleExclusions(candidates []resource) (warnings []string) {
 	for _, n := range s.exclude {
-		if !slices.ContainsFunc(candidates, n.covers) && !slices.ContainsFunc(s.include, n.sameAs) && !config.NeverStored(n.text) {
+		if !slices.ContainsFunc(candidates, n.covers) && !slices.ContainsFunc(s.include, n.sameAs) && !schema.NamesNeverStored(n.text) {
 			warnings = append(warnings, fmt.Sprintf("excluding %s changes nothing%s", n.text, suggestion(n, candidates)))
 		}
 	}

@@ -31,8 +31,6 @@ type Seen struct {
 	// them that differ from the first. Conflicts has the first of these.
 	Duplicates, ConflictCount int64
 	Conflicts                 []Conflict
-	// Repaired counts objects in which bytes that were not UTF-8 became U+FFFD.
-	Repaired int64
 	// Newest is the time of the newest past event, or 0. NewestByDay has that of
 	// each UTC day, under the time at which the day starts.
 	Newest      int64
@@ -83,9 +81,6 @@ const secondsPerDay = 24 * 60 * 60
 
 func (s *Seen) addStored(r *record) {
 	s.Counts[r.Kind]++
-	if r.repaired {
-		s.Repaired++
-	}
 	for _, moment := range r.Times {
 		day := moment - moment%secondsPerDay
 		s.Newest, s.NewestByDay[day] = max(s.Newest, moment), max(s.NewestByDay[day], moment)

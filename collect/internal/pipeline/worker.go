@@ -14,9 +14,8 @@ import (
 // record is what a worker made of one item.
 type record struct {
 	schema.Object
-	place    Place
-	hash     xxh3.Uint128
-	repaired bool
+	place Place
+	hash  xxh3.Uint128
 	// size is the length of its encoded rows.
 	size int
 	// An item without rows was either left out, for this reason, or is faulty.
@@ -57,7 +56,7 @@ func (w *worker) process(c *chunk) {
 
 func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r record) {
 	if w.redactor == nil {
-		return w.extract(redact.Result{JSON: json}, emit)
+		return w.extract(json, emit)
 	}
 	redacted, err := w.redactor.Object(json, item.resolveType)
 	switch {
@@ -67,16 +66,16 @@ func (w *worker) convert(json []byte, item queuedItem, emit schema.Emit) (r reco
 	case redacted.Kind == "":
 		r.leftOut = LeftOutNoKind
 		return r
-	case redact.NeverStored(redacted.Kind):
+	case schema.NeverStored(redacted.Kind):
 		r.leftOut = redacted.Kind
 		return r
 	}
-	return w.extract(redacted, emit)
+	return w.extract(redacted.JSON, emit)
 }
 
-func (w *worker) extract(redacted redact.Result, emit schema.Emit) (r record) {
-	r.hash, r.repaired = xxh3.Hash128(redacted.JSON), redacted.Repaired
-	r.Object, r.fault = w.extractor.Extract(redacted.JSON, emit)
+func (w *worker) extract(json []byte, emit schema.Emit) (r record) {
+	r.hash = xxh3.Hash128(json)
+	r.Object, r.fault = w.extractor.Extract(json, emit)
 	switch {
 	case errors.Is(r.fault, schema.ErrUnnamed):
 		r.leftOut, r.fault = LeftOutNoName, nil
@@ -93,11 +92,7 @@ func (item queuedItem) resolveType(declared redact.TypeMeta) redact.TypeMeta {
 		resolved.APIVersion = item.apiVersion
 	}
 	if resolved.APIVersion == "" {
-		for _, resource := range schema.Resources() {
-			if resource.Kind.Name == resolved.Kind {
-				resolved.APIVersion = resource.APIVersion()
-			}
-		}
+		resolved.APIVersion = schema.ResourceOfKind(resolved.Kind).APIVersion()
 	}
 	return resolved
 }

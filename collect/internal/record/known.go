@@ -13,7 +13,6 @@ import (
 
 	"kubesnap/collect/internal/live"
 	"kubesnap/collect/internal/pipeline"
-	"kubesnap/collect/internal/stored"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/tablefile"
@@ -55,7 +54,7 @@ func loadKnownObjects(ctx context.Context, a *archive.Archive, base *snapshot, r
 	for _, list := range base.watchable {
 		k.byKind[list.Kind()] = map[objectName]knownObject{}
 	}
-	file, _ := base.File(stored.ObjectsTable)
+	file, _ := base.File("objects")
 	content, err := a.OpenOriginal(ctx, &archive.Original{Manifest: base.Manifest}, file)
 	if err != nil {
 		return nil, err

@@ -1,13 +1,9 @@
 package redact
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
+	"encoding/json"
 	"reflect"
 	"slices"
-
-	"github.com/valyala/fastjson"
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
@@ -46,35 +42,27 @@ func (r *Redactor) Stored(src []byte) ([]byte, error) {
 }
 
 // CountRemoved counts the values of an object that redaction has dropped, or masked in whole or in part.
-func CountRemoved(before, after []byte) (int64, error) {
-	if bytes.Equal(before, after) {
-		return 0, nil
-	}
-	a, errA := fastjson.ParseBytes(before)
-	b, errB := fastjson.ParseBytes(after)
-	if cmp.Or(errA, errB) != nil {
-		// The library's message would quote the object.
-		return 0, errors.New("it is not valid JSON")
-	}
-	return countRemoved(a, b), nil
+func CountRemoved(before, after []byte) int64 {
+	var was, is any
+	_, _ = json.Unmarshal(before, &was), json.Unmarshal(after, &is) // The redactor has read one and written the other.
+	return countRemoved(was, is)
 }
 
-// countRemoved takes nil for a value that is gone.
-func countRemoved(before, after *fastjson.Value) (count int64) {
-	switch before.Type() {
-	case fastjson.TypeObject:
-		before.GetObject().Visit(func(key []byte, member *fastjson.Value) { count += countRemoved(member, after.Get(string(key))) })
-	case fastjson.TypeArray:
-		kept := after.GetArray()
-		for i, element := range before.GetArray() {
-			if i < len(kept) {
-				count += countRemoved(element, kept[i])
-			} else {
-				count += countRemoved(element, nil)
-			}
+func countRemoved(before, after any) (count int64) {
+	switch before := before.(type) {
+	case map[string]any:
+		kept, _ := after.(map[string]any)
+		for key, member := range before {
+			count += countRemoved(member, kept[key])
+		}
+	case []any:
+		kept, _ := after.([]any)
+		kept = append(kept, make([]any, len(before))...)
+		for i, element := range before {
+			count += countRemoved(element, kept[i])
 		}
 	default:
-		if after == nil || !bytes.Equal(before.MarshalTo(nil), after.MarshalTo(nil)) {
+		if before != after {
 			return 1
 		}
 	}

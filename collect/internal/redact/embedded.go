@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"kubesnap/schema"
 )
 
 // redactText masks the credentials that scrub can find in a string. Configuration
@@ -118,7 +120,7 @@ func mentionsCredential(text string) bool {
 func quotesCredentialField(text string) bool {
 	for line := range strings.Lines(text) {
 		key, value, found := strings.Cut(strings.TrimLeft(line, " \t+-"), ":")
-		if found && wordEnd(key, 0) == len(key) && (isCredentialKey([]byte(key)) || key == "kind" && NeverStored(strings.TrimSpace(value))) {
+		if found && wordEnd(key, 0) == len(key) && (isCredentialKey([]byte(key)) || key == "kind" && schema.NeverStored(strings.TrimSpace(value))) {
 			return true
 		}
 	}

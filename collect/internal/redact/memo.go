@@ -13,11 +13,10 @@ const (
 type memo struct {
 	in, out []byte
 	// Two paths may share a slot, so it holds all else that the rewrite depends on.
-	place    place
-	scope    scope
-	depth    int
-	edits    int
-	repaired bool
+	place place
+	scope scope
+	depth int
+	edits int
 	// misses counts those since the last hit.
 	misses uint8
 }
@@ -41,18 +40,15 @@ func (r *Redactor) container(in place) error {
 		r.pos, m.misses = r.pos+len(m.in), 0
 		r.out = append(r.out, m.out...)
 		r.edits += m.edits
-		r.repaired = r.repaired || m.repaired
 		return nil
 	}
-	pos, start, edits, repaired, lookups := r.pos, len(r.out), r.edits, r.repaired, r.names.lookups
-	r.repaired = false
+	pos, start, edits, lookups := r.pos, len(r.out), r.edits, r.names.lookups
 	err := r.rewriteContainer(in)
 	// What differs in every object, such as its status, is seldom worth copying.
 	if m.misses++; err == nil && r.names.lookups == lookups && r.pos-pos <= maxMemoBytes && (m.misses < 16 || m.misses%16 == 0) {
 		m.in, m.out = append(m.in[:0], r.in[pos:r.pos]...), append(m.out[:0], r.out[start:]...)
-		m.place, m.scope, m.depth, m.edits, m.repaired = in, r.scope, r.depth, r.edits-edits, r.repaired
+		m.place, m.scope, m.depth, m.edits = in, r.scope, r.depth, r.edits-edits
 	}
-	r.repaired = r.repaired || repaired
 	return err
 }
 

@@ -39,9 +39,7 @@ type TypeMeta struct{ APIVersion, Kind string }
 // Redactor rewrites objects, for one goroutine.
 type Redactor struct {
 	settings config.Redaction
-	// strict is nil unless redaction is strict.
-	strict *allowListFilter
-	scopes map[TypeMeta]scope
+	scopes   map[TypeMeta]scope
 	// lastType is the type of the last object, and so most likely that of the next.
 	lastType TypeMeta
 
@@ -57,15 +55,14 @@ type Redactor struct {
 	path  uint32
 	memos *[memoSlots]memo
 	// edits counts redactions, so that embedded JSON without any stays as it was.
-	edits    int
-	repaired bool
+	edits int
 }
 
 // New returns a Redactor with those settings.
 func New(settings config.Redaction) *Redactor {
 	r := &Redactor{settings: settings, scopes: map[TypeMeta]scope{}, names: new(knownNames), memos: new([memoSlots]memo)}
 	if settings.Strict {
-		r.strict, r.settings.Keep = new(allowListFilter), nil
+		r.settings.Keep = nil
 	}
 	return r
 }
@@ -75,8 +72,6 @@ type Result struct {
 	// JSON is valid until the Redactor is used again.
 	JSON []byte
 	TypeMeta
-	// Repaired says that bytes which were not UTF-8 became U+FFFD.
-	Repaired bool
 }
 
 // SyntaxError never quotes the input, which is not yet redacted.
@@ -117,16 +112,16 @@ func (r *Redactor) Object(src []byte, resolveType func(declared TypeMeta) TypeMe
 		r.setMember(&o, "kind", appendQuoted(nil, resolved.Kind))
 	}
 	r.closeObject(o)
-	result := Result{r.out, resolved, r.repaired}
-	if r.strict != nil {
-		result.JSON, err = r.strict.apply(r.out, resolved)
+	result := Result{r.out, resolved}
+	if r.settings.Strict {
+		result.JSON, err = onlyAllowed(r.out, resolved)
 	}
 	return result, err
 }
 
 func (r *Redactor) reset(src []byte) {
 	r.in, r.pos, r.out, r.members = src, 0, r.out[:0], r.members[:0]
-	r.depth, r.path, r.edits, r.repaired = 0, 0, 0, false
+	r.depth, r.path, r.edits = 0, 0, 0
 	r.scope, *r.names = r.scopeOf(r.lastType), knownNames{object: src}
 }
 

@@ -287,7 +287,7 @@ func FuzzObject(f *testing.F) {
 			return
 		}
 		got, first := decode(t, result.JSON), string(result.JSON)
-		if again, err := r.Object(input, asDeclared); err != nil || string(again.JSON) != first || again.Repaired != result.Repaired {
+		if again, err := r.Object(input, asDeclared); err != nil || string(again.JSON) != first {
 			t.Fatalf("from memory it is %s, %v; at first it was %s", again.JSON, err, first)
 		}
 		if r.edits == 0 && !bytes.Contains(input, []byte("managedFields")) && !reflect.DeepEqual(got, decode(t, input)) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"kubesnap/schema"
 )
 
 // applyMemberRules may mask the member that the output ends with, and reports
@@ -70,7 +72,7 @@ func (r *Redactor) applySiblingRules(o *object) {
 		r.maskMember(o, "key")
 	}
 	// Operators carry whole Secrets inside their own resources.
-	if o.hasKind && NeverStored(r.textOf(*o, "kind")) {
+	if o.hasKind && schema.NeverStored(r.textOf(*o, "kind")) {
 		for _, key := range []string{"data", "stringData", "binaryData"} {
 			r.maskMember(o, key)
 		}
@@ -95,11 +97,6 @@ func (r *Redactor) hidesValue(o object) bool {
 		name := r.textOf(o, "name") // A name that was masked may have been that of a credential.
 		return (isCredentialKey([]byte(name)) || strings.Contains(name, Mask)) && !isSwitch(r.textOf(o, "value"))
 	}
-}
-
-// NeverStored reports whether objects of a kind are credentials through and through.
-func NeverStored(kind string) bool {
-	return strings.EqualFold(kind, "Secret") || strings.EqualFold(kind, "ConfigMap")
 }
 
 func (r *Redactor) keepsVariable(name string) bool {

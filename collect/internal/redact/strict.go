@@ -1,66 +1,83 @@
 package redact
 
 import (
-	"github.com/valyala/fastjson"
+	"bytes"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"kubesnap/internal/allowlist"
 	"kubesnap/schema"
 )
 
-// allowListFilter is strict redaction. It runs after the other rules, since only
-// then is an object's kind known, and so what it keeps has been through them too.
-type allowListFilter struct {
-	parser fastjson.Parser
-	out    []byte
-}
-
-// apply returns JSON that is valid until the next call.
-func (f *allowListFilter) apply(redacted []byte, of TypeMeta) ([]byte, error) {
-	object, err := f.parser.ParseBytes(redacted)
-	if err != nil {
-		// The library's message would quote the object.
+// onlyAllowed is strict redaction. It runs after the other rules, so what it keeps has been through them too.
+func onlyAllowed(redacted []byte, of TypeMeta) ([]byte, error) {
+	fields, _ := allowlist.ForKind(schema.KindOf(of.APIVersion, of.Kind).String())
+	allowed, err := appendAllowed(make([]byte, 0, len(redacted)), jsontext.NewDecoder(bytes.NewBuffer(redacted), jsontext.AllowDuplicateNames(true)), fields)
+	if err != nil { // The library's message would quote the object.
 		return nil, &SyntaxError{Want: "JSON that strict redaction can read"}
 	}
-	fields, _ := allowlist.ForKind(schema.KindOf(of.APIVersion, of.Kind).String())
-	f.out = appendAllowed(f.out[:0], object, fields)
-	return f.out, nil
+	return allowed, nil
 }
 
 // appendAllowed keeps the type of a value that has the wrong one, so that a
 // malformed object is refused as it would be otherwise.
-func appendAllowed(out []byte, value *fastjson.Value, fields allowlist.Fields) []byte {
-	switch value.Type() {
-	case fastjson.TypeObject:
-		out = append(out, '{')
-		objectType := string(value.GetStringBytes("type"))
-		value.GetObject().Visit(func(key []byte, member *fastjson.Value) {
-			if below, kept := fields.Member(string(key), objectType); kept {
-				out = append(appendQuoted(out, string(key)), ':')
-				out = append(appendAllowed(out, member, below), ',')
-			}
-		})
-		return closeWith(out, '}')
-	case fastjson.TypeArray:
-		out = append(out, '[')
-		for _, element := range value.GetArray() {
-			out = append(appendAllowed(out, element, fields), ',')
+func appendAllowed(out []byte, in *jsontext.Decoder, fields allowlist.Fields) (_ []byte, err error) {
+	opener := in.PeekKind()
+	if opener != '{' && opener != '[' {
+		value, err := in.ReadValue()
+		if opener != '"' || fields == nil || string(value) == `""` {
+			return append(out, value...), err
 		}
-		return closeWith(out, ']')
-	case fastjson.TypeString:
-		text := string(value.GetStringBytes())
-		if fields != nil && text != "" {
-			text = allowedOfEmbeddedJSON(text, fields)
+		embedded, embeddedErr := appendAllowed(nil, jsontext.NewDecoder(bytes.NewBufferString(unquote(value))), fields)
+		if embeddedErr != nil {
+			return append(out, quotedMask...), err
 		}
-		return appendQuoted(out, text)
-	default:
-		return value.MarshalTo(out)
+		return appendQuoted(out, string(embedded)), err
 	}
+	_, err = in.ReadToken()
+	out = append(out, byte(opener))
+	closer := opener + 2
+	if opener == '{' {
+		out, err = appendAllowedMembers(out, in, fields)
+	}
+	for err == nil && in.PeekKind() != closer {
+		out, err = appendAllowed(out, in, fields)
+		out = append(out, ',')
+	}
+	if err == nil {
+		_, err = in.ReadToken()
+	}
+	return closeWith(out, byte(closer)), err
 }
 
-func allowedOfEmbeddedJSON(text string, fields allowlist.Fields) string {
-	embedded, err := fastjson.Parse(text)
-	if err != nil {
-		return Mask
+func appendAllowedMembers(out []byte, in *jsontext.Decoder, fields allowlist.Fields) ([]byte, error) {
+	// A condition's message comes before the type that decides whether it is kept.
+	var messageStart, messageEnd int
+	var objectType string
+	for in.PeekKind() == '"' {
+		token, err := in.ReadToken()
+		if err != nil {
+			return out, err
+		}
+		key, start := token.String(), len(out)
+		below, kept := fields.Member(key)
+		if !kept && key != "message" {
+			err = in.SkipValue()
+		} else if out, err = appendAllowed(append(appendQuoted(out, key), ':'), in, below); err == nil {
+			out = append(out, ',')
+		}
+		switch {
+		case err != nil:
+			return out, err
+		case !kept && key == "message":
+			messageStart, messageEnd = start, len(out)
+		case kept && key == "type":
+			objectType = unquoted(out[start+len(`"type":`) : len(out)-1])
+		}
 	}
-	return string(appendAllowed(nil, embedded, fields))
+	if _, kept := fields["message if type is "+objectType]; !kept {
+		out = slices.Delete(out, messageStart, messageEnd)
+	}
+	return out, nil
 }

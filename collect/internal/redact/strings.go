@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // What a byte says about the string that it is in.
@@ -62,8 +64,6 @@ func (r *Redactor) respellString(end int) error {
 		r.out = append(r.out, `""`...)
 		return r.expected("a string that ends, with valid escapes and no raw control characters")
 	}
-	// DuckDB refuses a whole column for one byte that is not UTF-8.
-	r.repaired = r.repaired || !utf8.Valid(r.in[r.pos:end])
 	r.out = appendQuoted(r.out, text)
 	r.pos = end + 1
 	return nil
@@ -146,23 +146,6 @@ func unquote(quoted []byte) string {
 
 // appendQuoted escapes only what JSON requires.
 func appendQuoted(out []byte, text string) []byte {
-	const hexDigits = "0123456789abcdef"
-	out = append(out, '"')
-	for i := range len(text) {
-		switch b := text[i]; {
-		case b == '"' || b == '\\':
-			out = append(out, '\\', b)
-		case b >= ' ':
-			out = append(out, b)
-		case b == '\n':
-			out = append(out, '\\', 'n')
-		case b == '\t':
-			out = append(out, '\\', 't')
-		case b == '\r':
-			out = append(out, '\\', 'r')
-		default:
-			out = append(out, '\\', 'u', '0', '0', hexDigits[b>>4], hexDigits[b&15])
-		}
-	}
-	return append(out, '"')
+	out, _ = jsontext.AppendQuote(out, text) // Bytes that are not UTF-8 become U+FFFD, as in Kubernetes.
+	return out
 }

@@ -1,32 +1,18 @@
 package redact
 
 import (
-	"bytes"
+	"encoding/json"
 	"fmt"
 	"strings"
 )
 
 // next skips whitespace and returns the byte after it, or 0 at the end.
 func (r *Redactor) next() byte {
-	if r.pos < len(r.in) && r.in[r.pos] > ' ' {
-		return r.in[r.pos]
-	}
-	return r.skipWhitespace()
-}
-
-// skipWhitespace takes indentation four bytes at a time: it is most of what kubectl prints.
-func (r *Redactor) skipWhitespace() byte {
-	in, at := r.in, r.pos
-	for ; at < len(in); at++ {
-		if b := in[at]; b != ' ' && b != '\n' && b != '\r' && b != '\t' {
-			r.pos = at
+	for ; r.pos < len(r.in); r.pos++ {
+		if b := r.in[r.pos]; b != ' ' && b != '\n' && b != '\r' && b != '\t' {
 			return b
 		}
-		for at+5 <= len(in) && string(in[at+1:at+5]) == "    " {
-			at += 4
-		}
 	}
-	r.pos = at
 	return 0
 }
 
@@ -36,14 +22,8 @@ func (r *Redactor) value(in place) error {
 		return r.stringValue(in, nil)
 	case '{', '[':
 		return r.container(in)
-	case 't':
-		return r.literal("true")
-	case 'f':
-		return r.literal("false")
-	case 'n':
-		return r.literal("null")
 	default:
-		return r.number()
+		return r.literal()
 	}
 }
 
@@ -137,45 +117,15 @@ func (r *Redactor) element(in place, line *scrubber) error {
 	return nil
 }
 
-func (r *Redactor) literal(word string) error {
-	if !bytes.HasPrefix(r.in[r.pos:], []byte(word)) {
+// literal copies a number, true, false or null.
+func (r *Redactor) literal() error {
+	end := r.pos
+	for end < len(r.in) && (isAlphanumeric(r.in[end]) || r.in[end] == '-' || r.in[end] == '+' || r.in[end] == '.') {
+		end++
+	}
+	if !json.Valid(r.in[r.pos:end]) {
 		return r.expected("a value")
 	}
-	r.pos += len(word)
-	r.out = append(r.out, word...)
+	r.out, r.pos = append(r.out, r.in[r.pos:end]...), end
 	return nil
-}
-
-func (r *Redactor) number() error {
-	start := r.pos
-	r.accept('-', '-')
-	valid := r.accept('0', '0') || r.digits()
-	if valid && r.accept('.', '.') {
-		valid = r.digits()
-	}
-	if valid && r.accept('e', 'E') {
-		r.accept('+', '-')
-		valid = r.digits()
-	}
-	if !valid {
-		return r.expected("a value")
-	}
-	r.out = append(r.out, r.in[start:r.pos]...)
-	return nil
-}
-
-func (r *Redactor) accept(either, or byte) bool {
-	found := r.pos < len(r.in) && (r.in[r.pos] == either || r.in[r.pos] == or)
-	if found {
-		r.pos++
-	}
-	return found
-}
-
-func (r *Redactor) digits() bool {
-	start := r.pos
-	for r.pos < len(r.in) && r.in[r.pos]-'0' <= 9 {
-		r.pos++
-	}
-	return r.pos > start
 }

@@ -1,7 +1,5 @@
 package yamljson
 
-import "bytes"
-
 // appendQuoted writes a quoted scalar. Rancher's support-bundle-kit writes the
 // text "null" both for a null and for empty text. Where Kubernetes expects no
 // text, that can be undone wherever the file came from.
@@ -23,10 +21,3 @@ const (
 	mask        = "***HIDDEN***"
 	maskStandIn = "\uf8f0HIDDEN\uf8f0"
 )
-
-func replaceAll(text []byte, old, replacement string) []byte {
-	if !bytes.Contains(text, []byte(old)) {
-		return text
-	}
-	return bytes.ReplaceAll(text, []byte(old), []byte(replacement))
-}

@@ -54,7 +54,7 @@ func (g *General) Convert(text []byte) ([]byte, error) {
 	if values := 2*bytes.Count(text, []byte(":")) + countAny(text, ",-[?"); values > MaxValues {
 		return nil, &Fault{Reason: fmt.Sprintf("YAML that is not in kubectl's block style is limited to about %d values in one piece", MaxValues)}
 	}
-	root, err := g.parse(replaceAll(text, mask, maskStandIn))
+	root, err := g.parse(bytes.ReplaceAll(text, []byte(mask), []byte(maskStandIn)))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (g *General) Convert(text []byte) ([]byte, error) {
 	if err := g.write(root, anyObject, 0); err != nil {
 		return nil, err
 	}
-	return replaceAll(g.out, maskStandIn, mask), nil
+	return bytes.ReplaceAll(g.out, []byte(maskStandIn), []byte(mask)), nil
 }
 
 func countAny(text []byte, set string) (n int) {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // appendPlain writes an unquoted scalar as the JSON that its field calls for.
@@ -52,16 +54,6 @@ var (
 
 // appendNumber follows kubectl: 0644 is octal, and 1_000 is a thousand.
 func appendNumber(out, text []byte) ([]byte, bool) {
-	digits := 0
-	for digits < len(text) && isDigit(text[digits]) {
-		digits++
-	}
-	if digits == len(text) && (text[0] != '0' || digits == 1) {
-		return append(out, text...), true
-	}
-	if last := text[len(text)-1]; last == 'm' || last == 'i' { // quantities, which are common
-		return nil, false
-	}
 	plain := strings.ReplaceAll(string(text), "_", "")
 	if whole, err := strconv.ParseInt(plain, 0, 64); err == nil {
 		return strconv.AppendInt(out, whole, 10), true
@@ -91,28 +83,7 @@ func appendTime(out, text []byte) []byte {
 	return appendText(out, text)
 }
 
-// escapes are those of kubectl's JSON, so that both forms store the same bytes.
-var escapes = func() (table [256]string) {
-	for c := range 0x20 {
-		table[c] = `\u00` + strconv.FormatInt(int64(0x100+c), 16)[1:]
-	}
-	for c, escape := range map[byte]string{
-		'"': `\"`, '\\': `\\`, '\n': `\n`, '\r': `\r`, '\t': `\t`, '\b': `\b`, '\f': `\f`,
-		'<': `\u003c`, '>': `\u003e`, '&': `\u0026`,
-	} {
-		table[c] = escape
-	}
-	return table
-}()
-
 func appendText(out, text []byte) []byte {
-	out = append(out, '"')
-	start := 0
-	for i, c := range text {
-		if escape := escapes[c]; escape != "" {
-			out = append(append(out, text[start:i]...), escape...)
-			start = i + 1
-		}
-	}
-	return append(append(out, text[start:]...), '"')
+	out, _ = jsontext.AppendQuote(out, text) // The caller has checked that the text is UTF-8.
+	return out
 }

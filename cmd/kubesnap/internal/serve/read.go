@@ -19,7 +19,6 @@ import (
 
 	"kubesnap/analyze/kubectl"
 	"kubesnap/analyze/snapshot"
-	"kubesnap/internal/config"
 	kinds "kubesnap/schema"
 )
 
@@ -73,7 +72,7 @@ func (c *call) resolve(namespaces []string) (resource, error) {
 	covered := snapshot.Cover(c.manifest, r.Kind, namespaces)
 	var why string
 	switch {
-	case c.APIGroup == "" && config.NeverStored(c.Resource):
+	case c.APIGroup == "" && kinds.NamesNeverStored(c.Resource):
 		why = "Secrets and ConfigMaps are never stored"
 	case !known:
 		why = "it was not among the kinds"
