@@ -2,13 +2,14 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"strings"
 	"sync"
 	"unique"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/s2"
-	"github.com/valyala/fastjson"
 	"github.com/zeebo/xxh3"
 
 	"kubesnap/collect/internal/live"
@@ -28,7 +29,6 @@ type knownObjects struct {
 	// dictionaries has the first object of each kind, by which the others compress.
 	dictionaries map[schema.Kind]*s2.Dict
 	converter    *pipeline.Converter
-	parser       fastjson.Parser
 	scratch      []byte
 }
 
@@ -62,7 +62,7 @@ func loadKnownObjects(ctx context.Context, a *archive.Archive, base *snapshot, r
 	defer content.Close()
 	search := tablefile.Search{Keep: func(o tablefile.Object) bool { return k.byKind[o.Kind] != nil }}
 	return k, tablefile.ReadObjectsFrom(ctx, content, search, func(o tablefile.Object) error {
-		k.remember(o, k.contentHash(o))
+		k.remember(o, contentHash(o))
 		return nil
 	})
 }
@@ -84,22 +84,46 @@ func (k *knownObjects) recall(kind schema.Kind, name objectName) tablefile.Objec
 }
 
 // contentHash ignores what changes although nothing has happened. Every change to an Event counts.
-func (k *knownObjects) contentHash(o tablefile.Object) uint64 {
-	object, err := k.parser.ParseBytes(o.JSON)
-	if err != nil || o.Kind == eventKind {
+func contentHash(o tablefile.Object) uint64 {
+	var content xxh3.Hasher
+	if o.Kind == eventKind || hashValue(&content, jsontext.NewDecoder(bytes.NewBuffer(o.JSON), jsontext.AllowDuplicateNames(true)), heartbeats) != nil {
 		return xxh3.Hash(o.JSON)
 	}
-	object.Get("metadata").Del("resourceVersion")
-	object.Get("metadata").Del("managedFields")
-	for _, condition := range object.GetArray("status", "conditions") {
-		condition.Del("lastHeartbeatTime")
-		condition.Del("lastProbeTime")
+	return content.Sum64()
+}
+
+// fieldSet names members of an object, or of each object in a list. An empty one stands for the whole member.
+type fieldSet map[string]fieldSet
+
+var heartbeats = fieldSet{
+	"metadata": {"resourceVersion": {}, "managedFields": {}},
+	"status":   {"conditions": {"lastHeartbeatTime": {}, "lastProbeTime": {}}},
+	"spec":     {"renewTime": {}},
+}
+
+func hashValue(hash *xxh3.Hasher, in *jsontext.Decoder, ignored fieldSet) error {
+	opener := in.PeekKind()
+	if ignored == nil || opener != '{' && opener != '[' {
+		value, err := in.ReadValue()
+		_, _ = hash.Write(value)
+		return err
 	}
-	if o.Kind == (schema.Kind{Group: "coordination.k8s.io", Name: "Lease"}) {
-		object.Get("spec").Del("renewTime")
+	_, err := in.ReadToken()
+	for err == nil && in.PeekKind() != '}' && in.PeekKind() != ']' {
+		if opener == '[' {
+			err = hashValue(hash, in, ignored)
+			continue
+		}
+		key, _ := in.ReadToken() // A fault shows again when the value is read.
+		if below, listed := ignored[key.String()]; listed && len(below) == 0 {
+			err = in.SkipValue()
+		} else {
+			_, _ = hash.WriteString(key.String())
+			err = hashValue(hash, in, below)
+		}
 	}
-	k.scratch = object.MarshalTo(k.scratch[:0])
-	return xxh3.Hash(k.scratch)
+	_, closeErr := in.ReadToken()
+	return cmp.Or(err, closeErr)
 }
 
 // receive takes an object as it is now, or as it was when it was deleted. With an error it could not be stored.
@@ -121,10 +145,10 @@ func (k *knownObjects) receive(scope live.Scope, item pipeline.Item, deleted boo
 		delete(k.byKind[o.Kind], name)
 		k.buffer.add(schema.Deleted, o)
 	case !isKnown:
-		k.remember(o, k.contentHash(o))
+		k.remember(o, contentHash(o))
 		k.buffer.add(schema.Added, o)
 	default:
-		if hash := k.contentHash(o); hash != before.hash {
+		if hash := contentHash(o); hash != before.hash {
 			k.remember(o, hash)
 			k.buffer.add(schema.Modified, o)
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"kubesnap/internal/archive"
-	"kubesnap/internal/config"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
@@ -77,7 +76,6 @@ func TestBufferCutsOnlySettledSeconds(t *testing.T) {
 }
 
 func TestOnlyHeartbeatsAreNoChange(t *testing.T) {
-	known := newKnownObjects(config.Redaction{}, nil)
 	lease := schema.Kind{Group: "coordination.k8s.io", Name: "Lease"}
 	for _, c := range []struct {
 		kind     schema.Kind
@@ -94,7 +92,7 @@ func TestOnlyHeartbeatsAreNoChange(t *testing.T) {
 		{eventKind, `{"metadata":{"resourceVersion":"%d"}}`, true},
 	} {
 		hash := func(value int) uint64 {
-			return known.contentHash(tablefile.Object{Kind: c.kind, JSON: fmt.Appendf(nil, c.object, value)})
+			return contentHash(tablefile.Object{Kind: c.kind, JSON: fmt.Appendf(nil, c.object, value)})
 		}
 		if got := hash(1) != hash(2); got != c.isChange {
 			t.Errorf("%s %s: a change is %t", c.kind, c.object, got)
