@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"kubesnap/analyze/internal/duck"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
+	"kubesnap/internal/spreadsheet"
 	"kubesnap/internal/sqltext"
 	"kubesnap/internal/value"
 	"kubesnap/schema"
@@ -37,13 +39,11 @@ var (
 	readerOptions = regexp.MustCompile(`\n(\n|The search space|Possible )`)
 )
 
-const csvForm = "a header first, as many fields on every line, and one kind of line end"
-
 func checkAttachments(attachments []Attachment, catalog []*schema.Table) error {
 	taken := TableNames(catalog)
 	for _, a := range attachments {
 		if !plainName.MatchString(a.Name) {
-			return a.blame(human.Usagef("a table's name is a letter, then letters, digits or _"))
+			return a.blame(human.Usagef("a table's name must start with a letter, and may have only letters, digits and _"))
 		}
 		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, a.Name) }) {
 			return a.blame(human.Usagef("there is a table %s already\nChoose another name.", a.Name))
@@ -62,20 +62,23 @@ func checkAttachments(attachments []Attachment, catalog []*schema.Table) error {
 // statements need no access to it or to its folder.
 func (d *database) attach(ctx context.Context, a Attachment) error {
 	path, err := filepath.Abs(a.Path)
-	if err != nil {
-		return a.blame(err)
-	}
-	// Left to itself, DuckDB would drop lines that it takes for a title or for comments.
-	reader := "read_csv(%s, hive_partitioning = false, sample_size = -1, header = true, skip = 0, comment = '')"
+	reader := "read_parquet(%s, hive_partitioning = false)"
 	if jsonName.MatchString(path) {
 		reader = "read_json(%s, hive_partitioning = false, sample_size = -1)"
-	} else if strings.EqualFold(filepath.Ext(path), ".parquet") {
-		reader = "read_parquet(%s, hive_partitioning = false)"
+	} else if !strings.EqualFold(filepath.Ext(path), ".parquet") {
+		// DuckDB only has the columns' types left to work out.
+		reader = `read_csv(%s, hive_partitioning = false, sample_size = -1, header = true, skip = 0, comment = '', delim = ',', quote = '"', escape = '"', dateformat = '%%Y-%%m-%%d')`
+		path = filepath.Join(d.scratch, "attached.csv")
+		err = copyAsStandardCSV(a.Path, path)
+		defer os.Remove(path)
+	}
+	if err != nil {
+		return a.blame(err)
 	}
 	source := fmt.Sprintf(reader, sqltext.Quote(globSymbols.ReplaceAllString(path, "[$0]")))
 	err = d.conn.Exec(ctx, "CREATE TABLE "+sqltext.Name(a.Name)+" AS FROM "+source)
 	if fault, ok := errors.AsType[*duck.Error](err); ok {
-		return a.blame(fmt.Errorf("%s\nGive a file named *.json, *.jsonl or *.parquet, or CSV in UTF-8: %s.", readerOptions.Split(fault.Message, 2)[0], csvForm))
+		return a.blame(errors.New(readerOptions.Split(fault.Message, 2)[0]))
 	} else if err != nil {
 		return err
 	}
@@ -87,4 +90,23 @@ func (d *database) attach(ctx context.Context, a Attachment) error {
 			return nil
 		})
 	})
+}
+
+func copyAsStandardCSV(from, to string) error {
+	sheet, err := spreadsheet.Read(from, nil)
+	if err != nil {
+		return err
+	}
+	if err := sheet.Standardize(); err != nil {
+		return err
+	}
+	file, err := os.Create(to)
+	if err != nil {
+		return fmt.Errorf("%w\nSet TMPDIR to a folder that can be written.", err)
+	}
+	records := [][]string{sheet.Columns}
+	for _, row := range sheet.Rows {
+		records = append(records, row.Cells)
+	}
+	return errors.Join(csv.NewWriter(file).WriteAll(records), file.Close())
 }

@@ -136,7 +136,7 @@ func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (c
 	}
 	for _, a := range r.attachments {
 		if slices.ContainsFunc(r.statement.Tokens, func(t sqltext.Token) bool { return t.IsName() && strings.EqualFold(t.Text, a.Name) }) {
-			advice = strings.TrimSpace(fmt.Sprintf("%s\nDESCRIBE %s lists the columns found in %s. CSV needs %s.", advice, a.Name, a.Path, csvForm))
+			advice = strings.TrimSpace(fmt.Sprintf("%s\nDESCRIBE %s lists the columns found in %s.", advice, a.Name, a.Path))
 		}
 	}
 	if len(elsewhere) > 0 && len(elsewhere) <= 4 {
