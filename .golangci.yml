@@ -34,7 +34,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/gauges/*.go", "**/internal/hint/*.go", "**/internal/value/*.go", "**/internal/sqltext/*.go", "**/internal/jsonfield/*.go", "**/internal/allowlist/*.go", "!$test"]
+          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/gauges/*.go", "**/internal/hint/*.go", "**/internal/value/*.go", "**/internal/sqltext/*.go", "**/internal/spreadsheet/*.go", "**/internal/jsonfield/*.go", "**/internal/allowlist/*.go", "!$test"]
           allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }
@@ -88,7 +88,7 @@ linters:
         engine:
           list-mode: lax
           files: ["**/analyze/internal/engine/*.go", "!$test"]
-          allow: [kubesnap/analyze/snapshot, kubesnap/analyze/internal/derive, kubesnap/analyze/internal/duck]
+          allow: [kubesnap/analyze/snapshot, kubesnap/analyze/price, kubesnap/analyze/internal/derive, kubesnap/analyze/internal/duck]
           deny:
             - { pkg: kubesnap/analyze, desc: it is a later layer }
             - { pkg: kubesnap/internal/simulate, desc: the engine only runs SQL }

@@ -48,7 +48,7 @@ func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
 
 // Prices returns nil if none were given.
-func (q *Question) Prices() (*price.List, error) { return q.session.prices() }
+func (q *Question) Prices() (*price.List, error) { return q.Engine.Prices() }
 
 // Snapshots returns those of a scope, by cluster and then oldest first.
 func (q *Question) Snapshots(ctx context.Context, scope snapshot.Scope) ([]*archive.Manifest, error) {

@@ -44,8 +44,6 @@ type Session struct {
 	engine   *engine.Engine
 	selector *snapshot.Selector
 	options  Options
-	// prices returns nil if none were given.
-	prices func() (*price.List, error)
 }
 
 // Open starts a session. Snapshots are chosen when a question first needs them.
@@ -60,17 +58,13 @@ func Open(ctx context.Context, a *Archive, selection Selection, options Options)
 	if err != nil {
 		return nil, err
 	}
-	prices := sync.OnceValues(func() (*price.List, error) {
+	e.Prices = sync.OnceValues(func() (*price.List, error) {
 		if path := cmp.Or(options.Prices, options.Config.Prices); path != "" {
 			return price.Load(path)
 		}
 		return nil, nil
 	})
-	e.Prices = func() (engine.Prices, error) {
-		list, err := prices()
-		return list.ForSQL(), err
-	}
-	return &Session{e, selector, options, prices}, nil
+	return &Session{e, selector, options}, nil
 }
 
 // Close ends the session. The archive stays open.
@@ -81,7 +75,7 @@ func (s *Session) Selection() Selection { return s.selector.Selection }
 
 // With returns a session that sees other snapshots. The two share their temporary tables, and close together.
 func (s *Session) With(selection Selection) *Session {
-	return &Session{s.engine, s.selector.With(selection), s.options, s.prices}
+	return &Session{s.engine, s.selector.With(selection), s.options}
 }
 
 // Current returns the current snapshot of each selected cluster. It fails too if the selection names a baseline that is not there.

@@ -42,6 +42,9 @@ func Shared() string {
 	return Query("parts") + Query("node_totals") + Query("accelerators") + Query("costs")
 }
 
+// CostItems returns the query for what the view costs needs prices for. It reads the same tables.
+func CostItems() string { return expand(`{{template "cost items"}}`) }
+
 // IsAccelerator judges a resource's name as the queries do.
 func IsAccelerator(resource string) bool {
 	return strings.ContainsAny(resource, "./") && !noAccelerators().MatchString(strings.ToLower(resource))

@@ -25,7 +25,7 @@ type Move struct {
 	Delta float64
 }
 
-// Compare returns nil unless both snapshots tell their costs.
+// Compare returns nil if the cost of either snapshot is not known.
 func Compare(ctx context.Context, e *engine.Engine, from, to *archive.Manifest, request Request) (*Comparison, error) {
 	if !request.Usable(from) || !request.Usable(to) {
 		return nil, nil
@@ -38,7 +38,7 @@ func Compare(ctx context.Context, e *engine.Engine, from, to *archive.Manifest, 
 	if err != nil {
 		return nil, err
 	}
-	// Volumes that only one side knows of have neither come nor gone.
+	// If only one snapshot collected volumes, they are left out of both.
 	total := func(c Costs) float64 {
 		if before.VolumesMissing != after.VolumesMissing {
 			return c.Total() - c.Volume

@@ -96,12 +96,12 @@ func sumPeriods(ctx context.Context, q *analyze.Question, request Request, month
 		reports, covered = append(reports, r), covered+r.Period.Sampled+r.Period.Recorded
 	}
 	if covered == 0 {
-		return nil, hint.ChoosePeriod.Add(fmt.Errorf("no snapshot with all the nodes and pods covers any time from %s to %s", human.UTC(periods[0].Start), human.UTC(periods[0].End)))
+		return nil, hint.ChoosePeriod.Add(fmt.Errorf("there is no complete snapshot of the nodes and pods from %s to %s", human.UTC(periods[0].Start), human.UTC(periods[0].End)))
 	}
 	return reports, nil
 }
 
-// periodsOf ends each cluster's period by now. Without a start, it begins at the cluster's first snapshot.
+// periodsOf returns each cluster's period, without any part in the future. Without a start, it begins at the cluster's first snapshot.
 func periodsOf(ctx context.Context, q *analyze.Question, month time.Time) ([]snapshot.Period, error) {
 	selection := q.Selection
 	selection.Since = cmp.Or(selection.Since, archive.First)
@@ -113,7 +113,7 @@ func periodsOf(ctx context.Context, q *analyze.Question, month time.Time) ([]sna
 		p := &periods[i]
 		p.End = min(p.End, time.Now().Unix()-1)
 		if p.End < p.Start {
-			return nil, hint.ChoosePeriod.Add(human.Usagef("the period would start at %s, after its end or after now", human.UTC(p.Start)))
+			return nil, hint.ChoosePeriod.Add(human.Usagef("the period starts at %s, which is in the future or after its end", human.UTC(p.Start)))
 		}
 	}
 	return periods, err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"kubesnap/analyze/internal/engine"
@@ -41,7 +42,7 @@ type Request struct {
 // Costs are amounts of money.
 type Costs struct {
 	CPU, Memory, GPU, Volume float64
-	// Idle is the part of the total that no pod requests, and Estimated the part that rests on the default rates.
+	// Idle is the part of the total that no pod requests, and Estimated the part that uses the default rates.
 	Idle, Estimated float64
 }
 
@@ -66,7 +67,7 @@ type Report struct {
 	// Snapshot is set for a run rate, and else Period.
 	Snapshot *archive.Manifest
 	Period   *Period
-	// Rows come dearest first, and add up to Total.
+	// Rows come most expensive first, and add up to Total.
 	Rows  []Row
 	Total Costs
 	// Unpriced names the instance types and storage classes that have no price.
@@ -75,7 +76,7 @@ type Report struct {
 	VolumesMissing bool
 }
 
-// Usable reports whether a snapshot tells what each group pays.
+// Usable reports whether a snapshot has all that is needed to say what each group pays.
 func (o Request) Usable(m *archive.Manifest) bool { return o.omissions(m) == nil }
 
 func (o Request) omissions(m *archive.Manifest) snapshot.Omissions {
@@ -85,7 +86,7 @@ func (o Request) omissions(m *archive.Manifest) snapshot.Omissions {
 	return o.By.Omissions(m, nil)
 }
 
-// RunRate gives the run rate of a snapshot.
+// RunRate returns what a cluster would cost in a month if it stayed as in the snapshot.
 func RunRate(ctx context.Context, e *engine.Engine, m *archive.Manifest, request Request) (*Report, error) {
 	reports, err := RunRates(ctx, e, []*archive.Manifest{m}, request)
 	if err != nil {
@@ -94,25 +95,25 @@ func RunRate(ctx context.Context, e *engine.Engine, m *archive.Manifest, request
 	return reports[0], nil
 }
 
-// RunRates gives the run rate of one snapshot of each of several clusters.
+// RunRates is RunRate for one snapshot of each of several clusters.
 func RunRates(ctx context.Context, e *engine.Engine, snapshots []*archive.Manifest, request Request) (reports []*Report, err error) {
 	const month = price.HoursAMonth * 3600
 	var spans []span
 	for _, m := range snapshots {
 		if omissions := request.omissions(m); omissions != nil {
-			return nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("the costs of %s are not known: %s", snapshot.Name(m.Ref()), omissions))
+			return nil, hint.ChooseSnapshotWithPods.Add(fmt.Errorf("cannot tell what %s costs: %s", snapshot.Name(m.Ref()), omissions))
 		}
 		reports = append(reports, &Report{Request: request, Cluster: m.Cluster, Snapshot: m, VolumesMissing: lacksVolumes(m)})
 		spans = append(spans, span{m.Cluster, m.Time, m.Time, month, month})
 	}
-	byCluster := map[string][]sum{}
+	byCluster := map[string][]charge{}
 	for _, batch := range engine.Batches(snapshots) {
-		sums, err := request.read(ctx, e, engine.Inputs{History: batch}, query{Spans: spans})
+		charges, err := request.read(ctx, e, engine.Inputs{History: batch}, query{Spans: spans})
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range sums {
-			byCluster[s.Cluster] = append(byCluster[s.Cluster], s)
+		for _, c := range charges {
+			byCluster[c.Cluster] = append(byCluster[c.Cluster], c)
 		}
 	}
 	for _, r := range reports {
@@ -128,13 +129,12 @@ func lacksVolumes(m *archive.Manifest) bool {
 // query is what cost_groups.sql sees.
 type query struct {
 	measure.Params
-	Prices   engine.Prices
 	Spans    []span
 	Recorded *interval
 	Cached   bool
 }
 
-// span is some time for which a snapshot stands, at one set of prices.
+// span is some time that a snapshot covers, and in which no price changes.
 type span struct {
 	Cluster       string `json:"cluster"`
 	Snapshot      int64  `json:"snapshot_ts"`
@@ -160,55 +160,93 @@ func (q query) Columns() string {
 	return fmt.Sprintf(`CASE WHEN n.name IS NOT NULL THEN %s WHEN p.namespace IS NULL THEN '%s' ELSE '%s' END AS "group"`, q.By.SQL(), Unclaimed, Unmounted)
 }
 
-// sum is a row of cost_groups.sql.
+// sum is a row of cost_groups.sql: for how many hours a group uses a whole item, or one GiB of it.
 type sum struct {
-	Cluster, Group                      string
-	IsIdle, IsSelected                  bool
-	CPU, Memory, GPU, Volume, Estimated float64
-	Unpriced                            []string
+	Cluster, Group, Item                 string
+	IsIdle, IsSelected                   bool
+	PricedAt                             int64
+	CPUPart, MemPart, GPUPart, VolumeGiB float64
 }
 
-func (s sum) costs() Costs {
-	costs := Costs{CPU: s.CPU, Memory: s.Memory, GPU: s.GPU, Volume: s.Volume, Estimated: s.Estimated}
-	if s.IsIdle {
-		costs.Idle = costs.Total()
-	}
-	return costs
+// charge is a sum with its price.
+type charge struct {
+	sum
+	Costs
+	itemName string
 }
 
-func (o Request) read(ctx context.Context, e *engine.Engine, inputs engine.Inputs, q query) ([]sum, error) {
-	q.Params, q.Prices = measure.Params{By: o.By, Namespaces: o.Namespaces, Prefix: "history."}, o.Prices.ForSQL()
-	return engine.Select[sum](ctx, e, inputs.Statement("cost_groups", q))
-}
-
-func (r *Report) fill(sums []sum) {
-	var idle, used Costs
-	for _, s := range sums {
+func (o Request) read(ctx context.Context, e *engine.Engine, inputs engine.Inputs, q query) ([]charge, error) {
+	q.Params = measure.Params{By: o.By, Namespaces: o.Namespaces, Prefix: "history."}
+	sums, err := engine.Select[sum](ctx, e, inputs.Statement("cost_groups", q))
+	charges := make([]charge, len(sums))
+	for i, s := range sums {
+		var item price.Item
+		if err := json.Unmarshal([]byte(s.Item), &item); err != nil {
+			return nil, err
+		}
+		rate := o.Prices.Rate(item, s.PricedAt)
+		costs := Costs{CPU: s.CPUPart * rate.CPU, Memory: s.MemPart * rate.Memory, GPU: s.GPUPart * rate.GPU, Volume: s.VolumeGiB * rate.Volume}
+		if rate.IsEstimated {
+			costs.Estimated = costs.Total()
+		}
 		if s.IsIdle {
-			idle.Add(s.costs())
+			costs.Idle = costs.Total()
+		}
+		charges[i] = charge{s, costs, item.Name}
+		if item.IsVolume {
+			charges[i].itemName = "the storage class " + cmp.Or(item.Name, `""`)
+		}
+	}
+	return charges, err
+}
+
+func (r *Report) fill(charges []charge) {
+	var idle, used Costs
+	for _, c := range charges {
+		if c.IsIdle {
+			idle.Add(c.Costs)
 		} else {
-			used.Add(s.costs())
+			used.Add(c.Costs)
 		}
 	}
 	share := r.ShareIdle && r.By.OfPods && used.Total() > used.Volume
-	at := map[string]int{}
-	for _, s := range sums {
-		costs := s.costs()
-		if !s.IsSelected || share && s.IsIdle {
+	for _, c := range charges {
+		if !c.IsSelected || share && c.IsIdle {
 			continue
-		} else if share {
-			costs.Add(shareOf(idle, costs, used))
 		}
-		if _, seen := at[s.Group]; !seen {
-			at[s.Group], r.Rows = len(r.Rows), append(r.Rows, Row{Group: s.Group})
+		if c.Estimated > 0 {
+			r.Unpriced = append(r.Unpriced, cmp.Or(c.itemName, "nodes without an instance type"))
 		}
-		r.Rows[at[s.Group]].Add(costs)
-		r.Total.Add(costs)
-		r.Unpriced = append(r.Unpriced, s.Unpriced...)
+		if share {
+			c.Add(shareOf(idle, c.Costs, used))
+		}
+		r.Rows = append(r.Rows, Row{c.Group, c.Costs})
 	}
-	slices.Sort(r.Unpriced)
-	r.Unpriced = slices.Compact(r.Unpriced)
-	slices.SortFunc(r.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Group, b.Group)) })
+	r.mergeRows()
+}
+
+// Combine adds up the reports of one or more clusters. The result names no cluster, snapshot or period.
+func Combine(reports []*Report) *Report {
+	all := &Report{Request: reports[0].Request}
+	for _, r := range reports {
+		all.Rows = append(all.Rows, r.Rows...)
+		all.Unpriced = append(all.Unpriced, r.Unpriced...)
+		all.VolumesMissing = all.VolumesMissing || r.VolumesMissing
+	}
+	all.mergeRows()
+	return all
+}
+
+// mergeRows leaves one row for each group, and sets the total.
+func (r *Report) mergeRows() {
+	groups := map[string]Row{}
+	for _, row := range r.Rows {
+		r.Total.Add(row.Costs)
+		row.Add(groups[row.Group].Costs)
+		groups[row.Group] = row
+	}
+	r.Rows = slices.SortedFunc(maps.Values(groups), func(a, b Row) int { return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Group, b.Group)) })
+	r.Unpriced = slices.Compact(slices.Sorted(slices.Values(r.Unpriced)))
 }
 
 // shareOf is a group's part of the idle costs. A resource that nobody requests goes by what each pays for the nodes.
@@ -220,7 +258,8 @@ func shareOf(idle, own, all Costs) Costs {
 		return (own.CPU + own.Memory + own.GPU) / (all.CPU + all.Memory + all.GPU)
 	}
 	share := Costs{CPU: idle.CPU * part(own.CPU, all.CPU), Memory: idle.Memory * part(own.Memory, all.Memory), GPU: idle.GPU * part(own.GPU, all.GPU)}
-	if share.Idle = share.Total(); share.Idle > 0 {
+	share.Idle = share.Total()
+	if share.Idle > 0 {
 		share.Estimated = idle.Estimated * share.Idle / idle.Total()
 	}
 	return share

@@ -93,14 +93,14 @@ func TestIdleIsSharedByResource(t *testing.T) {
 	}
 }
 
-func TestEachSnapshotStandsUntilTheNext(t *testing.T) {
+func TestEachSnapshotCountsUntilTheNext(t *testing.T) {
 	nodes := func(count int) (objects []string) {
 		for i := range count {
 			objects = append(objects, node(fmt.Sprint("n", i), "m", "cpu: 2", ""))
 		}
 		return append(objects, sketch.Pod("a/x", "n0", "cpu: 1"))
 	}
-	// The second night has no pods, so the first stands for 36 hours, of which the last 14 are dearer.
+	// The second night has no pods, so the first covers 36 hours, of which the last 14 cost more.
 	e, nights := enginetest.Nights(t, nodes(1), nodes(5)[:5], nodes(3))
 	options := Request{By: measure.ByNamespace, Prices: prices(t, "instance_type,hourly,from\nm,1,\nm,2,2026-03-03")}
 	r := must(Sum(t.Context(), e, "c", nights, sketch.Night(0)-3600, sketch.Night(2)+10*3600, options))

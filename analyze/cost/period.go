@@ -12,7 +12,7 @@ import (
 // Period is the time from Start until End, and how its cost is known.
 type Period struct {
 	Start, End int64
-	// Snapshots stand for Sampled seconds, and Recorded ones have the pods' own lifetimes. The rest counts for nothing.
+	// Sampled is the seconds that Snapshots cover, and Recorded those in which the pods' lifetimes are known. The rest is not counted.
 	Snapshots         int
 	Sampled, Recorded int64
 }
@@ -46,19 +46,19 @@ func (i interval) split(times []int64) (pieces []interval) {
 func Sum(ctx context.Context, e *engine.Engine, cluster string, history []*archive.Manifest, start, end int64, request Request) (*Report, error) {
 	r := &Report{Request: request, Cluster: cluster, Period: &Period{Start: start, End: end}}
 	history = snapshot.Filter(history, request.Usable)
-	sums, recorded, err := r.sumRecorded(ctx, e)
+	charges, recorded, err := r.sumRecorded(ctx, e)
 	if err != nil {
 		return nil, err
 	}
 	var spans []span
-	var standing []*archive.Manifest
+	var covering []*archive.Manifest
 	dates := request.Prices.Dates()
 	for i, m := range history {
-		stands := interval{m.Time, m.Time + snapshot.StaleAfter}.within(interval{start, end})
+		covered := interval{m.Time, m.Time + snapshot.StaleAfter}.within(interval{start, end})
 		if i+1 < len(history) {
-			stands.End = min(stands.End, history[i+1].Time)
+			covered.End = min(covered.End, history[i+1].Time)
 		}
-		for _, piece := range stands.split(dates) {
+		for _, piece := range covered.split(dates) {
 			sampled := piece.seconds()
 			for _, known := range recorded {
 				sampled -= piece.within(known).seconds()
@@ -66,21 +66,23 @@ func Sum(ctx context.Context, e *engine.Engine, cluster string, history []*archi
 			spans = append(spans, span{m.Cluster, m.Time, latestUpTo(dates, piece.Start), sampled, piece.seconds()})
 			r.Period.Sampled += sampled
 		}
-		if stands.seconds() > 0 {
-			standing, r.VolumesMissing = append(standing, m), r.VolumesMissing || lacksVolumes(m)
+		if covered.seconds() > 0 {
+			covering, r.VolumesMissing = append(covering, m), r.VolumesMissing || lacksVolumes(m)
 		}
 	}
-	if r.Period.Snapshots = len(standing); len(standing) > 0 {
-		sampled, err := request.read(ctx, e, engine.Inputs{History: standing}, query{Spans: spans, Cached: true})
-		if sums = append(sums, sampled...); err != nil {
+	r.Period.Snapshots = len(covering)
+	if len(covering) > 0 {
+		sampled, err := request.read(ctx, e, engine.Inputs{History: covering}, query{Spans: spans, Cached: true})
+		if err != nil {
 			return nil, err
 		}
+		charges = append(charges, sampled...)
 	}
-	r.fill(sums)
+	r.fill(charges)
 	return r, nil
 }
 
-// latestUpTo gives all the times that have the same prices one name, so that their rows are priced together.
+// latestUpTo returns when the prices last changed, so that all the rows since then are priced together.
 func latestUpTo(dates []int64, time int64) int64 {
 	if after, _ := slices.BinarySearch(dates, time+1); after > 0 {
 		return dates[after-1]
@@ -89,7 +91,7 @@ func latestUpTo(dates []int64, time int64) int64 {
 }
 
 // sumRecorded adds up the times in which every pod and node is known, and returns those too.
-func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (sums []sum, recorded []interval, err error) {
+func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (charges []charge, recorded []interval, err error) {
 	period := interval{r.Period.Start, r.Period.End}
 	recording, err := e.Archive().Recording(ctx, r.Cluster, period.Start, period.End)
 	if err != nil {
@@ -118,9 +120,9 @@ func (r *Report) sumRecorded(ctx context.Context, e *engine.Engine) (sums []sum,
 			if err != nil {
 				return nil, nil, err
 			}
-			sums, recorded, period.Start = append(sums, own...), append(recorded, piece), piece.End
+			charges, recorded, period.Start = append(charges, own...), append(recorded, piece), piece.End
 			r.Period.Recorded += piece.seconds()
 		}
 	}
-	return sums, recorded, nil
+	return charges, recorded, nil
 }

@@ -1,16 +1,14 @@
-// Package price says what nodes and volumes cost: by a user's list, or else by OpenCost's default rates.
+// Package price has the one rule for what a node or a volume costs: the user's list, or else OpenCost's default rates.
 package price
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"kubesnap/analyze/internal/engine"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/sql"
 )
@@ -18,126 +16,137 @@ import (
 // HoursAMonth is a twelfth of a year, as the clouds count it.
 const HoursAMonth = 730
 
-// Defaults are OpenCost's rates, in US dollars.
-var Defaults = engine.Rates{Core: 0.031611, GiB: 0.004237, GPU: 0.95, SpotCore: 0.006655, SpotGiB: 0.000892, VolumeGiB: 0.00005479452}
-
-// The capacity types, as in nodes.capacity_type.
+// OpenCost's default rates, in US dollars an hour.
 const (
-	onDemand = "on-demand"
-	spot     = "spot"
-	reserved = "reserved"
+	DefaultCore      = 0.031611
+	DefaultGiB       = 0.004237
+	defaultGPU       = 0.95
+	defaultSpotCore  = 0.006655
+	defaultSpotGiB   = 0.000892
+	defaultVolumeGiB = 0.00005479452
 )
+
+// Capacity types, as in nodes.capacity_type.
+const onDemand, spot = "on-demand", "spot"
+
+// Item is all that the price of a node, or of one GiB of a volume, depends on. costs.sql writes it as JSON.
+type Item struct {
+	// Name is the instance type or the storage class.
+	Name, Region, CapacityType string
+	IsVolume, IsSpot           bool
+	// Cores and Memory (in bytes) are the node's capacity. Accelerators includes devices that DRA serves.
+	Cores, Memory, Accelerators float64
+	// GPUCount is the label nvidia.com/gpu.count.
+	GPUCount string
+}
+
+// Rate is what an item costs an hour.
+type Rate struct {
+	CPU, Memory, GPU, Volume float64
+	// IsEstimated is set if the list has no price for the item.
+	IsEstimated bool
+}
 
 // List is a user's prices. A nil List has none.
 type List struct {
 	currency string
-	rows     map[item][]row
+	rows     map[key][]row
+	dates    []int64
 }
 
-// item is an instance type or a storage class.
-type item struct{ instanceType, storageClass string }
-
-// row holds for any capacity type or region that it leaves empty.
-type row struct {
+// key matches every capacity type or region if it leaves that empty.
+type key struct {
+	name                 string
+	isVolume             bool
 	capacityType, region string
-	from                 int64
-	hourly               float64
-	line                 int
 }
 
-// always is the start of a price that has no date.
-const always = math.MinInt64
-
-// find takes, of the rows that apply, one that names the capacity type, then one that names the region, then the latest.
-func (l *List) find(of item, capacityType, region string, time int64) (best row, found bool) {
-	if l == nil {
-		return best, false
-	}
-	for _, r := range l.rows[of] {
-		applies := r.from <= time && cmp.Or(r.capacityType, capacityType) == capacityType && cmp.Or(r.region, region) == region
-		if applies && (!found || cmp.Or(cmp.Compare(r.capacityType, best.capacityType), cmp.Compare(r.region, best.region), cmp.Compare(r.from, best.from)) > 0) {
-			best, found = r, true
-		}
-	}
-	return best, found
+type row struct {
+	from   int64
+	hourly float64
+	line   int
 }
 
-// Hourly returns what a node costs at a time, and whether that is only by the default rates.
-func (l *List) Hourly(node cluster.Node, time int64) (hourly float64, estimated bool) {
-	capacityType, core, gib := cmp.Or(node.CapacityType, onDemand), Defaults.Core, Defaults.GiB
-	if node.Spot {
-		capacityType, core, gib = spot, Defaults.SpotCore, Defaults.SpotGiB
+// find prefers a row that names the capacity type, then one that names the region, then the latest.
+func (l *List) find(item Item, time int64) (best row, found bool) {
+	ownType := cmp.Or(item.CapacityType, onDemand)
+	if item.IsSpot {
+		ownType = spot
 	}
-	region := cmp.Or(node.Labels[corev1.LabelTopologyRegion], node.Labels[corev1.LabelFailureDomainBetaRegion])
-	if listed, found := l.find(item{instanceType: fold(node.InstanceType)}, capacityType, fold(region), time); found {
-		return listed.hourly, false
-	}
-	has := corev1.ResourceList{}
-	maps.Copy(has, node.Status.Allocatable)
-	maps.Copy(has, node.Status.Capacity)
-	var gpus float64
-	for name, amount := range node.Status.Allocatable {
-		if sql.IsAccelerator(string(name)) {
-			gpus += amount.AsApproximateFloat64()
-		}
-	}
-	// A GPU that is cut into slices is still one GPU.
-	if count, _ := strconv.ParseUint(node.Labels["nvidia.com/gpu.count"], 10, 32); gpus > 0 && count > 0 {
-		gpus = float64(count)
-	}
-	return has.Cpu().AsApproximateFloat64()*core + has.Memory().AsApproximateFloat64()/(1<<30)*gib + gpus*Defaults.GPU, true
-}
-
-// Sign returns that of the currency, or its code, if the file writes one.
-func (l *List) Sign() string { return cmp.Or(l, &List{}).currency }
-
-// Dates returns the times at which some price changes, in order.
-func (l *List) Dates() (dates []int64) {
-	for _, rows := range cmp.Or(l, &List{}).rows {
-		dates = append(dates, startsOf(rows)...)
-	}
-	slices.Sort(dates)
-	return slices.DeleteFunc(slices.Compact(dates), func(date int64) bool { return date == always })
-}
-
-func startsOf(rows []row) (starts []int64) {
-	for _, r := range rows {
-		starts = append(starts, r.from)
-	}
-	slices.Sort(starts)
-	return slices.Compact(starts)
-}
-
-// ForSQL spells out the price of each case, so that a query has no choosing to do.
-func (l *List) ForSQL() engine.Prices {
-	prices := engine.Prices{Defaults: Defaults}
-	for of, rows := range cmp.Or(l, &List{}).rows {
-		regions, capacityTypes, starts := map[string]bool{"": true}, []string{onDemand, spot, reserved}, append(startsOf(rows), math.MaxInt64)
-		for _, r := range rows {
-			regions[r.region] = true
-		}
-		if of.storageClass != "" {
-			capacityTypes = []string{""}
-		}
-		for region := range regions {
-			for _, capacityType := range capacityTypes {
-				for i, from := range starts[:len(starts)-1] {
-					if r, found := l.find(of, capacityType, region, from); found {
-						prices.Listed = append(prices.Listed, engine.Price{
-							Item: of.instanceType + of.storageClass, CapacityType: capacityType, Region: region, From: from, Until: starts[i+1], Hourly: r.hourly,
-						})
-					}
+	for _, capacityType := range []string{ownType, ""} {
+		for _, region := range []string{strings.ToLower(item.Region), ""} {
+			for _, r := range cmp.Or(l, &List{}).rows[key{strings.ToLower(item.Name), item.IsVolume, capacityType, region}] {
+				if r.from <= time && (!found || r.from > best.from) {
+					best, found = r, true
 				}
+			}
+			if found {
+				return best, true
 			}
 		}
 	}
-	return prices
+	return best, false
 }
 
-// Change is what a cluster costs a month, before and after something.
+// Rate prices an item at a time. A node's listed price is split in the proportions of the default rates.
+func (l *List) Rate(item Item, time int64) Rate {
+	gib, gpus := item.Memory/(1<<30), item.Accelerators
+	// A GPU that is cut into slices is still one GPU.
+	if count, err := strconv.ParseUint(item.GPUCount, 10, 32); err == nil && count > 0 && gpus > 0 {
+		gpus = float64(count)
+	}
+	cpu, memory, gpu := item.Cores*DefaultCore, gib*DefaultGiB, gpus*defaultGPU
+	listed, found := l.find(item, time)
+	switch {
+	case item.IsVolume && found:
+		return Rate{Volume: listed.hourly}
+	case item.IsVolume:
+		return Rate{Volume: defaultVolumeGiB, IsEstimated: true}
+	case !found && item.IsSpot:
+		return Rate{CPU: item.Cores * defaultSpotCore, Memory: gib * defaultSpotGiB, GPU: gpu, IsEstimated: true}
+	case !found:
+		return Rate{CPU: cpu, Memory: memory, GPU: gpu, IsEstimated: true}
+	case cpu+memory+gpu == 0:
+		return Rate{CPU: listed.hourly}
+	}
+	scale := listed.hourly / (cpu + memory + gpu)
+	return Rate{CPU: cpu * scale, Memory: memory * scale, GPU: gpu * scale}
+}
+
+// Sign returns the currency's sign or code, if the file has one.
+func (l *List) Sign() string { return cmp.Or(l, &List{}).currency }
+
+// Dates returns the times at which some price changes, in order.
+func (l *List) Dates() []int64 { return slices.Clone(cmp.Or(l, &List{}).dates) }
+
+// Fingerprint differs between lists that have different prices.
+func (l *List) Fingerprint() string { return fmt.Sprint(cmp.Or(l, &List{}).rows) }
+
+// itemOf describes a simulated node as costs.sql describes a stored one.
+func itemOf(node cluster.Node) Item {
+	capacity, allocatable := node.Status.Capacity, node.Status.Allocatable
+	item := Item{
+		Name: node.InstanceType, Region: node.Region, CapacityType: node.CapacityType, IsSpot: node.Spot, GPUCount: node.Labels["nvidia.com/gpu.count"],
+		Cores:  cmp.Or(capacity.Cpu().AsApproximateFloat64(), allocatable.Cpu().AsApproximateFloat64()),
+		Memory: cmp.Or(capacity.Memory().AsApproximateFloat64(), allocatable.Memory().AsApproximateFloat64()),
+	}
+	offered := map[string]float64{}
+	maps.Copy(offered, node.Devices)
+	for name, amount := range allocatable {
+		offered[string(name)] = max(offered[string(name)], amount.AsApproximateFloat64())
+	}
+	for name, amount := range offered {
+		if sql.IsAccelerator(name) {
+			item.Accelerators += amount
+		}
+	}
+	return item
+}
+
+// Change is what a cluster costs a month, before and after a change.
 type Change struct {
 	Before, After float64
-	// Estimated is the part of After that rests on the default rates, and EstimatedBefore that of Before.
+	// Estimated is the part of After that uses the default rates, and EstimatedBefore that of Before.
 	Estimated, EstimatedBefore float64
 	Currency                   string
 }
@@ -147,17 +156,20 @@ func (l *List) Compare(before, after []cluster.Node, time int64) *Change {
 	if l == nil {
 		return nil
 	}
-	monthly := func(nodes []cluster.Node) (all, estimated float64) {
-		for _, node := range nodes {
-			hourly, isEstimated := l.Hourly(node, time)
-			if all += hourly * HoursAMonth; isEstimated {
-				estimated += hourly * HoursAMonth
-			}
-		}
-		return all, estimated
-	}
-	change := &Change{Currency: l.Sign()}
-	change.Before, change.EstimatedBefore = monthly(before)
-	change.After, change.Estimated = monthly(after)
+	change := &Change{Currency: l.currency}
+	change.Before, change.EstimatedBefore = l.monthly(before, time)
+	change.After, change.Estimated = l.monthly(after, time)
 	return change
+}
+
+func (l *List) monthly(nodes []cluster.Node, time int64) (total, estimated float64) {
+	for _, node := range nodes {
+		rate := l.Rate(itemOf(node), time)
+		monthly := (rate.CPU + rate.Memory + rate.GPU) * HoursAMonth
+		total += monthly
+		if rate.IsEstimated {
+			estimated += monthly
+		}
+	}
+	return total, estimated
 }

@@ -29,18 +29,17 @@ func TestSpreadsheetsAreRead(t *testing.T) {
 		"plain":                    "instance_type,hourly\nm,1.008",
 		"semicolons":               "instance_type;hourly\nm;1,008\n",
 		"a title and empty rows":   "\uFEFFPrices, 2026;;\r\n;;\r\nInstance Type;Hourly (€);Note\r\nM;1,008 €;x\r\n;;\r\n",
-		"Excel's separator line":   "sep=;\ninstance_type;hourly\nm;1.008\n",
+		"Excel's separator line":   "sep=;\ninstance_type;hourly\nm;1.008\nn;0.5\n",
 		"quoted decimal commas":    "instance_type,hourly\nm,\"1,008\"\nn,\"0,5\"\n",
 		"signs and spaces":         "instance_type , hourly\n m , $ 1.008 \nn,\"$1,200.50\"\n",
 		"a code":                   "hourly;instance_type\n1,008\u00a0EUR;m\n",
-		"a legacy code page":       "instance_type;hourly\nm;1,008\xa0\x80\n",
 		"an exponent":              "instance_type,hourly\nm,1.008E+00\n",
 		"carriage returns":         "instance_type,hourly\rm,1.008\r",
 		"the same row twice":       "instance_type,hourly\nm,1.008\nm,1.008\n",
 		"Unicode text from Office": utf16,
 	} {
 		list, err := load(t, text)
-		if got, _ := list.find(item{instanceType: "m"}, onDemand, "", 0); err != nil || got.hourly != 1.008 {
+		if got, _ := list.find(Item{Name: "m"}, 0); err != nil || got.hourly != 1.008 {
 			t.Errorf("%s: got %v, %v", name, got.hourly, err)
 		}
 	}
@@ -49,21 +48,23 @@ func TestSpreadsheetsAreRead(t *testing.T) {
 func TestWhatIsInDoubtIsNamed(t *testing.T) {
 	const head = "instance_type,hourly,capacity_type,from\n"
 	for text, want := range map[string]string{
-		"type,price\nm,1":                      "no line names the columns",
-		head:                                   "no price below",
+		"type,price\nm,1":                      "no line names the columns instance_type and hourly",
+		head:                                   "no prices below",
 		"Title\n\ninstance_type,hourly\nm,0,7": "line 4 has more cells",
-		head + `m,"1,008"`:                     `line 2: "1,008" is not a price`,
-		head + "m,0.5\nn,\"0,5\"":              `line 3: "0,5" is not a price`,
+		head + `m,"1,008"`:                     `line 2: "1,008" in the column hourly could mean 1.008 or 1008`,
+		head + "m,0.5\nn,\"1,008\"":            `line 3: "1,008" in the column hourly is not written like`,
 		head + "m,-1":                          `"-1" is not a price`,
-		head + "m,NaN":                         `"NaN" is not a price`,
-		head + "m,$560/month":                  "is not a price",
-		head + "m,":                            "it must give one price",
-		head + ",12":                           "it must name either",
-		head + "m,$1\nn,€1":                    "in €, and an earlier one in $",
-		head + "m,1,cheap":                     `"cheap" is no capacity type`,
-		head + "m,1,,01/02/2026":               "is not a date",
-		head + "m,1\nm,2":                      "line 3: m has another price on line 2",
+		head + "m,NaN":                         `"nan" is not a price`,
+		head + "m,$560/month":                  "is not a number",
+		head + "m,":                            "m needs one price",
+		head + ",12":                           "must name either",
+		head + "m,$1\nn,€1":                    "in €, but an amount above it is in $",
+		head + "m,1,cheap":                     `"cheap" is not a capacity type`,
+		head + "m,1,,01/02/2026":               "could mean 2026-02-01 or 2026-01-02",
+		head + "m,1\nm,2":                      "line 3: m has a different price on line 2",
+		head + "m,1\xa0\x80":                   "not UTF-8",
 		"instance_type,hourly,Hourly\nm,1,2":   "two columns are named hourly",
+		"instance_type,hourly,storage_class,gib_month\nm,$1\n,,gp3,€1": "one currency",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
@@ -86,11 +87,9 @@ func TestTheMostSpecificPriceCounts(t *testing.T) {
 		{"m", "us", false, november - 1, 1}, {"m", "", false, november, 2}, {"m", "eu", false, november, 3}, {"m", "eu", true, november - 1, 4}, {"m", "eu", true, november, 5},
 		{"late", "", false, november, 6}, {"late", "", false, november - 1, 2*0.031611 + 8*0.004237}, {"other", "", true, november, 2*0.006655 + 8*0.000892},
 	} {
-		node := cluster.Node{Node: &corev1.Node{}, InstanceType: test.instanceType, Spot: test.spot}
-		node.Labels = map[string]string{corev1.LabelTopologyRegion: test.region}
-		node.Status.Capacity = corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("8Gi")}
-		if got, estimated := list.Hourly(node, test.time); math.Abs(got-test.want) > 1e-12 || estimated != (test.want < 1) {
-			t.Errorf("%+v: got %v, estimated %v", test, got, estimated)
+		got := list.Rate(Item{Name: test.instanceType, Region: test.region, IsSpot: test.spot, Cores: 2, Memory: 8 << 30}, test.time)
+		if math.Abs(got.CPU+got.Memory-test.want) > 1e-12 || got.IsEstimated != (test.want < 1) {
+			t.Errorf("%+v: got %+v", test, got)
 		}
 	}
 }
@@ -106,7 +105,7 @@ func TestEveryAcceleratorIsEstimated(t *testing.T) {
 		node := cluster.Node{Node: &corev1.Node{}}
 		node.Labels = map[string]string{"nvidia.com/gpu.count": test.countLabel}
 		node.Status.Allocatable = corev1.ResourceList{corev1.ResourceName(test.resource): resource.MustParse("4")}
-		if got, _ := (&List{}).Hourly(node, 0); got != 0.95*test.gpus {
+		if got := (&List{}).Rate(itemOf(node), 0).GPU; got != 0.95*test.gpus {
 			t.Errorf("4 of %s cost %v, want those of %v GPUs", test.resource, got, test.gpus)
 		}
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"kubesnap/analyze/capacity"
@@ -29,8 +28,12 @@ type Fleet struct {
 func newFleet(clusters []*Report) *Fleet {
 	f := &Fleet{Clusters: clusters}
 	var capacities []*capacity.Report
+	var costs []*cost.Report
 	for _, r := range clusters {
 		f.Newest, capacities = max(f.Newest, r.Current.Time), append(capacities, r.ByPool)
+		if r.Cost != nil {
+			costs = append(costs, r.Cost)
+		}
 		if r.Savings.Saves() {
 			f.Savings.add(r.Savings.Total)
 		}
@@ -46,33 +49,13 @@ func newFleet(clusters []*Report) *Fleet {
 		}
 	}
 	f.Total = capacity.Fleet(capacities).Total
-	f.addUpCosts()
+	if costs != nil {
+		f.Cost = cost.Combine(costs)
+	}
 	slices.SortStableFunc(f.Clusters, func(a, b *Report) int {
 		return cmp.Or(cmp.Compare(a.RunsOutAt(), b.RunsOutAt()), cmp.Compare(b.Fullness(), a.Fullness()), cmp.Compare(b.MonthlyCost(), a.MonthlyCost()))
 	})
 	return f
-}
-
-func (f *Fleet) addUpCosts() {
-	teams := map[string]cost.Row{}
-	for _, r := range f.Clusters {
-		if r.Cost == nil {
-			continue
-		}
-		f.Cost = cmp.Or(f.Cost, &cost.Report{Request: r.Cost.Request})
-		f.Cost.Total.Add(r.Cost.Total)
-		f.Cost.VolumesMissing = f.Cost.VolumesMissing || r.Cost.VolumesMissing
-		f.Cost.Unpriced = slices.Compact(slices.Sorted(slices.Values(append(f.Cost.Unpriced, r.Cost.Unpriced...))))
-		for _, row := range r.Cost.Rows {
-			row.Add(teams[row.Group].Costs)
-			teams[row.Group] = row
-		}
-	}
-	if f.Cost != nil {
-		f.Cost.Rows = slices.SortedFunc(maps.Values(teams), func(a, b cost.Row) int {
-			return cmp.Or(cmp.Compare(b.Total(), a.Total()), cmp.Compare(a.Group, b.Group))
-		})
-	}
 }
 
 // Soonest returns the series that runs out first, or nil if none has a date.

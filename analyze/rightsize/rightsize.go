@@ -134,7 +134,7 @@ func Advise(ctx context.Context, e *engine.Engine, m *archive.Manifest, request 
 // weight puts CPU and memory on one scale, by their default rates.
 func (w *Workload) weight() (weight float64) {
 	for _, c := range w.Containers {
-		weight += math.Abs(c.CPU.Recommended-c.CPU.Request)*price.Defaults.Core + math.Abs(c.Memory.Recommended-c.Memory.Request)/(1<<30)*price.Defaults.GiB
+		weight += math.Abs(c.CPU.Recommended-c.CPU.Request)*price.DefaultCore + math.Abs(c.Memory.Recommended-c.Memory.Request)/(1<<30)*price.DefaultGiB
 	}
 	return weight * float64(max(1, w.Replicas))
 }

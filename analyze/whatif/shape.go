@@ -92,7 +92,7 @@ func readNode(path string) (*cluster.Node, error) {
 	metav1.SetMetaDataLabel(&node.ObjectMeta, corev1.LabelHostname, node.Name)
 	_, err = new(schema.Extractor).Extract(set.Nodes[0], func(table *schema.Table, row schema.Row) {
 		for i, column := range table.Columns {
-			if into := map[string]*string{"pool": &node.Pool, "zone": &node.Zone, "instance_type": &node.InstanceType, "capacity_type": &node.CapacityType}[column.Name]; table.Name == "nodes" && into != nil {
+			if into := map[string]*string{"pool": &node.Pool, "zone": &node.Zone, "region": &node.Region, "instance_type": &node.InstanceType, "capacity_type": &node.CapacityType}[column.Name]; table.Name == "nodes" && into != nil {
 				*into = strings.Clone(row[i].Text)
 			} else if table.Name == "nodes" && column.Name == "is_spot" {
 				node.Spot = row[i].Int == 1

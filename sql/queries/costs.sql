@@ -1,6 +1,6 @@
 {{- /*
-The one definition of who pays what. "cost lines" reads the relations machines, tenants, disks and default_rates, and
-knows no price, so that its rows can be cached. "priced lines" reads lines, listed_prices and default_rates.
+The one definition of who pays for which part of each node and volume. It knows no price, so its rows can be cached.
+An item is the JSON of a price.Item, and the package price says what it costs.
 */ -}}
 
 {{- /* The data is the prefix of the tables. A machine's presence is the part of the time for which it is there. */ -}}
@@ -39,32 +39,42 @@ knows no price, so that its rows can be cached. "priced lines" reads lines, list
   )
 {{- end -}}
 
+{{- define "node item" -}}
+json_object('Name', n.instance_type, 'Region', n.region, 'CapacityType', n.capacity_type, 'IsSpot', n.is_spot = 1, 'GPUCount', n.labels['nvidia.com/gpu.count'],
+      'Cores', n.cpu / n.presence, 'Memory', n.mem / n.presence, 'Accelerators', n.gpu / n.presence)::VARCHAR
+{{- end -}}
+
+{{- /* The data is the expression for the region. */ -}}
+{{- define "volume item"}}json_object('Name', storage_class, 'Region', {{.}}, 'IsVolume', true)::VARCHAR{{end -}}
+
+{{- /* Every item that "cost lines" can have, with the times between which it is needed. */ -}}
+{{- define "cost items"}}
+  WITH {{template "cost inputs" ""}}
+  SELECT item, min(snapshot_ts) AS since, max(snapshot_ts) + 1 AS until FROM (
+    SELECT {{template "node item"}} AS item, snapshot_ts FROM machines n
+    UNION ALL
+    SELECT {{template "volume item" "region"}}, snapshot_ts
+    FROM (SELECT storage_class, snapshot_ts FROM volumes UNION SELECT storage_class, snapshot_ts FROM volume_claims), (SELECT region FROM nodes UNION SELECT NULL)
+  ) GROUP BY item
+{{end -}}
+
 {{- /*
 A line p, on the node n, for each pod, each share of a volume, and what is idle on each node. R_part is its part of the
-node's price, and R_default what it costs an hour without one. The data has the Columns to add, and the labels that they need.
+node's resource R. It reads machines, tenants and disks. The data has the Columns to add, and the labels that they need.
 */ -}}
 {{- define "cost lines"}}
   WITH loaded AS (
-    SELECT n.* EXCLUDE (capacity_type, labels), n.name AS node_name, coalesce(n.capacity_type, if(n.is_spot = 1, 'spot', 'on-demand')) AS capacity_type,
-      coalesce(n.labels['topology.kubernetes.io/region'], n.labels['failure-domain.beta.kubernetes.io/region']) AS labelled_region,
-      coalesce(held.cpu, 0) AS cpu_held, coalesce(held.mem, 0) AS mem_held, coalesce(held.gpu, 0) AS gpu_held,
-      -- A GPU that is cut into slices is still one GPU.
-      if(n.gpu > 0, coalesce(nullif(TRY_CAST(n.labels['nvidia.com/gpu.count'] AS UINTEGER), 0) * n.presence, n.gpu), 0) * r.gpu AS gpu_weight,
-      n.cpu * r.core AS cpu_weight, n.mem / 2 ** 30 * r.gib AS mem_weight, cpu_weight + mem_weight + gpu_weight AS weight,
-      if(n.is_spot = 1, r.spot_core / r.core, 1) AS cpu_discount, if(n.is_spot = 1, r.spot_gib / r.gib, 1) AS mem_discount{{with .NodeLabel}}, n.labels[{{quote .}}] AS label{{end}}
-    FROM machines n CROSS JOIN default_rates r
+    SELECT n.* EXCLUDE (labels), n.name AS node_name, {{template "node item"}} AS item,
+      coalesce(held.cpu, 0) AS cpu_held, coalesce(held.mem, 0) AS mem_held, coalesce(held.gpu, 0) AS gpu_held{{with .NodeLabel}}, n.labels[{{quote .}}] AS label{{end}}
+    FROM machines n
     LEFT JOIN (SELECT cluster, snapshot_ts, node_name AS name, sum(cpu) AS cpu, sum(mem) AS mem, sum(gpu) AS gpu FROM tenants GROUP BY ALL) held USING (cluster, snapshot_ts, name)
   )
   SELECT p.cluster, p.snapshot_ts, p.charge, p.namespace, {{.Columns}},
-    if(p.charge = 'volume', p.storage_class, n.instance_type) AS item, if(p.charge = 'volume', '', n.capacity_type) AS priced_as,
-    coalesce(n.labelled_region, regions.region) AS region,
-    -- On an overcommitted node, requests are scaled down to its price.
-    coalesce(p.cpu / nullif(greatest(n.cpu, n.cpu_held), 0), 0) * n.cpu_weight AS cpu_base,
-    coalesce(p.mem / nullif(greatest(n.mem, n.mem_held), 0), 0) * n.mem_weight AS mem_base,
-    coalesce(p.gpu / nullif(greatest(n.gpu, n.gpu_held), 0), 0) * n.gpu_weight AS gpu_base,
-    coalesce(if(n.weight = 0, (p.charge = 'idle')::INTEGER, cpu_base / n.weight) * n.presence, 0) AS cpu_part,
-    coalesce(mem_base / nullif(n.weight, 0) * n.presence, 0) AS mem_part, coalesce(gpu_base / nullif(n.weight, 0) * n.presence, 0) AS gpu_part,
-    coalesce(cpu_base * n.cpu_discount, 0) AS cpu_default, coalesce(mem_base * n.mem_discount, 0) AS mem_default, coalesce(gpu_base, 0) AS gpu_default,
+    if(p.charge = 'volume', {{template "volume item" "coalesce(n.region, regions.region)"}}, n.item) AS item,
+    -- On an overcommitted node, requests are scaled down to fit. A node that reports no size is all idle.
+    coalesce(if(n.cpu = 0, (p.charge = 'idle')::INTEGER, p.cpu / greatest(n.cpu, n.cpu_held)) * n.presence, 0) AS cpu_part,
+    coalesce(p.mem / nullif(greatest(n.mem, n.mem_held), 0) * n.presence, 0) AS mem_part,
+    coalesce(p.gpu / nullif(greatest(n.gpu, n.gpu_held), 0) * n.presence, 0) AS gpu_part,
     coalesce(p.volume_gib, 0) AS volume_gib
   FROM (
     SELECT 'pod' AS charge, * FROM tenants
@@ -74,21 +84,8 @@ node's price, and R_default what it costs an hour without one. The data has the 
     SELECT 'idle' AS charge, cluster, snapshot_ts, node_name, greatest(0, cpu - cpu_held) AS cpu, greatest(0, mem - mem_held) AS mem, greatest(0, gpu - gpu_held) AS gpu FROM loaded
   ) p
   LEFT JOIN loaded n USING (cluster, snapshot_ts, node_name)
-  LEFT JOIN (
-    SELECT cluster, snapshot_ts, min(labels['topology.kubernetes.io/region']) AS region FROM machines GROUP BY ALL
-  ) regions ON p.charge = 'volume' AND regions.cluster = p.cluster AND regions.snapshot_ts = p.snapshot_ts
+  LEFT JOIN (SELECT cluster, snapshot_ts, min(region) AS region FROM machines GROUP BY ALL) regions
+    ON p.charge = 'volume' AND regions.cluster = p.cluster AND regions.snapshot_ts = p.snapshot_ts
   {{- template "namespace label" .}}
   WHERE p.charge = 'volume' OR n.name IS NOT NULL
-{{end -}}
-
-{{- /* The lines at the prices of their priced_at. */ -}}
-{{- define "priced lines"}}
-  SELECT l.*, coalesce(here.hourly, anywhere.hourly) AS listed,
-    coalesce(cpu_part * listed, cpu_default) AS cpu_cost, coalesce(mem_part * listed, mem_default) AS mem_cost, coalesce(gpu_part * listed, gpu_default) AS gpu_cost,
-    l.volume_gib * coalesce(listed, r.volume_gib) AS volume_cost
-  FROM lines l CROSS JOIN default_rates r
-  LEFT JOIN listed_prices here
-    ON here.item = lower(l.item) AND here.capacity_type = l.priced_as AND here.region = lower(l.region) AND l.priced_at >= here.from_ts AND l.priced_at < here.until_ts
-  LEFT JOIN (FROM listed_prices WHERE region = '') anywhere
-    ON anywhere.item = lower(l.item) AND anywhere.capacity_type = l.priced_as AND l.priced_at >= anywhere.from_ts AND l.priced_at < anywhere.until_ts
 {{end -}}

@@ -126,7 +126,8 @@ func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest
 	err = cmp.Or(objects.Wait(), err)
 	for i, node := range l.input.Nodes {
 		facts := groups[node.Name]
-		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, InstanceType: facts.InstanceType, CapacityType: facts.CapacityType, Spot: facts.IsSpot}
+		l.input.Nodes[i] = cluster.Node{Node: node.Node, Pool: facts.Pool, Zone: facts.Zone, Region: facts.Region,
+			InstanceType: facts.InstanceType, CapacityType: facts.CapacityType, Spot: facts.IsSpot, Devices: facts.Devices}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(l.unread)) {
 		l.input.Missing[kind], l.input.Refused[kind] = true, true
@@ -176,8 +177,9 @@ func (l *loader) readController(o snapshot.Object) error {
 
 // NodeFacts is a row of node_facts.sql.
 type NodeFacts struct {
-	Name, Pool, Zone, InstanceType, CapacityType string
-	IsSpot, IsReady, IsCordoned                  bool
+	Name, Pool, Zone, Region, InstanceType, CapacityType string
+	Devices                                              map[string]float64
+	IsSpot, IsReady, IsCordoned                          bool
 }
 
 // ReadNodeFacts returns them by the nodes' names.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/derive/custom"
@@ -30,12 +29,7 @@ func Cached[T any](e *Engine, name string, sources []*archive.Manifest, compute 
 	if err != nil {
 		return result, err
 	}
-	var listed []string
-	for _, price := range prices.Listed {
-		listed = append(listed, fmt.Sprint(price))
-	}
-	slices.Sort(listed)
-	stored, err := e.deriver.Bytes(e.recipe(fmt.Sprintf("%s %q", name, listed), sources), func(out io.Writer) error {
+	stored, err := e.deriver.Bytes(e.recipe(name+" "+prices.Fingerprint(), sources), func(out io.Writer) error {
 		computed, err := compute(e.Silent())
 		if err != nil {
 			return err

@@ -87,8 +87,8 @@ func (r *run) extended(ctx context.Context, table *schema.Table, base string, sn
 			list = append(list, "stored."+sqltext.Name(column.Name))
 			continue
 		}
-		// The view costs finds prices by instance_type, without handing it on.
-		if inView := builtIn && r.selector != nil; !r.use().has(column.Name) && (!inView || !strings.EqualFold(column.Name, "instance_type")) {
+		// The view costs finds prices by instance_type and region, without handing them on.
+		if inView := builtIn && r.selector != nil; !r.use().has(column.Name) && (!inView || !slices.Contains([]string{"instance_type", "region"}, strings.ToLower(column.Name))) {
 			list = append(list, projection([]schema.Column{column}, nil))
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/derive/custom"
+	"kubesnap/analyze/price"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
@@ -22,8 +23,8 @@ type Engine struct {
 	siteLabels config.NodeLabels
 	// notices belongs to the answer that is being computed.
 	notices *snapshot.Notices
-	// Prices is asked when a statement reads the view costs.
-	Prices func() (Prices, error)
+	// Prices returns nil if the user gave none.
+	Prices func() (*price.List, error)
 }
 
 // Open starts an engine, which takes over the deriver. It reads no snapshot yet. A memory limit of 0 leaves DuckDB its own.
@@ -37,7 +38,7 @@ func Open(ctx context.Context, a *archive.Archive, settings *config.Config, deri
 	}
 	folders := func() []string { return []string{a.FetchRoot(), deriver.CacheRoot()} }
 	e := &Engine{database: startDatabase(ctx, folders, memoryLimit, attachments), archive: a, deriver: deriver, custom: definitions, siteLabels: settings.NodeLabels, notices: new(snapshot.Notices)}
-	e.Prices = func() (Prices, error) { return Prices{}, nil }
+	e.Prices = func() (*price.List, error) { return nil, nil }
 	if len(attachments) > 0 { // A shell should not open on a file that cannot be read.
 		if err := e.ready(); err != nil {
 			e.Close()

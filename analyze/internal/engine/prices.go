@@ -1,45 +1,45 @@
 package engine
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
+	"kubesnap/analyze/price"
 	"kubesnap/internal/sqltext"
+	"kubesnap/sql"
 )
 
-// Prices is what the templates in costs.sql go by.
-type Prices struct {
-	Defaults Rates
-	Listed   []Price
-}
-
-// Rates are those for an hour of what has no price.
-type Rates struct{ Core, GiB, GPU, SpotCore, SpotGiB, VolumeGiB float64 }
-
-// Price is that of a node, or of a GiB of a storage class, from one time until another.
-// A storage class has no CapacityType. Without a Region, it holds for those that have no price of their own.
-type Price struct {
-	Item, CapacityType, Region string
-	From, Until                int64
-	Hourly                     float64
-}
-
-// SQL is the one row of default_rates.
-func (r Rates) SQL() string {
-	return fmt.Sprintf("SELECT %e AS core, %e AS gib, %e AS gpu, %e AS spot_core, %e AS spot_gib, %e AS volume_gib", r.Core, r.GiB, r.GPU, r.SpotCore, r.SpotGiB, r.VolumeGiB)
-}
-
-// SQL is the rows of listed_prices. The first matches nothing, and gives the columns their types.
-func (p Prices) SQL() string {
-	rows := []string{"('', '', '', 0::BIGINT, 0::BIGINT, 0::DOUBLE)"}
-	for _, price := range p.Listed {
-		rows = append(rows, fmt.Sprintf("(%s, %d, %d, %.17e)", sqltext.QuoteAll([]string{price.Item, price.CapacityType, price.Region}), price.From, price.Until, price.Hourly))
+// pricesInput defines the relation prices for the view costs: a rate for each kind of node and volume in its other inputs.
+func (r *run) pricesInput(ctx context.Context, inputs []string) (string, error) {
+	list, err := r.Prices()
+	if err != nil {
+		return "", err
 	}
-	return "FROM (VALUES " + strings.Join(rows, ", ") + ") prices (item, capacity_type, region, from_ts, until_ts, hourly)"
-}
-
-// pricesInputs defines the two relations that a view of costs reads besides tables.
-func (e *Engine) pricesInputs() (string, error) {
-	prices, err := e.Prices()
-	return fmt.Sprintf("default_rates AS (%s), listed_prices AS (%s)", prices.Defaults.SQL(), prices.SQL()), err
+	type datedRate struct {
+		price.Rate
+		Item         string
+		Since, Until int64
+	}
+	rates, dates := []datedRate{}, append(list.Dates(), math.MaxInt64)
+	err = r.conn.Query(ctx, fmt.Sprintf("WITH %s FROM (%s)", strings.Join(inputs, ", "), sql.CostItems()), func(rows *Rows) error {
+		return Scan(rows, func(seen datedRate) error {
+			var item price.Item
+			err := json.Unmarshal([]byte(seen.Item), &item)
+			next, _ := slices.BinarySearch(dates, seen.Since+1)
+			for since := seen.Since; since < seen.Until; since, next = dates[next], next+1 {
+				rates = append(rates, datedRate{list.Rate(item, since), seen.Item, since, dates[next]})
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return "", r.blameFiles(ctx, err)
+	}
+	const types = `[{"Item": "VARCHAR", "Since": "BIGINT", "Until": "BIGINT", "CPU": "DOUBLE", "Memory": "DOUBLE", "GPU": "DOUBLE", "Volume": "DOUBLE", "IsEstimated": "BOOLEAN"}]`
+	text, err := json.Marshal(rates)
+	return fmt.Sprintf("prices AS (SELECT unnest(from_json(%s, '%s'), max_depth := 2))", sqltext.Quote(string(text)), types), err
 }

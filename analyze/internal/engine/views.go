@@ -43,7 +43,7 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 	for i, name := range view.Reads {
 		table, read := schema.TableNamed(name), r.stored
 		if name == "prices" {
-			if inputs[i], err = r.pricesInputs(); err != nil {
+			if inputs[i], err = r.pricesInput(ctx, inputs[:i]); err != nil {
 				return "", err
 			}
 			continue

@@ -73,8 +73,10 @@ func (in Input) LimitsOf(pool string) corev1.ResourceList {
 // Node is a node with the groups that a scenario can lose it by.
 type Node struct {
 	*corev1.Node
-	Pool, Zone, InstanceType, CapacityType string
-	Spot                                   bool
+	Pool, Zone, Region, InstanceType, CapacityType string
+	Spot                                           bool
+	// Devices counts those that DRA serves on the node, by their extended resource or their driver.
+	Devices map[string]float64
 }
 
 // The kinds that Input.Missing is asked about, besides Pod and Node.

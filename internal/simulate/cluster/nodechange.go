@@ -99,7 +99,7 @@ func (c *Cluster) AddNode(model Node, daemons []*Pod) (tooLarge *Pod) {
 	c.devices.copySlices(model.Name, object.Name)
 	n := c.addNode(object)
 	if like := c.byName[model.Name]; like != nil {
-		n.attachLimits = like.attachLimits
+		n.attachLimits, n.Devices = like.attachLimits, like.Devices
 	}
 	for _, daemon := range daemons {
 		pod := daemon.Replacement()
