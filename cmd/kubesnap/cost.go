@@ -17,16 +17,17 @@ func costCommand() *cli.Command {
 		Category:  groupAnswer,
 		Usage:     "Show what nodes and volumes cost, and who pays",
 		UsageText: "kubesnap cost [flags]",
-		Description: `It gives a snapshot's run rate for a month, or with --month or --since the sum over a period.
+		Description: `By default, it shows what the cluster would cost in a month if it stayed as in the newest snapshot.
+With --month or --since, it adds up what the cluster cost in that period.
 ` + groupingHelp + `
 
 Examples:
   kubesnap cost --prices prices.csv
   kubesnap cost --month 2026-11 --by namespace-label:cost-center --share-idle --all-clusters`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "by", Usage: "one row for each `GROUP` (default: namespace)"},
-			&cli.StringFlag{Name: "month", Usage: "sum over a calendar `MONTH` in UTC, such as 2026-11"},
-			&cli.BoolFlag{Name: "share-idle", Usage: "spread what is idle over those who pay for pods", DisableDefaultText: true},
+			&cli.StringFlag{Name: "by", Usage: "show one row for each `GROUP` (default: namespace)"},
+			&cli.StringFlag{Name: "month", Usage: "add up the cost of a calendar `MONTH` in UTC, such as 2026-11"},
+			&cli.BoolFlag{Name: "share-idle", Usage: "divide the idle cost among the groups of pods", DisableDefaultText: true},
 			pricesFlag(), topFlag(15),
 		}, outputFlags(), snapshotFlags(atFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag())),
 		Action: runCost,
@@ -34,7 +35,7 @@ Examples:
 }
 
 func pricesFlag() cli.Flag {
-	return &cli.StringFlag{Name: "prices", Usage: "a CSV `FILE` of instance_type and hourly (default: the config's prices)"}
+	return &cli.StringFlag{Name: "prices", Usage: "read prices from a CSV `FILE` with the columns instance_type and hourly (default: prices in the config)"}
 }
 
 func runCost(c *cli.Context) error {
@@ -47,7 +48,7 @@ func runCost(c *cli.Context) error {
 	case c.IsSet("month") && period:
 		return human.Usagef("--month cannot be combined with --since or --until")
 	case c.IsSet("at") && (period || c.IsSet("month")):
-		return human.Usagef("--at gives one snapshot's run rate, and cannot be combined with a period")
+		return human.Usagef("--at chooses one snapshot, so it cannot be combined with --month, --since or --until")
 	}
 	flags := &flagReader{Context: c}
 	options := cost.Options{By: parsed(flags, "by", measure.ParseGrouping), Month: parsed(flags, "month", cost.ParseMonth), ShareIdle: c.Bool("share-idle")}

@@ -32,7 +32,7 @@ func TestReportOfAFleet(t *testing.T) {
 	r.sees("#cost", "Cost by cost-center", "cc-200", "(idle)")
 	r.finds("Math.round([...document.querySelectorAll('#cost td:nth-child(2)')].reduce((sum, cell) => sum + 100 * cell.dataset.v, 0))", "2876492")
 	r.Do(chromedp.Click(chromedp.CSS("#ranking tbody tr:last-child a")))
-	r.sees(":target", "staging costs 7,800.78 a month", "Removing 10 nodes would save 5,200.52 a month", "Keeping room to lose a zone", "would survive losing any one of its 3 zones")
+	r.sees(":target", "staging costs 7,800.78 a month", "Removing 10 nodes would save 5,200.52 a month", "If the cluster must survive the loss of a zone", "would survive losing any one of its 3 zones")
 	if _, smallest := r.Print(); smallest < 8 {
 		t.Errorf("the smallest type has %.1f points", smallest)
 	}
@@ -63,7 +63,7 @@ func TestReportSaysWhatEachTeamCosts(t *testing.T) {
 
 	// The cached savings of one price list are not those of another.
 	u.ok("import", u.sketch("2026-03-02T0200Z", typedNode("a1", "a", "listed"), typedNode("b1", "b", "listed"), sketch.Pod("shop/web-h1-x", "a1", "cpu: 6")))
-	u.says("report --out -", "Removing 1 node would save an estimated 261.69 a month", "Keeping room to lose a zone, no saving is proven")
+	u.says("report --out -", "Removing 1 node would save an estimated 261.69 a month", "If the cluster must survive the loss of a zone, kubesnap finds no safe saving")
 	u.says("report --out - --prices prices.csv", "Removing 1 node would save 730.00 a month")
 }
 
@@ -81,7 +81,7 @@ func TestReportRanksAFleetAndSaysWhatItLeavesOut(t *testing.T) {
 	r.seesOnly("#ranking tbody td:is(:first-child, :last-child)", "tight | no | roomy | yes | "+planted+" | has only one | podless | cannot tell")
 	r.sees("#findings article.alert:first-child", "1 of 4 clusters would not survive losing a zone: tight.", "1 of 4 clusters would survive losing any one zone: roomy.")
 	r.sees(".caveat", "an older snapshot, for lack of a recent one: "+planted, "Left out of the cost, because the snapshot is incomplete: podless")
-	r.sees("#totals", "3,911.69 a month, 6.6% of it estimated", "? requested of 80") // 5 × 730 + 261.69
+	r.sees("#totals", "3,911.69 a month, 6% of it estimated", "? requested of 80") // 5 × 730 + 261.69
 	r.finds("document.querySelectorAll('.planted').length", "0")
 }
 
@@ -103,7 +103,7 @@ func TestReportAddsWhatRightsizingSaves(t *testing.T) {
 	u.ok("import", "--cluster", "lab", u.sketch("2026-03-02T0200Z", oversized()...))
 	prices := u.write("prices.csv", "instance_type,hourly\nm,0.50\n")
 	r.read(u, "--prices", prices)
-	r.sees("#savings", "Removing 1 node would save 365.00 a month", "What smaller requests would save is unknown")
+	r.sees("#savings", "Removing 1 node would save 365.00 a month", "To see what smaller requests would save")
 
 	// At a core each, the four replicas of web fit one node, and no longer need four.
 	text := func(v string) schema.Value { return schema.Value{Type: schema.Text, Text: v} }

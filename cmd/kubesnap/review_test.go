@@ -64,14 +64,14 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 		u.wantRows("SELECT round(sum(total_cost), 2), round(sum(total_cost) FILTER (namespace = 'data'), 2) FROM costs", "12237.72,491.85", "--cluster", "prod-eu", prices)
 		u.wantRows("SELECT round(sum(total_cost), 2) FROM costs", "491.85", "--cluster", "prod-eu", "-n", "data", prices)
 		wantContains(t, u.ok("cost", "--cluster", "staging").stdout, "All of it is an estimate")
-		wantContains(t, u.exits(1, "cost", "--cluster", "staging", "--month", "2026-01").stderr, "no snapshot with all the nodes and pods stands for")
+		wantContains(t, u.exits(1, "cost", "--cluster", "staging", "--month", "2026-01").stderr, "no complete snapshot of the nodes and pods")
 		wantContains(t, u.exits(2, "cost", "--cluster", "staging", "--by", "namespace-label:cost-centre").stderr, "cost-center")
 	})
 
 	t.Run("changes", func(t *testing.T) {
 		wantContains(t, u.ok("plan", "--cluster", "staging", prices).stdout, "5,200.52 a month saved")
 		wantContains(t, u.ok("what-if", "--cluster", "staging", "--add-node", "pool=general,count=2", prices).stdout, "1,121.28 a month more")
-		wantContains(t, u.ok("what-if", "--cluster", "staging", "--add-node", "pool=general,cpu=32", prices).stdout, "For lack of a price")
+		wantContains(t, u.ok("what-if", "--cluster", "staging", "--add-node", "pool=general,cpu=32", prices).stdout, "Your list lacks some prices")
 		wantContains(t, u.ok("what-if", "--cluster", "staging", "--drain", "node=batch-0", prices, "-o", "json").stdout, "182.5")
 		// prod-us gained three nodes in general, and one each in highmem and batch.
 		wantContains(t, u.ok("diff", "first", "--cluster", "prod-us", prices).stdout, "2,600.26 a month more")
@@ -132,7 +132,7 @@ func TestWhatIsUnknownDoesNotPass(t *testing.T) {
 	for _, limit := range []string{"--max-requested=100%", "--max-pending=9", "--min-days-left=0", "--survive=node"} {
 		wantContains(t, u.exits(4, "check", "--at", "latest", "--from", dump, limit).stdout, "cannot be checked")
 	}
-	wantContains(t, u.exits(1, "cost", "--from", dump).stderr, "are not known")
+	wantContains(t, u.exits(1, "cost", "--from", dump).stderr, "cannot tell what")
 	wantContains(t, u.exits(4, "check", "--at", "latest", "--from", u.write("calm.yaml", sketch.Dump(sketch.Calm()...)), "--survive", "zone").stdout, "unknown: ")
 }
 
@@ -142,7 +142,7 @@ func TestCostGoesByRecordedLifetimes(t *testing.T) {
 	j := newJournalled(t)
 	j.segment(1101, archive.Segment{End: 1200, Began: 1001, Base: 1000}, j.change(1150, schema.Added, sketch.Node("p3", "p")), j.change(1191, schema.Added, sketch.Pod("c/job", "p3", "cpu: 2")))
 
-	// The snapshot stands for the gap of 10 seconds, after which the pod late is there.
+	// The snapshot covers the gap of 10 seconds, after which the pod late is there.
 	first := j.costs("--since", second(1), "--until", second(300))
 	wantNear(t, "namespace a", first["a"].Total, (4*300+141)*coreSecond, 1e-7)
 	wantNear(t, "three nodes", first[""].Total, 900*nodeSecond, 1e-7)

@@ -31,7 +31,7 @@ func newGauge(series *trend.Series, owner string, c *chart.Chart) gauge {
 	g := gauge{Title: title(resource), Figure: "?", Caption: "unknown in this snapshot"}
 	switch {
 	case now.Alloc > 0 && now.Eff.Known():
-		g.Figure, g.Meter = percentage(now.Eff/now.Alloc), newMeter(now.Eff/now.Alloc)
+		g.Figure, g.Meter = words.Share(now.Eff/now.Alloc), newMeter(now.Eff/now.Alloc)
 		g.Caption = amount(resource, now.Eff) + " requested of " + amount(resource, now.Alloc)
 	case now.Alloc == 0 && !(now.Eff > 0):
 		g.Figure, g.Caption = "0", "allocatable"

@@ -23,13 +23,13 @@ type costSection struct {
 	summaryTable
 }
 
-// moneyColumn is blank where the amount is zero, unless that is worth saying.
-func moneyColumn[R any](name string, sayZero bool, of func(R) float64) column[R] {
+// moneyColumn is blank where the amount is zero, unless showZero is set.
+func moneyColumn[R any](name string, showZero bool, of func(R) float64) column[R] {
 	return newColumn(numeric(name), func(row R) cell {
 		switch value := measure.Amount(of(row)); {
 		case !value.Known():
 			return cell{Text: "?"}
-		case value == 0 && !sayZero:
+		case value == 0 && !showZero:
 			return number("", 0)
 		default:
 			return number(words.Money(float64(value)), value)
@@ -49,7 +49,7 @@ func newCostSection(headline, flags string, r *cost.Report, parts ...column[cost
 		moneyColumn("A month", true, cost.Row.Total),
 		newColumn(numeric("Share"), func(row cost.Row) cell {
 			share := measure.Amount(row.Total() / total)
-			c := number(percentage(share), share)
+			c := number(words.Share(share), share)
 			if c.Meter = newMeter(share); c.Meter != nil {
 				c.Meter.Tone = "" // A large share of the cost is no alarm.
 			}
@@ -62,25 +62,20 @@ func newCostSection(headline, flags string, r *cost.Report, parts ...column[cost
 	}}
 }
 
-func (f figures) costHeadline() string {
-	total, _ := words.CostHeadline(f.Cost)
-	return total
-}
-
 func (f figures) costSection() *costSection {
 	if f.Cost == nil {
 		return nil
 	}
-	return newCostSection(f.costHeadline(), "", f.Cost,
+	return newCostSection(words.CostHeadline(f.Cost), "", f.Cost,
 		moneyColumn("CPU", false, func(row cost.Row) float64 { return row.CPU }), moneyColumn("Memory", false, func(row cost.Row) float64 { return row.Memory }),
 		moneyColumn("GPU", false, func(row cost.Row) float64 { return row.GPU }), moneyColumn("Volumes", false, func(row cost.Row) float64 { return row.Volume }))
 }
 
 func (f figures) costFinding() finding {
 	if f.Cost == nil {
-		return finding{Tone: neutral, Topic: "Cost", Headline: "The cost is unknown: " + f.CostOmissions().String() + "."}
+		return finding{Tone: neutral, Topic: "Cost", Headline: "Cannot tell the cost: " + f.CostOmissions().String() + "."}
 	}
-	found := finding{Tone: neutral, Topic: "Cost", Section: "cost", Headline: f.costHeadline()}
+	found := finding{Tone: neutral, Topic: "Cost", Section: "cost", Headline: words.CostHeadline(f.Cost)}
 	found.add(words.CostBasis(f.Cost), words.SavingsHeadline(f.Report)+" "+words.SavingsTradeOff(f.Report), f.rightsizing())
 	return found
 }
@@ -107,9 +102,9 @@ func (f figures) savingsSection() *summaryTable {
 		})
 	}
 	if f.Rightsizing == nil {
-		s.Notes = append(s.Notes, "What smaller requests would save is unknown: that takes recent usage, from collect --prometheus, or from record.")
+		s.Notes = append(s.Notes, "To see what smaller requests would save, collect usage with kubesnap collect --prometheus or kubesnap record.")
 	} else if !f.Rightsizing.Saves() {
-		s.Notes = append(s.Notes, "No further saving is proven from setting requests by measured usage: see kubesnap rightsize.")
+		s.Notes = append(s.Notes, "kubesnap found no further safe saving from setting requests by measured usage. Run kubesnap rightsize for the details.")
 	}
 	return s
 }

@@ -184,5 +184,5 @@ func (f figures) tightest() (sentence string, left measure.Amount) {
 	if of.Usable() == 0 {
 		return fmt.Sprintf("%s has no %s free.", subject, words.Supply(resource)), left
 	}
-	return fmt.Sprintf("%s %s %s of its %s free: %s of %s.", subject, verb, percentage(left), words.Supply(resource), amount(resource, of.Usable()), amount(resource, of.Alloc)), left
+	return fmt.Sprintf("%s %s %s of its %s free: %s of %s.", subject, verb, words.Share(left), words.Supply(resource), amount(resource, of.Usable()), amount(resource, of.Alloc)), left
 }

@@ -87,7 +87,7 @@ func (f fleet) totals() []gauge {
 		total := f.Cost.Total
 		spent.Figure, spent.Caption = words.MoneyAt(f.Cost.Prices, total.Total()), "a month, none of it estimated"
 		if total.Estimated > 0 {
-			spent.Caption = "a month, " + percentage(measure.Amount(total.Estimated/total.Total())) + " of it estimated"
+			spent.Caption = "a month, " + words.Share(measure.Amount(total.Estimated/total.Total())) + " of it estimated"
 		}
 		saved.Figure, saved.Caption = words.MoneyAt(f.Cost.Prices, f.Savings.Monthly), "a month, with "+count(f.Savings.Removed-f.Savings.Added, "node")+" fewer"
 		if f.Savings.IsEstimated {
@@ -98,7 +98,7 @@ func (f fleet) totals() []gauge {
 	for _, resource := range (measure.Resources{measure.CPU, measure.Memory}) {
 		of := f.Total.Of[resource]
 		gauges = append(gauges, gauge{
-			Title: title(resource), Figure: percentage(of.Fullness()), Caption: amount(resource, of.Eff) + " requested of " + amount(resource, of.Alloc),
+			Title: title(resource), Figure: words.Share(of.Fullness()), Caption: amount(resource, of.Eff) + " requested of " + amount(resource, of.Alloc),
 		})
 	}
 	return gauges

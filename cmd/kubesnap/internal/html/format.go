@@ -1,7 +1,6 @@
 package html
 
 import (
-	"fmt"
 	"math"
 	"strings"
 
@@ -64,19 +63,6 @@ func count[N int | measure.Amount](n N, noun string) string {
 		noun = human.Plural(noun)
 	}
 	return amount(measure.Pods, measure.Amount(n)) + " " + noun
-}
-
-func percentage(share measure.Amount) string {
-	if !share.Known() {
-		return "?"
-	}
-	if share > 0 && share < 0.1 { // In a large cluster, every workload is a sliver.
-		if tenths := words.Percent(share * 10); tenths > 0 {
-			return fmt.Sprintf("%.1f%%", float64(tenths)/10)
-		}
-		return "<0.1%"
-	}
-	return fmt.Sprintf("%d%%", words.Percent(share))
 }
 
 // meter is a bar for a share.

@@ -109,11 +109,11 @@ func newTile(facts report.NodeFacts, row capacity.Row, resources measure.Resourc
 		if cmp.Less(t.fullest, of.Fullness()) {
 			t.fullest = of.Fullness()
 		}
-		lines = append(lines, fmt.Sprintf("%s\t%s of %s\t%s", title(resource), words.Amount(resource, of.Eff), words.Amount(resource, of.Alloc), percentage(of.Fullness())))
+		lines = append(lines, fmt.Sprintf("%s\t%s of %s\t%s", title(resource), words.Amount(resource, of.Eff), words.Amount(resource, of.Alloc), words.Share(of.Fullness())))
 		switch {
 		case resource == measure.Pods:
 		case of.Eff.Known():
-			t.Bars = append(t.Bars, bar{title(resource), percentage(of.Fullness()), newMeter(of.Fullness())})
+			t.Bars = append(t.Bars, bar{title(resource), words.Share(of.Fullness()), newMeter(of.Fullness())})
 		default:
 			t.Bars = append(t.Bars, bar{Title: title(resource), Share: "? of " + words.Amount(resource, of.Alloc)})
 		}

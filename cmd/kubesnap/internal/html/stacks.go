@@ -181,7 +181,7 @@ func (c *computeClass) gauge(axis *chart.Axis, now int) gauge {
 	}
 	switch spot, all := c.cpu[1].at(now), c.cpu[0].at(now)+c.cpu[1].at(now); {
 	case all > 0:
-		g.Figure, g.Meter = percentage(spot/all), &meter{Width: words.Percent(spot / all), Tone: "spot"}
+		g.Figure, g.Meter = words.Share(spot/all), &meter{Width: words.Percent(spot / all), Tone: "spot"}
 		g.Caption = fmt.Sprintf("of CPU is spot: %s of %s", amount(measure.Pods, c.nodes[1].at(now)), count(c.nodes[0].at(now)+c.nodes[1].at(now), "node"))
 	case all == 0:
 		g.Figure, g.Caption = "0", "nodes"

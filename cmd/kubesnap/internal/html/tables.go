@@ -112,7 +112,7 @@ func amountColumn(name string, resource measure.Resource, sayZero bool, of func(
 
 func shareColumn[R any](name string, of func(R) measure.Amount) column[R] {
 	return newColumn(numeric(name), func(row R) cell {
-		c := number(percentage(of(row)), of(row))
+		c := number(words.Share(of(row)), of(row))
 		c.Meter = newMeter(of(row))
 		return c
 	})

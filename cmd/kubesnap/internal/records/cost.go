@@ -44,10 +44,13 @@ func Cost(out output.Output, reports []*cost.Report) error {
 		} else {
 			hours := func(seconds int64) float64 { return rounded(float64(seconds) / 3600) }
 			row.StartTS, row.EndTS, row.Hours, row.RecordedHours, row.UncoveredHours = &p.Start, &p.End, hours(p.Sampled+p.Recorded), hours(p.Recorded), hours(p.Uncovered())
-			if row.Basis = "snapshots"; p.Sampled == 0 {
+			switch {
+			case p.Sampled == 0:
 				row.Basis = "recorded"
-			} else if p.Recorded > 0 {
+			case p.Recorded > 0:
 				row.Basis = "mixed"
+			default:
+				row.Basis = "snapshots"
 			}
 		}
 		for _, group := range layout.First(r.Rows, out.Top) {

@@ -19,22 +19,19 @@ func Cost(out output.Output, reports []*cost.Report) error {
 
 func printFleetCost(p *page, reports []*cost.Report) {
 	var rows []cost.Row
-	var total cost.Costs
 	for _, r := range reports {
 		rows = append(rows, cost.Row{Group: r.Cluster, Costs: r.Total})
-		total.Add(r.Total)
 	}
-	// In cents, so that the order in which a sum was added up cannot rank twin clusters.
+	// In cents, so that rounding errors do not reorder clusters that cost the same.
 	slices.SortStableFunc(rows, func(a, b cost.Row) int { return cmp.Compare(math.Round(100*b.Total()), math.Round(100*a.Total())) })
 	p.sentences(output.Bold, words.FleetCost(reports))
 	p.blank()
-	ranking(p, costColumns("CLUSTER", total, true), rows)
+	ranking(p, costColumns("CLUSTER", cost.Combine(reports).Total, true), rows)
 }
 
 func printCost(p *page, r *cost.Report) {
-	total, basis := words.CostHeadline(r)
-	p.sentences(output.Bold, total)
-	p.sentences(output.Plain, basis)
+	p.sentences(output.Bold, words.CostHeadline(r))
+	p.sentences(output.Plain, words.CostSources(r.Period))
 	if rows, hidden := layout.Top(r.Rows, p.Top); len(rows) > 0 {
 		p.blank()
 		table(p, costColumns(groupHeading(r.By), r.Total, r.ShareIdle || !r.By.OfPods), rows)
@@ -42,7 +39,6 @@ func printCost(p *page, r *cost.Report) {
 		p.blank()
 	}
 	p.sentences(output.Yellow, words.CostCaveats(r, false)...)
-	p.sentences(output.Dim, words.NothingEstimated(r))
 }
 
 func costColumns(heading string, total cost.Costs, withIdle bool) []column[cost.Row] {
@@ -64,7 +60,7 @@ func costColumns(heading string, total cost.Costs, withIdle bool) []column[cost.
 		}),
 	}
 	if withIdle {
-		columns = append(columns, money("OF IT IDLE", func(row cost.Row) float64 { return row.Idle }))
+		columns = append(columns, money("IDLE PART", func(row cost.Row) float64 { return row.Idle }))
 	}
 	if total.Estimated < total.Total()*(1-1e-9) {
 		columns = append(columns, money("ESTIMATED", func(row cost.Row) float64 { return row.Estimated }))

@@ -139,7 +139,7 @@ func bar(share measure.Amount) output.Cell {
 		return output.Cell{}
 	}
 	filled := min(width, max(0, int(math.Round(float64(share)*width))))
-	cell := output.Cell{Text: fmt.Sprintf("%s%s %3d%%", strings.Repeat("█", filled), strings.Repeat("░", width-filled), words.Percent(share))}
+	cell := output.Cell{Text: fmt.Sprintf("%s%s %4s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), words.Share(share))}
 	switch {
 	case share >= 0.9:
 		cell.Style = output.Red

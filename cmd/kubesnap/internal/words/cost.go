@@ -3,14 +3,13 @@ package words
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
 	"kubesnap/analyze/cost"
+	"kubesnap/analyze/measure"
 	"kubesnap/analyze/price"
-	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/human"
 )
 
@@ -26,11 +25,6 @@ func inCurrency(amount float64, currency string) string {
 	return currency + Money(amount)
 }
 
-func shareOfMoney(part, all float64) string {
-	percent := 100 * part / all
-	return either(percent < 0.5, "under 1%", either(percent >= 99.5 && part < all*(1-1e-9), "over 99%", fmt.Sprintf("%.0f%%", percent)))
-}
-
 func hours(seconds int64) string {
 	if seconds < 3600 {
 		return human.Count(seconds, "second")
@@ -38,75 +32,72 @@ func hours(seconds int64) string {
 	return human.Number(math.Round(float64(seconds)/360)/10) + either(seconds < 3780, " hour", " hours")
 }
 
-// CostHeadline gives the total, and then what it rests on.
-func CostHeadline(r *cost.Report) (total, basis string) {
+// CostHeadline gives a cluster's total.
+func CostHeadline(r *cost.Report) string {
 	subject := r.Cluster + inNamespaces(r.Namespaces)
-	if r.Period == nil {
-		return subject + costs(r, r.Total), fmt.Sprintf("That is the run rate of the snapshot of %s, for %d hours.", human.UTC(r.Snapshot.Time), price.HoursAMonth)
+	if r.Period != nil && r.Period.Sampled+r.Period.Recorded == 0 {
+		return "Cannot tell what " + subject + " cost, because this period has no complete snapshot of it."
 	}
-	var parts []string
-	if p := r.Period; p.Recorded > 0 {
-		parts = append(parts, "the recorded lifetimes of pods and nodes for "+hours(p.Recorded))
-	}
-	if p := r.Period; p.Sampled > 0 {
-		parts = append(parts, fmt.Sprintf("the time that each snapshot stands for: %s from %s", hours(p.Sampled), human.Count(p.Snapshots, "snapshot")))
-	}
-	if parts == nil {
-		return "What " + subject + " cost in that period is not known.", ""
-	}
-	return subject + costs(r, r.Total), "Summed over " + human.And(parts) + "."
+	return subject + costs(r)
 }
 
-func costs(r *cost.Report, total cost.Costs) string {
-	text := " costs " + inCurrency(total.Total(), r.Prices.Sign()) + " a month"
-	if r.Period != nil {
-		text = fmt.Sprintf(" cost %s from %s to %s", inCurrency(total.Total(), r.Prices.Sign()), human.UTC(r.Period.Start), human.UTC(r.Period.End))
+// CostSources says what the total for a period was worked out from.
+func CostSources(p *cost.Period) string {
+	var sources []string
+	if p != nil && p.Recorded > 0 {
+		sources = append(sources, hours(p.Recorded)+" of recorded pods and nodes")
 	}
-	if total.Idle >= 0.005 {
-		text += fmt.Sprintf(", of which %s (%s) is %s", inCurrency(total.Idle, r.Prices.Sign()), shareOfMoney(total.Idle, total.Total()),
-			either(r.ShareIdle && r.By.OfPods, "its share of idle room", "idle"))
+	if p != nil && p.Sampled > 0 {
+		sources = append(sources, human.Count(p.Snapshots, "snapshot")+" covering "+hours(p.Sampled))
+	}
+	return either(sources == nil, "", "This is based on "+human.And(sources)+".")
+}
+
+func costs(r *cost.Report) string {
+	text := " costs " + MoneyAt(r.Prices, r.Total.Total()) + " a month"
+	if r.Period != nil {
+		text = fmt.Sprintf(" cost %s from %s to %s", MoneyAt(r.Prices, r.Total.Total()), human.UTC(r.Period.Start), human.UTC(r.Period.End))
+	}
+	if r.Total.Idle >= 0.005 {
+		text += fmt.Sprintf(", of which %s (%s) is %s", MoneyAt(r.Prices, r.Total.Idle), Share(measure.Amount(r.Total.Idle/r.Total.Total())),
+			either(r.ShareIdle && r.By.OfPods, "shared idle cost", "idle"))
 	}
 	return text + "."
 }
 
 // FleetCost is the total of several clusters.
 func FleetCost(reports []*cost.Report) string {
-	var total cost.Costs
-	all := *reports[0]
+	all, caveat := cost.Combine(reports), ""
+	all.Period = reports[0].Period
 	for _, r := range reports {
-		if total.Add(r.Total); r.Period != nil {
+		if r.Period != nil {
 			all.Period = &cost.Period{Start: min(all.Period.Start, r.Period.Start), End: max(all.Period.End, r.Period.End)}
+			caveat = either(r.Period.Uncovered() > 0, " Hours without snapshots are not counted.", caveat)
 		}
 	}
-	partly := slices.ContainsFunc(reports, func(r *cost.Report) bool { return r.Period != nil && r.Period.Uncovered() > 0 })
-	return "The fleet of " + human.Count(len(reports), "cluster") + inNamespaces(all.Namespaces) + costs(&all, total) + either(partly, " Uncovered hours are not in that sum.", "")
+	return "The fleet of " + human.Count(len(reports), "cluster") + inNamespaces(all.Namespaces) + costs(all) + caveat
 }
 
 const defaultRates = "OpenCost's default rates in US dollars"
 
-// CostCaveats say what is estimated or left out. With several clusters, each names its own.
+// CostCaveats say what is estimated or left out. If named is set, each starts with the cluster's name.
 func CostCaveats(r *cost.Report, named bool) (caveats []string) {
 	add := func(format string, args ...any) {
 		caveats = append(caveats, either(named, r.Cluster+": ", "")+fmt.Sprintf(format, args...))
 	}
 	if p := r.Period; p != nil && p.Uncovered() > 0 {
-		add("Not in the sum: %s (%s of the period), for which no snapshot stands. Each stands for %s at most.",
-			hours(p.Uncovered()), shareOfMoney(float64(p.Uncovered()), float64(p.End-p.Start)), hours(snapshot.StaleAfter))
+		add("Snapshots cover only %s of this period, which leaves %s not counted.", Share(1-measure.Amount(p.Uncovered())/measure.Amount(p.End-p.Start)), hours(p.Uncovered()))
 	}
 	if r.Total.Estimated > 0 && r.Prices == nil {
-		add("All of it is an estimate, at %s. Give your own with --prices FILE.", defaultRates)
+		add("All of it is an estimate, at %s. Give your own prices with --prices FILE.", defaultRates)
 	} else if r.Total.Estimated > 0 {
-		add("%s (%s) is an estimate, at %s: there is no price for %s.", Money(r.Total.Estimated), shareOfMoney(r.Total.Estimated, r.Total.Total()), defaultRates, human.List(r.Unpriced, 5))
+		add("Your list has no price for %s, so %s (%s) is an estimate, at %s.",
+			human.List(r.Unpriced, 5), Money(r.Total.Estimated), Share(measure.Amount(r.Total.Estimated/r.Total.Total())), defaultRates)
 	}
 	if r.VolumesMissing {
-		add("Volumes are not counted%s.", either(r.Period == nil, ", since none were collected", " where none were collected"))
+		add("Volumes are not counted %s.", either(r.Period == nil, "because they were not collected", "for the snapshots that did not collect them"))
 	}
 	return caveats
-}
-
-// NothingEstimated is for a report in which everything has a price.
-func NothingEstimated(r *cost.Report) string {
-	return either(r.Total.Estimated == 0 && len(r.Rows) > 0, "None of it is estimated: everything has a price.", "")
 }
 
 // CostChange says what a change does to what the subject costs. It is empty without prices.
@@ -117,16 +108,16 @@ func CostChange(subject string, c *price.Change) string {
 	before, after, delta := inCurrency(c.Before, c.Currency), inCurrency(c.After, c.Currency), c.After-c.Before
 	text := fmt.Sprintf("%s: %s a month %s, from %s to %s.", subject, inCurrency(math.Abs(delta), c.Currency), either(delta > 0, "more", "saved"), before, after)
 	if math.Abs(delta) < 0.005 {
-		text = fmt.Sprintf("%s: %s a month, before and after.", subject, after)
+		text = fmt.Sprintf("%s: unchanged at %s a month.", subject, after)
 	}
 	if c.Estimated > 0 || c.EstimatedBefore > 0 {
-		text += fmt.Sprintf(" For lack of a price, %s before and %s after rest on %s.", Money(c.EstimatedBefore), Money(c.Estimated), defaultRates)
+		text += fmt.Sprintf(" Your list lacks some prices, so %s of the old cost and %s of the new cost are estimates, at %s.", Money(c.EstimatedBefore), Money(c.Estimated), defaultRates)
 	}
 	return text
 }
 
 // CostsUnknown is said in place of a comparison of costs.
-const CostsUnknown = "What the change costs is not known, since a snapshot may lack nodes or pods."
+const CostsUnknown = "Cannot tell how the cost changed, because one of the snapshots may be missing nodes or pods."
 
 // CostMoves names the groups whose cost changed most.
 func CostMoves(c *cost.Comparison) string {

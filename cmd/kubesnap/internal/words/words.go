@@ -3,6 +3,7 @@
 package words
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -57,6 +58,17 @@ func Phrase(r measure.Resource, a measure.Amount) string {
 
 // Percent truncates a share as kubectl does: only what is full reads 100.
 func Percent(share measure.Amount) int { return int(share*100 + 1e-9) }
+
+// Share writes a share as every sentence and table shows it: 42%, <1%, or ? if it is unknown.
+func Share(share measure.Amount) string {
+	switch {
+	case !share.Known():
+		return "?"
+	case share > 1e-9 && Percent(share) == 0:
+		return "<1%"
+	}
+	return fmt.Sprintf("%d%%", Percent(share))
+}
 
 // Layouts for Date.
 const (
