@@ -354,7 +354,7 @@ func TestPurgeSpoolsRemovesOnlyTheDeadOnesOfAnArchive(t *testing.T) {
 	inRecorderLab(t, func(l *recorderLab) {
 		purge := func(a *archive.Archive, want int) {
 			t.Helper()
-			if removed, err := record.PurgeSpools(l.t.Context(), a, ""); err != nil || len(removed) != want {
+			if removed, err := record.PurgeSpools(l.t.Context(), a, "", func(archive.Redaction) bool { return true }); err != nil || len(removed) != want {
 				t.Errorf("it removed %v: %v", removed, err)
 			}
 		}

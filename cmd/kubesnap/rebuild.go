@@ -17,11 +17,14 @@ func rebuildCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "rebuild",
 		Category:  groupKeep,
-		Usage:     "Rewrite stored snapshots by today's rules",
+		Usage:     "Rewrite stored snapshots with the current rules, or remove secrets from them",
 		UsageText: "kubesnap rebuild [flags]",
-		Description: `Makes each snapshot's tables anew from its stored objects, so that it gains new tables and
-columns, and corrected values. Those that are up to date are skipped, so run it again to
-finish an interrupted run. The objects change only with --redact, which cannot be undone.
+		Description: `Computes each snapshot's tables again from its stored objects, so that it gains new tables,
+new columns and corrected values. Snapshots that are up to date are skipped, so you can
+finish an interrupted run by running it again.
+
+The stored objects change only with --redact, which cannot be undone. It also redacts
+recorded changes, and fails if what it removed may remain anywhere in the archive.
 
 Examples:
   kubesnap rebuild --since 90d
@@ -29,7 +32,7 @@ Examples:
 		Flags: keepFlags(
 			&cli.StringFlag{Name: "since", Usage: "rebuild the snapshots from `TIME` on"},
 			&cli.StringFlag{Name: "until", Usage: "rebuild the snapshots up to `TIME`"},
-			&cli.BoolFlag{Name: "redact", Usage: "also redact the stored objects by today's rules and the config file", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "redact", Usage: "also redact the stored objects with the current rules and your config", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would change, and write nothing", DisableDefaultText: true},
 		),
 		Action: archiveAction(rebuild),
@@ -40,12 +43,19 @@ func rebuild(k archiveCommand) error {
 	if k.NArg() > 0 {
 		return human.Usagef("rebuild takes no arguments\nChoose snapshots with --cluster, --since and --until.")
 	}
+	options := collect.RebuildOptions{Redact: k.Bool("redact"), Redaction: k.settings.Redaction, DryRun: k.Bool("dry-run")}
+	purges := options.Redact && !options.DryRun
 	refs, err := chooseSnapshots(k)
+	var recordersErr, unfinishedErr error
+	if err == nil && purges {
+		// A write that is under way now is either among the snapshots that are listed next, or is reported.
+		recordersErr, unfinishedErr = purgeRecorders(k), collect.PurgeUnfinishedWrites(k.Context.Context, k.archive, k.cluster)
+		refs, err = chooseSnapshots(k)
+	}
 	if err != nil {
 		return err
 	}
-	options := collect.RebuildOptions{Redact: k.Bool("redact"), Redaction: k.settings.Redaction, DryRun: k.Bool("dry-run")}
-	if options.Redact && !options.DryRun && !k.Bool("quiet") {
+	if purges && !k.Bool("quiet") {
 		count := options
 		count.DryRun = true
 		counted := rebuildEach(k, refs, count)
@@ -58,7 +68,10 @@ func rebuild(k archiveCommand) error {
 	journalErr := redactJournal(k, refs, options)
 	var cleanupErr error
 	if !options.DryRun {
-		cleanupErr = cleanUpAfterRebuild(k, refs)
+		cleanupErr = cleanUpAfterRebuild(k)
+	}
+	if purges && recordersErr == nil { // One may have started meanwhile.
+		recordersErr = purgeRecorders(k)
 	}
 	printErr := printRebuilds(k, rows)
 	if options.Redact && options.DryRun && k.Err() == nil {
@@ -69,7 +82,7 @@ func rebuild(k archiveCommand) error {
 	if options.Redact && k.archive.Versioned(k.Context.Context) {
 		notify(k.Context, "warning: the bucket is versioned, so what is redacted can still be read in the files' old versions until those expire or are deleted.\n"+archive.ExpireVersionsAdvice)
 	}
-	return errors.Join(k.Err(), rebuildFailures(rows), journalErr, cleanupErr, printErr)
+	return errors.Join(k.Err(), rebuildFailures(rows), journalErr, recordersErr, unfinishedErr, cleanupErr, printErr)
 }
 
 // The results of rebuilding a snapshot.
@@ -134,9 +147,17 @@ func rebuildOne(k archiveCommand, ref archive.Ref, options collect.RebuildOption
 	}
 }
 
+func purgeRecorders(k archiveCommand) error {
+	removed, err := collect.PurgeRecorders(k.Context.Context, k.archive, k.cluster, k.settings.Redaction)
+	for _, spool := range removed {
+		k.note("Removed " + spool + ", where a recorder that was killed had left changes with less redaction.")
+	}
+	return err
+}
+
 // cleanUpAfterRebuild runs even if nothing was rebuilt: a killed run may not have come this far.
-func cleanUpAfterRebuild(k archiveCommand, refs []archive.Ref) error {
-	leftovers, err := k.archive.Purge(k.Context.Context, k.cluster)
+func cleanUpAfterRebuild(k archiveCommand) error {
+	_, err := k.archive.Purge(k.Context.Context, k.cluster)
 	if errors.Is(err, archive.ErrOldFilesRemain) {
 		if k.Bool("redact") {
 			err = fmt.Errorf("%w\nThey still hold what was redacted.", err)
@@ -145,11 +166,6 @@ func cleanUpAfterRebuild(k archiveCommand, refs []archive.Ref) error {
 	}
 	if !k.Bool("redact") {
 		return err
-	}
-	leftovers = slices.DeleteFunc(leftovers, func(l archive.UnlistedFile) bool { return l.Ref != archive.Ref{} && !slices.Contains(refs, l.Ref) })
-	if len(leftovers) > 0 {
-		notify(k.Context, "warning: "+leftoverTotal(leftovers)+" of unfinished writes may hold what was redacted.\n"+
-			"'kubesnap verify -o csv' lists them, and 'kubesnap prune --sweep' removes them once they are a day old.")
 	}
 	if cacheErr := archive.ClearCache(); cacheErr != nil {
 		err = errors.Join(err, fmt.Errorf("cannot clear the cache, which may hold what was redacted: %w\nDelete that folder yourself.", cacheErr))
@@ -169,7 +185,7 @@ func printRebuilds(k archiveCommand, rows []rebuildRow) error {
 			changes = append(changes, "updates "+strings.Join(row.Tables, ", "))
 		}
 		if row.RedactedObjects != nil && *row.RedactedObjects == 0 {
-			changes = append(changes, "records that there is nothing to redact")
+			changes = append(changes, "finds nothing to redact")
 		} else if row.RedactedObjects != nil {
 			changes = append(changes, "redacts "+human.Count(*row.RedactedValues, "value")+" in "+human.Count(*row.RedactedObjects, "object"))
 		}

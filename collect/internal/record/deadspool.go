@@ -61,9 +61,12 @@ func eachDeadSpool(ctx context.Context, a *archive.Archive, cluster string, visi
 }
 
 // PurgeSpools removes the spools that dead recorders of a cluster, or with "" of any, have left on this
-// machine for an archive. It takes those recorders out of the claims, and returns the folders.
-func PurgeSpools(ctx context.Context, a *archive.Archive, cluster string) (removed []string, err error) {
+// machine for an archive, if isUnwanted says so of their redaction. It takes those recorders out of the claims, and returns the folders.
+func PurgeSpools(ctx context.Context, a *archive.Archive, cluster string, isUnwanted func(archive.Redaction) bool) (removed []string, err error) {
 	err = eachDeadSpool(ctx, a, cluster, func(dead deadSpool) error {
+		if !isUnwanted(dead.Redaction) {
+			return nil
+		}
 		removed = append(removed, dead.dir)
 		return dead.remove(ctx, a)
 	})

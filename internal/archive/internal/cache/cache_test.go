@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -176,5 +177,30 @@ func TestDamagedValueIsAMiss(t *testing.T) {
 	check(t, os.Truncate(c.copyPath(keyName("key")), 35))
 	if got, ok := c.Get("key"); ok {
 		t.Errorf("got %q from a truncated copy", got)
+	}
+}
+
+func TestClearingACacheThatIsInUse(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	killed, busy := newClient(t, 1000), newClient(t, 1000)
+	held, abandoned := busy.pin("held"), killed.pin("abandoned")
+	check(t, killed.lock.Close())
+	var writing sync.WaitGroup
+	var done atomic.Bool
+	writing.Go(func() {
+		for i := 0; !done.Load(); i++ {
+			busy.Put(fmt.Sprint(i%50), nil)
+		}
+	})
+	for range 300 {
+		if err := Clear(); err != nil {
+			t.Error(err)
+		}
+	}
+	done.Store(true)
+	writing.Wait()
+	busy.wantReadable(held)
+	if _, err := os.Stat(abandoned); err == nil || strings.Contains(busy.cached(), "held") {
+		t.Errorf("a killed process's file or a copy is left: %s", busy.cached())
 	}
 }

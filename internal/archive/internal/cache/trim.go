@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,11 +16,30 @@ import (
 const maxIdle = 30 * 24 * time.Hour
 
 // Clear empties the user's cache. Running processes keep the files that they have pinned.
-func Clear() error {
-	if dir := userFolder(); dir != "" {
-		return os.RemoveAll(filepath.Join(dir, copiesFolder))
+func Clear() (err error) {
+	dir := userFolder()
+	if dir == "" {
+		return nil
 	}
-	return nil
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), pinsPrefix):
+			err = errors.Join(err, removeIfAbandoned(path))
+		case entry.Name() == copiesFolder: // The folder stays, since running processes add to it.
+			copies, readErr := os.ReadDir(path)
+			err = errors.Join(err, readErr)
+			for _, file := range copies {
+				err = errors.Join(err, os.RemoveAll(filepath.Join(path, file.Name())))
+			}
+		default:
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	return err
 }
 
 // Trim evicts idle copies, and those used longest ago until the rest are within the bound.
@@ -45,16 +65,22 @@ func (c *Cache) Trim() {
 // removeAbandonedPins clears up after processes that were killed.
 func (c *Cache) removeAbandonedPins() {
 	for _, folder := range statAll(c.dir) {
-		path := filepath.Join(c.dir, folder.Name())
-		// A new folder may belong to a process that is about to lock it.
-		if !strings.HasPrefix(folder.Name(), pinsPrefix) || time.Since(folder.ModTime()) < time.Minute {
-			continue
-		}
-		if lock, abandoned := store.TryLock(path); abandoned {
-			_ = os.RemoveAll(path)
-			_ = lock.Close()
+		if strings.HasPrefix(folder.Name(), pinsPrefix) {
+			_ = removeIfAbandoned(filepath.Join(c.dir, folder.Name()))
 		}
 	}
+}
+
+func removeIfAbandoned(pins string) error {
+	// A new, empty folder may belong to a process that is about to lock it.
+	if info, err := os.Stat(pins); err != nil || time.Since(info.ModTime()) < time.Minute && len(statAll(pins)) == 0 {
+		return nil
+	}
+	lock, abandoned := store.TryLock(pins)
+	if !abandoned {
+		return nil
+	}
+	return errors.Join(os.RemoveAll(pins), lock.Close())
 }
 
 func statAll(dir string) []fs.FileInfo {
