@@ -37,13 +37,22 @@ func (o *object) budgetSelector() *podSelector {
 		})
 	}
 	pairs := written.at("matchLabels").pairs()
-	parsed, err := metav1.LabelSelectorAsSelector(&selector)
-	// An empty selector selects every pod only since policy/v1.
-	if !written.present() || err != nil || o.fault != nil || len(pairs) == 0 && parsed.Empty() && o.APIVersion != "policy/v1" {
+	selector.MatchLabels = written.at("matchLabels").stringMap()
+	expressions, selectsSome := BudgetSelector(o.APIVersion, &selector).Requirements()
+	if !written.present() || o.fault != nil || !selectsSome {
 		return nil
 	}
-	expressions, _ := parsed.Requirements()
 	return &podSelector{disruptionBudgetPodsTable, o.UID, pairs, expressions}
+}
+
+// BudgetSelector returns which pods a PodDisruptionBudget of that API version selects. A selector that is absent
+// or not valid selects none, and so did an empty one before policy/v1.
+func BudgetSelector(apiVersion string, selector *metav1.LabelSelector) labels.Selector {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil || parsed.Empty() && apiVersion != "policy/v1" {
+		return labels.Nothing()
+	}
+	return parsed
 }
 
 func (s *podSelector) selects(podLabels []string) bool {

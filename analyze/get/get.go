@@ -167,8 +167,7 @@ func (s *search) rowOf(o snapshot.Object, printer kubectl.Printer) Row {
 	}
 	row := Row{Namespace: o.Namespace, Cells: cells}
 	if s.Options.Labels {
-		has, _, _ := s.Options.Selector.Matches(o.JSON, true) // The listing has parsed it.
-		row.Labels = labels.FormatLabels(has)
+		row.Labels = labels.FormatLabels(kubectl.LabelsOf(o.JSON))
 	}
 	return row
 }

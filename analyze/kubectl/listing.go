@@ -54,8 +54,8 @@ func List(ctx context.Context, a *archive.Archive, m *archive.Manifest, search s
 	var offset int64
 	var rest *bufio.Writer
 	err := snapshot.Objects(ctx, a, m, search, func(o snapshot.Object) (err error) {
-		if _, matches, err := selector.Matches(o.JSON, false); !matches {
-			return err
+		if !selector.Matches(o.JSON) {
+			return nil
 		}
 		packed = s2.Encode(packed[:cap(packed)], o.JSON)
 		if rest == nil && len(l.head)+len(packed) > listingMemory {

@@ -2,16 +2,18 @@
 package kubectl
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/valyala/fastjson"
+	"kubesnap/internal/jsonfield"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
+
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"kubesnap/analyze/snapshot"
@@ -78,29 +80,26 @@ func decodeAs[T any](json []byte) (*T, error) {
 	if kjson.Unmarshal(json, object) == nil {
 		return object, nil
 	}
-	parsed, err := fastjson.ParseBytes(json)
-	if err != nil {
-		return object, err
-	}
-	quoteText(parsed, "")
 	object = new(T)
-	return object, kjson.Unmarshal(parsed.MarshalTo(nil), object)
+	return object, kjson.Unmarshal(quoteText(json, "", false), object)
 }
 
 // quoteText mends what hand-written YAML leaves as a number or a flag where the API has text.
-func quoteText(value *fastjson.Value, key string) {
+func quoteText(value jsonfield.Value, key string, isText bool) jsonfield.Value {
 	holdsText := slices.Contains([]string{"labels", "annotations", "matchLabels", "nodeSelector", "selector", "args", "command", "values"}, key)
-	mend := func(item *fastjson.Value, name, position string) {
-		kind := item.Type()
-		if holdsText && (kind == fastjson.TypeNumber || kind == fastjson.TypeTrue || kind == fastjson.TypeFalse) {
-			value.Set(position, new(fastjson.Arena).NewString(item.String()))
+	switch {
+	case value[0] == '{':
+		return value.Edit(func(name string, member jsonfield.Value) jsonfield.Value { return quoteText(member, name, holdsText) })
+	case value[0] == '[':
+		var items [][]byte
+		for _, item := range value.Items() {
+			items = append(items, quoteText(item, "", holdsText))
 		}
-		quoteText(item, name)
+		return slices.Concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]"))
+	case isText && value.At() != nil:
+		return jsonfield.Quote(value.Text())
 	}
-	value.GetObject().Visit(func(name []byte, item *fastjson.Value) { mend(item, string(name), string(name)) })
-	for i, item := range value.GetArray() {
-		mend(item, "", strconv.Itoa(i))
-	}
+	return value
 }
 
 func printerOf[T any](header string, cells func(*T, clock) []any) Printer {

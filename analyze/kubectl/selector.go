@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/valyala/fastjson"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -20,8 +19,6 @@ type Selector struct {
 	Labels labels.Selector
 	Fields fields.Selector
 }
-
-var parsers fastjson.ParserPool
 
 // Check refuses, as the API server does, a field that would silently match nothing.
 func (s Selector) Check(kind schema.Kind) error {
@@ -46,32 +43,24 @@ func (s Selector) Check(kind schema.Kind) error {
 	return nil
 }
 
-// Matches applies the selector. It returns the labels too, if they are wanted.
-func (s Selector) Matches(json []byte, withLabels bool) (labels.Set, bool, error) {
-	if s.Labels.Empty() && s.Fields.Empty() && !withLabels {
-		return nil, true, nil
-	}
-	parser := parsers.Get()
-	defer parsers.Put(parser)
-	object, err := parser.ParseBytes(json)
-	if err != nil {
-		return nil, false, err
-	}
-	has := labels.Set{}
-	object.GetObject("metadata", "labels").Visit(func(key []byte, value *fastjson.Value) { has[string(key)] = jsonfield.Text(value) })
+// Matches applies the selector to an object.
+func (s Selector) Matches(object jsonfield.Value) bool {
 	values := fields.Set{}
 	for _, requirement := range s.Fields.Requirements() {
 		values[requirement.Field] = fieldOf(object, requirement.Field)
 	}
-	return has, s.Labels.Matches(has) && s.Fields.Matches(values), nil
+	return s.Fields.Matches(values) && (s.Labels.Empty() || s.Labels.Matches(LabelsOf(object)))
 }
 
-func fieldOf(object *fastjson.Value, field string) string {
+// LabelsOf returns those of an object.
+func LabelsOf(object jsonfield.Value) labels.Set { return object.At("metadata", "labels").Texts() }
+
+func fieldOf(object jsonfield.Value, field string) string {
 	path := strings.Split(field, ".")
-	if path[0] == "involvedObject" && object.Exists("regarding") {
+	if path[0] == "involvedObject" && object.At("regarding") != nil {
 		path[0] = "regarding"
 	}
-	text := func(path ...string) string { return jsonfield.Text(object.Get(path...)) }
+	text := func(path ...string) string { return object.At(path...).Text() }
 	switch field {
 	case "spec.unschedulable", "spec.hostNetwork":
 		return cmp.Or(text(path...), "false")

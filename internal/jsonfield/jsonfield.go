@@ -1,4 +1,3 @@
-// Package jsonfield reads a field of a stored object as text.
 package jsonfield
 
 import "github.com/valyala/fastjson"

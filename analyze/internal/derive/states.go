@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/valyala/fastjson"
-
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/journal"
+	"kubesnap/internal/jsonfield"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
@@ -48,12 +47,11 @@ func writeStates(out io.Writer, table *schema.Table, read func(visit func(tablef
 		{Name: "change_ts", Type: schema.BigInt}, {Name: "sequence", Type: schema.BigInt}, {Name: "change_type", Type: schema.Text}, {Name: "bound_ts", Type: schema.BigInt},
 	}, table.Columns...)})
 	var extractor schema.Extractor
-	var parser fastjson.Parser
 	var encoded []byte
 	err := read(func(c tablefile.Change) error {
-		object, err := parser.ParseBytes(c.JSON)
-		if err != nil || table.Needs[0] == snapshot.PodKind && len(object.GetStringBytes("spec", "nodeName")) == 0 {
-			return err
+		object := jsonfield.Value(c.JSON)
+		if table.Needs[0] == snapshot.PodKind && object.At("spec", "nodeName").Text() == "" {
+			return nil
 		}
 		encoded = encoded[:0]
 		o, err := extractor.Extract(c.JSON, func(of *schema.Table, row schema.Row) {
@@ -79,10 +77,10 @@ func writeStates(out io.Writer, table *schema.Table, read func(visit func(tablef
 }
 
 // scheduledAt is 0 for a pod that no scheduler has bound, which had its node from the start.
-func scheduledAt(pod *fastjson.Value) int64 {
-	for _, condition := range pod.GetArray("status", "conditions") {
-		if string(condition.GetStringBytes("type")) == "PodScheduled" && string(condition.GetStringBytes("status")) == "True" {
-			if at, err := time.Parse(time.RFC3339, string(condition.GetStringBytes("lastTransitionTime"))); err == nil {
+func scheduledAt(pod jsonfield.Value) int64 {
+	for _, condition := range pod.At("status", "conditions").Items() {
+		if condition.At("type").Text() == "PodScheduled" && condition.At("status").Text() == "True" {
+			if at, err := time.Parse(time.RFC3339, condition.At("lastTransitionTime").Text()); err == nil {
 				return at.Unix()
 			}
 		}

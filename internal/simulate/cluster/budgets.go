@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"kubesnap/schema"
+
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -30,7 +32,7 @@ type Budget struct {
 func newBudgets(input Input) map[string][]*Budget {
 	byNamespace := map[string][]*Budget{}
 	for _, object := range slices.SortedFunc(slices.Values(input.Budgets), func(a, b *policyv1.PodDisruptionBudget) int { return cmp.Compare(a.Name, b.Name) }) {
-		byNamespace[object.Namespace] = append(byNamespace[object.Namespace], &Budget{PodDisruptionBudget: object, selector: selectorOf(object.Spec.Selector)})
+		byNamespace[object.Namespace] = append(byNamespace[object.Namespace], &Budget{PodDisruptionBudget: object, selector: schema.BudgetSelector(object.APIVersion, object.Spec.Selector)})
 	}
 	return byNamespace
 }

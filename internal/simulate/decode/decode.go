@@ -2,11 +2,10 @@
 package decode
 
 import (
-	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/valyala/fastjson"
 	corev1 "k8s.io/api/core/v1"
 
 	"kubesnap/internal/jsonfield"
@@ -20,7 +19,6 @@ type Pods struct {
 	specs  map[string]*cluster.Spec
 	labels map[string]map[string]string
 	lists  map[string]corev1.ResourceList
-	parser fastjson.Parser
 }
 
 // Complete gives pods that have their names and nodes what their row of pod_shapes says.
@@ -29,25 +27,27 @@ func (d *Pods) Complete(pods []*cluster.Pod, shape, circumstances string) error 
 		d.specs, d.labels, d.lists = map[string]*cluster.Spec{}, map[string]map[string]string{}, map[string]corev1.ResourceList{}
 	}
 	spec, err := d.spec(shape)
-	root, parseErr := d.parser.Parse(circumstances)
-	if err = cmp.Or(err, parseErr); err != nil {
+	if err != nil {
 		return err
 	}
-	meta, status := root.Get("metadata"), root.Get("status")
-	labels, traits, deviceClaims, volumes := d.labelsOf(meta.Get("labels")), traitsOf(root), deviceClaimsOf(status), root.GetArray("spec", "volumes")
+	root := jsonfield.Value(circumstances)
+	meta, status := root.At("metadata"), root.At("status")
+	labels, traits, deviceClaims, volumes := d.labelsOf(meta.At("labels")), traitsOf(root), deviceClaimsOf(status), root.At("spec", "volumes").Items()
 	controller, owner := controllerOf(meta)
-	phase, nominated := corev1.PodPhase(status.GetStringBytes("phase")), jsonfield.Text(status.Get("nominatedNodeName"))
-	deletion, ready := meta.Get("deletionTimestamp"), status.Get("conditions", "0")
-	isReady := strings.EqualFold(jsonfield.Text(ready.Get("status")), "true")
+	phase, nominated := corev1.PodPhase(status.At("phase").Text()), status.At("nominatedNodeName").Text()
+	deletion, conditions := meta.At("deletionTimestamp"), status.At("conditions").Items()
+	isReady := len(conditions) > 0 && strings.EqualFold(conditions[0].At("status").Text(), "true")
 	for _, pod := range pods {
 		pod.Spec, pod.Labels, pod.Traits, pod.Controller, pod.Owner = spec, labels, traits, controller, owner
 		pod.Claims, pod.DeviceClaims, pod.Nominated = claimsOf(pod.Name, volumes), deviceClaims, nominated
 		pod.Finished, pod.Unstarted = phase == corev1.PodSucceeded || phase == corev1.PodFailed, phase == corev1.PodPending
-		if pod.Terminating = len(deletion.GetStringBytes()) > 0; pod.Terminating {
-			pod.PastGraceAt = seconds(deletion) + meta.GetInt64("deletionGracePeriodSeconds")
+		pod.Terminating = deletion.Text() != ""
+		if pod.Terminating {
+			grace, _ := strconv.ParseInt(meta.At("deletionGracePeriodSeconds").Text(), 10, 64)
+			pod.PastGraceAt = seconds(deletion) + grace
 		}
 		// A hand-written pod may have no conditions.
-		pod.Ready = isReady || ready == nil && pod.NodeName != "" && !pod.Unstarted
+		pod.Ready = isReady || len(conditions) == 0 && pod.NodeName != "" && !pod.Unstarted
 	}
 	return nil
 }
@@ -85,42 +85,36 @@ func (d *Pods) shared(list corev1.ResourceList) corev1.ResourceList {
 	return d.lists[key]
 }
 
-func (d *Pods) labelsOf(labels *fastjson.Value) map[string]string {
+func (d *Pods) labelsOf(labels jsonfield.Value) map[string]string {
 	if labels == nil {
 		return nil
 	}
-	text := labels.String()
+	text := string(labels)
 	if d.labels[text] == nil {
-		d.labels[text] = textsOf(labels)
+		d.labels[text] = labels.Texts()
 	}
 	return d.labels[text]
 }
 
-func textsOf(object *fastjson.Value) map[string]string {
-	byKey := map[string]string{}
-	object.GetObject().Visit(func(key []byte, value *fastjson.Value) { byKey[string(key)] = jsonfield.Text(value) })
-	return byKey
-}
-
-func controllerOf(meta *fastjson.Value) (kind, name string) {
-	for _, owner := range meta.GetArray("ownerReferences") {
-		if owner.GetBool("controller") || kind == "" {
-			kind, name = jsonfield.Text(owner.Get("kind")), jsonfield.Text(owner.Get("name"))
+func controllerOf(meta jsonfield.Value) (kind, name string) {
+	for _, owner := range meta.At("ownerReferences").Items() {
+		if owner.At("controller").Text() == "true" || kind == "" {
+			kind, name = owner.At("kind").Text(), owner.At("name").Text()
 		}
 	}
-	source := jsonfield.Text(meta.Get("annotations", "kubernetes.io/config.source"))
-	if source == "file" || source == "http" || meta.Exists("annotations", corev1.MirrorPodAnnotationKey) {
+	source := meta.At("annotations", "kubernetes.io/config.source").Text()
+	if source == "file" || source == "http" || meta.At("annotations", corev1.MirrorPodAnnotationKey) != nil {
 		kind = cluster.KindNode
 	}
 	return kind, name
 }
 
-func claimsOf(pod string, volumes []*fastjson.Value) (claims []string) {
+func claimsOf(pod string, volumes []jsonfield.Value) (claims []string) {
 	for _, volume := range volumes {
-		if name := jsonfield.Text(volume.Get("persistentVolumeClaim", "claimName")); name != "" {
+		if name := volume.At("persistentVolumeClaim", "claimName").Text(); name != "" {
 			claims = append(claims, name)
-		} else if volume.GetObject("ephemeral") != nil {
-			claims = append(claims, cluster.EphemeralClaimName(pod, jsonfield.Text(volume.Get("name"))))
+		} else if volume.At("ephemeral") != nil {
+			claims = append(claims, cluster.EphemeralClaimName(pod, volume.At("name").Text()))
 		}
 	}
 	return claims

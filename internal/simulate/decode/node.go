@@ -5,7 +5,6 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/valyala/fastjson"
 	corev1 "k8s.io/api/core/v1"
 
 	"kubesnap/internal/jsonfield"
@@ -42,8 +41,7 @@ var asStored = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.A
 
 // Nodes decodes once what a pool's nodes have in common, and they share it. It is safe for concurrent use, and its zero value is ready.
 type Nodes struct {
-	models  sync.Map
-	parsers fastjson.ParserPool
+	models sync.Map
 }
 
 // Decode takes a stored node.
@@ -65,12 +63,7 @@ func (d *Nodes) Decode(object []byte) (*corev1.Node, error) {
 		}
 		d.models.Store(string(common), model)
 	}
-	node, parser := *model.(*corev1.Node), d.parsers.Get()
-	defer d.parsers.Put(parser)
-	// Both are valid or absent.
-	parsed, _ := parser.ParseBytes(name)
-	node.Name = jsonfield.Text(parsed)
-	parsed, _ = parser.ParseBytes(labels)
-	node.Labels = textsOf(parsed)
+	node := *model.(*corev1.Node)
+	node.Name, node.Labels = jsonfield.Value(name).Text(), jsonfield.Value(labels).Texts()
 	return &node, nil
 }

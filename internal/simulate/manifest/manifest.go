@@ -8,13 +8,18 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/valyala/fastjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"kubesnap/internal/jsonfield"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
 	corev1 "k8s.io/api/core/v1"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -128,10 +133,8 @@ func (s *Set) addObject(kind schema.Kind, name cluster.Workload, document []byte
 		s.Autoscalers[cluster.Workload{Kind: target.Kind, Namespace: name.Namespace, Name: target.Name}] = autoscaler.Spec
 		return err
 	}
-	root, err := fastjson.ParseBytes(document)
+	root := jsonfield.Value(document)
 	switch {
-	case err != nil:
-		return withoutValues(err)
 	case kind.String() == cluster.KindPod || slices.Contains(cluster.ControllerKinds, kind):
 		if len(validation.IsDNS1123Subdomain(strings.TrimSuffix(name.Name, "-"))) > 0 { // A generateName may end in a dash.
 			return errors.New("its name may have only lower-case letters, digits, dashes and dots")
@@ -158,17 +161,17 @@ func decodeInto[T any, P interface {
 }
 
 // checkWorkload refuses what the API server would, so that a slip does not pass for a workload that needs nothing.
-func checkWorkload(kind string, root *fastjson.Value) error {
+func checkWorkload(kind string, root jsonfield.Value) error {
 	path := map[string][]string{cluster.KindPod: {}, cluster.KindCronJob: {"spec", "jobTemplate", "spec", "template"}}[kind]
 	if path == nil {
 		path = []string{"spec", "template"}
 	}
-	template := root.Get(path...)
-	if len(template.GetArray("spec", "containers")) == 0 {
+	template := root.At(path...)
+	if len(template.At("spec", "containers").Items()) == 0 {
 		return fmt.Errorf("it has no %s", strings.Join(append(path, "spec", "containers"), "."))
 	}
 	var pod corev1.Pod
-	if err := unmarshal(template.MarshalTo(nil), &pod); err != nil {
+	if err := unmarshal(template, &pod); err != nil {
 		return fmt.Errorf("its pod is not valid: %w", err)
 	}
 	for _, container := range admission.Containers(&pod.Spec) {
@@ -181,8 +184,8 @@ func checkWorkload(kind string, root *fastjson.Value) error {
 		}
 	}
 	for _, field := range []string{"replicas", "parallelism", "completions"} {
-		if value := root.Get("spec", field); value != nil && value.Type() != fastjson.TypeNull {
-			if count, err := value.Int(); err != nil || count < 0 || count > MostReplicas {
+		if value := root.At("spec", field); value != nil {
+			if count, err := strconv.Atoi(string(value)); err != nil || count < 0 || count > MostReplicas {
 				return fmt.Errorf("spec.%s is not a number from 0 to %d", field, MostReplicas)
 			}
 		}
@@ -193,10 +196,13 @@ func checkWorkload(kind string, root *fastjson.Value) error {
 // MostReplicas is beyond any cluster, and within memory.
 const MostReplicas = 1_000_000
 
-func hasContainers(value *fastjson.Value) (found bool) {
-	found = len(value.GetArray("containers")) > 0
-	value.GetObject().Visit(func(_ []byte, member *fastjson.Value) { found = found || hasContainers(member) })
-	return found || slices.ContainsFunc(value.GetArray(), hasContainers)
+func hasContainers(value jsonfield.Value) bool {
+	for name, member := range value.Members() {
+		if name == "containers" && len(member.Items()) > 0 || hasContainers(member) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(value.Items(), hasContainers)
 }
 
 // MergeInto returns a snapshot's objects with the set's quotas, claims and classes, each in place of any of its name.

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/valyala/fastjson"
+	"kubesnap/internal/jsonfield"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
@@ -16,6 +17,7 @@ import (
 
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+
 	kinds "kubesnap/schema"
 )
 
@@ -152,7 +154,7 @@ func (c *call) version() error {
 	err := snapshot.Objects(c.r.Context(), c.archive, c.manifest, snapshot.Search{
 		Kinds: []kinds.Kind{snapshot.NodeKind}, Keep: func(snapshot.Object) bool { return text == "" },
 	}, func(node snapshot.Object) error {
-		text = fastjson.GetString(node.JSON, "status", "nodeInfo", "kubeletVersion")
+		text = jsonfield.Value(node.JSON).At("status", "nodeInfo", "kubeletVersion").Text()
 		return nil
 	})
 	if err != nil {

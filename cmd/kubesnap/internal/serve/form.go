@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/valyala/fastjson"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/language"
+
+	"kubesnap/internal/jsonfield"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubesnap/analyze/kubectl"
@@ -28,8 +30,7 @@ type form struct {
 	printer *kubectl.Printer
 	include metav1.IncludeObjectPolicy
 	// now is the time of the capture.
-	now    int64
-	parser fastjson.Parser
+	now int64
 }
 
 func (c *call) formFor(r resource) (*form, error) {
@@ -108,7 +109,7 @@ func (f *form) single(o snapshot.Object) []byte {
 	if f.printer == nil {
 		return f.object(o)
 	}
-	return slices.Concat(f.listStart(metav1.ListMeta{ResourceVersion: fastjson.GetString(o.JSON, "metadata", "resourceVersion")}), f.item(o), []byte("]}"))
+	return slices.Concat(f.listStart(metav1.ListMeta{ResourceVersion: jsonfield.Value(o.JSON).At("metadata", "resourceVersion").Text()}), f.item(o), []byte("]}"))
 }
 
 func (f *form) bookmark(meta metav1.ObjectMeta) []byte {
@@ -123,12 +124,9 @@ func (f *form) object(o snapshot.Object) []byte {
 		return kubectl.InVersion(o, f.APIVersion())
 	}
 	text := []byte(`{"kind":"` + metadataKind + `","apiVersion":"` + metaVersion + `","metadata":`)
-	parsed, err := f.parser.ParseBytes(o.JSON)
-	if err != nil || parsed.GetObject("metadata") == nil {
-		return append(text, "{}}"...)
+	metadata := jsonfield.Value(o.JSON).At("metadata")
+	if f.printer != nil || metadata == nil { // They are most of a row, and no table shows them.
+		metadata = metadata.Replace(nil, "managedFields")
 	}
-	if f.printer != nil { // They are most of a row, and no table shows them.
-		parsed.Get("metadata").Del("managedFields")
-	}
-	return append(kubectl.AppendJSON(text, parsed.Get("metadata")), '}')
+	return append(append(text, metadata...), '}')
 }

@@ -10,12 +10,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/valyala/fastjson"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"kubesnap/analyze/get"
 	"kubesnap/analyze/kubectl"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/human"
+	"kubesnap/internal/jsonfield"
 )
 
 // GetStyle says how to print objects.
@@ -119,7 +121,7 @@ func eachLine(r *get.Result, found *get.Section, style GetStyle, visit func(cell
 }
 
 // objectFormat appends an object to text.
-type objectFormat func(text []byte, object *fastjson.Value, first bool) ([]byte, error)
+type objectFormat func(text []byte, object jsonfield.Value, first bool) ([]byte, error)
 
 // writeObjects streams the objects in order. Each core has a format of its own.
 func writeObjects(out io.Writer, r *get.Result, newFormat func() objectFormat) error {
@@ -127,43 +129,43 @@ func writeObjects(out io.Writer, r *get.Result, newFormat func() objectFormat) e
 	for _, found := range r.Sections {
 		for _, listing := range found.Listings {
 			err := listing.Write(out, func() kubectl.Format {
-				var parser fastjson.Parser
 				format := newFormat()
 				return func(text []byte, i int, o snapshot.Object) ([]byte, error) {
-					object, err := parser.ParseBytes(o.JSON)
-					if err != nil {
-						return nil, err
-					}
-					object.Get("metadata").Del("managedFields") // kubectl hides them.
+					object := jsonfield.Value(o.JSON).Replace(nil, "metadata", "managedFields") // kubectl hides them.
 					return format(text, object, before+i == 0)
 				}
 			})
-			if before += listing.Len(); err != nil {
+			if err != nil {
 				return err
 			}
+			before += listing.Len()
 		}
 	}
 	return nil
 }
 
+// asKubectl spells JSON as encoding/json does once it has decoded it.
+var asKubectl = json.JoinOptions(jsontext.WithIndent("    "), jsontext.ReorderRawObjects(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true),
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // writeJSON and writeYAML spell the list around the items themselves, so that
 // only a few items at a time are in memory.
 func writeJSON(out io.Writer, r *get.Result, bare bool) error {
-	depth, indent, end := 0, "", "\n"
+	indent, end := "", "\n"
 	if !bare {
 		fmt.Fprint(out, "{\n    \"apiVersion\": \"v1\",\n    \"items\": [")
-		depth, indent = 2, "\n        "
+		indent = "\n        "
 		end = "],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n"
 		if r.Found() > 0 {
 			end = "\n    " + end
 		}
 	}
 	err := writeObjects(out, r, func() objectFormat {
-		return func(text []byte, object *fastjson.Value, first bool) ([]byte, error) {
+		return func(text []byte, object jsonfield.Value, first bool) ([]byte, error) {
 			if !first {
 				text = append(text, ',')
 			}
-			return appendIndented(append(text, indent...), object, depth), nil
+			return jsontext.AppendFormat(append(text, indent...), object, asKubectl, jsontext.WithIndentPrefix(strings.TrimPrefix(indent, "\n")))
 		}
 	})
 	if err == nil {
@@ -181,8 +183,9 @@ func writeYAML(out io.Writer, r *get.Result, bare bool) error {
 	}
 	err := writeObjects(out, r, func() objectFormat {
 		var w yamlWriter
-		return func(text []byte, object *fastjson.Value, _ bool) ([]byte, error) {
-			if w.out = text; bare {
+		return func(text []byte, object jsonfield.Value, _ bool) ([]byte, error) {
+			w.out = text
+			if bare {
 				w.node(object, 0)
 			} else {
 				w.item(object, 0)

@@ -3,11 +3,13 @@ package text
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/valyala/fastjson"
 	"go.yaml.in/yaml/v2"
+
+	"kubesnap/internal/jsonfield"
 )
 
 // yamlWriter writes what yaml.v2, the encoder behind kubectl, does. That alone is many times as slow, as BenchmarkYAML shows.
@@ -24,9 +26,22 @@ type yamlWriter struct {
 
 const maxKnownBytes = 4 << 20
 
-// node writes a value whose lines start at that depth. The first is already indented.
-func (w *yamlWriter) node(v *fastjson.Value, depth int) {
-	if items := v.GetArray(); len(items) > 0 {
+type member struct {
+	key   string
+	value jsonfield.Value
+}
+
+func sortedMembers(object jsonfield.Value) (members []member) {
+	for key, value := range object.Members() {
+		members = append(members, member{key, value})
+	}
+	slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+	return members
+}
+
+// node writes a compact value whose lines start at that depth. The first is already indented.
+func (w *yamlWriter) node(v jsonfield.Value, depth int) {
+	if items := v.Items(); len(items) > 0 {
 		for i, item := range items {
 			if i > 0 {
 				w.indent(depth)
@@ -35,10 +50,7 @@ func (w *yamlWriter) node(v *fastjson.Value, depth int) {
 		}
 		return
 	}
-	var members []member
-	if object := v.GetObject(); object != nil {
-		members = sortedMembers(object, make([]member, 0, 16))
-	}
+	members := sortedMembers(v)
 	if len(members) == 0 || slices.ContainsFunc(members, func(m member) bool { return !isPlainKey(m.key) }) {
 		w.byLibrary(depth, nil, v)
 		return
@@ -51,20 +63,20 @@ func (w *yamlWriter) node(v *fastjson.Value, depth int) {
 	}
 }
 
-func (w *yamlWriter) item(v *fastjson.Value, depth int) {
+func (w *yamlWriter) item(v jsonfield.Value, depth int) {
 	w.out = append(w.out, "- "...)
 	w.node(v, depth+1)
 }
 
 func (w *yamlWriter) member(m member, depth int) {
-	switch object := m.value.GetObject(); {
-	case isPlain(m.value.GetStringBytes(), "0123456789-./_:@="):
-		w.out = append(append(append(append(w.out, m.key...), ": "...), m.value.GetStringBytes()...), '\n')
+	switch inside := m.value[min(1, len(m.value)-1) : len(m.value)-1]; {
+	case m.value[0] == '"' && isPlain(string(inside), "0123456789-./_:@="):
+		w.out = append(append(append(append(w.out, m.key...), ": "...), inside...), '\n')
 		return
-	case object != nil && object.Len() > 0:
+	case m.value[0] == '{' && len(inside) > 0:
 		depth++
-	case len(m.value.GetArray()) == 0:
-		w.byLibrary(depth, m.key, m.value)
+	case m.value[0] != '[' || len(inside) == 0:
+		w.byLibrary(depth, &m.key, m.value)
 		return
 	}
 	w.out = append(append(w.out, m.key...), ":\n"...)
@@ -80,12 +92,12 @@ func (w *yamlWriter) indent(depth int) {
 
 // byLibrary writes a value, under a key if there is one. Where long text is folded depends on the depth,
 // so the library gets it inside that many lists, whose dashes are then cut off.
-func (w *yamlWriter) byLibrary(depth int, key []byte, v *fastjson.Value) {
+func (w *yamlWriter) byLibrary(depth int, key *string, v jsonfield.Value) {
 	w.piece = append(w.piece[:0], strings.Repeat("[", depth)...)
 	if key == nil {
-		w.piece = appendIndented(w.piece, v, 0)
+		w.piece = append(w.piece, v...)
 	} else {
-		w.piece = append(appendIndented(append(appendQuoted(append(w.piece, '{'), key), ':'), v, 0), '}')
+		w.piece = fmt.Appendf(w.piece, "{%s:%s}", jsonfield.Quote(*key), v)
 	}
 	text, known := w.known[string(w.piece)]
 	if !known {
@@ -94,7 +106,8 @@ func (w *yamlWriter) byLibrary(depth int, key []byte, v *fastjson.Value) {
 			w.err = err
 			return
 		}
-		if w.knownBytes += len(w.piece) + len(text); w.known == nil || w.knownBytes > maxKnownBytes {
+		w.knownBytes += len(w.piece) + len(text)
+		if w.known == nil || w.knownBytes > maxKnownBytes {
 			w.known, w.knownBytes = map[string][]byte{}, 0
 		}
 		w.known[string(w.piece)] = text
@@ -114,17 +127,17 @@ func libraryYAML(text []byte) ([]byte, error) {
 }
 
 // isPlainKey also rules out digits, which the library does not sort by their bytes, and keys too long for one line.
-func isPlainKey(key []byte) bool { return len(key) <= 128 && isPlain(key, "-./") }
+func isPlainKey(key string) bool { return len(key) <= 128 && isPlain(key, "-./") }
 
 // isPlain reports whether text is a letter, then letters and others, and needs no quotes.
-func isPlain(text []byte, others string) bool {
-	for i, c := range text {
+func isPlain(text, others string) bool {
+	for i, c := range []byte(text) {
 		if letter := c|0x20 >= 'a' && c|0x20 <= 'z'; !letter && (i == 0 || strings.IndexByte(others, c) < 0) {
 			return false
 		}
 	}
 	if len(text) <= len("false") {
-		switch strings.ToLower(string(text)) {
+		switch strings.ToLower(text) {
 		case "", "y", "n", "yes", "no", "on", "off", "true", "false", "null":
 			return false
 		}

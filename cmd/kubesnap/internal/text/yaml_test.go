@@ -6,8 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/valyala/fastjson"
-
+	"kubesnap/internal/jsonfield"
 	"kubesnap/internal/testenv"
 )
 
@@ -57,7 +56,7 @@ func TestYAMLIsWhatTheLibraryWrites(t *testing.T) {
 		for _, document := range []string{string(object), "[" + string(object) + "]"} {
 			want, err := libraryYAML([]byte(document))
 			w.out = w.out[:0]
-			if w.node(fastjson.MustParse(document), 0); err != nil || w.err != nil || string(w.out) != string(want) {
+			if w.node(jsonfield.Value(document), 0); err != nil || w.err != nil || string(w.out) != string(want) {
 				t.Fatalf("%s gave %v, %v and\n%s\nwant\n%s", document, err, w.err, w.out, want)
 			}
 		}
@@ -74,13 +73,11 @@ func BenchmarkYAML(b *testing.B) {
 		}
 	})
 	b.Run("ours", func(b *testing.B) {
-		var parser fastjson.Parser
 		for b.Loop() {
 			var w yamlWriter
 			for _, object := range objects {
-				parsed, _ := parser.ParseBytes(object)
 				w.out = w.out[:0]
-				w.node(parsed, 0)
+				w.node(jsonfield.Value(object), 0)
 			}
 		}
 	})
