@@ -17,7 +17,7 @@ func capacityCommand() *cli.Command {
 		Category:  groupAnswer,
 		Usage:     "Show what is allocatable, requested, free and pending",
 		UsageText: "kubesnap capacity [flags]",
-		Description: `Room on cordoned or not-ready nodes is not free. A figure that the snapshot cannot tell is ?.
+		Description: `Room on cordoned or not-ready nodes is not free. An unknown figure is shown as ?.
 ` + groupingHelp + `
 
 Examples:
@@ -50,7 +50,8 @@ Examples:
 }
 
 const groupingHelp = `GROUP is cluster, pool, zone, instance-type, compute-class, spot, node, namespace, workload,
-node-label:KEY, pod-label:KEY, namespace-label:KEY, or label:KEY (a node's if any has it).`
+node-label:KEY, pod-label:KEY, namespace-label:KEY, or label:KEY, which means the node label if
+any node has it, and otherwise the pod label.`
 
 func byFlag() cli.Flag {
 	return &cli.StringFlag{Name: "by", Usage: "one row for each `GROUP` (default: pool)"}

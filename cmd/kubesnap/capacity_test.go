@@ -134,7 +134,7 @@ func TestCapacityIsUnknownWherePodsOrNodesAreMissing(t *testing.T) {
 	u.ok("import", "--cluster", "other", u.sketch("2026-03-09T0200Z", node, sketch.Pod("a/x", "n1", "cpu: 7")))
 	u.wantFigures("capacity --all-clusters --by cluster", "cluster cpu_eff cpu_free", "default,1, | other,7,3")
 	u.ok("import", "--cluster", "other", u.sketch("2026-03-10T0200Z", node, sketch.Pod("b/x", "n1", "cpu: 7")))
-	wantContains(t, u.says("capacity --cluster other -n a --by workload", "No pod in a holds").stderr, "--at 2026-03-09T02:00:00Z")
+	wantContains(t, u.says("capacity --cluster other -n a --by workload", "No running or pending pod in a requests").stderr, "--at 2026-03-09T02:00:00Z")
 }
 
 func TestAnswersFitAScreen(t *testing.T) {

@@ -16,20 +16,22 @@ func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "check",
 		Category:  groupAnswer,
-		Usage:     "Hold capacity to limits, for cron: exit 4 unless all are known to be kept",
+		Usage:     "Check capacity against your limits, for cron or CI",
 		UsageText: "kubesnap check [flags]",
-		Description: `A limit that no flag gives is taken from checks: in the config.
+		Description: `It exits with 4 if a check fails or cannot be made. Limits that you do not give as flags are
+taken from the checks section of the config file. Data that is more than 36 hours old fails,
+unless you give --at, --from or --max-age.
 
 Examples:
   kubesnap check --max-requested 85% --max-pending 0 --min-days-left 30 --survive zone --max-age 26h
   kubesnap check --all-clusters --quiet --metrics-file capacity.prom`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "by", Usage: "check each `GROUP` of nodes, as in capacity (default: pool)"},
-			&cli.StringFlag{Name: "max-requested", Usage: "the `PERCENT` of CPU, memory, pod slots or any accelerator"},
-			&cli.StringFlag{Name: "max-pending", Usage: "the most `PODS` that may wait for a node"},
-			&cli.StringFlag{Name: "min-days-left", Usage: "the fewest `DAYS` until room runs out or pods go pending"},
-			&cli.StringSliceFlag{Name: "survive", Usage: "the pods must fit after a `LOSS`: any zone, any node, or spot"},
-			&cli.StringFlag{Name: "max-age", Usage: "the `AGE` that the snapshot may have"},
+			&cli.StringFlag{Name: "max-requested", Usage: "fail if more than `PERCENT` of any resource is requested"},
+			&cli.StringFlag{Name: "max-pending", Usage: "fail if more than this many `PODS` are waiting for a node"},
+			&cli.StringFlag{Name: "min-days-left", Usage: "fail if room runs out or pods go pending within `DAYS`"},
+			&cli.StringSliceFlag{Name: "survive", Usage: "fail unless the pods fit after a `LOSS`: zone, node or spot"},
+			&cli.StringFlag{Name: "max-age", Usage: "fail if the data is older than `AGE` (default: 36h)"},
 			&cli.StringFlag{Name: "metrics-file", Usage: "write capacity, days left and the checks to `FILE`, for Prometheus"},
 			quietFlag(),
 		}, outputFlags(), snapshotFlags(atFlag(), sinceFlag(), allClustersFlag())),

@@ -108,12 +108,12 @@ func TestGetFromHandWrittenObjects(t *testing.T) {
 	u := newUser(t)
 	dump := u.write("dump.json", `[
 {"apiVersion":"v1","kind":"Service","metadata":{"name":"s","namespace":"a","labels":{"v":2}},"spec":{"selector":{"v":2}}},
-{"apiVersion":"v1","kind":"Event","metadata":{"name":"e","namespace":"a"},"message":"\u001b[2Ja\tb\nc"},
+{"apiVersion":"v1","kind":"Event","metadata":{"name":"e","namespace":"a"},"message":"\u001b[H a\tb\nc"},
 {"apiVersion":"networking.k8s.io/v1","kind":"Ingress","metadata":{"name":"odd","namespace":"a"},"spec":{"rules":7}},
 {"apiVersion":"autoscaling/v1","kind":"HorizontalPodAutoscaler","metadata":{"name":"h","namespace":"a"},
  "spec":{"targetCPUUtilizationPercentage":80,"maxReplicas":3},"status":{"currentCPUUtilizationPercentage":12}}]`)
 	wantContains(t, u.ok("get", "svc", "-l", "v=2", "-o", "wide", "--from", dump).stdout, "<unknown>   v=2")
 	got := u.ok("get", "ev,ing,hpa", "--from", dump)
-	wantContains(t, got.stdout, `\x1b[2Ja\tb\nc`, "cpu: 12%/80%", "/odd   <unknown>")
+	wantContains(t, got.stdout, `\x1b[H a\tb\nc`, "cpu: 12%/80%", "/odd   <unknown>")
 	wantContains(t, got.stderr, "warning: Ingress odd cannot be summed up")
 }

@@ -105,5 +105,5 @@ func untilInterrupted[T any](ctx context.Context, call func() (T, error)) (T, er
 }
 
 func showSQLFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "show-sql", Usage: "print the report's SQL, as a start for your own", DisableDefaultText: true}
+	return &cli.BoolFlag{Name: "show-sql", Usage: "print the SQL behind the answer, to adapt for your own queries", DisableDefaultText: true}
 }

@@ -17,9 +17,10 @@ func planCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "plan",
 		Category:  groupAnswer,
-		Usage:     "Say how many nodes each pool needs: what to add, or which nodes can go",
+		Usage:     "Say how many nodes each pool needs, and which to add or remove",
 		UsageText: "kubesnap plan [flags]",
-		Description: `It takes any of what-if's changes, and prints the what-if command that proves the plan.
+		Description: `It takes the same changes as what-if, and prints a what-if command that checks the plan.
+The plan goes by requests, and leaves no spare room beyond what you ask for.
 
 Examples:
   kubesnap plan

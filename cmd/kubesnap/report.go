@@ -24,7 +24,7 @@ func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "report",
 		Category:  groupAnswer,
-		Usage:     "Write a capacity report as one HTML file, to look at and pass on",
+		Usage:     "Write a capacity report as one HTML file that you can share",
 		UsageText: "kubesnap report [flags]",
 		Description: `The page opens with what runs out, what is pending, whether a zone can be lost, what it costs
 and what changed, then charts the history up to --at. With --all-clusters it totals and ranks

@@ -94,7 +94,7 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 	})
 
 	t.Run("check", func(t *testing.T) {
-		wantContains(t, u.exits(4, "check", "--at", "latest", "--all-clusters", "-q", "--max-requested", "80%").stdout, "1 does not pass", "Pool general has 81.5% of its CPU requested")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--all-clusters", "-q", "--max-requested", "80%").stdout, "1 of 3 clusters does not pass", "Pool general has 81.5% of its CPU requested")
 		if got := u.ok("check", "--at", "latest", "--all-clusters", "-q", "--max-requested", "90%", "--max-pending", "0"); got.stdout+got.stderr != "" {
 			t.Errorf("a quiet pass printed %q and %q", got.stdout, got.stderr)
 		}
@@ -104,7 +104,7 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "staging", "--max-age", "1h", "--at", "first").stdout, "at most 60m is allowed")
 		config := u.write("config.yaml", "checks: {survive: zone, max_requested: 10%}\n")
 		u.ok("check", "--at", "latest", "--cluster", "staging", "--config", config, "--max-requested", "90%")
-		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--config", config).stdout, "loss of a zone? No", "at most 10%")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--config", config).stdout, "lose any one zone? No", "The limit is 10%")
 		u.exits(2, "check", "--cluster", "staging")
 		u.exits(2, "check", "--cluster", "staging", "--max-requested", "0.8")
 		u.exits(1, "check", "--cluster", "absent", "--max-pending", "0")

@@ -11,7 +11,7 @@ import (
 )
 
 func rightsizeCommand() *cli.Command {
-	since := &cli.StringFlag{Name: "since", Usage: "go by the usage since `TIME` (default: 14 days before the snapshot)"}
+	since := &cli.StringFlag{Name: "since", Usage: "use the usage measured since `TIME` (default: 14 days before the snapshot)"}
 	return &cli.Command{
 		Name:      "rightsize",
 		Category:  groupAnswer,

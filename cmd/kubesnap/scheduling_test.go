@@ -101,7 +101,7 @@ func TestWhatIfOnTheIncident(t *testing.T) {
 	}{
 		{"--at 2026-03-02 --lose zone=us-central1-a", false, 4, 4, []string{
 			"No: at least 4 of the 8 displaced pods would be left pending.", "ml/train (GPU)", "ml/feature-worker x2 (CPU)",
-			"shop/checkout (CPU)", "depends on the order of placement", "shop/postgres", "without preemption or autoscaling",
+			"shop/checkout (CPU)", "placed in another order", "shop/postgres",
 		}},
 		{"--at 2026-03-02 --lose zone=us-central1-a -n shop", false, 4, 4, []string{"3 pods in other namespaces"}},
 		{"--at 2026-03-02 -n shop --max deploy/checkout", true, 2, 0, []string{"2 more fit, limited by CPU: general-b 1, general-c 1"}},
@@ -111,7 +111,7 @@ func TestWhatIfOnTheIncident(t *testing.T) {
 		{"--at 2026-03-02 --scale deploy/checkout=8", true, 2, 0, []string{"Yes: all 2 new replicas"}},
 		{"--at 2026-03-02 --lose spot --add-node-like batch-spot-a", false, 2, 2, []string{"2 of the 4 displaced"}},
 		{"--at 2026-03-02 --lose pool=gpu", false, 0, 1, []string{"ml/train (GPU)"}},
-		{"--at 2026-03-02 --lose-each zone", false, 4, 4, []string{"any one of the 3 zones", "us-central1-a 3 8 4"}},
+		{"--at 2026-03-02 --lose-each zone", false, 4, 4, []string{"if any zone is lost", "us-central1-a 3 8 4"}},
 		{"--at 2026-03-03 --uncordon general-c", false, 2, 4, []string{"2 of 6 pending pods"}},
 		{"--at 2026-03-03 --set deploy/checkout:app:memory=4Gi --uncordon general-c", true, 6, 0, []string{"3 pods already pending"}},
 	} {

@@ -22,7 +22,7 @@ func snapshotFlags(chosen ...cli.Flag) []cli.Flag {
 }
 
 func atFlag() cli.Flag {
-	return &cli.StringFlag{Name: "at", Usage: "the last snapshot or recorded second up to `TIME`: 2026-03-03, 7d, first"}
+	return &cli.StringFlag{Name: "at", Usage: "go back to `TIME`, such as 2026-03-03 or 7d (default: the newest known)"}
 }
 
 func baselineFlag() cli.Flag {

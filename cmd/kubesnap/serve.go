@@ -25,11 +25,11 @@ func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "serve",
 		Category:  groupAsk,
-		Usage:     "Let kubectl, k9s and the like look at a snapshot",
+		Usage:     "Browse a snapshot with kubectl, k9s or another Kubernetes client",
 		UsageText: "kubesnap serve [flags] [-- COMMAND...]",
 		Description: `Serves a read-only Kubernetes API on this machine, with a context for each recent snapshot.
-It runs the command with KUBECONFIG set, and ends with it. Without one, it prints the line
-to export, and stays. Your own kubeconfig is left alone.
+It runs the command with KUBECONFIG set, and stops when that ends. Without a command, it prints
+a line to export and keeps running. Your own kubeconfig is left alone.
 
 Examples:
   kubesnap serve --at 2026-03-03 -- kubectl describe node general-c

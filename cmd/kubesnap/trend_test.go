@@ -19,7 +19,7 @@ func TestTrendOfTheIncident(t *testing.T) {
 	// First against last would hide it.
 	got := u.says("trend --resource memory --by label:team",
 		"25.5Gi 73.5Gi 25.5Gi +48Gi (36.8Gi pending) ml", "64Gi 80Gi 48Gi +16Gi (32Gi pending)",
-		"Up at the peak: shop/checkout +48Gi, ml/finetune +16Gi.", "too few for a forecast")
+		"These drove the peak: shop/checkout +48Gi, ml/finetune +16Gi.", "too few for a forecast")
 	wantContains(t, got.stderr, "pod label team")
 	// Demand is bound plus pending.
 	u.wantFigures("trend --by cluster --resource cpu", "demand eff pending alloc nodes", "37.575,37.575,0,63.46,6 | 41.475,26.225,15.25,55.55,5 | 33.675,33.675,0,71.37,7")
@@ -71,7 +71,7 @@ func TestTrendForecastsThroughSpikesAndGaps(t *testing.T) {
 	}
 	u.ok(whole...)
 
-	got := u.says("trend --resource cpu", "Grew most: a/web +2.", "····", "60d (60-60)", "steady", "1 day without a snapshot, 3 days without all the pods")
+	got := u.says("trend --resource cpu", "These grew most: a/web +2.", "····", "60d (60-60)", "steady", "1 day without a snapshot and 3 days without all the pods")
 	if !strings.HasPrefix(got.stdout, "Pool p runs out of CPU around 2026-05-21, 60 days after") {
 		t.Errorf("it does not lead with what runs out:\n%s", got.stdout)
 	}

@@ -18,7 +18,7 @@ func whatIfCommand() *cli.Command {
 		Category:  groupAnswer,
 		Usage:     "Say whether pods would still fit after a release, a drain or a loss",
 		UsageText: "kubesnap what-if [flags]",
-		Description: `Changes can be repeated and combined. It is a simulation, without autoscaling.
+		Description: `You can repeat and combine changes. They are simulated on the nodes that exist, without autoscaling.
 
 Examples:
   helm template . | kubesnap what-if -n shop -f - --check
@@ -27,9 +27,9 @@ Examples:
 		Flags: slices.Concat(changeFlags(), []cli.Flag{
 			&cli.StringSliceFlag{Name: "max", Usage: "count how many more replicas of `KIND/NAME` fit"},
 			&cli.StringFlag{Name: "worst-since", Usage: "try each snapshot since `TIME`, and report the worst"},
-			&cli.BoolFlag{Name: "check", Usage: "exit 4 unless everything is known to fit", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "strict", Usage: "--check, in every order tried and with nothing assumed", DisableDefaultText: true},
-			&cli.StringFlag{Name: "max-age", Usage: "--check, and fail if the snapshot is older than `AGE`"},
+			&cli.BoolFlag{Name: "check", Usage: "exit with 4 unless every pod is known to fit and the data is fresh", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "strict", Usage: "like --check, but in every order tried, and with nothing assumed", DisableDefaultText: true},
+			&cli.StringFlag{Name: "max-age", Usage: "like --check, but allow data up to `AGE` old (default: 36h)"},
 			pricesFlag(), topFlag(15), showSQLFlag(),
 		}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
 		Action: runWhatIf,
@@ -48,7 +48,7 @@ func changeFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "set", Usage: "change a `REQUEST`: KIND/NAME:CONTAINER:memory=12Gi"},
 		&cli.StringSliceFlag{Name: "uncordon", Usage: "uncordon `NODE`"},
 		&cli.StringSliceFlag{Name: "add-node-like", Usage: "add a copy of `NODE`, or N copies with NODE=N"},
-		&cli.StringSliceFlag{Name: "add-node", Usage: "add a `SHAPE`: a Node's file, or pool=P,cpu=8,memory=30Gi,count=N"},
+		&cli.StringSliceFlag{Name: "add-node", Usage: "add nodes of a `SHAPE`: a Node manifest, or pool=P,cpu=8,memory=30Gi,count=N"},
 		&cli.BoolFlag{Name: "preempt", Usage: "let pods preempt those of lower priority", DisableDefaultText: true},
 	}
 }

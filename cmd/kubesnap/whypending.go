@@ -16,8 +16,8 @@ func whyPendingCommand() *cli.Command {
 		Category:  groupAnswer,
 		Usage:     "Say why pods have no node, by replaying the scheduler's filters",
 		UsageText: "kubesnap why-pending [flags] [POD|KIND/NAME]",
-		Description: `Each pending pod is judged alone against the snapshot, and identical pods are shown together,
-with the scheduler's own message beside ours. What applies but could not be evaluated is named.
+		Description: `Each pending pod is tried alone on every node. Identical pods are shown together, along with the
+scheduler's own message. If a rule could not be evaluated, the answer says which.
 
 Examples:
   kubesnap why-pending --at 2026-03-03

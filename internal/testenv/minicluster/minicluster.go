@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func (s *Snapshot) add(kind string, object []byte) {
 		s.Pods = append(s.Pods, pod)
 	case cluster.KindNode:
 		node := Must(s.nodes.Decode(object))
-		s.Nodes = append(s.Nodes, cluster.Node{Node: node, Zone: node.Labels["zone"]})
+		s.Nodes = append(s.Nodes, cluster.Node{Node: node, Zone: node.Labels["zone"], Pool: node.Labels["pool"]})
 	case "Namespace":
 		appendDecoded(&s.Namespaces, object)
 	case "PersistentVolumeClaim":
@@ -79,6 +80,8 @@ func (s *Snapshot) add(kind string, object []byte) {
 		appendDecoded(&s.CSINodes, object)
 	case cluster.KindQuota:
 		appendDecoded(&s.Quotas, object)
+	case cluster.KindBudget:
+		appendDecoded(&s.Budgets, object)
 	case "LimitRange":
 		appendDecoded(&s.LimitRanges, object)
 	case "RuntimeClass":
@@ -202,4 +205,19 @@ func Flow(members ...string) string {
 		}
 	}
 	return strings.Join(present, ", ")
+}
+
+// DeploymentYAML writes a Deployment in the namespace ns.
+func DeploymentYAML(name string, replicas int, spec string) string {
+	return fmt.Sprintf(`{kind: Deployment, metadata: {namespace: ns, name: %s}, spec: {replicas: %d, %s}}`, name, replicas, spec)
+}
+
+// TemplateYAML writes a pod template that requests so many cores.
+func TemplateYAML(cpu string) string {
+	return `template: {spec: {containers: [{name: app, resources: {requests: {cpu: "` + cpu + `"}}}]}}`
+}
+
+// QuotaYAML writes a ResourceQuota in the namespace ns.
+func QuotaYAML(spec string) string {
+	return `{kind: ResourceQuota, metadata: {namespace: ns, name: team}, spec: {` + spec + `}}`
 }

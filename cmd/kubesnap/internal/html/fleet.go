@@ -61,7 +61,7 @@ func (f fleet) anchor(r *report.Report) string {
 func (f fleet) caveats() (caveats []string) {
 	stale := f.names(func(r *report.Report) bool { return f.Newest-r.Current.Time > snapshot.StaleAfter })
 	if len(stale) > 0 {
-		caveats = append(caveats, "Counted as of an older snapshot, for lack of a recent one: "+human.List(stale, 8)+".")
+		caveats = append(caveats, "These clusters have no recent snapshot, so an older one is used: "+human.List(stale, 8)+".")
 	}
 	if incomplete := f.names(func(r *report.Report) bool { return r.Cost == nil }); len(incomplete) > 0 {
 		caveats = append(caveats, "Left out of the cost, because the snapshot is incomplete: "+human.List(incomplete, 8)+".")

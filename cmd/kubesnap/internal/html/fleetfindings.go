@@ -28,7 +28,7 @@ func (f fleet) findings() []finding {
 		saved := finding{Tone: neutral, Topic: "Savings", Section: "ranking", Headline: headline}
 		saved.add(tradeOff, words.RightsizingSavings(f.Cost.Prices, f.Rightsizing))
 		if unproven := f.names(func(r *report.Report) bool { return r.Savings == nil || !r.Savings.Proven }); len(unproven) > 0 {
-			saved.add("Not counted, for lack of a plan that is sure to place every pod: " + human.List(unproven, 5) + ".")
+			saved.add("These clusters are not counted, because no plan was found that is sure to place every pod: " + human.List(unproven, 5) + ".")
 		}
 		all = append(all, spent, saved)
 	}
@@ -76,7 +76,7 @@ func (f fleet) roomFinding() finding {
 			due = append(due, r.Current.Cluster+": "+words.RunsOut(r.ForecastSeries())[0])
 		}
 	}
-	found := finding{Tone: neutral, Topic: "Room", Section: "ranking", Headline: "No cluster has a date on which it runs out."}
+	found := finding{Tone: neutral, Topic: "Room", Section: "ranking", Headline: "No cluster is forecast to run out of room."}
 	if len(due) > 0 {
 		found.Tone, found.Topic, found.Headline = figures{f.Clusters[0]}.roomFinding().Tone, "Runs out", due[0]
 		next, later := layout.Top(due[1:], 2)
@@ -88,7 +88,7 @@ func (f fleet) roomFinding() finding {
 		found.add("Too few snapshots for a forecast: " + human.List(young, 5) + ".")
 	}
 	if autoscaled := f.names(func(r *report.Report) bool { return words.Autoscaled(r.ForecastSeries()) != "" }); len(autoscaled) > 0 {
-		found.add("Pools get more nodes over time, up to no known limit, in " + human.List(autoscaled, 5) + ".")
+		found.add("Pools grow by themselves, and their limit is not known, in " + human.List(autoscaled, 5) + ".")
 	}
 	return found
 }

@@ -79,7 +79,7 @@ func newTable[R any](noun, command string, rows []R, columns []column[R]) *table
 	t := &table{Noun: human.Plural(noun)}
 	t.Headings, t.Rows = layout.Table(columns, shown, func(c cell) bool { return c.Text == "" || c.Text == "?" })
 	if hidden > 0 {
-		t.Note = fmt.Sprintf("The largest %d of %s. For all of them: kubesnap %s", mostRows, count(len(rows), noun), command)
+		t.Note = fmt.Sprintf("These are the largest %d of %s. To see them all, run: kubesnap %s", mostRows, count(len(rows), noun), command)
 	}
 	if len(shown) > rowsPrinted {
 		t.PrintNote = fmt.Sprintf("At most %d of %s are printed.", rowsPrinted, count(len(rows), noun))

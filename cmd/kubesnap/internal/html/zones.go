@@ -53,7 +53,7 @@ func (f figures) zoneSection() *summaryTable {
 	type loss = report.ZoneLoss
 	notEvaluated, notes := words.Caveats(f.Survival.Caveats)
 	return &summaryTable{
-		Headline: words.ZoneHeadline(f.Report), Notes: slices.Concat(layout.First(notEvaluated, 5), layout.First(notes, 5), []string{words.Disclaimer(false)}),
+		Headline: words.ZoneHeadline(f.Report), Notes: slices.Concat(layout.First(notEvaluated, 5), layout.First(notes, 5)),
 		Table: newTable("zone", "what-if --lose-each zone", f.Survival.Losses, []column[loss]{
 			textColumn("Zone lost", func(l loss) string { return l.Zone }),
 			newColumn(heading{Name: "Survives"}, func(l loss) cell { return survives(l.Fits, l.UnplacedWorst > 0) }),

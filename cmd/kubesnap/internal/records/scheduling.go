@@ -183,7 +183,7 @@ func WhatIf(out output.Output, r *whatif.Result) error {
 	d := simulation{
 		verdict: verdictOf(r.Fits, &r.Placement), Summary: words.WhatIfHeadline(r), Changes: words.Changes(r), PlacedOn: r.Onto,
 		AlreadyPending: r.AlreadyPending, AlreadyPendingPlaced: r.AlreadyPendingPlaced, Cost: costChangeOf(r.Cost),
-		NotRecreated: r.NotRecreated, NotEvaluated: words.Facts(r.NotEvaluated), Notes: append([]string{words.Disclaimer(r.Preempt)}, words.Facts(r.Notes)...),
+		NotRecreated: r.NotRecreated, NotEvaluated: words.Facts(r.NotEvaluated), Notes: words.Facts(r.Notes),
 	}
 	if d.addSteps(r); r.Headroom != nil {
 		d.Placed, d.PlacedOn, d.LimitedBy = r.Headroom.Count, r.Headroom.Onto, new(words.Cause(r.Headroom.Next.Cause))

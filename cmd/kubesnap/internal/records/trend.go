@@ -62,8 +62,6 @@ type outlook struct {
 	PendingTS             *int64               `json:"pending_ts"`
 	PendingWorkload       *string              `json:"pending_workload"`
 	PendingOutlook        trend.PendingOutlook `json:"pending_outlook"`
-	MaxLimit              measure.Amount       `json:"max_limit"`
-	DaysToMaxLimit        measure.Amount       `json:"days_to_max_limit"`
 }
 
 // Trend writes reports by their first grouping. Formats that can nest get a
@@ -107,8 +105,8 @@ func daysToPending(s *trend.Series) measure.Amount {
 }
 
 func seriesOf(r *trend.Report, s *trend.Series, name seriesName) series {
-	atMost := s.Forecast()
-	f, pending, goesPending := atMost.AtPresentSize, atMost.Pending, atMost.Pending.Outlook == trend.GoesPending
+	f := s.Forecast()
+	pending, goesPending := f.Pending, f.Pending.Outlook == trend.GoesPending
 	rate := func(perDay float64) measure.Amount { return measure.Amount(perDay).If(f.Outlook != trend.TooFew) }
 	drivers, found := r.Drivers[s.Resource]
 	return series{
@@ -120,7 +118,7 @@ func seriesOf(r *trend.Report, s *trend.Series, name seriesName) series {
 			EarliestTS: nullUnless(f.Due(), f.After(f.Earliest)), LatestTS: nullUnless(f.Due() && f.Latest <= trend.HorizonDays, f.After(f.Latest)),
 			DaysToPending: daysToPending(s), EarliestDaysToPending: measure.Amount(pending.Earliest).If(goesPending),
 			PendingTS: nullUnless(goesPending, pending.Time), PendingWorkload: nullUnless(goesPending, pending.Workload),
-			PendingOutlook: pending.Outlook, MaxLimit: atMost.Limit, DaysToMaxLimit: measure.Amount(atMost.Days).If(atMost.Due()),
+			PendingOutlook: pending.Outlook,
 		},
 	}
 }

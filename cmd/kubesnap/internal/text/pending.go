@@ -34,9 +34,9 @@ func Pending(out output.Output, r *pending.Result) error {
 		}
 	}
 	if p.more(hidden); len(shown) > groupsInFull && p.Top != 0 {
-		p.line(output.Dim, "For every node's answer: kubesnap why-pending KIND/NAME")
+		p.line(output.Dim, "To see why each node refuses one of these, run: kubesnap why-pending KIND/NAME")
 	}
-	p.lines(output.Plain, "Scheduled, but not started: ", p.list(words.Unstarted(r), 2))
+	p.lines(output.Plain, "These pods have a node but have not started: ", p.list(words.Unstarted(r), 2))
 	p.lines(output.Plain, "", words.NearestPending(r.Nearest))
 	return p.err
 }

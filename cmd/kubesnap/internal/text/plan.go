@@ -22,9 +22,9 @@ var planColumns = []column[sizing.Pool]{
 
 // Plan prints how many nodes each pool needs.
 func Plan(out output.Output, r *plan.Result, proofCommand string) error {
-	p, style, check := &page{Output: out}, output.Bold, "To prove it:"
+	p, style, check := &page{Output: out}, output.Bold, "To check this plan, run:"
 	if !r.Proof.Passes() {
-		style, check = output.Red, "To see what is left:"
+		style, check = output.Red, "To see which pods are left pending, run:"
 	}
 	p.sentences(style, words.PlanHeadline(r))
 	p.sentences(output.Plain, words.CostChange("Cost of the nodes", r.Cost))
@@ -37,7 +37,7 @@ func Plan(out output.Output, r *plan.Result, proofCommand string) error {
 		printPoolSteps(p, pool)
 	}
 	printUnplaced(p, r)
-	printCaveats(p, "", r.Outcome.Caveats)
+	printCaveats(p, "", beyondHeadline(r.Proof.Fits, r.Outcome.Caveats))
 	p.lines(output.Dim, "", words.PlanNotes(r)...)
 	p.line(output.Plain, check)
 	p.line(output.Plain, "  "+proofCommand)
@@ -55,7 +55,7 @@ func printPoolSteps(p *page, pool sizing.Pool) {
 	}
 	p.lines(output.Plain, "Remove from "+pool.Name+": ", p.list(removed, 8))
 	if len(pool.Add) == 0 && pool.Needed > pool.LowerBound && len(pool.Blockers) > 0 {
-		p.line(output.Plain, "These cannot go from "+pool.Name+":")
+		p.line(output.Plain, "These nodes of "+pool.Name+" cannot be removed:")
 		blockers := pool.Blockers
 		if p.Top != 0 {
 			blockers = slices.CompactFunc(slices.Clone(blockers), func(a, b sizing.Blocker) bool { return a.Node == b.Node })

@@ -44,6 +44,7 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 		}
 	}
 	p.sentences(output.Bold, words.RightsizeHeadline(r))
+	p.sentences(output.Plain, "This goes by the usage since "+human.UTC(r.Since)+".")
 	p.blank()
 	shown, hidden := layout.Top(rows, p.Top)
 	table(p, adviceColumns, shown)
@@ -64,7 +65,6 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 	}
 	p.sentences(output.Plain, words.AdviceSaves(r.Savings)...)
 	p.sentences(output.Yellow, words.RightsizeNotes(r)...)
-	p.sentences(output.Dim, words.RightsizeRule(r))
 	return p.err
 }
 

@@ -30,9 +30,10 @@ func printTrend(p *page, r *trend.Report) {
 		series[resource] = r.Series(by, resource)
 		all = append(all, series[resource]...)
 	}
-	due, later := layout.Top(words.RunsOut(all), 3)
-	if p.sentences(output.Red, due...); later > 0 {
-		p.sentences(output.Red, fmt.Sprintf("%d more run out later.", later))
+	due, later := layout.Top(words.RunsOut(all), 1)
+	p.sentences(output.Red, due...)
+	if later > 0 {
+		p.sentences(output.Plain, "The tables below show what runs out after that.")
 	}
 	opened := len(due) > 0
 	if _, enough := r.ForecastBasis(); !opened && !by.OfPods && len(all) > 0 && enough {

@@ -11,6 +11,7 @@ import (
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
 	"kubesnap/internal/simulate/cluster"
+	"kubesnap/internal/simulate/fact"
 	"kubesnap/internal/simulate/scenario"
 )
 
@@ -37,14 +38,13 @@ func WhatIf(out output.Output, r *whatif.Result) error {
 	}
 	printLosses(p, r)
 	p.lines(output.Plain, "", words.Order(r)...)
-	p.lines(output.Yellow, "Nothing recreates a bare pod, though room was sought for each: ", p.list(r.NotRecreated, 3))
+	p.lines(output.Yellow, "These pods have no controller, so nothing will recreate them: ", p.list(r.NotRecreated, 3))
 	p.lines(output.Plain, "", words.WhatIfCost(r))
-	printCaveats(p, "", r.Caveats)
+	printCaveats(p, "", beyondHeadline(r.Fits, r.Caveats))
 	p.lines(output.Plain, "", words.Advice(r)...)
 	if len(r.Changes) > 0 {
 		p.line(output.Dim, "Tried: "+strings.Join(words.Changes(r), "; ")+".")
 	}
-	p.line(output.Dim, words.Disclaimer(r.Preempt))
 	return p.err
 }
 
@@ -94,6 +94,14 @@ func printLosses(p *page, r *whatif.Result) {
 	p.rows([]string{strings.ToUpper(string(r.LoseEach)), "NODES", "DISPLACED", "PENDING", "LEFT PENDING"}, rows)
 	p.more(hidden)
 	if slices.ContainsFunc(shown, func(loss scenario.Loss) bool { return loss.OrderDependent() }) {
-		p.line(output.Plain, "Which pods are left, and how many, can depend on the order of placement.")
+		p.line(output.Plain, "If pods are placed in another order, others may be left pending.")
 	}
+}
+
+// beyondHeadline leaves out the reason that a headline of "Cannot tell" has given.
+func beyondHeadline(fits cluster.Answer, caveats fact.Caveats) fact.Caveats {
+	if fits == cluster.Unknown && len(caveats.NotEvaluated) > 0 {
+		caveats.NotEvaluated = caveats.NotEvaluated[1:]
+	}
+	return caveats
 }

@@ -50,8 +50,8 @@ func FreeRoom(r *capacity.Report) string {
 	}
 	free := Amounts(r, r.Total, func(f capacity.Figures) measure.Amount { return f.Free })
 	untainted := Amounts(r, r.Total, func(f capacity.Figures) measure.Amount { return f.FreeUntainted })
-	return fmt.Sprintf("Free on %s of %s: %s%s.", Number(r.Total.Schedulable), human.Count(int64(r.Total.Nodes), "node"), free,
-		either(untainted != free, "; without a toleration, "+untainted, ""))
+	return fmt.Sprintf("Free on %s of %s: %s.%s", Number(r.Total.Schedulable), human.Count(int64(r.Total.Nodes), "node"), free,
+		either(untainted != free, " Pods without a toleration can use "+untainted+" of that.", ""))
 }
 
 // Amounts gives a figure of the chosen resource; else of CPU, memory, and each accelerator of which there is some.
@@ -70,7 +70,7 @@ func Amounts(r *capacity.Report, row capacity.Row, figure Figure) string {
 
 // NoPods is what to say in place of an empty table of groups of pods.
 func NoPods(r *capacity.Report) string {
-	return "No pod" + inNamespaces(r.Namespaces) + " holds or awaits any " + cmp.Or(Title(r.Resource), "room") + "."
+	return "No running or pending pod" + inNamespaces(r.Namespaces) + " requests any " + cmp.Or(Title(r.Resource), "resources") + "."
 }
 
 // Unassigned explains why the rows' pending pods add up to less than the total, or is "".
@@ -88,10 +88,10 @@ func CapacityNotes(r *capacity.Report, bare bool) (notes []string) {
 		notes = append(notes, snapshot.WarningPrefix+"some figures are unknown for "+snapshot.Name(r.Snapshot.Ref())+": "+r.Omissions.String())
 	}
 	if bare && r.Unassigned > 0 {
-		notes = append(notes, Unassigned(r)+" --by cluster counts them all.")
+		notes = append(notes, Unassigned(r)+" To count them all, use --by cluster.")
 	}
 	if r.Nearest.Count > 0 {
-		notes = append(notes, "The nearest snapshot with figures to show: --at "+human.UTC(r.Nearest.SnapshotTS))
+		notes = append(notes, "To see the nearest snapshot that has these figures, use --at "+human.UTC(r.Nearest.SnapshotTS))
 	}
 	return notes
 }

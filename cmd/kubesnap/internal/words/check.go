@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,29 +17,37 @@ import (
 	"kubesnap/internal/simulate/cluster"
 )
 
-// CheckHeadline counts what did not pass.
+// CheckHeadline counts the checks by their outcome.
 func CheckHeadline(r *check.Report) string {
-	all := human.Count(len(r.Findings), "check")
 	if r.Passes() {
-		return fmt.Sprintf("%s passes %s.", r.Cluster(), either(len(r.Findings) > 1, "all ", "")+all)
+		return fmt.Sprintf("%s passes %s.", r.Cluster(), either(len(r.Findings) > 1, "all ", "")+human.Count(len(r.Findings), "check"))
+	}
+	tooNew := 0
+	for _, finding := range r.Findings {
+		if finding.Passes == cluster.Unknown && finding.Series != nil && finding.Series.Forecast().Outlook == trend.TooFew {
+			tooNew++
+		}
 	}
 	var parts []string
-	if failed := r.Count(cluster.No); failed > 0 {
-		parts = append(parts, fmt.Sprintf("%d failed", failed))
+	add := func(count int, outcome string) {
+		if count > 0 {
+			parts = append(parts, either(parts == nil, human.Count(count, "check"), strconv.Itoa(count))+" "+outcome)
+		}
 	}
-	if unknown := r.Count(cluster.Unknown); unknown > 0 {
-		parts = append(parts, fmt.Sprintf("%d cannot be told", unknown))
-	}
-	return fmt.Sprintf("%s does not pass: of %s, %s.", r.Cluster(), all, human.And(parts))
+	add(r.Count(cluster.No), "failed")
+	add(r.Count(cluster.Yes), "passed")
+	add(tooNew, either(tooNew == 1, "needs", "need")+" more history")
+	add(r.Count(cluster.Unknown)-tooNew, "could not be made")
+	return r.Cluster() + ": " + human.And(parts) + "."
 }
 
 // FleetCheck counts the clusters that do not pass.
 func FleetCheck(reports []*check.Report) string {
 	failing := slices.DeleteFunc(slices.Clone(reports), (*check.Report).Passes)
 	if len(failing) == 0 {
-		return "The whole fleet of " + human.Count(len(reports), "cluster") + " passes."
+		return "All " + human.Count(len(reports), "cluster") + " pass."
 	}
-	return fmt.Sprintf("Of the fleet of %s, %d %s not pass.", human.Count(len(reports), "cluster"), len(failing), either(len(failing) == 1, "does", "do"))
+	return fmt.Sprintf("%d of %s %s not pass.", len(failing), human.Count(len(reports), "cluster"), either(len(failing) == 1, "does", "do"))
 }
 
 // CheckResult says what was found, and what is allowed.
@@ -49,24 +58,24 @@ func CheckResult(r *check.Report, result check.Finding) string {
 		age := func(seconds measure.Amount) string {
 			return duration.HumanDuration(time.Duration(max(0, seconds)) * time.Second)
 		}
-		return fmt.Sprintf("The snapshot, of %s, is %s old. At most %s is allowed.", human.UTC(m.Time), age(result.Value), age(result.Limit))
+		return fmt.Sprintf("The data is from %s, and is %s old. At most %s is allowed.", human.UTC(m.Time), age(result.Value), age(result.Limit))
 	case result.Passes == cluster.Unknown && result.Series == nil && result.Simulation == nil && result.Err == nil:
 		return fmt.Sprintf("%s cannot be checked: %s.", result.Check, either(r.Capacity.Omissions == nil, "the snapshot has no nodes", r.Capacity.Omissions.String()))
 	case result.Check == check.MaxPending:
-		return fmt.Sprintf("%s %s pending; at most %s may be.", human.Count(int(result.Value), "pod"), either(result.Value == 1, "is", "are"), Number(result.Limit))
+		return fmt.Sprintf("%s %s pending. The limit is %s.", human.Count(int(result.Value), "pod"), either(result.Value == 1, "is", "are"), Number(result.Limit))
 	case result.Check == check.MaxRequested:
 		// Rounding up keeps a share that is just too high from reading as the limit itself.
-		return fmt.Sprintf("%s has %s%% of its %s requested; at most %s%% is allowed.", Group(r.Capacity.By, result.Group),
+		return fmt.Sprintf("%s has %s%% of its %s requested. The limit is %s%%.", Group(r.Capacity.By, result.Group),
 			human.Number(math.Ceil(float64(result.Value)*1000-1e-6)/10), Supply(result.Resource), human.Number(float64(result.Limit)*100))
 	case result.Check == check.MinDaysLeft:
 		return daysLeft(result)
 	case result.Err != nil:
 		cause, _, _ := strings.Cut(result.Err.Error(), "\n")
-		return fmt.Sprintf("The loss of a %s cannot be tried: %s.", result.Group, cause)
+		return fmt.Sprintf("The loss of a %s could not be simulated: %s.", result.Group, cause)
 	case result.Simulation == nil:
 		return "There is no spot node to lose."
 	}
-	return "Surviving the loss of " + either(result.Group == "spot", "the spot nodes", "a "+result.Group) + "? " + WhatIfHeadline(result.Simulation)
+	return "Can it lose " + either(result.Group == "spot", "its spot nodes", "any one "+result.Group) + "? " + WhatIfHeadline(result.Simulation)
 }
 
 func daysLeft(result check.Finding) string {
@@ -78,9 +87,9 @@ func daysLeft(result check.Finding) string {
 	case result.Value.Known():
 		return fmt.Sprintf("%s does not run out of %s within %d days.", subject, Supply(s.Resource), trend.HorizonDays)
 	case f.Outlook == trend.TooFew:
-		return subject + " has no forecast: too few days have a snapshot of it."
+		return subject + " has no forecast: it needs more days of history."
 	case f.LacksLimit():
 		return subject + " has no forecast: it gets more nodes as it fills, up to a limit that is not known."
 	}
-	return subject + " has no forecast: 'kubesnap trend' says why."
+	return subject + " has no forecast. Run 'kubesnap trend' to see why."
 }

@@ -28,7 +28,7 @@ func FleetDemand(reports []*trend.Report, resource measure.Resource) string {
 	for _, r := range reports {
 		first, last = first+r.Total(resource).First.Demand, last+r.Total(resource).Last.Demand
 	}
-	return fmt.Sprintf("The fleet of %s: %s demand went from %s to %s (%s).",
+	return fmt.Sprintf("Across %s, demand for %s went from %s to %s (%s).",
 		human.Count(len(reports), "cluster"), Title(resource), Amount(resource, first), Amount(resource, last), Signed(resource, last-first))
 }
 

@@ -62,7 +62,7 @@ func (f *Folded) Title() string {
 
 // Differ says which pod the explanation is for, if it is not exact for all; else it is "".
 func (f *Folded) Differ() string {
-	return either(len(f.Pods) < f.Count, "Its pods differ. This is for "+f.Pods[0].Name+".", "")
+	return either(len(f.Pods) < f.Count, "Its pods differ from each other. This explanation is for "+f.Pods[0].Name+".", "")
 }
 
 // ByNode reports whether there is an answer of each node to show, and not only a Summary.
@@ -75,7 +75,7 @@ func (f *Folded) Summary() string {
 	case f.Feasible == 0:
 		return NearestObstacle(&f.Group)
 	case f.Fits == cluster.Unknown:
-		return "passes what was evaluated on " + nodes + ", which may not be enough"
+		return "may fit on " + nodes + ", but not everything could be evaluated"
 	case f.RoomFor < len(f.Pods):
 		return fmt.Sprintf("fits on %s, with room for %d of the %d", nodes, f.RoomFor, len(f.Pods))
 	}
@@ -155,7 +155,7 @@ func PendingHeadline(r *pending.Result, tense Tense) string {
 		parts = append(parts, "held up by "+human.List(byFrequency(causes, "%s (%d)"), 4))
 	}
 	if fitting := byAnswer[cluster.Yes]; fitting > 0 {
-		parts = append(parts, fmt.Sprintf("%d would fit if placed next", fitting))
+		parts = append(parts, fmt.Sprintf("%d would fit now", fitting))
 	}
 	if unknown := byAnswer[cluster.Unknown]; unknown > 0 {
 		parts = append(parts, either(unknown == total, "the snapshot cannot tell why", fmt.Sprintf("for %d the snapshot cannot tell", unknown)))
@@ -166,7 +166,7 @@ func PendingHeadline(r *pending.Result, tense Tense) string {
 
 // NearestPending points to another snapshot, or is "".
 func NearestPending(found snapshot.Found) string {
-	return either(found.Count > 0, fmt.Sprintf("The nearest snapshot with any has %s pending: --at %s", human.Count(found.Count, "pod"), human.UTC(found.SnapshotTS)), "")
+	return either(found.Count > 0, fmt.Sprintf("The nearest snapshot with pending pods has %s pending. To see it, use --at %s", human.Count(found.Count, "pod"), human.UTC(found.SnapshotTS)), "")
 }
 
 // Unstarted names pods that have a node but do not run yet.

@@ -21,18 +21,25 @@ func PlanHeadline(r *plan.Result) string {
 	for _, pool := range r.Pools {
 		nodes, needed, added, overLimit = nodes+pool.Nodes, needed+pool.Needed, added+NodesAdded(pool), overLimit || len(pool.Exceeded) > 0
 	}
-	steps := slices.DeleteFunc([]string{
-		either(added > 0, "add "+human.Count(added, "node"), ""), either(len(r.Remove) > 0, "remove "+human.Count(len(r.Remove), "node"), ""),
-	}, func(step string) bool { return step == "" })
-	summary := cmp.Or(human.And(steps), "no node to add or remove") + fmt.Sprintf(": %d needed, %d now.", needed, nodes) +
+	removed := nodes + added - needed
+	var summary string
+	switch {
+	case added > 0 && removed > 0:
+		summary = fmt.Sprintf("add %s and remove %d", human.Count(added, "node"), removed)
+	case added > 0:
+		summary = "add " + human.Count(added, "node")
+	case removed > 0:
+		summary = "remove " + human.Count(removed, "node")
+	}
+	summary = either(summary == "", "keep the "+human.Count(nodes, "node")+" that there are.", fmt.Sprintf("%s, going from %s to %d.", summary, human.Count(nodes, "node"), needed)) +
 		either(overLimit, " That is more than a NodePool allows.", "")
 	switch {
 	case r.Proof.Passes():
 		return capitalized(summary)
 	case r.Proof.Fits == cluster.Unknown:
-		return "Cannot tell. By what was evaluated, " + summary
+		return cannotTell(r.Outcome.Caveats) + summary
 	}
-	return "No plan was found that passes. For the pods that can be helped, " + summary
+	return "No plan was found in which every pod has a node. To place as many as possible, " + summary
 }
 
 // NodesAdded counts them for a pool.
@@ -80,14 +87,14 @@ func PlanBlocker(b sizing.Blocker) string {
 	case sizing.NowhereElse:
 		return fmt.Sprintf("pod %s fits on no other node (%s)", b.Pods.Pods[0].Path(), Cause(b.Pods.Cause))
 	case sizing.NotEvaluated:
-		return "cannot tell whether its pods can move. Not evaluated: " + strings.TrimSuffix(Fact(b.Fact), ".")
+		return "cannot tell whether its pods can move, because " + strings.TrimSuffix(Fact(b.Fact), ".")
 	}
 	return Fact(b.Fact)
 }
 
 // CannotHelp introduces the pods that a plan leaves pending.
 func CannotHelp(r *plan.Result) string {
-	return "More nodes" + either(len(r.Request.Pools) > 0, " in "+human.And(r.Request.Pools), " of the pools' types") + " cannot help"
+	return "Adding nodes" + either(len(r.Request.Pools) > 0, " to "+human.And(r.Request.Pools), "") + " will not help these pods"
 }
 
 // OnLoss says when pods are left pending: " without zone a", or "" if always.
@@ -109,12 +116,12 @@ func PlanProblems(r *plan.Result) (problems []string) {
 // PlanNotes qualify a plan.
 func PlanNotes(r *plan.Result) (notes []string) {
 	if r.BudgetsUnknown && len(r.Remove) > 0 {
-		notes = append(notes, "Disruption budgets are not in the snapshot. The pods fit without the nodes to remove, but a budget may block their drain.")
+		notes = append(notes, "PodDisruptionBudgets are not in the snapshot. The pods fit without the nodes to remove, but a budget may block their drain.")
 	}
 	if r.CutShort {
-		notes = append(notes, "In a cluster this large not every node is tried, so a few more may be able to go.")
+		notes = append(notes, "This cluster is too large to try removing every node, so a few more may be able to go.")
 	}
-	return append(notes, "This is a simulation of requests"+either(r.Proof.Preempt, "", ", without preemption")+". It leaves no room beyond what was asked for.")
+	return notes
 }
 
 // ProofCommand completes a what-if command that makes the changes which were asked for.

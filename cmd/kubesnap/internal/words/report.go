@@ -26,14 +26,14 @@ func ZoneHeadline(r *report.Report) string {
 		return unknown + ": the simulation failed."
 	}
 	worst := r.Survival.Losses[0]
-	left := fmt.Sprintf("without %s, %s would be left pending.", worst.Zone, human.Count(worst.Unplaced, "pod"))
+	left := fmt.Sprintf("if %s is lost, %s will have no node.", worst.Zone, human.Count(worst.Unplaced, "pod"))
 	switch {
 	case r.Survival.Fits == cluster.No:
 		return "The cluster would not survive losing a zone: " + left
 	case r.Survival.Fits == cluster.Unknown:
-		return unknown + ". By what was evaluated, " + either(worst.Unplaced > 0, left, "its pods would fit.")
+		return unknown + ", because not everything could be evaluated. Apart from that, " + either(worst.Unplaced > 0, left, "its pods would fit.")
 	case r.Survival.DependsOnOrder():
-		return fmt.Sprintf("The cluster may survive losing a zone: without %s its pods fit, but a bad order of placement leaves %d pending.", worst.Zone, worst.UnplacedWorst)
+		return fmt.Sprintf("The cluster may survive losing a zone: if %s is lost, there is room for its pods, but %d may be left pending, depending on where the others land.", worst.Zone, worst.UnplacedWorst)
 	}
 	return fmt.Sprintf("The cluster would survive losing any one of its %d zones.", len(r.Survival.Losses))
 }

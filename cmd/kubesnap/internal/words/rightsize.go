@@ -36,9 +36,9 @@ func RightsizeHeadline(r *rightsize.Result) string {
 	case declined == all:
 		return "No advice for " + either(all == 1, "the one container", "any of the "+human.Count(all, "container")) + "."
 	case changed == 0:
-		return "No request should change, of " + human.Count(all, "container") + "." + rest
+		return "No request needs to change in any of the " + human.Count(all, "container") + "." + rest
 	}
-	return fmt.Sprintf("Change the requests of %d of %s: %s CPU and %s of memory over the running replicas.", changed, human.Count(all, "container"),
+	return fmt.Sprintf("Change the requests of %d of %s. Over all replicas, that comes to %s CPU and %s of memory.", changed, human.Count(all, "container"),
 		Signed(measure.CPU, measure.Amount(cores)), Signed(measure.Memory, measure.Amount(bytes))) + rest
 }
 
@@ -70,13 +70,13 @@ func Measured(minutes int64) string {
 }
 
 var adviceReasons = map[rightsize.Reason]string{
-	rightsize.ByFloor:            "{resource} at the floor",
-	rightsize.ByLimitRange:       "{resource} at the LimitRange's least",
+	rightsize.ByFloor:            "{resource} is at the minimum",
+	rightsize.ByLimitRange:       "{resource} is at the LimitRange's minimum",
 	rightsize.OOMKill:            "OOM-killed, so memory is not lowered",
 	rightsize.NoData:             "not measured",
 	rightsize.ThinData:           "too few readings",
 	rightsize.VerticalAutoscaler: "a VPA or Autopilot sets its requests",
-	rightsize.PodLevelResources:  "the pod requests as a whole",
+	rightsize.PodLevelResources:  "it has pod-level requests",
 	rightsize.PodsDiffer:         "its pods ask for different amounts",
 }
 
@@ -93,7 +93,7 @@ func AdviceNotes(w *rightsize.Workload, c rightsize.Container) (notes []string) 
 		add(a.RaisesLimit(), "raises the "+resource+" limit")
 	}
 	add(c.OOMKilled && c.Memory.Reason != rightsize.OOMKill, "OOM-killed")
-	add(c.Changes() && c.Usage.Minutes < 24*60, "under a day")
+	add(c.Changes() && c.Usage.Minutes < 24*60, "measured for under a day")
 	add(c.Changes() && c.LeavesGuaranteed, "no longer Guaranteed")
 	add(c.Changes() && w.Autoscaler != nil, "has an HPA")
 	add(c.Changes() && !c.Patchable, "no patch")
@@ -127,7 +127,7 @@ func AdviceFits(s *rightsize.Savings) string {
 	if s == nil || s.Rollout == nil {
 		return ""
 	}
-	return "Does it fit today's nodes? " + WhatIfHeadline(s.Rollout)
+	return "Do the new requests fit on today's nodes? " + WhatIfHeadline(s.Rollout)
 }
 
 // AdviceSaves says what the advice frees beyond what a plan would anyway, and what that rests on.
@@ -142,7 +142,7 @@ func AdviceSaves(s *rightsize.Savings) (sentences []string) {
 		}
 		return either(saving.Nodes < 0, "adds ", "frees ") + count + " and " + either(saving.Monthly < 0, "costs ", "saves ") + money + " a month"
 	}
-	sentences = append(sentences, fmt.Sprintf("Of %s, a plan with today's requests %s.", human.Count(s.Nodes, "node"), nodes(s.Anyway)))
+	sentences = append(sentences, fmt.Sprintf("The cluster has %s. Even with today's requests, 'kubesnap plan' %s.", human.Count(s.Nodes, "node"), nodes(s.Anyway)))
 	if !s.ByAdvice.Nodes.Known() {
 		sentences = append(sentences, "What the advice saves is not known, since no plan was found in which all of it can be rolled out.")
 	} else if s.Rollout != nil {
@@ -173,15 +173,15 @@ func RightsizeNotes(r *rightsize.Result) (notes []string) {
 		}
 	}
 	add(len(r.Workloads) > 0 && !some(func(c rightsize.Container) bool { return c.Usage.Minutes >= rightsize.FewestMinutes }),
-		"Too little usage was measured since "+human.UTC(r.Since)+", and a snapshot's one reading is too thin to go by. "+
+		"Too little usage was measured since "+human.UTC(r.Since)+", and the one reading in a snapshot is not enough. "+
 			"Run 'kubesnap collect --prometheus URL', or leave 'kubesnap record' running.")
 	add(some(func(c rightsize.Container) bool { return c.Changes() && c.Usage.Minutes < 24*60 }), "Advice from under a day of readings may miss the daily peak.")
 	add(some(func(c rightsize.Container) bool { return c.Changes() && !c.Patchable }),
 		"A container that is injected, or whose template the snapshot does not have, gets no patch: set its requests where it is defined.")
-	add(r.UnownedSamples > 0, human.Count(r.UnownedSamples, "reading")+" of pods that have gone are left out, since their workload is not known.")
+	add(r.UnownedSamples > 0, human.Count(r.UnownedSamples, "reading")+" of deleted pods are left out, since their workload is not known.")
 	add(changes && r.AutoscalersUnknown, "HPAs are not in the snapshot. One that aims at a share of a request will scale differently.")
-	add(r.Savings != nil && !r.Savings.Proven && r.Savings.ByAdvice.Nodes.Known(), "The plan does not pass what-if --strict, so its nodes are not proven; 'kubesnap plan' says what stands in the way.")
-	add(r.Savings != nil && r.Savings.CutShort, "In a cluster this large not every node is tried, so either count may be off by a few.")
+	add(r.Savings != nil && !r.Savings.Proven && r.Savings.ByAdvice.Nodes.Known(), "These savings are not proven, because the plan does not pass what-if --strict. Run 'kubesnap plan' to see why.")
+	add(r.Savings != nil && r.Savings.CutShort, "This cluster is too large to try removing every node, so either count may be off by a few.")
 	return notes
 }
 

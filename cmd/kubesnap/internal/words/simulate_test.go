@@ -12,24 +12,12 @@ import (
 	"kubesnap/internal/testenv/minicluster"
 )
 
-func deploymentYAML(name string, replicas int, spec string) string {
-	return fmt.Sprintf(`{kind: Deployment, metadata: {namespace: ns, name: %s}, spec: {replicas: %d, %s}}`, name, replicas, spec)
-}
-
-func templateYAML(cpu string) string {
-	return `template: {spec: {containers: [{name: app, resources: {requests: {cpu: "` + cpu + `"}}}]}}`
-}
-
-func quotaYAML(spec string) string {
-	return `{kind: ResourceQuota, metadata: {namespace: ns, name: team}, spec: {` + spec + `}}`
-}
-
 func TestSimulate(t *testing.T) {
 	a1, b1, c1 := minicluster.NodeYAML("a1", "4"), minicluster.NodeYAML("b1", "4"), minicluster.NodeYAML("c1", "4")
 	web := minicluster.PodYAML("web-1", "a1", "1")
 	spread := "topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]"
 	db := []string{minicluster.PodYAML("db-0", "a1", "1", claimed), boundClaim, volumeInA}
-	dbSet := `{kind: StatefulSet, metadata: {namespace: ns, name: db}, spec: {replicas: 1, ` + templateYAML("1") + `,
+	dbSet := `{kind: StatefulSet, metadata: {namespace: ns, name: db}, spec: {replicas: 1, ` + minicluster.TemplateYAML("1") + `,
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: ssd, resources: {requests: {storage: 10Gi}}}}]}}`
 	class := func(provisioner string) string {
 		return `{kind: StorageClass, metadata: {name: ssd}, provisioner: ` + provisioner + `, volumeBindingMode: WaitForFirstConsumer}`
@@ -58,7 +46,7 @@ func TestSimulate(t *testing.T) {
 		"a volume pins its pod":         {append([]string{a1, b1}, db...), "--lose zone=a", cluster.No, 0, 1, "needs zone=a"},
 		"but not to its node":           {append([]string{a1, minicluster.NodeYAML("a2", "4")}, db...), "--lose node=a1", cluster.Yes, 1, 0, ""},
 		"a new node stands in":          {append([]string{a1, b1}, db...), "--lose zone=a --add-node-like a1", cluster.Yes, 1, 0, ""},
-		"volumes that were not dumped":  {[]string{a1, b1, db[0], "no PersistentVolumeClaim"}, "--lose zone=a", cluster.Unknown, 1, 0, "lacks PersistentVolumeClaim"},
+		"volumes that were not dumped":  {[]string{a1, b1, db[0], "no PersistentVolumeClaim"}, "--lose zone=a", cluster.Unknown, 1, 0, "has no PersistentVolumeClaim"},
 		"pods of some namespaces only":  {[]string{a1, b1, web, "no Pod"}, "--lose zone=a", cluster.Unknown, 1, 0, "every pod"},
 		"a no stays a no without them":  {[]string{a1, web, "no Pod"}, "--scale deploy/web=5", cluster.No, 3, 1, ""},
 		"a new node pays for daemons":   {[]string{a1, minicluster.PodYAML("agent-1", "a1", "1"), minicluster.PodYAML("web-1", "a1", "1")}, "--add-node-like a1=2 --max deploy/web", cluster.Yes, 2 + 3 + 3, 0, ""},
@@ -83,24 +71,24 @@ func TestSimulate(t *testing.T) {
 		"a resize and a loss count once":   {[]string{a1, b1, web}, "--set deploy/web:app:cpu=2 --lose node=a1", cluster.Yes, 1, 0, ""},
 		"a daemon must fit its own node":   {[]string{a1, b1, minicluster.PodYAML("agent-1", "a1", "1"), minicluster.PodYAML("agent-2", "b1", "1"), minicluster.PodYAML("web-1", "a1", "3")}, "--set ds/agent:app:cpu=2", cluster.No, 1, 1, "CPU"},
 		"a resized daemon ends with it":    {[]string{a1, b1, minicluster.PodYAML("agent-1", "a1", "1"), minicluster.PodYAML("agent-2", "b1", "1")}, "--set ds/agent:app:cpu=2 --lose node=a1", cluster.Yes, 1, 0, ""},
-		"a rollout needs room to surge":    {[]string{a1, minicluster.PodYAML("web-1", "a1", "2"), deploymentYAML("web", 1, "strategy: {rollingUpdate: {}}")}, "--set deploy/web:app:cpu=3", cluster.Yes, 1, 0, "would stall"},
-		"the template beats its pod":       {[]string{a1, minicluster.PodYAML("web-1", "a1", "2"), deploymentYAML("web", 1, templateYAML("1"))}, "--max deploy/web", cluster.Yes, 2, 0, ""},
-		"a pod of an old revision":         {[]string{a1, minicluster.PodYAML("web-1", "a1", "2"), deploymentYAML("web", 1, templateYAML("1")), `{kind: ReplicaSet, metadata: {namespace: ns, name: web-new, labels: {pod-template-hash: new}, annotations: {deployment.kubernetes.io/revision: "2"}}}`}, "--max deploy/web", cluster.Yes, 2, 0, "template was used"},
+		"a rollout needs room to surge":    {[]string{a1, minicluster.PodYAML("web-1", "a1", "2"), minicluster.DeploymentYAML("web", 1, "strategy: {rollingUpdate: {}}")}, "--set deploy/web:app:cpu=3", cluster.Yes, 1, 0, "would stall"},
+		"the template beats its pod":       {[]string{a1, minicluster.PodYAML("web-1", "a1", "2"), minicluster.DeploymentYAML("web", 1, minicluster.TemplateYAML("1"))}, "--max deploy/web", cluster.Yes, 2, 0, ""},
+		"a pod of an old revision":         {[]string{a1, minicluster.PodYAML("web-1", "a1", "2"), minicluster.DeploymentYAML("web", 1, minicluster.TemplateYAML("1")), `{kind: ReplicaSet, metadata: {namespace: ns, name: web-new, labels: {pod-template-hash: new}, annotations: {deployment.kubernetes.io/revision: "2"}}}`}, "--max deploy/web", cluster.Yes, 2, 0, "runs its current template"},
 		"a resized member keeps its disk":  {append([]string{a1, minicluster.NodeYAML("b1", "8"), dbSet}, db...), "--set sts/db:app:cpu=5", cluster.No, 0, 1, "needs zone=a"},
 		"new members get their own disks":  {append([]string{a1, b1, dbSet, class("csi")}, db...), "--max sts/db", cluster.Yes, 7, 0, ""},
 		"also without the StatefulSet":     {append([]string{a1, b1, class("csi")}, db...), "--max sts/db", cluster.Yes, 7, 0, ""},
 		"up to a node's volume limit":      {append([]string{a1, dbSet, class("csi"), `{kind: CSINode, metadata: {name: a1}, spec: {drivers: [{name: csi, allocatable: {count: 2}}]}}`}, db...), "--max sts/db", cluster.Yes, 1, 0, "volume limit"},
 		"or the volumes that are free":     {append([]string{a1, dbSet, class("kubernetes.io/no-provisioner"), freeVolume}, db...), "--scale sts/db=3", cluster.No, 1, 1, "has no volume here"},
-		"of a class that was not dumped":   {append([]string{a1, dbSet, "no StorageClass"}, db...), "--scale sts/db=2", cluster.Unknown, 1, 0, "lacks StorageClass"},
+		"of a class that was not dumped":   {append([]string{a1, dbSet, "no StorageClass"}, db...), "--scale sts/db=2", cluster.Unknown, 1, 0, "has no StorageClass"},
 		"an ephemeral volume is made anew": {[]string{a1, b1, class("csi"), volumeInA, strings.Replace(boundClaim, "data-db-0", "web-1-tmp", 1), minicluster.PodYAML("web-1", "a1", "1", "volumes: [{name: tmp, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: ssd}}}}]")}, "--lose zone=a", cluster.Yes, 1, 0, ""},
 		"replicas share one disk":          {[]string{a1, volumeInA, strings.Replace(boundClaim, "spec: {", "spec: {accessModes: [ReadWriteOnce], ", 1), minicluster.PodYAML("web-1", "a1", "1", claimed)}, "--scale deploy/web=2", cluster.Unknown, 1, 0, "ReadWriteOnce claim"},
 
-		"a quota refuses":              {[]string{a1, web, quotaYAML("hard: {requests.cpu: 2}")}, "--scale deploy/web=4", cluster.No, 1, 2, "quota team allows 2 of requests.cpu"},
-		"a quota of pods":              {[]string{a1, web, quotaYAML("hard: {count/pods: 3}")}, "--max deploy/web", cluster.Yes, 2, 0, "quota"},
-		"a quota is refunded":          {[]string{a1, web, quotaYAML("hard: {cpu: 2}")}, "--set deploy/web:app:cpu=2", cluster.Yes, 1, 0, ""},
-		"a quota of another scope":     {[]string{a1, web, quotaYAML("hard: {pods: 0}, scopes: [BestEffort]")}, "--max deploy/web", cluster.Yes, 3, 0, ""},
-		"a quota of a priority class":  {[]string{a1, minicluster.PodYAML("web-1", "a1", "1", "priorityClassName: high, priority: 9"), quotaYAML("hard: {pods: 2}, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}")}, "--max deploy/web", cluster.Yes, 1, 0, ""},
-		"a quota of storage":           {append([]string{a1, dbSet, class("csi"), minicluster.With(quotaYAML("hard: {requests.storage: 25Gi}"), "status: {used: {requests.storage: 10Gi}}")}, db...), "--max sts/db", cluster.Yes, 1, 0, "25Gi"},
+		"a quota refuses":              {[]string{a1, web, minicluster.QuotaYAML("hard: {requests.cpu: 2}")}, "--scale deploy/web=4", cluster.No, 1, 2, "ResourceQuota team allows 2 of requests.cpu"},
+		"a quota of pods":              {[]string{a1, web, minicluster.QuotaYAML("hard: {count/pods: 3}")}, "--max deploy/web", cluster.Yes, 2, 0, "quota"},
+		"a quota is refunded":          {[]string{a1, web, minicluster.QuotaYAML("hard: {cpu: 2}")}, "--set deploy/web:app:cpu=2", cluster.Yes, 1, 0, ""},
+		"a quota of another scope":     {[]string{a1, web, minicluster.QuotaYAML("hard: {pods: 0}, scopes: [BestEffort]")}, "--max deploy/web", cluster.Yes, 3, 0, ""},
+		"a quota of a priority class":  {[]string{a1, minicluster.PodYAML("web-1", "a1", "1", "priorityClassName: high, priority: 9"), minicluster.QuotaYAML("hard: {pods: 2}, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}")}, "--max deploy/web", cluster.Yes, 1, 0, ""},
+		"a quota of storage":           {append([]string{a1, dbSet, class("csi"), minicluster.With(minicluster.QuotaYAML("hard: {requests.storage: 25Gi}"), "status: {used: {requests.storage: 10Gi}}")}, db...), "--max sts/db", cluster.Yes, 1, 0, "25Gi"},
 		"a limit range refuses resize": {[]string{a1, web, `{kind: LimitRange, metadata: {namespace: ns}, spec: {limits: [{type: Container, max: {cpu: 2}}]}}`}, "--set deploy/web:app:cpu=3", cluster.No, 0, 1, "at most 2 CPU"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -243,7 +231,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		{"--set deploy/webshop:ap:cpu=1", "It has app.", false},
 		{"--set deploy/idle:app:cpu=1", "no replicas to resize", false},
 	} {
-		c := minicluster.ClusterOf(minicluster.NodeYAML("alpha", "4"), minicluster.PodYAML("webshop-1", "alpha", "1"), minicluster.PodYAML("agent-1", "alpha", "1"), deploymentYAML("idle", 0, templateYAML("1")),
+		c := minicluster.ClusterOf(minicluster.NodeYAML("alpha", "4"), minicluster.PodYAML("webshop-1", "alpha", "1"), minicluster.PodYAML("agent-1", "alpha", "1"), minicluster.DeploymentYAML("idle", 0, minicluster.TemplateYAML("1")),
 			minicluster.PodYAML("twin-1", "", "1"), strings.Replace(minicluster.PodYAML("twin-1", "", "1"), "namespace: ns", "namespace: other", 1))
 		_, err := minicluster.Try(t.Context(), c, test.flags)
 		if usage := human.IsUsage(err); err == nil || !strings.Contains(err.Error(), test.says) || usage != test.usage {

@@ -33,8 +33,8 @@ func runsOut(s *trend.Series) string {
 	if f.Outlook == trend.Full {
 		return fmt.Sprintf("%s has no %s left as of %s%s.", subject, Supply(s.Resource), Date(s.Last.Time, Day), evenAtLimit(f))
 	}
-	return fmt.Sprintf("%s runs out of %s around %s, %s after the last snapshot (range %s days)%s.", subject, Supply(s.Resource),
-		Date(f.After(f.Days), Day), human.Count(int(math.Round(f.Days)), "day"), DayRange(f), evenAtLimit(f))
+	return fmt.Sprintf("%s runs out of %s around %s, %s after the last snapshot%s.", subject, Supply(s.Resource),
+		Date(f.After(f.Days), Day), human.Count(int(math.Round(f.Days)), "day"), evenAtLimit(f))
 }
 
 func evenAtLimit(f *trend.Forecast) string {
@@ -47,25 +47,13 @@ func goesPending(pending trend.Pending, due []*trend.Series) string {
 	pools := poolsAmong(alike)
 	alike = slices.DeleteFunc(alike, func(s *trend.Series) bool { return len(pools) > 0 && s.By != measure.ByPool })
 	first := alike[0]
-	for _, s := range alike {
-		if s.Forecast().Due() && (!first.Forecast().Due() || s.Forecast().Days < first.Forecast().Days) {
-			first = s
-		}
-	}
 	f, subject := first.Forecast(), Group(first.By, first.Group)+" has"
 	if len(pools) > 1 {
 		subject = "Pools " + human.List(pools, 4) + " have"
 	}
 	when := fmt.Sprintf("from around %s, %s after the last snapshot", Date(pending.Time, Day), human.Count(int(pending.Days), "day"))
-	if pending.Earliest < pending.Days {
-		when += fmt.Sprintf(" (%.0f if they are placed badly)", pending.Earliest)
-	}
-	text := fmt.Sprintf("%s no node for more pods of %s %s%s.", subject, pending.Workload,
+	return fmt.Sprintf("%s no room for more pods of %s %s%s.", subject, pending.Workload,
 		either(pending.Days > 0, when, "as of "+Date(pending.Time, Day)), evenAtLimit(f))
-	if len(pools) <= 1 && f.Outlook == trend.RunsOut {
-		text += fmt.Sprintf(" In total, its %s would last %s.", Supply(first.Resource), human.Count(int(math.Round(f.Days)), "day"))
-	}
-	return text
 }
 
 // Autoscaled names the groups that would have a date if they got no more nodes, or is "".
@@ -106,13 +94,13 @@ func DayRange(f *trend.Forecast) string {
 // NothingRunsOut is what to say of series of which none is due.
 func NothingRunsOut(series []*trend.Series) string {
 	if Autoscaled(series) != "" {
-		return "Nothing with a known limit runs out within two years at the present rate."
+		return "At the present rate, no pool with a known limit runs out within two years."
 	}
 	if slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Last.Alloc > 0 && s.Forecast().Outlook == trend.TooFew }) {
-		return "Nothing with enough history for a forecast runs out within two years at the present rate."
+		return "Some groups are too new for a forecast. At the present rate, none of the others runs out within two years."
 	}
 	if !slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Last.Alloc > 0 }) {
-		return "What runs out is unknown: the last snapshot has no nodes."
+		return "There is no forecast, because the last snapshot has no nodes."
 	}
 	return "Nothing runs out within two years at the present rate."
 }
@@ -150,7 +138,7 @@ func PendingPart(resource measure.Resource, point trend.Point) string {
 
 // Drivers names the workloads behind a resource's growth, and behind its peak.
 func Drivers(r *trend.Report, resource measure.Resource) (sentences []string) {
-	say := func(opening string, drivers []trend.Driver) {
+	add := func(opening string, drivers []trend.Driver) {
 		var parts []string
 		for _, driver := range layout.First(drivers, 3) {
 			parts = append(parts, driver.Workload+" "+Signed(resource, driver.Change))
@@ -161,10 +149,10 @@ func Drivers(r *trend.Report, resource measure.Resource) (sentences []string) {
 	}
 	total, drivers := r.Total(resource), r.Drivers[resource]
 	if total.Change() > 0 {
-		say("Grew most: ", drivers.ToLast)
+		add("These grew most: ", drivers.ToLast)
 	}
 	if total.Peaks() && !(total.Change() > 0 && slices.Equal(drivers.ToPeak, drivers.ToLast)) {
-		say("Up at the peak: ", drivers.ToPeak)
+		add("These drove the peak: ", drivers.ToPeak)
 	}
 	return sentences
 }
@@ -196,5 +184,5 @@ func TrendGaps(r *trend.Report) string {
 	if incomplete > 0 {
 		parts = append(parts, human.Count(incomplete, string(r.Step))+" without all the pods")
 	}
-	return either(len(parts) > 0, "Gaps ("+GapMark+"), which are not zeros: "+strings.Join(parts, ", ")+".", "")
+	return either(len(parts) > 0, "A "+GapMark+" means that demand is unknown, not zero. There are "+human.And(parts)+".", "")
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"kubesnap/internal/simulate/fact"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
@@ -17,24 +19,27 @@ import (
 	"kubesnap/internal/simulate/scenario"
 )
 
-// Disclaimer ends every simulation.
-func Disclaimer(withPreemption bool) string {
-	return "This is a simulation, without " + either(withPreemption, "", "preemption or ") + "autoscaling."
+// cannotTell opens a headline with the first thing that could not be evaluated.
+func cannotTell(c fact.Caveats) string {
+	if len(c.NotEvaluated) == 0 {
+		return "Cannot tell. As far as the snapshot shows, "
+	}
+	return "Cannot tell: " + strings.TrimSuffix(Fact(c.NotEvaluated[0]), ".") + ". Apart from that, "
 }
 
 // WhatIfHeadline is a simulation's conclusion, in a sentence.
 func WhatIfHeadline(r *whatif.Result) string {
-	prefix := [...]string{cluster.Unknown: "Cannot tell: by what was evaluated, ", cluster.No: "No: ", cluster.Yes: "Yes: "}[r.Fits]
+	prefix := [...]string{cluster.Unknown: cannotTell(r.Caveats), cluster.No: "No: ", cluster.Yes: "Yes: "}[r.Fits]
 	all := podsAskedAbout(r, r.Placed+r.Unplaced)
 	switch {
 	case r.Drain != nil && !r.Drain.Ends:
-		return prefix + "the drain would not end" + either(r.Unplaced > 0, ", and "+human.Count(r.Unplaced, "pod")+" would be left pending.", ".")
+		return prefix + "the drain would never finish" + either(r.Unplaced > 0, ", and "+human.Count(r.Unplaced, "pod")+" would be left pending.", ".")
 	case len(r.Stalled) > 0:
 		return prefix + "the rollout of " + human.List(each(r.Stalled, func(s controller.Stall) string {
 			return fmt.Sprintf("%s would stall with %d of %s updated", s.Workload, s.Updated, human.Count(s.Replicas, "replica"))
 		}), 3) + "."
 	case r.Drain != nil && r.Unplaced > 0:
-		return prefix + fmt.Sprintf("the drain would end, but %d of the %s would be left pending.", r.Unplaced, all)
+		return prefix + fmt.Sprintf("the drain would finish, but %d of the %s would be left pending.", r.Unplaced, all)
 	case r.Unplaced > 0 && r.Displaced == 0:
 		return prefix + fmt.Sprintf("%d of %s would fit.", r.Placed, all)
 	case r.Unplaced > 0:
@@ -44,10 +49,10 @@ func WhatIfHeadline(r *whatif.Result) string {
 	case r.LoseEach != "":
 		return prefix + resilience(r) + "."
 	}
-	if prefix += either(r.Drain != nil, "the drain would end, and ", ""); r.Placed == 0 {
+	if prefix += either(r.Drain != nil, "the drain would finish, and ", ""); r.Placed == 0 {
 		return prefix + "no pod would need a node."
 	}
-	return prefix + either(r.Placed == 1, "", "all ") + all + " would fit" + either(len(r.Victims) > 0, " by preempting "+human.Count(len(r.Victims), "pod"), "") + either(r.UnplacedWorst > 0, ", but not in every order.", ".")
+	return prefix + either(r.Placed == 1, "", "all ") + all + " would fit" + either(len(r.Victims) > 0, " by preempting "+human.Count(len(r.Victims), "pod"), "") + either(r.UnplacedWorst > 0, ", but only if they are placed well.", ".")
 }
 
 // podsAskedAbout counts and names them: "8 displaced pods".
@@ -62,7 +67,7 @@ func podsAskedAbout(r *whatif.Result, n int) string {
 	case r.Pending:
 		return human.Count(n, "pending pod")
 	}
-	return human.Count(n, "pod") + " in need of a node"
+	return human.Count(n, "pod")
 }
 
 func headroom(room *cluster.Headroom, atMost bool) string {
@@ -74,21 +79,27 @@ func headroom(room *cluster.Headroom, atMost bool) string {
 }
 
 func resilience(r *whatif.Result) string {
-	failing, worst, noun := 0, r.Losses[0], string(r.LoseEach)
+	worst, noun := r.Losses[0], string(r.LoseEach)
+	var failing []string
 	for _, loss := range r.Losses {
 		if loss.Unplaced > 0 {
-			failing++
+			failing = append(failing, noun+" "+loss.Name)
 		}
 	}
 	left := human.Count(worst.Unplaced, "pod")
-	switch failing {
+	switch len(failing) {
 	case 0:
-		return "the pods of any one " + noun + " would fit on the rest" + either(worst.UnplacedWorst > 0, ", but not in every order", "")
+		return "if any one " + noun + " is lost, its pods fit on the remaining nodes" + either(worst.UnplacedWorst > 0, ", but only if they are placed well", "")
 	case 1:
-		return fmt.Sprintf("losing %s %s would leave %s pending", noun, worst.Name, left)
+		return fmt.Sprintf("if %s is lost, %s will have no node", failing[0], left)
 	}
-	which := either(failing == len(r.Losses), "any one of the ", fmt.Sprintf("any one of %d of the ", failing)) + human.Count(len(r.Losses), noun)
-	return fmt.Sprintf("losing %s would leave pods pending. The worst to lose is %s, with %s pending", which, worst.Name, left)
+	which := strings.Join(failing, " or ")
+	if len(failing) == len(r.Losses) {
+		which = "any " + noun
+	} else if len(failing) > 3 {
+		which = fmt.Sprintf("%s or one of %d others", failing[0], len(failing)-1)
+	}
+	return fmt.Sprintf("if %s is lost, some pods will have no node. The worst to lose is %s, which leaves %s pending", which, worst.Name, left)
 }
 
 // Changes restates a scenario, with what each part of it touched.
@@ -127,17 +138,17 @@ func Order(r *whatif.Result) (sentences []string) {
 	instead := human.List(each(r.Instead, cluster.Workload.String), 3)
 	switch {
 	case r.UnplacedWorst > r.Unplaced:
-		sentences = append(sentences, fmt.Sprintf("It depends on the order of placement: another order leaves %d pending, with %s.", r.UnplacedWorst, instead))
+		sentences = append(sentences, fmt.Sprintf("If pods are placed in another order, %d are left pending, among them %s.", r.UnplacedWorst, instead))
 	case r.OrderDependent():
-		sentences = append(sentences, "Which pods are left depends on the order of placement: it could be "+instead+" instead.")
+		sentences = append(sentences, "If pods are placed in another order, "+instead+" could be left pending instead.")
 	}
 	if r.Contested && !r.Proven {
-		sentences = append(sentences, "This is the best of the orders tried; a better one may exist.")
+		sentences = append(sentences, "Not every order was tried, so more pods may fit.")
 	}
 	if before := human.Count(r.AlreadyPending, "pod") + " already pending"; r.AlreadyPendingPlaced > 0 {
 		sentences = append(sentences, fmt.Sprintf("Of %s, %d would get a node too.", before, r.AlreadyPendingPlaced))
 	} else if r.AlreadyPending > 0 {
-		sentences = append(sentences, "Not counted: "+before+", which would stay pending.")
+		sentences = append(sentences, "This does not count "+before+", which would stay pending.")
 	}
 	return sentences
 }
@@ -164,10 +175,10 @@ func Victim(v cluster.Victim) string {
 // Advice points to the changes that would tell more.
 func Advice(r *whatif.Result) (sentences []string) {
 	if len(r.PreemptionWouldHelp) > 0 {
-		sentences = append(sentences, "Preemption would help "+human.List(each(r.PreemptionWouldHelp, cluster.Workload.String), 3)+": try --preempt.")
+		sentences = append(sentences, "Preemption would help "+human.List(each(r.PreemptionWouldHelp, cluster.Workload.String), 3)+". To simulate it, add --preempt.")
 	}
 	if len(r.WouldBlockDrain) > 0 {
-		sentences = append(sentences, "A drain of those nodes would be blocked ("+Blocker(r.WouldBlockDrain[0])+"): try --drain.")
+		sentences = append(sentences, "A drain of those nodes would be blocked ("+Blocker(r.WouldBlockDrain[0])+"). To simulate it, use --drain.")
 	}
 	if r.Strict && r.Fits == cluster.Yes && r.Chancy {
 		sentences = append(sentences, "That does not pass --strict, which needs every order that was tried to succeed.")
