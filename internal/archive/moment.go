@@ -32,7 +32,10 @@ const (
 )
 
 // Latest and First are the times of a cluster's newest and oldest snapshot.
-var Latest, First = Moment{form: latest}, Moment{form: first}
+var (
+	Latest = Moment{form: latest}
+	First  = Moment{form: first}
+)
 
 // At returns the moment at that many epoch seconds.
 func At(seconds int64) Moment { return Moment{fixed, seconds, seconds} }

@@ -158,7 +158,7 @@ func (a *Archive) planChecked(ctx context.Context, policy Policy, snapshots []In
 		for _, ref := range unchecked {
 			checked[ref] = true
 		}
-		snapshots = append(found, slices.DeleteFunc(snapshots, func(i Inspection) bool { return slices.Contains(unchecked, i.Ref) })...)
+		snapshots = slices.Concat(found, slices.DeleteFunc(snapshots, func(i Inspection) bool { return slices.Contains(unchecked, i.Ref) }))
 		slices.SortFunc(snapshots, func(a, b Inspection) int {
 			return cmp.Or(strings.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Time, b.Time))
 		})
