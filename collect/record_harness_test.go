@@ -227,13 +227,13 @@ func valueOf(change tablefile.Change) string {
 }
 
 func (l *recorderLab) readChanges(m *archive.Manifest) (changes []tablefile.Change) {
-	for _, file := range m.Files {
-		l.check(tablefile.ReadChanges(context.Background(), filepath.Join(l.folder, "archive/journal", file.Path), tablefile.Search{}, nil, func(change tablefile.Change) error {
+	l.check(l.archive.Journal().ReadTable(context.Background(), m, "changes", func(content *os.File) error {
+		return tablefile.ReadChangesFrom(context.Background(), content, tablefile.Search{}, nil, func(change tablefile.Change) error {
 			change.JSON = slices.Clone(change.JSON)
 			changes = append(changes, change)
 			return nil
-		}))
-	}
+		})
+	}))
 	slices.SortFunc(changes, func(a, b tablefile.Change) int { return cmp.Compare(a.Sequence, b.Sequence) })
 	return changes
 }
@@ -247,8 +247,7 @@ func (l *recorderLab) readSnapshot(second int64) (changes []tablefile.Change) {
 		odd := tablefile.Object{Kind: schema.Kind{Name: "Pod"}, Name: "odd", JSON: []byte(loggedChange{value: unstorableValue}.object())}
 		changes = append(changes, tablefile.Change{Time: second, Type: schema.Added, Object: odd})
 	}
-	file, _ := m.File("objects")
-	l.check(tablefile.ReadObjects(context.Background(), filepath.Join(l.folder, "archive", file.Path), tablefile.Search{}, func(object tablefile.Object) error {
+	l.check(tablefile.ReadSnapshot(context.Background(), l.archive, m, tablefile.Search{}, func(object tablefile.Object) error {
 		object.JSON = slices.Clone(object.JSON)
 		changes = append(changes, tablefile.Change{Time: second, Type: schema.Added, Object: object})
 		return nil

@@ -43,16 +43,6 @@ func optionalText(text string) schema.Value {
 	return schema.Value{Type: schema.Text, Text: text}
 }
 
-// ReadChanges is ReadChangesFrom for a file's path.
-func ReadChanges(ctx context.Context, path string, search Search, keep func(Change) bool, visit func(Change) error) error {
-	stored, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	return ReadChangesFrom(ctx, stored, search, keep, visit)
-}
-
 // ReadChangesFrom visits the changes in a file of the table changes, in their stored order, which need not be that
 // of Sequence. Keep, if set, sees each that the search lets through, before its JSON is read.
 func ReadChangesFrom(ctx context.Context, stored *os.File, search Search, keep func(Change) bool, visit func(Change) error) error {

@@ -41,16 +41,6 @@ func ReadSnapshot(ctx context.Context, a *archive.Archive, m *archive.Manifest, 
 	return a.ReadTable(ctx, m, "objects", func(stored *os.File) error { return ReadObjectsFrom(ctx, stored, search, visit) })
 }
 
-// ReadObjects is ReadObjectsFrom for a file's path.
-func ReadObjects(ctx context.Context, path string, search Search, visit func(Object) error) error {
-	stored, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	return ReadObjectsFrom(ctx, stored, search, visit)
-}
-
 // ReadObjectsFrom visits the objects in a file of the table objects. It decompresses only the pages that hold them.
 func ReadObjectsFrom(ctx context.Context, stored *os.File, search Search, visit func(Object) error) error {
 	return eachGroup(ctx, stored, search.Parallel, func(ctx context.Context, group parquet.RowGroup) error {

@@ -150,11 +150,11 @@ func TestCompactionKeepsEveryChangeOnce(t *testing.T) {
 	var stored []int64
 	for _, m := range manifests {
 		spans = append(spans, fmt.Sprintf("%d-%d, %d gaps", m.Time, m.Segment.End, len(m.Segment.Gaps)))
-		paths, err := journal.Fetch(ctx, m.Files)
-		check(t, err)
-		check(t, tablefile.ReadChanges(ctx, paths[0], tablefile.Search{}, nil, func(c tablefile.Change) error {
-			stored = append(stored, c.Sequence)
-			return nil
+		check(t, journal.ReadTable(ctx, m, "changes", func(content *os.File) error {
+			return tablefile.ReadChangesFrom(ctx, content, tablefile.Search{}, nil, func(c tablefile.Change) error {
+				stored = append(stored, c.Sequence)
+				return nil
+			})
 		}))
 	}
 	wantEqual(t, spans, []string{"3570-3599, 3 gaps", "3600-3619, 2 gaps", "3620-3639, 2 gaps", "3650-3659, 1 gaps", "3660-3669, 1 gaps", "3670-3679, 1 gaps"})
