@@ -113,9 +113,9 @@ var (
 	nodeClaimKind             = Kind{"karpenter.sh", "NodeClaim"}
 )
 
-var resources = slices.Concat(firstResources, optionalResources)
+var resources = slices.Concat(requiredResources, optionalResources)
 
-var firstResources = []Resource{
+var requiredResources = []Resource{
 	{podKind, "v1", "pods", []string{"po"}, true},
 	{nodeKind, "v1", "nodes", []string{"no"}, false},
 	{namespaceKind, "v1", "namespaces", []string{"ns"}, false},

@@ -49,13 +49,19 @@ func ResourceOfKind(name string) Resource {
 	return Resource{}
 }
 
-// Resource returns how the API serves the kind. If it is not built in, only the kind is filled in.
-func (k Kind) Resource() (r Resource, builtIn bool) {
+// IsBuiltIn reports whether the kind is one of BuiltInResources.
+func (k Kind) IsBuiltIn() bool { return k.Resource().Plural != "" }
+
+// Resource returns how the API serves the kind. One that is not built in has no plural, and passes for namespaced.
+func (k Kind) Resource() Resource {
 	if at := slices.IndexFunc(builtInResources, func(r Resource) bool { return r.Kind == k }); at >= 0 {
-		return builtInResources[at], true
+		return builtInResources[at]
 	}
-	return Resource{Kind: k, Namespaced: true}, false
+	return Resource{Kind: k, Namespaced: true}
 }
+
+// String returns the plural with its group: deployments.apps.
+func (r Resource) String() string { return strings.TrimSuffix(r.Plural+"."+r.Kind.Group, ".") }
 
 var apiVersionPattern = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?$`)
 
@@ -65,7 +71,7 @@ func (r Resource) IsNamed(name string) bool {
 	name, group, qualified := strings.Cut(strings.ToLower(name), ".")
 	singular := strings.ToLower(r.Kind.Name)
 	names := append([]string{singular, r.Plural}, r.ShortNames...)
-	if r.Plural == "" { // A dump does not say what the plural of a custom resource is.
+	if r.Version == "" { // A dump does not say what the plural of a custom resource is.
 		names = append(names, singular+"s", singular+"es", strings.TrimSuffix(singular, "y")+"ies")
 	}
 	if name == "" || !slices.Contains(names, name) {

@@ -3,6 +3,7 @@ package schema
 import (
 	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/zeebo/xxh3"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -36,6 +37,29 @@ func (o *object) controller() owner {
 		apiVersion += "/"
 	}
 	return owner{KindOf(apiVersion, name), chosen.at("name").string()}
+}
+
+// ControllerOf returns the kind and name of an object's direct owner, or empty strings. The JSON need only have the metadata.
+func ControllerOf(stored []byte) (kind, name string) {
+	o, err := openObject(parseDocument(stored))
+	if err != nil {
+		return "", ""
+	}
+	direct := o.controller()
+	return direct.kind.Name, direct.name
+}
+
+// DeploymentOf returns the name of the Deployment that made a ReplicaSet, going by the
+// pod-template-hash label of one of its pods, or "" if no Deployment would have named it so.
+func DeploymentOf(replicaSet, podTemplateHash string) string {
+	name, found := strings.CutSuffix(replicaSet, "-"+podTemplateHash)
+	if !found { // From 1.8 to 1.11 the name held the hash in another spelling than the label.
+		name, found = strings.CutSuffix(replicaSet, "-"+rand.SafeEncodeString(podTemplateHash))
+	}
+	if !found || podTemplateHash == "" {
+		return ""
+	}
+	return name
 }
 
 // isGoBetween reports whether pods of this kind of owner may belong to a
@@ -75,9 +99,8 @@ func (o *object) inferOwnerOf(direct owner) owner {
 	stem, suffix := direct.name[:at], direct.name[at+1:]
 	switch direct.kind {
 	case replicaSetKind:
-		// From 1.8 to 1.11 the name held the hash in another spelling than the label.
-		if hash, ok := lookup(o.labels(), "pod-template-hash"); ok && (hash == suffix || rand.SafeEncodeString(hash) == suffix) {
-			return owner{deploymentKind, stem}
+		if name := DeploymentOf(direct.name, o.label("pod-template-hash").Text); name != "" {
+			return owner{deploymentKind, name}
 		}
 		if hash, ok := lookup(o.labels(), "rollouts-pod-template-hash"); ok && hash == suffix {
 			return owner{rolloutKind, stem}
@@ -119,15 +142,12 @@ type ownerIndex struct {
 	// stored has the owner of each go-between in the snapshot, which may have no name.
 	// inferred has what pods tell of the owners of go-betweens.
 	stored, inferred map[reference]owner
-	// ofPods has the place in podOwners of each pod's owner. Any pod may turn out to own others, so it is
-	// keyed by a hash, and holds no pointer for the garbage collector to follow.
-	ofPods    map[xxh3.Uint128]int32
-	podOwners []owner
-	places    map[owner]int32
+	// ofPods has the owner of each pod, since any pod may turn out to own others. Hashes and handles keep it small.
+	ofPods map[xxh3.Uint128]unique.Handle[owner]
 }
 
 func newOwnerIndex() ownerIndex {
-	return ownerIndex{stored: map[reference]owner{}, inferred: map[reference]owner{}, ofPods: map[xxh3.Uint128]int32{}, places: map[owner]int32{}}
+	return ownerIndex{stored: map[reference]owner{}, inferred: map[reference]owner{}, ofPods: map[xxh3.Uint128]unique.Handle[owner]{}}
 }
 
 func podHash(namespace, name string) xxh3.Uint128 {
@@ -139,12 +159,7 @@ func (ix *ownerIndex) add(o *Object) {
 	case isGoBetween(o.Kind):
 		ix.stored[reference{o.Namespace, owner{o.Kind, o.Name}}] = o.owner
 	case o.Kind == podKind && o.owner.name != "":
-		at, known := ix.places[o.owner]
-		if !known {
-			at, ix.podOwners = int32(len(ix.podOwners)), append(ix.podOwners, o.owner)
-			ix.places[o.owner] = at
-		}
-		ix.ofPods[podHash(o.Namespace, o.Name)] = at
+		ix.ofPods[podHash(o.Namespace, o.Name)] = unique.Make(o.owner)
 		if o.inferredOwner.name != "" {
 			ix.inferred[reference{o.Namespace, o.owner}] = o.inferredOwner
 		}
@@ -153,8 +168,8 @@ func (ix *ownerIndex) add(o *Object) {
 
 func (ix *ownerIndex) ownerOf(r reference) owner {
 	if r.kind == podKind {
-		if at, owned := ix.ofPods[podHash(r.namespace, r.name)]; owned {
-			return ix.podOwners[at]
+		if above, owned := ix.ofPods[podHash(r.namespace, r.name)]; owned {
+			return above.Value()
 		}
 	}
 	if above, stored := ix.stored[r]; stored {

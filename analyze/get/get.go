@@ -96,7 +96,7 @@ func Compute(ctx context.Context, session *analyze.Session, options Options) (*R
 }
 
 // resolve finds the kind, and reports whether the snapshot can answer for it.
-func (s *search) resolve(wanted Target) (snapshot.Resource, bool) {
+func (s *search) resolve(wanted Target) (schema.Resource, bool) {
 	resource, err := snapshot.FindKind(wanted.Kind, s.snapshot)
 	if err != nil {
 		s.Absences = append(s.Absences, err)
@@ -120,7 +120,7 @@ func (s *search) resolve(wanted Target) (snapshot.Resource, bool) {
 	return resource, err == nil
 }
 
-func (s *search) find(ctx context.Context, resource snapshot.Resource, names []string) error {
+func (s *search) find(ctx context.Context, resource schema.Resource, names []string) error {
 	if err := s.Options.Selector.Check(resource.Kind); err != nil {
 		return err
 	}

@@ -74,10 +74,10 @@ func SQL(ctx context.Context, session *analyze.Session, options Options) (*analy
 	})
 }
 
-func (o Options) resolve(q *analyze.Question, snapshots []*archive.Manifest) (snapshot.Resource, Subject, error) {
+func (o Options) resolve(q *analyze.Question, snapshots []*archive.Manifest) (schema.Resource, Subject, error) {
 	resource, err := snapshot.FindKind(o.Kind, snapshots...)
 	subject := Subject{Kind: resource.Kind, Name: o.Name}
-	if !snapshot.IsClusterWide(resource.Kind) {
+	if resource.Namespaced {
 		subject.Namespaces = q.Namespaces
 	}
 	return resource, subject, err
@@ -111,7 +111,7 @@ func history(ctx context.Context, q *analyze.Question) ([]activity.Period, []*ar
 }
 
 // neverSeen says where else the subject is, or what may have been meant. Its own errors do not matter.
-func neverSeen(ctx context.Context, q *analyze.Question, snapshots []*archive.Manifest, resource snapshot.Resource, subject Subject) error {
+func neverSeen(ctx context.Context, q *analyze.Question, snapshots []*archive.Manifest, resource schema.Resource, subject Subject) error {
 	cause := fmt.Sprintf("%s %s is in none of the snapshots", strings.ToLower(resource.Kind.Name), subject.Name)
 	if q.Since.Given() || q.Until.Given() || len(subject.Namespaces) > 0 {
 		wider := q.With(analyze.Selection{Cluster: q.Cluster, AllClusters: q.AllClusters})

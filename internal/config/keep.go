@@ -28,9 +28,8 @@ var (
 
 // KeptFields returns the fields of a kind that Keep names.
 func (r Redaction) KeptFields(kind schema.Kind) (fields []FieldPath) {
-	resource, _ := kind.Resource()
 	for _, entry := range r.Keep {
-		if parts := resourcePrefix.FindStringSubmatch(entry); parts[1] == "" || resource.IsNamed(parts[1]) {
+		if parts := resourcePrefix.FindStringSubmatch(entry); parts[1] == "" || kind.Resource().IsNamed(parts[1]) {
 			var reads fieldReads
 			reads.use(reads.follow(parts[2], []FieldPath{{}}))
 			fields = append(fields, reads.used...)

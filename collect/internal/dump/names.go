@@ -92,7 +92,7 @@ func squeeze(name string) string {
 var kindsByName = sync.OnceValue(func() map[string]schema.Kind {
 	names := map[string]schema.Kind{}
 	for _, s := range shapes {
-		resource, _ := s.kind().Resource()
+		resource := s.kind().Resource()
 		singular, plural := strings.ToLower(s.name), resource.Plural
 		if resource.Kind.Group == "metrics.k8s.io" { // The API calls these pods and nodes too.
 			plural = singular

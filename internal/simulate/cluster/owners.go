@@ -3,9 +3,10 @@ package cluster
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+
+	"kubesnap/schema"
 )
 
 // Owners returns what the pod can be named by: itself, its direct owner, the
@@ -14,8 +15,8 @@ import (
 func (p *Pod) Owners() [4]Workload {
 	direct := Workload{p.Controller, p.Namespace, p.Owner}
 	manager := direct
-	if hash := p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; p.Controller == KindReplicaSet && hash != "" {
-		manager = Workload{KindDeployment, p.Namespace, strings.TrimSuffix(p.Owner, "-"+hash)}
+	if name := schema.DeploymentOf(p.Owner, p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); p.Controller == KindReplicaSet && name != "" {
+		manager = Workload{KindDeployment, p.Namespace, name}
 	}
 	return [...]Workload{{KindPod, p.Namespace, p.Name}, direct, manager, p.Workload}
 }

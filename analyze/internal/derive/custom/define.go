@@ -102,27 +102,20 @@ func sourceOf(table *schema.Table) (source, bool) {
 	key := func(name string, up int, path string) config.Column {
 		return config.Column{Name: name, Type: config.Text, Path: &config.Path{Up: up, Text: path}}
 	}
-	detail := func(step config.Step, fields ...string) (source, bool) {
-		from := source{[]config.Step{{Path: "items"}, step}, []config.Column{key(table.Parent.Column, 1, "metadata.uid")}}
-		for _, name := range fields {
-			from.keys = append(from.keys, key(name, 0, name))
-		}
-		return from, true
+	from := source{steps: config.RowSourceOf(table)}
+	if len(from.steps) <= 1 {
+		from.keys = []config.Column{key("uid", 0, "metadata.uid")}
+		return from, from.steps != nil
 	}
-	switch {
-	case table == nil:
-	case table.HasColumn("uid"):
-		return source{[]config.Step{{Path: "items"}}, []config.Column{key("uid", 0, "metadata.uid")}}, true
-	case strings.HasSuffix(table.Name, "_labels"):
-		return detail(config.Step{Path: "metadata.labels", Pairs: true}, "key")
-	case table.Name == "node_taints":
-		return detail(config.Step{Path: "spec.taints"}, "key", "effect")
-	case table.Name == "node_conditions":
-		return detail(config.Step{Path: "status.conditions"}, "type")
-	case table.Name == "containers":
-		return detail(config.Step{Path: "spec.[initContainers, containers, ephemeralContainers][]"}, "name")
+	from.keys = []config.Column{key(table.Parent.Column, 1, "metadata.uid")}
+	fields, listed := map[string][]string{"node_taints": {"key", "effect"}, "node_conditions": {"type"}, "containers": {"name"}}[table.Name]
+	if !listed { // It is a table of labels.
+		fields = []string{"key"}
 	}
-	return source{}, false
+	for _, name := range fields {
+		from.keys = append(from.keys, key(name, 0, name))
+	}
+	return from, true
 }
 
 func checkColumns(columns []config.Column, steps []config.Step) error {

@@ -80,7 +80,7 @@ func resourcesOf(m *archive.Manifest, examples map[kinds.Kind]snapshot.Object) (
 			if in, err := schema.ParseGroupVersion(example.APIVersion); err == nil && in.Group == r.Kind.Group {
 				r.Version = cmp.Or(in.Version, r.Version)
 			}
-			r.Namespaced = r.Namespaced && (snapshot.IsBuiltIn(r.Kind) || example.Namespace != "")
+			r.Namespaced = r.Namespaced && (r.Kind.IsBuiltIn() || example.Namespace != "")
 		}
 		r.Version = cmp.Or(r.Version, "v1")
 		all = append(all, r)
@@ -106,7 +106,7 @@ func (r resource) describe() metav1.APIResource {
 	if r.held {
 		described.Verbs = readVerbs
 	}
-	if r.held && snapshot.IsBuiltIn(r.Kind) && slices.Contains(snapshot.CategoryAll, r.Plural) && described.SingularName != "" {
+	if r.held && r.Kind.IsBuiltIn() && slices.Contains(snapshot.CategoryAll, r.Plural) && described.SingularName != "" {
 		described.Categories = []string{"all"}
 	}
 	return described

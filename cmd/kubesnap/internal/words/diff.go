@@ -13,6 +13,7 @@ import (
 	"kubesnap/analyze/snapshot"
 	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/internal/human"
+	"kubesnap/schema"
 )
 
 // DiffHeadline gives the change in capacity, in demand and in what is pending.
@@ -78,7 +79,7 @@ func workloadLine(c *diff.Change) string {
 	const longKind = 12
 	details, kind, name := strings.Join(Details(c), ", "), strings.ToLower(c.Kind), path.Join(c.Namespace, c.Name)
 	if len(kind) > longKind {
-		kind = cmp.Or(snapshot.ShortName(c.Kind), kind)
+		kind = cmp.Or(cmp.Or(schema.ResourceOfKind(c.Kind).ShortNames...), kind)
 	}
 	switch {
 	case c.Type == diff.Added || c.Type == diff.Removed:
