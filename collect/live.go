@@ -9,9 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"kubesnap/internal/human"
-
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"kubesnap/collect/internal/live"
@@ -21,6 +18,7 @@ import (
 	"kubesnap/collect/internal/record"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/internal/human"
 )
 
 // LiveOptions says which cluster to snapshot, and what of it.
@@ -58,7 +56,7 @@ func (o *LiveOptions) checkAndDefault() error {
 		return human.Usagef("the timeout must be more than zero\nGive one such as --timeout 15m.")
 	}
 	if len(o.AsGroups) > 0 && o.As == "" {
-		return human.Usagef("a group can be impersonated only with a user\nGive --as USER too.")
+		return human.Usagef("--as-group needs a user to impersonate\nGive --as USER too.")
 	}
 	o.Config = cmp.Or(o.Config, &config.Config{})
 	o.Cluster = cmp.Or(o.Cluster, o.Config.Cluster)
@@ -80,6 +78,17 @@ func checkNamespace(name string) error {
 
 func (o *LiveOptions) locate() (*live.Target, error) {
 	return live.Locate(o.Kubeconfig, live.Overrides{Context: o.Context, Server: o.Server, As: o.As, AsGroups: o.AsGroups})
+}
+
+// nameCluster falls back on the name in the kubeconfig. The target is nil without one.
+func (o *LiveOptions) nameCluster(target *live.Target) error {
+	if target != nil {
+		o.Cluster = cmp.Or(o.Cluster, target.Name)
+	}
+	if o.Cluster == "" {
+		return human.Usagef("the cluster needs a name, and there is no kubeconfig context to take one from\nGive --cluster NAME.")
+	}
+	return archive.CheckCluster(o.Cluster)
 }
 
 func (o *LiveOptions) selection() live.Selection {
@@ -107,15 +116,15 @@ func collectCluster(ctx context.Context, a *archive.Archive, options LiveOptions
 		metrics.Snapshot = summary.Manifest
 	}
 	if err == nil && run.Config.Prometheus.URL != "" {
-		ctx, cancel := context.WithDeadlineCause(ctx, start.Add(run.Timeout), fmt.Errorf("out of time (--timeout %s); the next run goes on from there", run.Timeout))
+		ctx, cancel := context.WithDeadlineCause(ctx, start.Add(run.Timeout), fmt.Errorf("ran out of time (--timeout %s); the next run will fetch the rest", run.Timeout))
 		defer cancel()
 		summary.UsageWindows, err = prometheus.Collect(ctx, a, summary.Manifest, run.Config.Prometheus)
 	}
 	return summary, metrics, err
 }
 
-// RecordFailure notes in the metrics file a run that could not even begin.
-func RecordFailure(options LiveOptions) error {
+// ReportFailure notes in the metrics file a run that could not even begin.
+func ReportFailure(options LiveOptions) error {
 	return writeMetrics(options.MetricsFile, metricsfile.Run{Cluster: options.Cluster, Start: time.Now(), End: time.Now()})
 }
 
@@ -149,7 +158,7 @@ const leastSavingTime = 20 * time.Second
 
 func (r *liveRun) snapshot(parent context.Context) (*Summary, error) {
 	listingTime := r.Timeout - r.Timeout/10
-	timedOut := fmt.Errorf("out of time (--timeout %s)", r.Timeout)
+	timedOut := fmt.Errorf("ran out of time (--timeout %s)", r.Timeout)
 	ctx, cancel := context.WithTimeoutCause(parent, max(r.Timeout, listingTime+leastSavingTime), timedOut)
 	defer cancel()
 	listing, stopListing := context.WithTimeoutCause(ctx, listingTime, timedOut)
@@ -166,19 +175,18 @@ func (r *liveRun) connect() (err error) {
 	if err := r.checkAndDefault(); err != nil {
 		return err
 	}
-	if r.target, err = r.locate(); err != nil {
+	r.target, err = r.locate()
+	if err != nil {
 		return err
 	}
-	if r.Cluster = cmp.Or(r.Cluster, r.target.Name); r.Cluster == "" {
-		return human.Usagef("there is no kubeconfig context to name the cluster\nGive --cluster NAME.")
-	}
-	if err := archive.CheckCluster(r.Cluster); err != nil {
+	if err := r.nameCluster(r.target); err != nil {
 		return err
 	}
 	policy := live.RetryPolicyWithin(r.Timeout)
 	// A longer request timeout also allows a longer silence.
 	policy.Request, policy.Stall = r.RequestTimeout, max(policy.Stall, r.RequestTimeout)
-	if r.client, err = r.target.Connect(r.Version, policy); err != nil {
+	r.client, err = r.target.Connect(r.Version, policy)
+	if err != nil {
 		return err
 	}
 	r.client.OnRetry, r.client.OnProgress = r.OnRetry, r.OnProgress
@@ -197,6 +205,7 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 	manifest := &archive.Manifest{
 		Version: r.Version, Cluster: r.Cluster, TimeSource: "clock",
 		Source: archive.SourceCollect, Origin: r.client.Server(), ServerVersion: serverVersion, Namespaces: r.Namespaces,
+		ClusterUID: r.client.ClusterUID(listing),
 	}
 	staging, err := r.archive.Stage(ctx)
 	if err != nil {
@@ -209,50 +218,40 @@ func (r *liveRun) listAndSave(ctx, listing context.Context) (*Summary, error) {
 
 	// The date is taken only now, as the archive may have been slow to answer.
 	manifest.Time = r.hooks.Now().Unix()
-	var report *live.Report
-	both, listing := errgroup.WithContext(listing)
-	both.Go(func() error {
-		manifest.ClusterUID = r.client.ClusterUID(listing)
-		return r.checkIdentity(ctx, manifest.ClusterUID)
-	})
-	both.Go(func() (err error) {
-		report, err = r.client.List(listing, rows, r.selection(), r.Namespaces)
-		return err
-	})
-	if err := cmp.Or(both.Wait(), ctx.Err()); err != nil {
+	report, err := r.client.List(listing, rows, r.selection(), r.Namespaces)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	if err := r.checkListed(report.Kinds); err != nil {
+	if err := r.checkListed(report.Kinds()); err != nil {
 		return nil, err
 	}
 	seen, err := rows.Drain()
 	if err != nil {
 		return nil, err
 	}
-	if manifest.ClusterUID == "" {
-		manifest.ClusterUID = seen.ClusterUID
-		if err := r.checkIdentity(ctx, manifest.ClusterUID); err != nil {
-			return nil, err
-		}
+	manifest.ClusterUID = cmp.Or(manifest.ClusterUID, seen.ClusterUID)
+	if err := r.checkIdentity(ctx, manifest.ClusterUID); err != nil {
+		return nil, err
 	}
 	report.Count(seen)
 	if err := r.hooks.AfterListing(ctx, report, manifest.Time); err != nil {
 		return nil, err
 	}
-	manifest.Kinds, manifest.Digest, manifest.Redaction = report.Kinds, seen.Digest, seen.Redaction
-	if manifest.Files, err = rows.Finish(manifest.Kinds); err != nil {
+	manifest.Kinds, manifest.Digest, manifest.Redaction = report.Kinds(), seen.Digest, seen.Redaction
+	manifest.Files, err = rows.Finish(manifest.Kinds)
+	if err != nil {
 		return nil, err
 	}
 	result, err := r.commitInFreeSecond(ctx, staging, manifest)
 	if err != nil {
 		return nil, err
 	}
-	return &Summary{Manifest: manifest, Result: result, Warnings: slices.Concat(report.Warnings, report.Gaps(), r.rightsAdvice(report))}, nil
+	return &Summary{Manifest: manifest, Result: result, Warnings: append(report.Warnings(), r.rightsAdvice(report)...)}, nil
 }
 
 // rightsAdvice says once what to do about all the kinds that were forbidden.
 func (r *liveRun) rightsAdvice(report *live.Report) []string {
-	const grant = "rights are missing; 'kubesnap cronjob' prints a role that has them\n"
+	const grant = "'kubesnap cronjob' prints a role that may list the forbidden kinds\n"
 	switch forbidden, inSomeNamespaces := report.Forbidden(); {
 	case inSomeNamespaces:
 		return []string{grant + "Or give -n only for the namespaces that you may list."}
@@ -281,9 +280,9 @@ func (r *liveRun) checkListed(kinds []archive.KindStatus) error {
 		if r.As != "" {
 			first.Detail += ", and to impersonate " + r.As
 		}
-		return fmt.Errorf("%s: %s\n'kubesnap cronjob' prints a role with the rights needed. With rights in only some namespaces, name them with -n.", cause, first.Detail)
+		return fmt.Errorf("%s: %s\n'kubesnap cronjob' prints a role with the permissions needed. If you may list only some namespaces, name them with -n.", cause, first.Detail)
 	case archive.Failed:
 		return fmt.Errorf("%s: %s\nNo snapshot was written. Check the API server, and run this again.", cause, first.Detail)
 	}
-	return human.Usagef("%s: every kind that it serves is excluded\nCheck --exclude, and kinds.exclude in the config file.", cause)
+	return human.Usagef("%s: every kind that the cluster serves is excluded\nCheck --exclude, and kinds.exclude in the config file.", cause)
 }

@@ -14,19 +14,19 @@ import (
 	"kubesnap/internal/human"
 )
 
-// LiveEach does as Live for each context in turn or, if none is given, for one
+// LiveEach calls Live for each context in turn. If none is given, it uses one
 // context of each cluster in the kubeconfig. Each snapshot is named after its
 // context's cluster. done gets each context's summary and error, and one that
 // fails does not stop the others. The error returned concerns the run as a whole.
 func LiveEach(ctx context.Context, a *archive.Archive, options LiveOptions, contexts []string, done func(*Summary, error)) error {
 	contexts, err := options.prepareEach(contexts)
 	if err != nil {
-		return errors.Join(err, RecordFailure(LiveOptions{MetricsFile: options.MetricsFile}))
+		return errors.Join(err, ReportFailure(LiveOptions{MetricsFile: options.MetricsFile}))
 	}
 	var notAsked error
 	if p := options.Config.Prometheus; p.URL != "" && len(contexts) > 1 && !strings.Contains(p.URL+p.Selector+p.Tenant, config.ClusterPlaceholder) {
 		options.Config.Prometheus.URL = ""
-		notAsked = fmt.Errorf("Prometheus was not asked, as each cluster would get the same usage\nPut %s in its selector, tenant or URL.", config.ClusterPlaceholder)
+		notAsked = fmt.Errorf("usage was not fetched from Prometheus, because every cluster would get the same series\nPut %s in its selector, tenant or URL.", config.ClusterPlaceholder)
 	}
 	var runs []metricsfile.Run
 	for _, name := range contexts {
@@ -56,7 +56,7 @@ func LiveEach(ctx context.Context, a *archive.Archive, options LiveOptions, cont
 // prepareEach checks once what holds for every context, and returns those to collect.
 func (o *LiveOptions) prepareEach(contexts []string) ([]string, error) {
 	if o.Context != "" || o.Cluster != "" || o.Server != "" || o.NewIdentity {
-		return nil, human.Usagef("--cluster, --server and --new-identity are for one context, not for several\nCollect that context in a run of its own.")
+		return nil, human.Usagef("--cluster, --server and --new-identity work with only one context\nCollect that context in a run of its own.")
 	}
 	// The config file's name would put every cluster into one history.
 	var settings config.Config

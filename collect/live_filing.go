@@ -27,7 +27,7 @@ func (r *liveRun) checkName(ctx context.Context) error {
 	if err != nil || known != nil {
 		return err
 	}
-	return fmt.Errorf("%s would be filed as %s, but in the kubeconfig %[2]s is %s\n"+
+	return fmt.Errorf("the cluster at %s would be saved as %s, but in the kubeconfig %[2]s is the cluster at %s\n"+
 		"Choose the server with --context; --cluster only names it in the archive. If the name is right, give --new-identity once.",
 		r.client.Server(), r.Cluster, other)
 }
@@ -43,7 +43,7 @@ func (r *liveRun) checkIdentity(ctx context.Context, uid string) error {
 		return err
 	}
 	return fmt.Errorf("%s is not the cluster that the archive knows as %s\n"+
-		"Its kube-system has the uid %s; in the snapshot of %s it has %s.\n"+
+		"Its kube-system namespace has the uid %s, but in the snapshot of %s it has %s.\n"+
 		"Check --context, or choose another name with --cluster. If the cluster was rebuilt, give --new-identity once.",
 		r.client.Server(), r.Cluster, uid, human.UTC(known.Time), known.ClusterUID)
 }
@@ -57,19 +57,14 @@ func newestManifest(ctx context.Context, a *archive.Archive, cluster string, mat
 	if err != nil {
 		return nil, err
 	}
-	slices.Reverse(refs)
 	// Nearly always the very newest matches.
-	for size := 1; len(refs) > 0; size *= 4 {
-		batch := refs[:min(size, len(refs))]
-		refs = refs[len(batch):]
-		manifests, _, err := a.ReadableManifests(ctx, batch)
+	for _, ref := range slices.Backward(refs) {
+		manifests, _, err := a.ReadableManifests(ctx, []archive.Ref{ref})
 		if err != nil {
 			return nil, err
 		}
-		for _, manifest := range manifests {
-			if manifest != nil && matches(manifest) {
-				return manifest, nil
-			}
+		if m := manifests[0]; m != nil && matches(m) {
+			return m, nil
 		}
 	}
 	return nil, nil
@@ -91,7 +86,8 @@ func (r *liveRun) commitInFreeSecond(ctx context.Context, staging *archive.Stagi
 		if err != nil {
 			return staging.Commit(ctx, m, false)
 		}
-		if result, err = spare.Commit(ctx, m, false); !errors.Is(err, archive.ErrConflict) {
+		result, err = spare.Commit(ctx, m, false)
+		if !errors.Is(err, archive.ErrConflict) {
 			return result, err
 		}
 	}

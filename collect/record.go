@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -10,42 +9,41 @@ import (
 	"kubesnap/internal/human"
 )
 
-// RecordOptions says which cluster to record, and how. A zero duration or size takes its default.
+// RecordOptions says which cluster to record, and how.
 type RecordOptions struct {
 	// Collect is how each snapshot is taken. Its MetricsFile says how far behind the recorder is.
 	Collect LiveOptions
-	// Every is the time between snapshots; by default, 24 hours.
+	// Every is the time between snapshots.
 	Every time.Duration
-	// Flush is how long a change may wait before it is written; by default, 30 seconds.
+	// Flush is how long a change may wait before it is written.
 	Flush time.Duration
-	// SpoolBytes bounds what waits in the temporary folder while the archive is out of reach; by default, 256 MiB.
+	// SpoolBytes bounds what waits in the temporary folder while the archive is out of reach.
 	SpoolBytes int64
 	// OnSnapshot is told of each snapshot, OnNote of each start, stop and recovery, and OnWarning
-	// of each trouble that the recorder outlasts. Any may be nil, and is called from any goroutine.
+	// of each problem that the recorder carries on through. Any may be nil, and is called from any goroutine.
 	OnSnapshot        func(*Summary)
 	OnNote, OnWarning func(message string)
 	// MakeRoom, if set, is called when a snapshot fails on a full disk. If it returns true, the snapshot is tried again.
 	MakeRoom func(cluster string) bool
 }
 
-func (o *RecordOptions) checkAndDefault() error {
-	o.Every, o.Flush, o.SpoolBytes = cmp.Or(o.Every, 24*time.Hour), cmp.Or(o.Flush, 30*time.Second), cmp.Or(o.SpoolBytes, 256<<20)
+func (o *RecordOptions) check() error {
 	switch {
 	case o.Every < time.Second:
 		return human.Usagef("snapshots cannot be %s apart\nGive at least a second, such as --every 24h.", o.Every)
 	case o.Flush < time.Second || o.Flush > time.Hour:
-		return human.Usagef("changes cannot be written every %s\nGive from 1s to 1h, such as --flush 30s.", o.Flush)
-	case o.SpoolBytes < 0:
-		return human.Usagef("the spool's size must be more than zero\nGive one such as --spool-size 256Mi.")
+		return human.Usagef("changes cannot be written every %s\nGive a duration from 1s to 1h, such as --flush 30s.", o.Flush)
+	case o.SpoolBytes <= 0:
+		return human.Usagef("the size of the spool must be more than zero\nGive a size such as --spool-size 256Mi.")
 	}
 	return nil
 }
 
 // Record takes a snapshot as Live does, and adds each later change to the archive's journal until
-// ctx ends. It then returns nil if all that it received is written. Once it has begun it outlasts
-// the failures of the cluster and of the archive, and records them as gaps.
+// ctx ends. It then returns nil if all that it received is written. Once it has begun, it carries on
+// through failures of the cluster and of the archive, and declares a gap for any time that it missed.
 func Record(ctx context.Context, a *archive.Archive, options RecordOptions) error {
-	if err := options.checkAndDefault(); err != nil {
+	if err := options.check(); err != nil {
 		return err
 	}
 	run := &liveRun{LiveOptions: options.Collect, archive: a}

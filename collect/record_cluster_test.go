@@ -182,7 +182,8 @@ func (c *faultyCluster) RoundTrip(r *http.Request) (*http.Response, error) {
 	if firstSent != nil {
 		<-firstSent
 	}
-	context.AfterFunc(r.Context(), func() { _ = response.Body.Close() })
+	body := response.Body
+	context.AfterFunc(r.Context(), func() { _ = body.Close() })
 	return response, nil
 }
 

@@ -189,6 +189,8 @@ func TestOneThrottledRequestIsWaitedOutAlone(t *testing.T) {
 			time.Sleep(25 * time.Second)
 			l.check(l.stop())
 			l.wantNoGaps()
+			l.mutex.Lock()
+			defer l.mutex.Unlock()
 			for _, request := range l.requests {
 				waited := request.at.Sub(throttled.at)
 				if waited > 0 && waited < retryAfter && request.resource == throttled.resource && request.verb == verb {

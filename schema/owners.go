@@ -193,3 +193,15 @@ func (ix *ownerIndex) workloadOf(pod reference, direct owner) owner {
 	}
 	return top.owner
 }
+
+// WorkloadOfPod returns a stored pod's workload, as the table pods has it in a snapshot that lacks the pod's owners.
+func WorkloadOfPod(stored []byte) (kind, name string) {
+	pod, err := openObject(parseDocument(stored))
+	if err != nil {
+		return "", ""
+	}
+	direct := pod.controller()
+	ix := ownerIndex{inferred: map[reference]owner{{owner: direct}: pod.inferOwnerOf(direct)}}
+	top := ix.workloadOf(reference{owner: owner{podKind, pod.metadata.at("name").string()}}, direct)
+	return top.kind.Name, strings.Clone(top.name)
+}

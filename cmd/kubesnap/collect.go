@@ -23,9 +23,9 @@ func collectCommand() *cli.Command {
 		Usage:     "Snapshot a live cluster",
 		UsageText: "kubesnap collect [flags]",
 		Description: `Lists the cluster of kubectl's current context, redacts it and adds it to the archive.
-It needs only the right to list. A kind that is forbidden or keeps failing is recorded,
-the rest is saved, and the exit code is 3. Secrets and ConfigMaps are never listed.
-Of several contexts each is tried, and the exit code is that of the worst result.
+It needs only the right to list. If a kind is forbidden or keeps failing, the other kinds
+are saved and the exit code is 3. Secrets and ConfigMaps are never listed.
+With several contexts, each one is tried, and the worst result decides the exit code.
 
 Examples:
   kubesnap collect --context prod --archive s3://snapshots/k8s --quiet
@@ -34,7 +34,7 @@ Examples:
 		Flags: slices.Concat(liveFlags("the kubeconfig's context `NAME` (repeatable)"), []cli.Flag{
 			&cli.BoolFlag{Name: "all-contexts", Usage: "collect each cluster that has a context in the kubeconfig", DisableDefaultText: true},
 		}, connectionFlags(), []cli.Flag{
-			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one known by this name", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "new-identity", Usage: "accept a different cluster under an existing name", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "prune", Usage: "then apply the config file's retention to the cluster", DisableDefaultText: true},
 			&cli.StringFlag{Name: "metrics-file", Usage: "report the run in `FILE`, for Prometheus' textfile collector"},
 			quietFlag(),
@@ -54,7 +54,7 @@ type collectRun struct {
 func runCollect(c *cli.Context) error {
 	run, err := newCollectRun(c)
 	if err != nil {
-		return errors.Join(err, collect.RecordFailure(run.options))
+		return errors.Join(err, collect.ReportFailure(run.options))
 	}
 	defer run.archive.Close()
 	if contexts := contextNames(c); len(contexts) > 1 || c.Bool("all-contexts") {
@@ -74,14 +74,15 @@ func newCollectRun(c *cli.Context) (run collectRun, err error) {
 	if !c.Bool("quiet") {
 		run.options.OnRetry, run.options.OnProgress = run.status.note, run.status.progress
 	}
-	if run.options.Config, err = loadConfig(c); err != nil {
+	run.options.Config, err = loadConfig(c)
+	if err != nil {
 		return run, err
 	}
 	if err := readPrometheusFlags(c, &run.options.Config.Prometheus); err != nil {
 		return run, err
 	}
 	if c.Bool("prune") && run.options.Config.Retention == (config.Retention{}) {
-		return run, human.Usagef("--prune has no rule to apply\nSet this or the like in the config file: retention: {daily: 60, monthly: unlimited}")
+		return run, human.Usagef("--prune has no rule to apply\nSet one in the config file, for example: retention: {daily: 60, monthly: unlimited}")
 	}
 	run.archive, _, err = openArchive(c)
 	return run, err
@@ -93,7 +94,8 @@ func (r collectRun) collectEach(contexts []string) error {
 	var partial error
 	err := collect.LiveEach(r.c.Context, r.archive, r.options, contexts, func(summary *collect.Summary, err error) {
 		tried++
-		if err = r.finishCluster(summary, err); reportFailure(r.c.Context, r.c.App, err) == exitPartial {
+		err = r.finishCluster(summary, err)
+		if reportFailure(r.c.Context, r.c.App, err) == exitPartial {
 			partial = err
 		} else if err != nil {
 			failed++
@@ -131,7 +133,7 @@ func (r collectRun) finishCluster(summary *collect.Summary, err error) error {
 	return partialExit(summary)
 }
 
-// pruneAfterFailure frees a full disk for the next run, if the cluster was named outright.
+// pruneAfterFailure frees a full disk for the next run, if the cluster was named by a flag or the config file.
 func (r collectRun) pruneAfterFailure(failure error) error {
 	cluster := cmp.Or(r.options.Cluster, r.options.Config.Cluster)
 	if cluster == "" || !archive.IsDiskFull(failure) {

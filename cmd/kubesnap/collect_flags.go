@@ -21,7 +21,7 @@ func liveFlags(contextUsage string) []cli.Flag {
 		&cli.BoolFlag{Name: "all-namespaces", Aliases: []string{"A"}, Usage: "collect every namespace, as by default; overrides -n", DisableDefaultText: true},
 		&cli.StringSliceFlag{Name: "include", Usage: "also collect this `RESOURCE`, as kubectl names it (repeatable)"},
 		&cli.StringSliceFlag{Name: "exclude", Usage: "do not collect this `RESOURCE` (repeatable)"},
-		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "save what is listed within this `DURATION`"},
+		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "stop after `DURATION`, and save what was listed"},
 	}
 }
 
@@ -31,12 +31,12 @@ func connectionFlags() []cli.Flag {
 		&cli.StringFlag{Name: "server", Aliases: []string{"s"}, Usage: "the API server's `URL`, in place of the context's"},
 		&cli.StringFlag{Name: "as", Usage: "impersonate this `USER`"},
 		&cli.StringSliceFlag{Name: "as-group", Usage: "with --as, impersonate this `GROUP` (repeatable)"},
-		&cli.StringFlag{Name: "request-timeout", Usage: "try a request again that takes longer than this `DURATION`"},
+		&cli.StringFlag{Name: "request-timeout", Usage: "retry any request that takes longer than `DURATION`"},
 	}
 }
 
-// liveOptions reads liveFlags, and connectionFlags if the command has them. Of
-// several contexts it sets none.
+// liveOptions reads liveFlags, and connectionFlags if the command has them. It sets
+// Context only if exactly one is given.
 func liveOptions(c *cli.Context) (collect.LiveOptions, error) {
 	options := collect.LiveOptions{
 		Kubeconfig: c.String("kubeconfig"), Cluster: c.String("cluster"),
@@ -68,8 +68,9 @@ func liveOptions(c *cli.Context) (collect.LiveOptions, error) {
 		return options, human.Usagef("--context and --all-contexts cannot be combined")
 	}
 	if text := c.String("request-timeout"); c.IsSet("request-timeout") {
-		var err error
-		if options.RequestTimeout, err = clientcmd.ParseTimeout(text); err != nil || options.RequestTimeout < 0 {
+		timeout, err := clientcmd.ParseTimeout(text)
+		options.RequestTimeout = timeout
+		if err != nil || timeout < 0 {
 			return options, human.Usagef("--request-timeout cannot be %q\nGive a duration such as 30s, or 0 for no limit.", text)
 		}
 	}

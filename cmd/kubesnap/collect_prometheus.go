@@ -12,9 +12,9 @@ func prometheusFlags() []cli.Flag {
 		&cli.StringFlag{Name: "prometheus", Usage: "also store containers' usage from this `URL`"},
 		&cli.StringFlag{Name: "prometheus-selector", Usage: "only the series with these `LABELS`: cluster=\"prod\""},
 		&cli.StringFlag{Name: "prometheus-tenant", Usage: "send this `ID` as X-Scope-OrgID"},
-		&cli.StringFlag{Name: "prometheus-token-file", Usage: "a token's `FILE` (or $KUBESNAP_PROMETHEUS_TOKEN)"},
+		&cli.StringFlag{Name: "prometheus-token-file", Usage: "a bearer token's `FILE` (or $KUBESNAP_PROMETHEUS_TOKEN)"},
 		&cli.StringFlag{Name: "prometheus-user", Usage: "the `USER` for basic auth"},
-		&cli.StringFlag{Name: "prometheus-password-file", Usage: "its `FILE` (or $KUBESNAP_PROMETHEUS_PASSWORD)"},
+		&cli.StringFlag{Name: "prometheus-password-file", Usage: "the password's `FILE` (or $KUBESNAP_PROMETHEUS_PASSWORD)"},
 	}
 }
 
@@ -30,9 +30,10 @@ func readPrometheusFlags(c *cli.Context, p *config.Prometheus) error {
 		if !c.IsSet(name) {
 			continue
 		}
-		if *setting = c.String(name); p.URL == "" {
-			return human.Usagef("--%s is of no use without a server\nGive --prometheus URL too.", name)
+		if p.URL == "" {
+			return human.Usagef("--%s needs a Prometheus server\nGive --prometheus URL too.", name)
 		}
+		*setting = c.String(name)
 	}
 	return nil
 }

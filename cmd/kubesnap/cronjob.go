@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ Examples:
 			&cli.StringFlag{Name: "install-namespace", Usage: "the CronJob's `NAMESPACE` (default: the first -n, or default)"},
 			&cli.StringFlag{Name: "volume-size", Value: "20Gi", Usage: "the volume's `SIZE`"},
 			&cli.StringFlag{Name: "storage-class", Usage: "the volume's storage `CLASS`"},
-			&cli.BoolFlag{Name: "openshift", Usage: "let the cluster choose the volume's group, as OpenShift demands", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "openshift", Usage: "let the cluster choose the volume's group, as OpenShift requires", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "record", Usage: "print a Deployment that records every change", DisableDefaultText: true},
 		}, recordFlags("with --record, "), liveFlags("the kubeconfig's context `NAME`"), archiveFlags()),
 		Action: runCronjob,
@@ -48,26 +47,29 @@ func runCronjob(c *cli.Context) error {
 	if len(contextNames(c)) > 1 {
 		return human.Usagef("a CronJob collects the one cluster that it runs in\nGive --context once.")
 	}
-	if run.Config, err = loadConfig(c); err != nil {
+	run.Config, err = loadConfig(c)
+	if err != nil {
 		return err
 	}
-	// The pod would fail on it every night.
-	if _, err := parseWithin("keep-within", run.Config.Retention.Within); err != nil {
-		return err
+	// The pod would fail on a bad age every night.
+	keep := run.Config.Retention
+	for rule, age := range map[string]string{"keep-within": keep.Within, "keep-changes": keep.Changes, "keep-usage": keep.Usage} {
+		if _, err := parseWithin(rule, age); err != nil {
+			return err
+		}
 	}
-	if _, err := parseWithin("keep-changes", run.Config.Retention.Changes); err != nil {
-		return err
-	}
-	if _, err := parseWithin("keep-usage", run.Config.Retention.Usage); err != nil {
-		return err
-	}
-	options := collect.CronJobOptions{
-		Collect: run, Name: c.String("name"), Namespace: c.String("install-namespace"),
+	options := collect.CronJobOptions{Collect: run, Installation: collect.Installation{
+		Name: c.String("name"), Namespace: c.String("install-namespace"),
 		Schedule: c.String("schedule"), Image: c.String("image"),
 		VolumeSize: c.String("volume-size"), StorageClass: c.String("storage-class"), OpenShift: c.Bool("openshift"),
-	}
-	if options.Record, err = deploymentOptions(c); err != nil {
-		return err
+	}}
+	switch record := c.Bool("record"); {
+	case record && c.IsSet("schedule"):
+		return human.Usagef("a recorder runs all the time, so it has no --schedule\nSet the time between its snapshots with --every.")
+	case record:
+		options.Record = new(recordOptions(c))
+	case c.IsSet("every") || c.IsSet("flush"):
+		return human.Usagef("--every and --flush are for a recorder\nGive --record too, or set the CronJob's times with --schedule.")
 	}
 	if location := namedArchive(c, run.Config); strings.HasPrefix(location, "s3://") {
 		options.Bucket = location
@@ -76,21 +78,7 @@ func runCronjob(c *cli.Context) error {
 	}
 	warnings, err := collect.WriteCronJob(c.Context, c.App.Writer, options)
 	for _, warning := range warnings {
-		fmt.Fprintln(c.App.ErrWriter, "warning:", human.Printable(warning))
+		notify(c, "warning: "+warning)
 	}
 	return err
-}
-
-// deploymentOptions is nil without --record.
-func deploymentOptions(c *cli.Context) (*collect.RecordOptions, error) {
-	switch record := c.Bool("record"); {
-	case record && c.IsSet("schedule"):
-		return nil, human.Usagef("a recorder runs all the time, so it has no --schedule\nSet the time between its snapshots with --every.")
-	case !record && (c.IsSet("every") || c.IsSet("flush")):
-		return nil, human.Usagef("--every and --flush are for a recorder\nGive --record too, or set the CronJob's times with --schedule.")
-	case !record:
-		return nil, nil
-	}
-	options, err := recordOptions(c)
-	return &options, err
 }

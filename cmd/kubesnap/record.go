@@ -19,19 +19,19 @@ func recordCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "record",
 		Category:  groupCapture,
-		Usage:     "Snapshot a live cluster, then keep every change to it",
+		Usage:     "Snapshot a live cluster, then record every change to it",
 		UsageText: "kubesnap record [flags]",
 		Description: `Takes a snapshot as collect does, then watches the cluster and writes each change, redacted,
 to the archive's journal, so that --at can name any second. It needs the rights to list and watch.
-It runs until it is stopped, and records as a gap any time in which it could not follow the cluster.
+It runs until it is stopped. Any time in which it may have missed a change is recorded as a gap.
 
 Examples:
   kubesnap record
   kubesnap record --context prod --archive s3://snapshots/k8s --prune --quiet
   kubesnap record -n shop --every 6h --flush 10s`,
 		Flags: slices.Concat(liveFlags("the kubeconfig's context `NAME`"), connectionFlags(), recordFlags(""), []cli.Flag{
-			&cli.StringFlag{Name: "spool-size", Value: "256Mi", Usage: "spool up to this `SIZE` while the archive is down"},
-			&cli.BoolFlag{Name: "new-identity", Usage: "accept a cluster other than the one known by this name", DisableDefaultText: true},
+			&cli.StringFlag{Name: "spool-size", Value: defaultSpoolSize.String(), Usage: "keep up to `SIZE` of changes while the archive is down"},
+			&cli.BoolFlag{Name: "new-identity", Usage: "accept a different cluster under an existing name", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "prune", Usage: "after each snapshot, apply the config file's retention to the cluster", DisableDefaultText: true},
 			&cli.StringFlag{Name: "metrics-file", Usage: "report the lag in `FILE`, for Prometheus' textfile collector"},
 			quietFlag(),
@@ -43,30 +43,24 @@ Examples:
 func recordFlags(condition string) []cli.Flag {
 	return []cli.Flag{
 		&cli.DurationFlag{Name: "every", Value: 24 * time.Hour, Usage: condition + "take a snapshot every `DURATION`"},
-		&cli.DurationFlag{Name: "flush", Value: 30 * time.Second, Usage: condition + "write changes within this `DURATION`"},
+		&cli.DurationFlag{Name: "flush", Value: 30 * time.Second, Usage: condition + "write changes every `DURATION`"},
 	}
 }
 
+// defaultSpoolSize is also that of the Deployment that cronjob prints.
+var defaultSpoolSize = resource.MustParse("256Mi")
+
 // recordOptions reads recordFlags.
-func recordOptions(c *cli.Context) (collect.RecordOptions, error) {
-	for _, flag := range []string{"every", "flush"} {
-		if c.Duration(flag) == 0 {
-			return collect.RecordOptions{}, human.Usagef("--%s cannot be zero\nGive at least 1s, or leave it out.", flag)
-		}
-	}
-	return collect.RecordOptions{Every: c.Duration("every"), Flush: c.Duration("flush")}, nil
+func recordOptions(c *cli.Context) collect.RecordOptions {
+	return collect.RecordOptions{Every: c.Duration("every"), Flush: c.Duration("flush"), SpoolBytes: defaultSpoolSize.Value()}
 }
 
 func runRecord(c *cli.Context) error {
 	if len(contextNames(c)) > 1 {
 		return human.Usagef("a recorder follows one cluster\nGive --context once, and start a recorder for each cluster.")
 	}
-	options, err := recordOptions(c)
-	if err != nil {
-		return err
-	}
 	size, err := resource.ParseQuantity(c.String("spool-size"))
-	if options.SpoolBytes = size.Value(); err != nil || options.SpoolBytes <= 0 {
+	if err != nil {
 		return human.Usagef("--spool-size cannot be %q\nGive a size such as 256Mi.", c.String("spool-size"))
 	}
 	run, err := newCollectRun(c)
@@ -74,8 +68,9 @@ func runRecord(c *cli.Context) error {
 		return err
 	}
 	defer run.archive.Close()
+	options := recordOptions(c)
 	// A log is no place for a progress bar, and a gap is reported once, not at each retry.
-	options.Collect = run.options
+	options.Collect, options.SpoolBytes = run.options, size.Value()
 	options.Collect.OnProgress, options.Collect.OnRetry = nil, nil
 
 	var printing sync.Mutex

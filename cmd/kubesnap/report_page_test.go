@@ -213,17 +213,17 @@ func TestReportShowsMarkupAsText(t *testing.T) {
 	r.hover("#namespaces .plot", 0.5, namespace)
 	r.hover(`#nodes [title*="onerror"]`, 0.5, markup("node"), markup("zone"))
 	r.finds("document.querySelectorAll('.planted, img, .plot svg :not(path)').length", "0")
-	if mischief := r.Mischief(); mischief != nil {
-		t.Fatal(mischief)
+	if violations := r.Violations(); violations != nil {
+		t.Fatal(violations)
 	}
 
 	// Were markup to slip through after all, the page's policy would stop it. This also shows that the tab sees such things.
 	r.finds(`fetch("data:,reached").then(() => "reached", () => "refused")`, "refused")
 	r.finds(`(document.body.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})), window.ran)`, "undefined")
 	r.Eval("new Promise(requestAnimationFrame)")
-	wantContains(t, strings.Join(r.Mischief(), "\n"), "Content Security Policy")
+	wantContains(t, strings.Join(r.Violations(), "\n"), "Content Security Policy")
 	r.Open(u.write("asks.html", `<link rel=icon href=data:,><link rel=stylesheet href="file://`+u.write("beside.css", "")+`">`))
-	wantContains(t, strings.Join(r.Mischief(), "\n"), "request for file://")
+	wantContains(t, strings.Join(r.Violations(), "\n"), "request for file://")
 }
 
 // repeatForAYear fills the 365 days up to the newest snapshot with copies of those in the archive.

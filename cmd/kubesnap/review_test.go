@@ -117,7 +117,7 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 		wantContains(t, string(written), `kubesnap_check_passed{check="max_requested",cluster="prod-eu",group="general",resource="cpu"} 0`,
 			`kubesnap_capacity_allocatable{by="pool",cluster="staging",group="batch",resource="cpu"} 47.67`,
 			`kubesnap_capacity_time_left_seconds{by="pool",cluster="staging",group="batch",resource="cpu"} +Inf`)
-		promtool := exec.Command(testenv.Prometheus.Program(t, "promtool"), "check", "metrics")
+		promtool := exec.Command(testenv.PrometheusProgram(t, "promtool"), "check", "metrics")
 		promtool.Stdin = strings.NewReader(string(written))
 		if out, err := promtool.CombinedOutput(); err != nil {
 			t.Errorf("promtool: %v\n%s", err, out)

@@ -1,13 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,10 +28,7 @@ const (
 // Each seed is a tiny cluster and a change, of which what-if is asked before it is really made.
 // KUBESNAP_TEST_SEEDS=FIRST-LAST chooses others, and -artifacts keeps the snapshots and manifests.
 func TestWhatIfMatchesARealCluster(t *testing.T) {
-	var first, last int
-	if _, err := fmt.Sscanf(cmp.Or(os.Getenv("KUBESNAP_TEST_SEEDS"), "1-40"), "%d-%d", &first, &last); err != nil {
-		t.Fatalf("KUBESNAP_TEST_SEEDS is not FIRST-LAST: %v", err)
-	}
+	first, last := testenv.Seeds(t, "1-40")
 	for ; first <= last; first += clustersPerControlPlane {
 		end := min(last, first+clustersPerControlPlane-1)
 		t.Run(fmt.Sprint(first, "-", end), func(t *testing.T) { compareSeeds(t, first, end) })

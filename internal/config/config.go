@@ -58,9 +58,9 @@ type Checks struct {
 // S3 holds what the usual AWS settings cannot say about a bucket.
 type S3 struct {
 	// VirtualHosted puts the bucket's name in the host name, even with a custom endpoint.
-	VirtualHosted bool
+	VirtualHosted bool `yaml:"virtual_hosted,omitempty"`
 	// KMSKey asks for SSE-KMS encryption with that key.
-	KMSKey string
+	KMSKey string `yaml:"kms_key,omitempty"`
 }
 
 // Prometheus says where collect gets containers' usage from. Without a URL it gets none.
@@ -78,13 +78,13 @@ const ClusterPlaceholder = "$CLUSTER"
 // Redaction says how much of each object is stored.
 type Redaction struct {
 	// Strict stores only an allow-list of fields.
-	Strict bool
+	Strict bool `yaml:",omitempty"`
 	// Keep holds paths, each as [RESOURCE:]JMESPATH, whose words are not masked for their shape.
 	// Load adds the paths that the user's own columns read.
-	Keep []string
+	Keep []string `yaml:",omitempty"`
 	// KeepEnv holds names of env variables, or patterns with *.
-	KeepEnv                 []string
-	KeepTerminationMessages bool
+	KeepEnv                 []string `yaml:"keep_env,omitempty"`
+	KeepTerminationMessages bool     `yaml:"keep_termination_messages,omitempty"`
 }
 
 // Retention is the policy that prune applies when it is given none.

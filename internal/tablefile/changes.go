@@ -21,22 +21,24 @@ type Change struct {
 func (o Object) Row() schema.Row {
 	created := schema.Value{}
 	if o.Created != 0 {
-		created = bigInt(o.Created)
+		created = BigInt(o.Created)
 	}
 	return schema.Row{
-		optionalText(o.APIVersion), optionalText(o.Kind.Name), optionalText(o.Namespace), optionalText(o.Name), optionalText(o.UID), created,
+		OptionalText(o.APIVersion), OptionalText(o.Kind.Name), OptionalText(o.Namespace), OptionalText(o.Name), OptionalText(o.UID), created,
 		{Type: schema.JSON, Text: string(o.JSON)},
 	}
 }
 
 // Row returns the change as a row of the table changes.
 func (c Change) Row() schema.Row {
-	return append(schema.Row{bigInt(c.Time), bigInt(c.Sequence), optionalText(c.Type)}, c.Object.Row()...)
+	return append(schema.Row{BigInt(c.Time), BigInt(c.Sequence), OptionalText(c.Type)}, c.Object.Row()...)
 }
 
-func bigInt(number int64) schema.Value { return schema.Value{Type: schema.BigInt, Int: number} }
+// BigInt returns a cell with that number.
+func BigInt(number int64) schema.Value { return schema.Value{Type: schema.BigInt, Int: number} }
 
-func optionalText(text string) schema.Value {
+// OptionalText returns a cell with that text, or NULL for "".
+func OptionalText(text string) schema.Value {
 	if text == "" {
 		return schema.Value{}
 	}

@@ -2,8 +2,8 @@ package testenv
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // ControlPlane is a real etcd and kube-apiserver on loopback, with RBAC on.
@@ -26,17 +27,16 @@ type ControlPlane struct {
 	Kubeconfig string
 	// AdminToken is that administrator's bearer token.
 	AdminToken string
-	// CertFile and KeyFile are the servers' certificate for 127.0.0.1, which is
-	// its own authority, and its key. A proxy in front of them can use it too.
+	// CertFile and KeyFile are the servers' certificate for 127.0.0.1, with
+	// its authority, and its key. A proxy in front of them can use it too.
 	CertFile, KeyFile string
 	// Client trusts CertFile, and sends no credentials.
 	Client *http.Client
 
-	dir, bin     string
-	etcdURL      string
-	schedulerURL string
-	apiServer    *server
-	servers      []*server
+	dir, bin  string
+	etcdURL   string
+	apiServer *server
+	servers   []*server
 }
 
 // NewControlPlane starts a control plane that ends with the test.
@@ -58,17 +58,14 @@ func StartControlPlane(apiServerFlags ...string) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Another process may take a port between our finding it free and using it.
-	for attempt := 1; ; attempt++ {
+	return retryIfPortTaken(func() (*ControlPlane, error) {
 		plane := &ControlPlane{bin: bin, AdminToken: rand.Text()}
-		if err = plane.start(apiServerFlags); err == nil {
-			return plane, nil
-		}
-		plane.Stop()
-		if attempt == 3 || !errors.Is(err, errServerExited) {
+		if err := plane.start(apiServerFlags); err != nil {
+			plane.Stop()
 			return nil, err
 		}
-	}
+		return plane, nil
+	})
 }
 
 func (p *ControlPlane) start(apiServerFlags []string) error {
@@ -78,7 +75,8 @@ func (p *ControlPlane) start(apiServerFlags []string) error {
 	}
 	p.URL, p.etcdURL = "https://"+addresses[0], "http://"+addresses[1]
 	peerURL := "http://" + addresses[2]
-	if p.dir, err = os.MkdirTemp("", "kubesnap-control-plane-"); err != nil {
+	p.dir, err = os.MkdirTemp("", "kubesnap-control-plane-")
+	if err != nil {
 		return err
 	}
 	if err := p.writeCredentials(); err != nil {
@@ -132,20 +130,14 @@ func (p *ControlPlane) StartScheduler(flags ...string) error {
 	if err != nil {
 		return err
 	}
-	p.schedulerURL = "https://" + addresses[0]
 	scheduler, err := p.run("kube-scheduler", slices.Concat(p.servingFlags(addresses[0]), []string{
 		"--kubeconfig", p.Kubeconfig, "--leader-elect=false", "--kube-api-qps", "1000", "--kube-api-burst", "1000",
-		"--authorization-always-allow-paths", "/readyz,/metrics/resources",
+		"--authorization-always-allow-paths", "/readyz",
 	}, flags)...)
 	if err != nil {
 		return err
 	}
-	return scheduler.await(p.answers(p.schedulerURL + "/readyz"))
-}
-
-// SchedulerResources returns, as Prometheus text, what the scheduler reserves for each pod.
-func (p *ControlPlane) SchedulerResources() ([]byte, error) {
-	return p.send(http.MethodGet, p.schedulerURL+"/metrics/resources", nil)
+	return scheduler.await(p.answers("https://" + addresses[0] + "/readyz"))
 }
 
 // StartControllers adds kube-controller-manager, without the controllers that
@@ -160,6 +152,17 @@ func (p *ControlPlane) StartControllers(flags ...string) error {
 		return err
 	}
 	return manager.await(p.answers(p.URL + "/api/v1/namespaces/default/serviceaccounts/default"))
+}
+
+// RestartAPIServer kills the API server, and returns once a new one is ready at the same address.
+func (p *ControlPlane) RestartAPIServer() error {
+	if _, err := p.apiServer.stdin.Write([]byte{0}); err != nil {
+		return err
+	}
+	for ready := p.answers(p.URL + "/readyz"); ready() == nil; {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return p.Await("/readyz")
 }
 
 // Stop ends every server and removes their files.
@@ -188,8 +191,8 @@ func (p *ControlPlane) answers(url string) func() error {
 	}
 }
 
-func (p *ControlPlane) send(method, url string, body []byte) ([]byte, error) {
-	request, err := http.NewRequest(method, url, bytes.NewReader(body))
+func (p *ControlPlane) request(ctx context.Context, method, url string, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +207,11 @@ func (p *ControlPlane) send(method, url string, body []byte) ([]byte, error) {
 	default:
 		request.Header.Set("Content-Type", "application/yaml")
 	}
-	response, err := p.Client.Do(request)
+	return p.Client.Do(request)
+}
+
+func (p *ControlPlane) send(method, url string, body []byte) ([]byte, error) {
+	response, err := p.request(context.Background(), method, url, body)
 	if err != nil {
 		return nil, err
 	}

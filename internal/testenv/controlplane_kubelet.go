@@ -27,12 +27,7 @@ func (p *ControlPlane) PlayKubelets(t testing.TB) {
 }
 
 func (p *ControlPlane) watchBoundPods(ctx context.Context, changed func(*corev1.Pod)) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.URL+"/api/v1/pods?watch=true&fieldSelector=spec.nodeName!=", nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+p.AdminToken)
-	response, err := p.Client.Do(request)
+	response, err := p.request(ctx, http.MethodGet, p.URL+"/api/v1/pods?watch=true&fieldSelector=spec.nodeName!=", nil)
 	if err != nil {
 		return err
 	}

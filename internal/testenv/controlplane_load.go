@@ -2,11 +2,13 @@ package testenv
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,7 +32,7 @@ func (p *ControlPlane) Load(files ...string) error {
 			return fmt.Errorf("loading %s: %w", file, err)
 		}
 	}
-	if err := l.flush(); err != nil {
+	if err := l.store(); err != nil {
 		return err
 	}
 	for namespace := range l.namespaces {
@@ -69,27 +71,12 @@ type loader struct {
 }
 
 func (l *loader) loadFile(name string) error {
-	file, err := os.Open(name)
-	if err != nil {
+	var list struct{ Items []json.RawMessage }
+	text, err := os.ReadFile(name)
+	if err := cmp.Or(err, json.Unmarshal(text, &list)); err != nil {
 		return err
 	}
-	defer file.Close()
-	decoder := json.NewDecoder(file)
-	for previous := json.Token(nil); ; {
-		token, err := decoder.Token()
-		if err != nil {
-			return fmt.Errorf("looking for a list's items: %w", err)
-		}
-		if previous == "items" && token == json.Delim('[') {
-			break
-		}
-		previous = token
-	}
-	for decoder.More() {
-		var object json.RawMessage
-		if err := decoder.Decode(&object); err != nil {
-			return err
-		}
+	for _, object := range list.Items {
 		if err := l.add(object); err != nil {
 			return err
 		}
@@ -132,10 +119,7 @@ func (l *loader) add(object []byte) error {
 	}
 	key := path.Join("/registry", folder, head.Metadata.Namespace, head.Metadata.Name)
 	l.pending = append(l.pending, etcdOperation{etcdPair{[]byte(key), stored}})
-	if len(l.pending) < etcdBatch {
-		return nil
-	}
-	return l.flush()
+	return nil
 }
 
 // storedForm encodes core kinds as the API server does. It would read JSON too,
@@ -154,15 +138,15 @@ func (l *loader) storedForm(kind schema.GroupVersionKind, object []byte) ([]byte
 	return runtime.Encode(protobuf.NewSerializer(l.coreTypes, l.coreTypes), typed)
 }
 
-func (l *loader) flush() error {
-	if len(l.pending) == 0 {
-		return nil
+func (l *loader) store() error {
+	for batch := range slices.Chunk(l.pending, etcdBatch) {
+		transaction, err := json.Marshal(map[string][]etcdOperation{"success": batch})
+		if err != nil {
+			return err
+		}
+		if _, err := l.plane.send(http.MethodPost, l.plane.etcdURL+"/v3/kv/txn", transaction); err != nil {
+			return err
+		}
 	}
-	transaction, err := json.Marshal(map[string][]etcdOperation{"success": l.pending})
-	if err != nil {
-		return err
-	}
-	l.pending = l.pending[:0]
-	_, err = l.plane.send(http.MethodPost, l.plane.etcdURL+"/v3/kv/txn", transaction)
-	return err
+	return nil
 }

@@ -28,9 +28,6 @@ func TestControlPlaneSchedulesAmongLoadedObjects(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := plane.SchedulerResources(); err != nil {
-		t.Error(err)
-	}
 
 	token, err := plane.Token("default", "default")
 	if err != nil {

@@ -10,14 +10,8 @@ import (
 // prices.csv, and prod-eu, prod-us and staging, each with a dump for every night from 2026-10-16.
 func Fleet(t testing.TB, days int) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs python3, and -short was given")
-	}
-	if _, err := exec.LookPath("python3"); err != nil {
-		Unavailable(t, "needs python3 to run gen-fleet")
-	}
 	dir := t.TempDir()
-	if out, err := exec.Command("python3", Fixture("tools/gen-fleet"), dir, "--days", strconv.Itoa(days)).CombinedOutput(); err != nil {
+	if out, err := exec.Command(OnPath(t, "python3"), Fixture("tools/gen-fleet"), dir, "--days", strconv.Itoa(days)).CombinedOutput(); err != nil {
 		t.Fatalf("gen-fleet: %v\n%s", err, out)
 	}
 	return dir

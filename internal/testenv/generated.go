@@ -6,15 +6,12 @@ import (
 	"testing"
 )
 
-// Updating reports whether `make docs` is running.
-func Updating() bool { return os.Getenv("KUBESNAP_TEST_UPDATE") != "" }
-
 // WantGenerated fails unless the repository's file holds that content. Under
 // `make docs`, which runs the tests named ...IsCurrent, it writes the file.
 func WantGenerated(t testing.TB, path, content string) {
 	t.Helper()
 	file := Root(filepath.FromSlash(path))
-	if Updating() {
+	if os.Getenv("KUBESNAP_TEST_UPDATE") != "" {
 		if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -3,9 +3,6 @@ package testenv
 import (
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
-	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -84,18 +81,10 @@ func (b *Bucket) Setenv(t testing.TB) {
 	}
 }
 
-// The server's leash is closed if it is garbage collected.
+// The server would end if it were garbage collected, as that closes its standard input.
 var minioServer *server
 
-var sharedMinIO = sync.OnceValues(func() (endpoint string, err error) {
-	// Another process may take a port between our finding it free and using it.
-	for range 3 {
-		if endpoint, err = startMinIO(); !errors.Is(err, errServerExited) {
-			break
-		}
-	}
-	return endpoint, err
-})
+var sharedMinIO = sync.OnceValues(func() (string, error) { return retryIfPortTaken(startMinIO) })
 
 func startMinIO() (string, error) {
 	bin, err := MinIO.Install()
@@ -120,15 +109,5 @@ func startMinIO() (string, error) {
 		return "", err
 	}
 	endpoint := "http://" + addresses[0]
-	return endpoint, minioServer.await(func() error {
-		reply, err := http.Get(endpoint + "/minio/health/cluster")
-		if err != nil {
-			return err
-		}
-		defer reply.Body.Close()
-		if reply.StatusCode != http.StatusOK {
-			return fmt.Errorf("its health is %s", reply.Status)
-		}
-		return nil
-	})
+	return endpoint, minioServer.await(answersOK(endpoint + "/minio/health/cluster"))
 }

@@ -39,15 +39,32 @@ var toolsDir = func() string {
 	return filepath.Join(cache, "kubesnap-test")
 }()
 
+// OnPath returns the first of some programs that is on PATH. If none is, or with -short, the test is Unavailable.
+func OnPath(t testing.TB, names ...string) string {
+	t.Helper()
+	skipIfShort(t, names[0])
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	Unavailable(t, "needs "+names[0]+" on PATH")
+	return ""
+}
+
+func skipIfShort(t testing.TB, program string) {
+	if testing.Short() {
+		t.Skipf("needs %s, and -short was given", program)
+	}
+}
+
 // Program returns the path of one of the toolset's programs. It skips the test
 // when the program is missing and micromamba is too.
 func (s Toolset) Program(t testing.TB, name string) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skipf("needs %s, and -short was given", name)
-	}
-	if _, err := exec.LookPath("micromamba"); err != nil && !s.installed() {
-		Unavailable(t, "needs "+name+", and micromamba is not there to install it")
+	skipIfShort(t, name)
+	if !s.installed() {
+		OnPath(t, "micromamba")
 	}
 	bin, err := s.Install()
 	if err != nil {

@@ -3,40 +3,31 @@ package testenv
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 )
 
-// DebianPackage is a Toolset from Debian. It is unpacked and not installed, so that no service starts.
-type DebianPackage string
-
-// Prometheus has prometheus and promtool. The builds of conda-forge lack promtool.
-const Prometheus DebianPackage = "prometheus"
-
-// Program returns the path of one of the package's programs, which may be on PATH already.
-func (p DebianPackage) Program(t testing.TB, name string) string {
+// PrometheusProgram returns the path of prometheus or promtool. Unless it is on PATH, it comes from Debian's
+// package, as conda-forge's lacks promtool. That is unpacked and not installed, so that no service starts.
+func PrometheusProgram(t testing.TB, name string) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skipf("needs %s, and -short was given", name)
-	}
+	skipIfShort(t, name)
 	if path, err := exec.LookPath(name); err == nil {
 		return path
 	}
-	path := filepath.Join(p.prefix(), "usr", "bin", name)
+	prefix := filepath.Join(toolsDir, "debian-prometheus")
+	path := filepath.Join(prefix, "usr", "bin", name)
 	if _, err := os.Stat(path); err != nil {
-		if err := p.unpack(); err != nil {
-			Unavailable(t, fmt.Sprintf("needs %s on PATH, or Debian's package %s (run apt-get update): %v", name, p, err))
+		if err := unpackDebian("prometheus", prefix); err != nil {
+			Unavailable(t, fmt.Sprintf("needs %s on PATH, or Debian's package prometheus (run apt-get update): %v", name, err))
 		}
 	}
 	return path
 }
 
-func (p DebianPackage) prefix() string { return filepath.Join(toolsDir, "debian-"+string(p)) }
-
-func (p DebianPackage) unpack() error {
+func unpackDebian(name, prefix string) error {
 	if err := os.MkdirAll(toolsDir, 0o755); err != nil {
 		return err
 	}
@@ -45,13 +36,13 @@ func (p DebianPackage) unpack() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	cmd := exec.Command("sh", "-c", `apt-get download "$0" && dpkg-deb -x ./*.deb files`, string(p))
+	cmd := exec.Command("sh", "-c", `apt-get download "$0" && dpkg-deb -x ./*.deb files`, name)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
 	// Packages are tested in parallel, and another may have been quicker.
-	if err := os.Rename(filepath.Join(dir, "files"), p.prefix()); !errors.Is(err, os.ErrExist) {
+	if err := os.Rename(filepath.Join(dir, "files"), prefix); !errors.Is(err, os.ErrExist) {
 		return err
 	}
 	return nil
@@ -67,10 +58,10 @@ func StartPrometheus(t testing.TB, openMetrics string, flags ...string) string {
 			t.Fatal(err)
 		}
 	}
-	program, dir := Prometheus.Program(t, "prometheus"), t.TempDir()
+	program, dir := PrometheusProgram(t, "prometheus"), t.TempDir()
 	samples, data := filepath.Join(dir, "samples.txt"), filepath.Join(dir, "data")
 	check(os.WriteFile(samples, []byte(openMetrics+"# EOF\n"), 0o600))
-	fill := exec.Command(Prometheus.Program(t, "promtool"), "tsdb", "create-blocks-from", "openmetrics", "--quiet", "--max-block-duration=500h", samples, data)
+	fill := exec.Command(PrometheusProgram(t, "promtool"), "tsdb", "create-blocks-from", "openmetrics", "--quiet", "--max-block-duration=500h", samples, data)
 	if out, err := fill.CombinedOutput(); err != nil {
 		t.Fatalf("promtool: %v\n%s", err, out)
 	}
@@ -81,16 +72,6 @@ func StartPrometheus(t testing.TB, openMetrics string, flags ...string) string {
 	check(err)
 	t.Cleanup(server.stop)
 	url := "http://" + addresses[0]
-	check(server.await(func() error {
-		reply, err := http.Get(url + "/-/ready")
-		if err != nil {
-			return err
-		}
-		defer reply.Body.Close()
-		if reply.StatusCode != http.StatusOK {
-			return fmt.Errorf("its readiness is %s", reply.Status)
-		}
-		return nil
-	}))
+	check(server.await(answersOK(url + "/-/ready")))
 	return url
 }

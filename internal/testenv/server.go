@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -58,7 +59,7 @@ func supervise(dir, program string, args []string) error {
 type server struct {
 	name   string
 	log    string
-	leash  io.WriteCloser
+	stdin  io.WriteCloser
 	exited chan struct{}
 }
 
@@ -79,7 +80,8 @@ func startServer(dir, program string, env []string, args ...string) (*server, er
 	cmd := exec.Command(self, append([]string{program}, args...)...)
 	cmd.Env = append([]string{superviseVariable + "=" + dir, "HOME=" + dir}, env...)
 	cmd.Stdout, cmd.Stderr = log, log
-	if s.leash, err = cmd.StdinPipe(); err != nil {
+	s.stdin, err = cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
@@ -93,7 +95,7 @@ func startServer(dir, program string, env []string, args ...string) (*server, er
 }
 
 func (s *server) stop() {
-	_ = s.leash.Close()
+	_ = s.stdin.Close()
 	<-s.exited
 }
 
@@ -117,6 +119,32 @@ func (s *server) await(ready func() error) error {
 		log, _ := os.ReadFile(s.log)
 		return fmt.Errorf("waiting for %s: %w\n%s", s.name, err, log[max(0, len(log)-3000):])
 	}
+}
+
+// answersOK returns a check for await: that a plain GET of a URL succeeds.
+func answersOK(url string) func() error {
+	return func() error {
+		reply, err := http.Get(url)
+		if err != nil {
+			return err
+		}
+		defer reply.Body.Close()
+		if reply.StatusCode != http.StatusOK {
+			return fmt.Errorf("%s answers %s", url, reply.Status)
+		}
+		return nil
+	}
+}
+
+// retryIfPortTaken starts a server up to three times, since another process may take a port after it was found free.
+func retryIfPortTaken[T any](start func() (T, error)) (started T, err error) {
+	for range 3 {
+		started, err = start()
+		if !errors.Is(err, errServerExited) {
+			break
+		}
+	}
+	return started, err
 }
 
 // freeAddresses returns n different loopback addresses that nothing listens on.

@@ -56,7 +56,8 @@ func NewTrino(t testing.TB, bucket *Bucket) *Trino {
 	t.Cleanup(s.stop)
 	// On a busy machine it takes longer to start than one wait allows.
 	for range 3 {
-		if err = s.await(trino.started); err == nil {
+		err = s.await(trino.started)
+		if err == nil {
 			return trino
 		}
 	}

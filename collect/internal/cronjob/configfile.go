@@ -11,24 +11,12 @@ import (
 
 // podConfig holds the settings that collect has no flag for.
 type podConfig struct {
-	Redaction  redaction  `yaml:",omitempty"`
-	Retention  retention  `yaml:",omitempty"`
-	S3         s3         `yaml:",omitempty"`
-	Prometheus prometheus `yaml:",omitempty"`
-	FileMode   mode       `yaml:"file_mode,omitempty"`
-	DirMode    mode       `yaml:"dir_mode,omitempty"`
-}
-
-type redaction struct {
-	Strict                  bool     `yaml:",omitempty"`
-	Keep                    []string `yaml:",omitempty"`
-	KeepEnv                 []string `yaml:"keep_env,omitempty"`
-	KeepTerminationMessages bool     `yaml:"keep_termination_messages,omitempty"`
-}
-
-type s3 struct {
-	VirtualHosted bool   `yaml:"virtual_hosted,omitempty"`
-	KMSKey        string `yaml:"kms_key,omitempty"`
+	Redaction  config.Redaction `yaml:",omitempty"`
+	Retention  retention        `yaml:",omitempty"`
+	S3         config.S3        `yaml:",omitempty"`
+	Prometheus prometheus       `yaml:",omitempty"`
+	FileMode   mode             `yaml:"file_mode,omitempty"`
+	DirMode    mode             `yaml:"dir_mode,omitempty"`
 }
 
 // prometheus has no files, which the pod would not have.
@@ -58,9 +46,9 @@ func (m mode) MarshalYAML() (any, error) { return fmt.Sprintf("%04o", m), nil }
 func configFile(c *config.Config) (string, error) {
 	keep := c.Retention
 	text, err := yaml.Marshal(podConfig{
-		redaction(c.Redaction),
+		c.Redaction,
 		retention{count(keep.Last), count(keep.Hourly), count(keep.Daily), count(keep.Weekly), count(keep.Monthly), count(keep.Yearly), keep.Within, keep.Changes, keep.Usage},
-		s3(c.S3), prometheus{c.Prometheus.URL, c.Prometheus.Selector, c.Prometheus.Tenant, c.Prometheus.User}, mode(c.FileMode), mode(c.DirMode),
+		c.S3, prometheus{c.Prometheus.URL, c.Prometheus.Selector, c.Prometheus.Tenant, c.Prometheus.User}, mode(c.FileMode), mode(c.DirMode),
 	})
 	if string(text) == "{}\n" {
 		return "", nil

@@ -17,17 +17,21 @@ import (
 //go:embed *.yaml.tmpl
 var templates embed.FS
 
-// Spec describes an installation.
-type Spec struct {
+// Installation says where the pod runs, and where its archive is.
+type Installation struct {
 	// Name and Namespace are those of the CronJob and of what belongs to it.
 	Name, Namespace string
 	Schedule, Image string
 	// Bucket is an s3:// address. Without one the archive is on a new volume.
 	Bucket                   string
 	VolumeSize, StorageClass string
-	// OpenShift leaves the volume's group to the cluster.
+	// OpenShift leaves the volume's group to the cluster, whose policy refuses any other.
 	OpenShift bool
+}
 
+// Spec is all that the manifests say.
+type Spec struct {
+	Installation
 	// Record asks for a Deployment of record, with Every and Flush in place of Schedule.
 	Record       bool
 	Every, Flush time.Duration
@@ -79,8 +83,6 @@ func (v view) PodTemplate(spaces int) (string, error) {
 	indent := strings.Repeat(" ", spaces)
 	return indent + strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "\n"+indent), err
 }
-
-func (v view) OnVolume() bool { return v.Bucket == "" }
 
 func (view) Retries() int { return 2 }
 

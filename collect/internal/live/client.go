@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -60,8 +59,6 @@ type Client struct {
 	config   *rest.Config
 	http     atomic.Pointer[http.Client]
 	policy   RetryPolicy
-	// slowLink is set once gzip would save more time than it costs the server.
-	slowLink atomic.Bool
 }
 
 // Server returns the API server's address, without any credentials.
@@ -136,10 +133,13 @@ func (c *Client) get(ctx context.Context, r request, read func(body io.Reader) e
 func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) error) *requestError {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(c.policy.Stall, func() { cancel(errStalled) })
+	giveUpAfter := func(limit time.Duration, why string) *time.Timer {
+		return time.AfterFunc(limit, func() { cancel(&requestError{cause: why + limit.Round(time.Millisecond).String(), transient: true}) })
+	}
+	watchdog := giveUpAfter(c.policy.Stall, "no answer for ")
 	defer watchdog.Stop()
 	if c.policy.Request > 0 {
-		defer time.AfterFunc(c.policy.Request, func() { cancel(errRequestTimeout) }).Stop()
+		defer giveUpAfter(c.policy.Request, "no complete answer within the request timeout of ").Stop()
 	}
 
 	response, failure := c.open(ctx, r)
@@ -150,16 +150,13 @@ func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) er
 	body := &watchedBody{source: response.Body, watchdog: watchdog, stall: c.policy.Stall}
 	if err := read(body); err != nil {
 		if body.err != nil {
-			return c.broken(ctx, body.err)
+			return connectionFailure(ctx, body.err)
 		}
 		// A decoder's message may quote the reply, which is not yet redacted.
 		return &requestError{cause: errUnexpectedReply.Error(), transient: true}
 	}
 	if c.OnProgress != nil {
 		c.OnProgress(c.received.Add(int64(body.bytes)))
-	}
-	if body.slow() {
-		c.slowLink.Store(true)
 	}
 	return nil
 }
@@ -168,7 +165,7 @@ func (c *Client) attempt(ctx context.Context, r request, read func(io.Reader) er
 func (c *Client) open(ctx context.Context, r request) (*http.Response, *requestError) {
 	response, err := c.send(ctx, r)
 	if err != nil {
-		return nil, c.broken(ctx, err)
+		return nil, connectionFailure(ctx, err)
 	}
 	if response.StatusCode == http.StatusOK {
 		return response, nil
@@ -192,9 +189,6 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 		return nil, err
 	}
 	get.Header.Set("Accept", "application/json")
-	if !c.slowLink.Load() {
-		get.Header.Set("Accept-Encoding", "identity")
-	}
 	var response *http.Response
 	sent := make(chan error, 1)
 	go func() {
@@ -210,45 +204,21 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	}
 }
 
-// broken describes a request that got no complete answer.
-func (c *Client) broken(ctx context.Context, err error) *requestError {
-	switch cause := context.Cause(ctx); {
-	case errors.Is(cause, errStalled):
-		return &requestError{cause: "no answer for " + c.policy.Stall.Round(time.Millisecond).String(), transient: true}
-	case errors.Is(cause, errRequestTimeout):
-		return &requestError{cause: "no complete answer within the request timeout of " + c.policy.Request.String(), transient: true}
-	case errors.Is(cause, context.DeadlineExceeded):
-		return &requestError{cause: errNoAnswer.Error(), transient: true}
-	}
-	return connectionFailure(err)
-}
-
-// watchedBody puts off the watchdog while bytes arrive, and times them.
+// watchedBody puts off the watchdog while bytes arrive, and counts them.
 type watchedBody struct {
 	source   io.Reader
 	watchdog *time.Timer
 	stall    time.Duration
 	bytes    int
-	waited   time.Duration
 	err      error
 }
 
 func (b *watchedBody) Read(buffer []byte) (int, error) {
-	start := time.Now()
 	b.watchdog.Reset(b.stall)
 	n, err := b.source.Read(buffer)
 	b.bytes += n
-	b.waited += time.Since(start)
 	if err != io.EOF {
 		b.err = err
 	}
 	return n, err
-}
-
-func (b *watchedBody) slow() bool {
-	const (
-		leastSample        = 256 << 10
-		fastBytesPerSecond = 10 << 20
-	)
-	return b.bytes >= leastSample && float64(b.bytes) < fastBytesPerSecond*b.waited.Seconds()
 }

@@ -1,8 +1,6 @@
 package live
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"io"
 	"net/http"
@@ -29,36 +27,6 @@ func clientOf(t *testing.T, handler http.HandlerFunc) *Client {
 func discardBody(body io.Reader) error {
 	_, err := io.Copy(io.Discard, body)
 	return err
-}
-
-func TestGzipIsAskedForOnlyOverASlowLink(t *testing.T) {
-	text := bytes.Repeat([]byte("x"), 300<<10)
-	var zipped atomic.Int32
-	client := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Accept-Encoding") == "gzip" {
-			zipped.Add(1)
-			w.Header().Set("Content-Encoding", "gzip")
-			zipper := gzip.NewWriter(w)
-			_, _ = zipper.Write(text)
-			_ = zipper.Close()
-			return
-		}
-		_, _ = w.Write(text[:len(text)/2])
-		time.Sleep(500 * time.Millisecond)
-		_, _ = w.Write(text[len(text)/2:])
-	})
-	for want := range int32(2) {
-		err := client.get(context.Background(), request{path: "/"}, func(body io.Reader) error {
-			got, err := io.ReadAll(body)
-			if !bytes.Equal(got, text) {
-				t.Errorf("read %d bytes", len(got))
-			}
-			return err
-		})
-		if err != nil || zipped.Load() != want {
-			t.Fatalf("%d compressed replies, want %d: %v", zipped.Load(), want, err)
-		}
-	}
 }
 
 func TestRetryAfterIsObeyed(t *testing.T) {

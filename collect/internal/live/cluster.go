@@ -31,7 +31,7 @@ func (c *Client) ServerVersion(ctx context.Context) (string, error) {
 func (c *Client) ServerTime(ctx context.Context) (time.Time, error) {
 	response, err := c.send(ctx, request{path: "/version"})
 	if err != nil {
-		return time.Time{}, c.broken(ctx, err)
+		return time.Time{}, connectionFailure(ctx, err)
 	}
 	defer response.Body.Close()
 	date, err := http.ParseTime(response.Header.Get("Date"))
@@ -45,17 +45,11 @@ func (c *Client) ServerTime(ctx context.Context) (time.Time, error) {
 // be read. It lists rather than gets, so that list is the only right needed.
 func (c *Client) ClusterUID(ctx context.Context) string {
 	var reply struct {
-		Items []struct{ Metadata struct{ Name, UID string } }
+		Items []struct{ Metadata struct{ UID string } }
 	}
-	r := request{path: "/api/v1/namespaces", query: url.Values{"fieldSelector": {"metadata.name=" + identityNamespace}}}
-	if c.getDocument(ctx, r, "NamespaceList", &reply) == nil {
-		for _, namespace := range reply.Items {
-			if namespace.Metadata.Name == identityNamespace {
-				return namespace.Metadata.UID
-			}
-		}
+	r := request{path: "/api/v1/namespaces", query: url.Values{"fieldSelector": {"metadata.name=kube-system"}}}
+	if c.getDocument(ctx, r, "NamespaceList", &reply) != nil || len(reply.Items) != 1 {
+		return ""
 	}
-	return ""
+	return reply.Items[0].Metadata.UID
 }
-
-const identityNamespace = "kube-system"

@@ -29,7 +29,8 @@ func (t *Target) Connect(version string, policy RetryPolicy) (*Client, error) {
 	config := t.config
 	if config == nil {
 		var err error
-		if config, err = rest.InClusterConfig(); err != nil {
+		config, err = rest.InClusterConfig()
+		if err != nil {
 			return nil, fmt.Errorf("using the pod's service account: %w\nThe pod needs automountServiceAccountToken: true.", err)
 		}
 	}

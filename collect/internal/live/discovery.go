@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"kubesnap/schema"
 )
 
@@ -171,23 +169,13 @@ func (d *discovery) group(name string) ([]resource, error) {
 // priority. An error says that some may be missing.
 func (d *discovery) search(n name) ([]resource, error) {
 	named, firstErr := d.named()
-	groups := slices.DeleteFunc(append([]apiGroup{d.core}, named...), func(g apiGroup) bool {
-		// The metrics APIs hold nothing more to store, and are often down.
-		return !n.couldBeIn(g.name) || strings.HasSuffix(g.name, metricsGroup)
-	})
-	var readers errgroup.Group
-	readers.SetLimit(ListsAtOnce)
-	for _, group := range groups {
-		readers.Go(func() error {
-			_, err := group.resources()
-			return err
-		})
-	}
-	firstErr = cmp.Or(firstErr, readers.Wait())
 	var all []resource
-	for _, group := range groups {
-		resources, _ := group.resources()
-		all = append(all, resources...)
+	for _, group := range append([]apiGroup{d.core}, named...) {
+		// The metrics APIs hold nothing more to store, and are often down.
+		if n.couldBeIn(group.name) && !strings.HasSuffix(group.name, metricsGroup) {
+			resources, err := group.resources()
+			all, firstErr = append(all, resources...), cmp.Or(firstErr, err)
+		}
 	}
 	return all, firstErr
 }

@@ -48,8 +48,8 @@ func (s Selection) resolve(d *discovery) extras {
 		meant := n.among(served)
 		for _, r := range meant {
 			e.named = append(e.named, r.filedAs())
-			isNew := !slices.ContainsFunc(e.resources, func(other resource) bool { return other.filedAs() == r.filedAs() })
-			if isNew && !isDefault(r.filedAs()) && !schema.NamesNeverStored(r.qualifiedName()) {
+			isNew := !slices.ContainsFunc(append(defaultResources(), e.resources...), func(other resource) bool { return other.filedAs() == r.filedAs() })
+			if isNew && !schema.NamesNeverStored(r.qualifiedName()) {
 				e.resources = append(e.resources, r)
 			}
 		}
@@ -75,7 +75,7 @@ func (n name) unresolved() archive.KindStatus {
 func (s Selection) idleExclusions(candidates []resource) (warnings []string) {
 	for _, n := range s.exclude {
 		if !slices.ContainsFunc(candidates, n.covers) && !slices.ContainsFunc(s.include, n.sameAs) && !schema.NamesNeverStored(n.text) {
-			warnings = append(warnings, fmt.Sprintf("excluding %s changes nothing%s", n.text, suggestion(n, candidates)))
+			warnings = append(warnings, fmt.Sprintf("excluding %s changes nothing, because it would not be collected anyway%s", n.text, suggestion(n, candidates)))
 		}
 	}
 	return warnings

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -13,8 +14,6 @@ import (
 )
 
 var (
-	errStalled         = errors.New("stalled")
-	errRequestTimeout  = errors.New("request timeout")
 	errNoAnswer        = errors.New("the API server did not answer in time")
 	errUnexpectedReply = errors.New("the reply is cut short or is not from a Kubernetes API")
 )
@@ -49,7 +48,14 @@ func refusal(status int, retryAfter time.Duration) *requestError {
 	}
 }
 
-func connectionFailure(err error) *requestError {
+// connectionFailure describes a request that got no complete answer.
+func connectionFailure(ctx context.Context, err error) *requestError {
+	if timeout, ok := errors.AsType[*requestError](context.Cause(ctx)); ok {
+		return timeout
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = errNoAnswer
+	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}

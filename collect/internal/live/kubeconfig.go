@@ -63,7 +63,8 @@ func Locate(kubeconfig string, overrides Overrides) (*Target, error) {
 		return nil, k.noContexts()
 	}
 	server := &clientcmd.ConfigOverrides{ClusterInfo: clientcmdapi.Cluster{Server: overrides.Server}}
-	if target.config, err = clientcmd.NewNonInteractiveClientConfig(*k.loaded, context, server, k.rules).ClientConfig(); err != nil {
+	target.config, err = clientcmd.NewNonInteractiveClientConfig(*k.loaded, context, server, k.rules).ClientConfig()
+	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig's context %q: %s", context, withoutCredentials(err))
 	}
 	return target, nil
@@ -100,8 +101,8 @@ func (k *Kubeconfig) ContextPerCluster() ([]string, error) {
 	return slices.Sorted(maps.Values(byCluster)), nil
 }
 
-// OtherServerNamed returns the server that the kubeconfig's cluster or context
-// of that name has, unless either of them has the target's. Else it is "".
+// OtherServerNamed returns the server of the kubeconfig's cluster or context with that
+// name. It returns "" if there is none, or if either of them is the target's server.
 func (t *Target) OtherServerNamed(name string) string {
 	if t.config == nil {
 		return ""

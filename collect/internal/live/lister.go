@@ -7,13 +7,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/internal/archive"
-	"kubesnap/schema"
 )
 
 // ListsAtOnce keeps the load on the API server to that of a few kubectl users.
@@ -25,101 +23,86 @@ type lister struct {
 	pipeline   *pipeline.Pipeline
 	selection  Selection
 	namespaces []string
-
-	mutex sync.Mutex
-	// emptyIn holds the namespaces asked for in which lists have found nothing.
-	emptyIn map[string]bool
-	reasons map[schema.Kind]reason
-	listed  []Listed
 }
 
 // List adds the selected kinds to the pipeline, from the given namespaces or
 // from all. A kind that cannot be listed before ctx ends is reported as failed;
 // the error is for the pipeline's own failures.
 func (c *Client) List(ctx context.Context, p *pipeline.Pipeline, selection Selection, namespaces []string) (*Report, error) {
-	l := &lister{client: c, pipeline: p, selection: selection, namespaces: namespaces, emptyIn: map[string]bool{}, reasons: map[schema.Kind]reason{}}
+	l := &lister{client: c, pipeline: p, selection: selection, namespaces: namespaces}
 	lists, ctx := errgroup.WithContext(ctx)
 	lists.SetLimit(ListsAtOnce)
 	served := discover(ctx, c)
 
-	defaults := defaultResources()
-	defaultStatuses := make([]archive.KindStatus, len(defaults))
+	report, defaults := &Report{}, defaultResources()
 	for i := range defaults {
-		lists.Go(func() (err error) {
-			defaultStatuses[i], err = l.collectDefault(ctx, served, &defaults[i])
-			return err
-		})
+		result := report.add()
+		lists.Go(func() error { return l.collectDefault(ctx, served, &defaults[i], result) })
 	}
 	extra := selection.resolve(served)
-	extraStatuses := make([]archive.KindStatus, len(extra.resources))
-	for i, r := range extra.resources {
-		lists.Go(func() (err error) {
-			extraStatuses[i], err = l.collect(ctx, r)
-			return err
-		})
+	for _, r := range extra.resources {
+		result := report.add()
+		lists.Go(func() error { return l.collect(ctx, r, result) })
+	}
+	for _, status := range extra.unresolved {
+		report.add().KindStatus = status
 	}
 	if err := lists.Wait(); err != nil {
 		return nil, err
 	}
 	for i, r := range defaults {
-		// A kind that was asked for by name is missed.
+		// A kind that the user named is not optional.
 		if r.Kind.Optional() && !slices.Contains(extra.named, r.Kind) {
-			defaultStatuses[i].Optional = true
+			report.results[i].Optional = true
 		}
 	}
-	return &Report{
-		Kinds:    slices.Concat(defaultStatuses, extraStatuses, extra.unresolved),
-		Warnings: slices.Concat(extra.warnings, selection.idleExclusions(append(defaults, extra.resources...)), l.emptyNamespaces()),
-		Listed:   l.listed,
-		reasons:  l.reasons,
-	}, nil
+	report.warnings = slices.Concat(extra.warnings, selection.idleExclusions(append(defaults, extra.resources...)), report.emptyNamespaces(namespaces))
+	return report, nil
 }
 
 // collectDefault replaces r by what the cluster says of it, and lists it.
-func (l *lister) collectDefault(ctx context.Context, served *discovery, r *resource) (archive.KindStatus, error) {
+func (l *lister) collectDefault(ctx context.Context, served *discovery, r *resource, result *kindResult) error {
 	if l.selection.excludes(*r) {
-		return r.status(archive.Excluded, ""), nil
+		result.KindStatus = r.status(archive.Excluded, "")
+		return nil
 	}
 	found, err := served.find(r.Resource)
 	switch {
 	case err != nil:
-		l.noteReason(*r, reason{failure: rootCause(err)})
-		return r.status(archive.Failed, err.Error()), nil
+		result.KindStatus, result.failure = r.status(archive.Failed, err.Error()), rootCause(err)
+		return nil
 	case found == nil:
-		return r.status(archive.NotServed, ""), nil
+		result.KindStatus = r.status(archive.NotServed, "")
+		return nil
 	}
 	*r = *found
-	status, err := l.collect(ctx, *r)
-	// Whoever has rights in only some namespaces has none to nodes and the like,
+	err = l.collect(ctx, *r, result)
+	// A user with rights in only some namespaces has none to nodes and the like,
 	// and could otherwise never take a snapshot that counts as complete.
-	if status.Outcome == archive.Forbidden && len(l.namespaces) > 0 && !r.Namespaced {
-		status.Optional = true
+	if result.Outcome == archive.Forbidden && len(l.namespaces) > 0 && !r.Namespaced {
+		result.Optional = true
 	}
-	return status, err
+	return err
 }
 
-func (l *lister) collect(ctx context.Context, r resource) (archive.KindStatus, error) {
+func (l *lister) collect(ctx context.Context, r resource, result *kindResult) error {
 	if l.selection.excludes(r) {
-		return r.status(archive.Excluded, ""), nil
+		result.KindStatus = r.status(archive.Excluded, "")
+		return nil
 	}
-	scopes := []string{""}
+	namespaces := []string{""}
 	if r.Namespaced && len(l.namespaces) > 0 {
-		scopes = l.namespaces
+		namespaces = l.namespaces
 	}
-	var (
-		listed          int
-		denied, details []string
-		outcome         = archive.Collected
-		why             reason
-	)
-	for _, namespace := range scopes {
+	var denied, details []string
+	outcome := archive.Collected
+	for _, namespace := range namespaces {
 		list, err := l.client.list(ctx, l.pipeline, Scope{r, namespace})
 		if _, fatal := errors.AsType[storeError](err); fatal {
-			return archive.KindStatus{}, err
+			return err
 		}
 		if err == nil {
-			listed++
-			l.noteListed(list)
+			result.lists = append(result.lists, list)
 			continue
 		}
 		if statusOf(err) == http.StatusForbidden {
@@ -127,22 +110,23 @@ func (l *lister) collect(ctx context.Context, r resource) (archive.KindStatus, e
 			continue
 		}
 		if statusOf(err) == http.StatusNotFound && r.assumed {
-			return r.status(archive.NotServed, ""), nil
+			result.KindStatus = r.status(archive.NotServed, "")
+			return nil
 		}
 		// The other namespaces would only wait out the same fault.
 		outcome, details = archive.Failed, append(details, fmt.Sprintf("listing %s: %v", r.path(namespace), err))
-		why.failure = rootCause(err)
+		result.failure = rootCause(err)
 		break
 	}
 	if len(denied) > 0 {
-		why.forbiddenIn = describeScope(denied)
-		details = append(details, "needs permission to list "+r.qualifiedName()+" "+why.forbiddenIn)
+		result.forbiddenIn = describeScope(denied)
+		details = append(details, "needs permission to list "+r.qualifiedName()+" "+result.forbiddenIn)
 	}
-	l.noteReason(r, why)
-	if outcome != archive.Collected && listed > 0 {
+	if outcome != archive.Collected && len(result.lists) > 0 {
 		outcome = archive.Salvaged
 	}
-	return r.status(outcome, strings.Join(details, "; ")), nil
+	result.KindStatus = r.status(outcome, strings.Join(details, "; "))
+	return nil
 }
 
 func (r resource) status(outcome archive.Outcome, detail string) archive.KindStatus {
@@ -158,28 +142,4 @@ func describeScope(namespaces []string) string {
 		return "cluster-wide"
 	}
 	return "in namespace " + strings.Join(namespaces, ", ")
-}
-
-func (l *lister) noteReason(r resource, why reason) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.reasons[r.filedAs()] = why
-}
-
-func (l *lister) noteListed(list Listed) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.listed = append(l.listed, list)
-	empty, noted := l.emptyIn[list.Namespace]
-	l.emptyIn[list.Namespace] = list.count == 0 && (empty || !noted)
-}
-
-// emptyNamespaces catches a mistyped -n, which the server answers with empty lists.
-func (l *lister) emptyNamespaces() (warnings []string) {
-	for _, namespace := range l.namespaces {
-		if l.emptyIn[namespace] {
-			warnings = append(warnings, fmt.Sprintf("nothing was found in namespace %s; is it spelled right?", namespace))
-		}
-	}
-	return warnings
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"kubesnap/collect/internal/jsonscan"
 	"kubesnap/collect/internal/pipeline"
@@ -27,45 +25,26 @@ const (
 // page is one whole reply. It is held back from the pipeline until its last
 // byte is in, so that a broken reply can simply be asked for again.
 type page struct {
-	text []byte
-	// ends holds the offset in text at which each item ends.
-	ends            []int
+	items           [][]byte
 	continueToken   string
 	resourceVersion string
-	input           *jsonscan.Input
 }
 
-var pagePool = sync.Pool{New: func() any { return &page{input: jsonscan.NewInput(nil)} }}
-
-func (p *page) read(body io.Reader) error {
-	p.text, p.ends = p.text[:0], p.ends[:0]
-	p.input.Reset(body)
-	envelope, err := p.input.SplitList(func(item jsonscan.Value) error {
-		p.text = append(p.text, item.JSON...)
-		p.ends = append(p.ends, len(p.text))
+func readPage(input *jsonscan.Input) (page, error) {
+	var p page
+	envelope, err := input.SplitList(func(item jsonscan.Value) error {
+		p.items = append(p.items, bytes.Clone(item.JSON))
 		return nil
 	})
 	if err != nil {
-		return err
+		return p, err
 	}
 	if !envelope.Has("items") && !strings.HasSuffix(envelope.Text("kind"), "List") {
-		return errUnexpectedReply
+		return p, errUnexpectedReply
 	}
 	p.continueToken = strings.Clone(envelope.Text("metadata", "continue"))
 	p.resourceVersion = strings.Clone(envelope.Text("metadata", "resourceVersion"))
-	return nil
-}
-
-func (p *page) each(scope Scope, add func(pipeline.Item) error) error {
-	item := scope.item(nil)
-	start := 0
-	for _, end := range p.ends {
-		item.JSON, start = p.text[start:end], end
-		if err := add(item); err != nil {
-			return storeError{err}
-		}
-	}
-	return nil
+	return p, nil
 }
 
 // storeError is a failure on our side, such as a full disk. It ends the run.
@@ -92,43 +71,38 @@ func (c *Client) list(ctx context.Context, p *pipeline.Pipeline, scope Scope) (L
 			return Listed{}, err
 		}
 		if start == mostStarts {
-			return Listed{}, fmt.Errorf("the list expired before its end, %d times: %w", start, err)
+			return Listed{}, fmt.Errorf("the list expired %d times before its last page was read: %w", start, err)
 		}
 	}
 }
 
-// ListPages fetches each page while the one before is being added. An item is valid only during its call.
-func (c *Client) ListPages(ctx context.Context, scope Scope, add func(pipeline.Item) error) (listed Listed, err error) {
-	listed.Scope = scope
-	next := request{
-		path: scope.Path(), query: url.Values{"limit": {strconv.Itoa(pageSize)}},
-		optional: scope.IsMetrics(),
-	}
-	storing, ctx := errgroup.WithContext(ctx)
-	storing.SetLimit(1)
-	defer func() {
-		if storeErr := storing.Wait(); storeErr != nil {
-			err = storeErr
-		}
-	}()
+// ListPages passes each object of a scope to add.
+func (c *Client) ListPages(ctx context.Context, scope Scope, add func(pipeline.Item) error) (Listed, error) {
+	listed, input := Listed{Scope: scope}, jsonscan.NewInput(nil)
+	next := request{path: scope.Path(), query: url.Values{"limit": {strconv.Itoa(pageSize)}}, optional: scope.IsMetrics()}
 	for {
-		fetched := pagePool.Get().(*page)
-		if err := c.get(ctx, next, fetched.read); err != nil {
+		var fetched page
+		err := c.get(ctx, next, func(body io.Reader) (err error) {
+			input.Reset(body)
+			fetched, err = readPage(input)
+			return err
+		})
+		if err != nil {
 			return listed, err
 		}
-		listed.count += len(fetched.ends)
+		for _, item := range fetched.items {
+			if err := add(scope.item(item)); err != nil {
+				return listed, storeError{err}
+			}
+		}
+		listed.count += len(fetched.items)
 		listed.ResourceVersion = fetched.resourceVersion
-		token := fetched.continueToken
-		storing.Go(func() error {
-			defer pagePool.Put(fetched)
-			return fetched.each(scope, add)
-		})
-		switch token {
+		switch fetched.continueToken {
 		case "":
 			return listed, nil
 		case next.query.Get("continue"):
 			return listed, errors.New("the server sent the same page twice")
 		}
-		next.query.Set("continue", token)
+		next.query.Set("continue", fetched.continueToken)
 	}
 }

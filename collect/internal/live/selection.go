@@ -27,17 +27,13 @@ func (n name) couldBeIn(group string) bool {
 	return strings.HasPrefix(group, n.qualifier) || hasVersion && afterVersion == group
 }
 
+// means also takes a custom resource's own singular, which need not be its kind in lower case.
 func (n name) means(r resource) bool {
-	return slices.Contains(r.words(), n.word) &&
-		(strings.HasPrefix(r.Kind.Group, n.qualifier) || n.qualifier == r.Version+"."+r.Kind.Group)
+	return r.IsNamed(n.text) || n.word == r.singular && n.couldBeIn(r.Kind.Group)
 }
 
 func (n name) isCategoryOf(r resource) bool {
 	return n.qualifier == "" && slices.Contains(r.categories, n.word)
-}
-
-func (r resource) words() []string {
-	return append([]string{r.Plural, strings.ToLower(r.Kind.Name), r.singular}, r.ShortNames...)
 }
 
 // known returns the default kind that the name means. The first one wins, as in
@@ -61,10 +57,10 @@ func (n name) sameAs(other name) bool {
 
 // among returns the resource that the name means, or all of its category.
 func (n name) among(served []resource) []resource {
-	// A whole group comes before the start of a longer one, and a real name
-	// before another resource's short name.
+	// A whole group, in the version named, comes before the start of a longer one,
+	// and a real name before another resource's short name.
 	rank := func(r resource) (rank int) {
-		if n.qualifier != "" && n.qualifier != r.Kind.Group {
+		if n.qualifier != "" && n.qualifier != r.Kind.Group && n.qualifier != r.Version+"."+r.Kind.Group {
 			rank += 2
 		}
 		if slices.Contains(r.ShortNames, n.word) {
@@ -131,19 +127,10 @@ func (n name) covers(r resource) bool {
 	if kind, ok := n.known(); ok {
 		return kind == r.filedAs()
 	}
-	// Core Events are also served, and so can be named, under events.k8s.io.
-	twin := r
-	if r.Kind == schema.KindOf("events.k8s.io/v1", r.Kind.Name) {
-		twin.Kind.Group = "events.k8s.io"
-	}
-	return n.means(r) || n.means(twin) || n.isCategoryOf(r)
+	return n.means(r) || n.isCategoryOf(r)
 }
 
 // filedAs returns the kind that the resource's objects are stored as.
 func (r resource) filedAs() schema.Kind {
 	return schema.KindOf(r.APIVersion(), r.Kind.Name)
-}
-
-func isDefault(kind schema.Kind) bool {
-	return slices.ContainsFunc(schema.Resources(), func(r schema.Resource) bool { return r.Kind == kind })
 }

@@ -32,10 +32,10 @@ func IsRefused(err error) bool {
 	return status == http.StatusForbidden || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
 }
 
-// RetryAfter returns how long the server asked to be left alone, or 0.
+// RetryAfter returns how long the server asked to be left alone, up to a minute, or 0.
 func RetryAfter(err error) time.Duration {
 	if failure, ok := errors.AsType[*requestError](err); ok {
-		return failure.retryAfter
+		return min(failure.retryAfter, time.Minute)
 	}
 	return 0
 }

@@ -52,10 +52,10 @@ func connect(settings config.Prometheus, cluster string) (*client, error) {
 			signed.password = password
 		}
 	case signed.password != "" && signed.user == "":
-		return nil, errors.New("there is a password for it, but no user")
+		return nil, errors.New("a password was given, but no user\nGive --prometheus-user too.")
 	}
 	if signed.user != "" && signed.token != "" {
-		return nil, errors.New("there is both a token and a user for it\nGive one of them.")
+		return nil, errors.New("both a token and a user were given\nGive only one of them.")
 	}
 	address.User = nil
 	// The signer would hand its secrets to whatever host a redirect names.

@@ -58,10 +58,12 @@ func (c *collection) collect(ctx context.Context) error {
 	if err != nil || period.end <= period.start {
 		return err
 	}
-	if c.namespaces, err = c.namespacesIn(ctx, period); err != nil {
+	c.namespaces, err = c.namespacesIn(ctx, period)
+	if err != nil {
 		return err
 	}
-	if c.workloads, err = readWorkloads(ctx, c.archive, c.snapshot); err != nil {
+	c.workloads, err = readWorkloads(ctx, c.archive, c.snapshot)
+	if err != nil {
 		return err
 	}
 	// Windows are of one length, about a day: the p95 of a short remainder would be nearly its peak.
@@ -77,7 +79,7 @@ func (c *collection) collect(ctx context.Context) error {
 	return nil
 }
 
-// period returns the time that is yet to be stored. The recorder's windows have no say in it.
+// period returns the time that is yet to be stored. The recorder's windows do not count.
 func (c *collection) period(ctx context.Context) (window, error) {
 	end := c.snapshot.Time - scrapeDelay
 	period := window{end - furthestBack, end}
@@ -89,7 +91,8 @@ func (c *collection) period(ctx context.Context) (window, error) {
 	manifests, _, err := c.archive.Usage().ReadableManifests(ctx, refs)
 	c.taken = map[int64]bool{}
 	for i, m := range manifests {
-		if c.taken[refs[i].Time] = true; m != nil && m.Source == source {
+		c.taken[refs[i].Time] = true
+		if m != nil && m.Source == source {
 			period.start = m.Time
 		}
 	}
@@ -123,7 +126,7 @@ func (c *collection) collectIn(ctx context.Context, period window, parts int64) 
 		case tooLarge(err) && w.end-w.start >= 2*shortestWindow:
 			err = c.collectIn(ctx, w, 2)
 		case err != nil:
-			err = fmt.Errorf("%w\nThe next run asks again for the time from %s on.", err, human.UTC(w.start))
+			err = fmt.Errorf("%w\nThe next run will ask again for the usage since %s.", err, human.UTC(w.start))
 		case len(summaries) > 0:
 			err = c.store(ctx, w, summaries)
 		}

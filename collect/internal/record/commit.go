@@ -26,16 +26,12 @@ func (g *recording) commitSpool(ctx context.Context) error {
 	var last *archive.Manifest
 	var uncompacted int
 	var baseGone error
-	for {
-		entry, ok := g.spool.oldest()
-		if !ok {
-			return baseGone
-		}
+	for entry := range g.spool.entries {
 		hasBase, err := g.commitPatiently(ctx, entry)
 		if err != nil {
 			return err
 		}
-		g.spool.removeOldest()
+		g.spool.removeEntry(entry)
 		g.measureRoom()
 		m := entry.manifest
 		if m.Segment == nil {
@@ -50,10 +46,14 @@ func (g *recording) commitSpool(ctx context.Context) error {
 		uncompacted++
 		if last == nil || !canMerge(last, m) || uncompacted >= mostSmallSegments {
 			uncompacted = 0
-			signal(g.compactionDue, m.Segment.End)
+			select {
+			case g.compactionDue <- m.Segment.End:
+			default: // One is due already.
+			}
 		}
 		last = m
 	}
+	return baseGone
 }
 
 func noteCommitted(status *metricsfile.Recorder, m *archive.Manifest, hasBase bool) {

@@ -35,12 +35,11 @@ func compact(ctx context.Context, journal *archive.Archive, cluster string, from
 	var firstErr error
 	runs := intoRuns(manifests)
 	for i, r := range runs {
-		isOpen := i == len(runs)-1 && len(r.segments) < mostSmallSegments
+		isGrowing := i == len(runs)-1 && len(r.segments) < mostSmallSegments
 		var err error
-		if len(r.segments) > 1 && !isOpen {
-			if err = merge(ctx, journal, r.segments); err == nil {
-				r.covered = append(r.covered, r.segments[1:]...)
-			}
+		if len(r.segments) > 1 && !isGrowing {
+			err = merge(ctx, journal, r.segments)
+			r.covered = append(r.covered, r.segments[1:]...)
 		}
 		if err == nil {
 			err = remove(ctx, journal, r.covered)
@@ -81,7 +80,7 @@ func canMerge(earlier, later *archive.Manifest) bool {
 // unchanged reads a segment again, in order to replace or remove it.
 func unchanged(ctx context.Context, journal *archive.Archive, m *archive.Manifest) (*archive.Original, error) {
 	original, err := journal.Original(ctx, m.Ref())
-	// What a later release wrote is left to it.
+	// Writing it again would drop a field that this binary does not know.
 	if err == nil && (!reflect.DeepEqual(original.Manifest, m) || original.UnknownField != "") {
 		return nil, archive.ErrOvertaken
 	}
@@ -94,10 +93,11 @@ func merge(ctx context.Context, journal *archive.Archive, segments []*archive.Ma
 	merged.Segment, segment.Gaps = &segment, nil
 	originals := make([]*archive.Original, len(segments))
 	for i, m := range segments {
-		var err error
-		if originals[i], err = unchanged(ctx, journal, m); err != nil {
+		original, err := unchanged(ctx, journal, m)
+		if err != nil {
 			return err
 		}
+		originals[i] = original
 		segment.End, segment.Gaps = m.Segment.End, append(segment.Gaps, m.Segment.Gaps...)
 	}
 	segment.Gaps = joinGaps(segment.Gaps)
@@ -107,7 +107,7 @@ func merge(ctx context.Context, journal *archive.Archive, segments []*archive.Ma
 	}
 	defer staging.Discard()
 	hasChanges := slices.ContainsFunc(segments, func(m *archive.Manifest) bool { return len(m.Files) > 0 })
-	err = writeBatches(staging.Dir(), &merged, hasChanges, func(out *tablefile.Writer) error { return copyChanges(ctx, journal, originals, out) })
+	err = writeSegment(staging.Dir(), &merged, hasChanges, func(out *tablefile.Writer) error { return copyChanges(ctx, journal, originals, out) })
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,8 @@ func copyChanges(ctx context.Context, journal *archive.Archive, segments []*arch
 	var size int
 	add := func(change tablefile.Change) error {
 		change.JSON = bytes.Clone(change.JSON)
-		if batch, size = append(batch, change), size+len(change.JSON); size < batchBytes {
+		batch, size = append(batch, change), size+len(change.JSON)
+		if size < batchBytes {
 			return nil
 		}
 		err := writeByObject(out, batch)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"strings"
 	"sync"
-	"unique"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/s2"
@@ -14,13 +13,14 @@ import (
 
 	"kubesnap/collect/internal/live"
 	"kubesnap/collect/internal/pipeline"
+	"kubesnap/collect/internal/usage"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
-// knownObjects remembers each object's last change, in order to tell what is a new one, and puts those into the buffer.
+// knownObjects remembers the last state of each object, and puts what differs from it into the buffer.
 type knownObjects struct {
 	buffer *buffer
 
@@ -35,10 +35,9 @@ type knownObjects struct {
 type objectName struct{ namespace, name string }
 
 type knownObject struct {
-	uid        string
-	apiVersion unique.Handle[string]
-	created    int64
-	hash       uint64
+	uid, apiVersion string
+	created         int64
+	hash            uint64
 	// compressed is its JSON, which a deletion needs if no watch shows it.
 	compressed []byte
 }
@@ -73,14 +72,14 @@ func (k *knownObjects) remember(o tablefile.Object, hash uint64) {
 	}
 	k.scratch = k.dictionaries[o.Kind].Encode(k.scratch[:cap(k.scratch)], o.JSON)
 	name := objectName{strings.Clone(o.Namespace), strings.Clone(o.Name)}
-	k.byKind[o.Kind][name] = knownObject{strings.Clone(o.UID), unique.Make(o.APIVersion), o.Created, hash, bytes.Clone(k.scratch)}
+	k.byKind[o.Kind][name] = knownObject{strings.Clone(o.UID), strings.Clone(o.APIVersion), o.Created, hash, bytes.Clone(k.scratch)}
 }
 
 func (k *knownObjects) recall(kind schema.Kind, name objectName) tablefile.Object {
 	known := k.byKind[kind][name]
 	// It cannot fail on what Encode made.
 	json, _ := k.dictionaries[kind].Decode(nil, known.compressed)
-	return tablefile.Object{Kind: kind, APIVersion: known.apiVersion.Value(), Namespace: name.namespace, Name: name.name, UID: known.uid, Created: known.created, JSON: json}
+	return tablefile.Object{Kind: kind, APIVersion: known.apiVersion, Namespace: name.namespace, Name: name.name, UID: known.uid, Created: known.created, JSON: json}
 }
 
 // contentHash ignores what changes although nothing has happened. Every change to an Event counts.
@@ -173,12 +172,12 @@ func (k *knownObjects) deleteUnseen(kind schema.Kind, name objectName) {
 	delete(k.byKind[kind], name)
 }
 
-// pod returns a pod's JSON, or nil if it is not known.
-func (k *knownObjects) pod(name objectName) []byte {
+// workloadOf returns the zero value for a pod that is not known.
+func (k *knownObjects) workloadOf(pod objectName) (workload usage.Workload) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	if _, ok := k.byKind[podKind][name]; !ok {
-		return nil
+	if _, ok := k.byKind[podKind][pod]; ok {
+		workload.Kind, workload.Name = schema.WorkloadOfPod(k.recall(podKind, pod).JSON)
 	}
-	return k.recall(podKind, name).JSON
+	return workload
 }

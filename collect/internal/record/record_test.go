@@ -130,7 +130,7 @@ func TestCompactionKeepsEveryChangeOnce(t *testing.T) {
 		}
 		staging, err := journal.Stage(ctx)
 		check(t, err)
-		check(t, writeSegment(staging.Dir(), m, changes))
+		check(t, writeSegment(staging.Dir(), m, changes != nil, func(out *tablefile.Writer) error { return writeByObject(out, changes) }))
 		_, err = staging.Commit(ctx, m, false)
 		check(t, err)
 		m, err = journal.Manifest(ctx, m.Ref())

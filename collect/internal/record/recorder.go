@@ -153,11 +153,3 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 		return false
 	}
 }
-
-// signal wakes whoever waits on a channel with room for one.
-func signal[T any](channel chan<- T, value T) {
-	select {
-	case channel <- value:
-	default:
-	}
-}

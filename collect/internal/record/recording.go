@@ -17,6 +17,7 @@ import (
 	"kubesnap/collect/internal/metricsfile"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/internal/tablefile"
 )
 
 const (
@@ -170,7 +171,7 @@ func (g *recording) run(ctx context.Context) error {
 	reason := g.flushUntilEnd(ctx, snapshots)
 	g.abandon(reason)
 	g.running.Wait()
-	g.spool.close()
+	close(g.spool.entries)
 	err := <-committed
 	if errors.Is(err, errSpoolLeft) {
 		g.spool.unlock()
@@ -238,7 +239,8 @@ func (g *recording) flush(isLast bool) error {
 		m.Segment = &archive.Segment{
 			End: cut.end, Began: g.began, Base: g.base.Time, BaseDigest: g.base.Digest, Unwatched: g.base.unwatched(g.first), Gaps: cut.gaps,
 		}
-		if err := g.spool.add(m, func(dir string) error { return writeSegment(dir, m, cut.changes) }); err != nil {
+		fill := func(out *tablefile.Writer) error { return writeByObject(out, cut.changes) }
+		if err := g.spool.add(m, func(dir string) error { return writeSegment(dir, m, len(cut.changes) > 0, fill) }); err != nil {
 			return err
 		}
 	}

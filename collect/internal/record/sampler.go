@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 
 	"kubesnap/collect/internal/pipeline"
 	"kubesnap/collect/internal/usage"
-	"kubesnap/schema"
 )
 
 const (
@@ -26,13 +23,12 @@ const (
 type sampler struct {
 	*recording
 	mutex       sync.Mutex
-	window      *usage.Window
+	window      usage.Window
 	windowStart int64
-	extractor   schema.Extractor
 }
 
 func newSampler(g *recording) *sampler {
-	return &sampler{recording: g, window: usage.NewWindow(usageSource, g.began), windowStart: g.began}
+	return &sampler{recording: g, window: usage.Window{}, windowStart: g.began}
 }
 
 func (s *sampler) run() {
@@ -48,7 +44,7 @@ func (s *sampler) run() {
 		}
 		cancel()
 		if failure != nil && worked && s.active.Err() == nil {
-			s.Warn(fmt.Sprintf("usage is not measured until the metrics API answers again: %v", failure))
+			s.Warn(fmt.Sprintf("usage will not be recorded until the metrics API answers again: %v", failure))
 		}
 		worked = failure == nil
 		if !sleep(s.active, time.Until(next)) {
@@ -76,7 +72,7 @@ func (s *sampler) add(item pipeline.Item) error {
 		if hasCPU && hasMemory {
 			name := usage.Container{Namespace: pod.Metadata.Namespace, Pod: pod.Metadata.Name, Name: container.Name}
 			s.window.Add(name, float64(cpu.ScaledValue(resource.Nano))/1e9, float64(memory.Value()), func() usage.Workload {
-				return workloadOf(&s.extractor, s.known.pod(objectName{name.Namespace, name.Pod}))
+				return s.known.workloadOf(objectName{name.Namespace, name.Pod})
 			})
 		}
 	}
@@ -90,35 +86,12 @@ func (s *sampler) flush(end int64, isLast bool) error {
 	if end <= s.windowStart || !isLast && end/hour == s.windowStart/hour {
 		return nil
 	}
-	window := s.window
-	s.window, s.windowStart = usage.NewWindow(usageSource, end), end
-	if window.Empty() || s.isPaused {
+	window, start := s.window, s.windowStart
+	s.window, s.windowStart = usage.Window{}, end
+	if len(window) == 0 || s.isPaused {
 		return nil
 	}
 	m := s.manifest(end)
-	return s.spool.add(m, func(dir string) error { return window.Write(dir, m) })
-}
-
-// workloadOf goes by the pod alone, as the table pods does in a snapshot without its owners.
-func workloadOf(extractor *schema.Extractor, pod []byte) (workload usage.Workload) {
-	if pod == nil {
-		return workload
-	}
-	pods := schema.TableNamed("pods")
-	var podRow schema.Row
-	object, err := extractor.Extract(pod, func(table *schema.Table, row schema.Row) {
-		if table == pods {
-			podRow = slices.Clone(row)
-		}
-	})
-	if err != nil {
-		return workload
-	}
-	var index schema.Index
-	index.Add(&object)
-	index.Settle(pods, podRow, func(*schema.Table, schema.Row) {})
-	cell := func(name string) string {
-		return strings.Clone(podRow[slices.IndexFunc(pods.Columns, func(c schema.Column) bool { return c.Name == name })].Text)
-	}
-	return usage.Workload{Kind: cell("workload_kind"), Name: cell("workload_name")}
+	m.Source = usageSource
+	return s.spool.add(m, func(dir string) error { return usage.Write(dir, m, start, window.Summaries()) })
 }

@@ -13,12 +13,8 @@ import (
 // batchBytes bounds the objects that are held in memory to be sorted.
 const batchBytes = 32 << 20
 
-// writeSegment writes the changes, if there are any, into dir, and completes the manifest.
-func writeSegment(dir string, m *archive.Manifest, changes []tablefile.Change) error {
-	return writeBatches(dir, m, len(changes) > 0, func(out *tablefile.Writer) error { return writeByObject(out, changes) })
-}
-
-func writeBatches(dir string, m *archive.Manifest, hasChanges bool, fill func(*tablefile.Writer) error) error {
+// writeSegment lets fill write the changes, if there are any, into dir. It completes the manifest.
+func writeSegment(dir string, m *archive.Manifest, hasChanges bool, fill func(*tablefile.Writer) error) error {
 	m.Files, m.Digest = nil, fmt.Sprintf("through:%d", m.Segment.End)
 	if !hasChanges {
 		return nil

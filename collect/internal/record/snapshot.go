@@ -85,7 +85,7 @@ func (r *recorder) takeSnapshot(ctx context.Context) (*snapshot, error) {
 // findWatchable tries a watch of each list. It fails if pods or nodes are wanted and cannot be watched.
 func (s *snapshot) findWatchable(ctx context.Context, client *live.Client, report *live.Report) error {
 	var lists []watchableList
-	for _, list := range report.Listed {
+	for _, list := range report.Lists() {
 		if !list.IsMetrics() {
 			lists = append(lists, watchableList{Listed: list})
 		}
@@ -116,8 +116,8 @@ func (s *snapshot) findWatchable(ctx context.Context, client *live.Client, repor
 	slices.Sort(s.refused)
 	s.watchable = slices.DeleteFunc(lists, func(list watchableList) bool { return refused[list.Kind()] })
 
-	for _, status := range report.Kinds {
-		switch kind := kindOf(status); {
+	for _, status := range report.Kinds() {
+		switch kind := live.KindOf(status); {
 		case kind != podKind && kind != nodeKind:
 		case refused[kind]:
 			return fmt.Errorf("cannot record without permission to watch %s\n%s", status.Resource, rightsAdvice)
@@ -130,10 +130,6 @@ func (s *snapshot) findWatchable(ctx context.Context, client *live.Client, repor
 	return ctx.Err()
 }
 
-func kindOf(status archive.KindStatus) schema.Kind {
-	return schema.Kind{Group: status.Group, Name: status.Kind}
-}
-
 func (s *snapshot) watches(kind schema.Kind) bool {
 	return slices.ContainsFunc(s.watchable, func(list watchableList) bool { return list.Kind() == kind })
 }
@@ -141,7 +137,7 @@ func (s *snapshot) watches(kind schema.Kind) bool {
 // unwatched names the kinds that the snapshot holds, and that a recording which began with first does not follow.
 func (s *snapshot) unwatched(first *snapshot) (names []string) {
 	for _, status := range s.Kinds {
-		if (status.Outcome == archive.Collected || status.Outcome == archive.Salvaged) && !first.watches(kindOf(status)) {
+		if (status.Outcome == archive.Collected || status.Outcome == archive.Salvaged) && !first.watches(live.KindOf(status)) {
 			names = append(names, status.Name())
 		}
 	}
@@ -159,6 +155,6 @@ func (s *snapshot) coversListsOf(other *snapshot) bool {
 func (s *snapshot) isAsCompleteAs(other *snapshot) bool {
 	return s.coversListsOf(other) && !slices.ContainsFunc(s.Kinds, func(ours archive.KindStatus) bool {
 		theirs, _ := other.Kind(ours.Group, ours.Kind)
-		return ours.Incomplete() && !theirs.Incomplete() && (!ours.Optional || other.watches(kindOf(ours)))
+		return ours.Incomplete() && !theirs.Incomplete() && (!ours.Optional || other.watches(live.KindOf(ours)))
 	})
 }

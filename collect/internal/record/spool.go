@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"kubesnap/collect/internal/metricsfile"
@@ -29,14 +29,14 @@ type spool struct {
 	recorder *recorder
 	dir      string
 	lock     *os.File
-	added    chan struct{}
-	count    int
-
-	mutex   sync.Mutex
-	entries []spooled
-	bytes   int64
-	closed  bool
+	// count is how many entries there have been, and bytes the size of those that wait.
+	count   int
+	bytes   atomic.Int64
+	entries chan spooled
 }
+
+// mostSpooled is three weeks of segments at the default flush.
+const mostSpooled = 1 << 16
 
 // spoolOwner tells a later process whose spool it has found.
 type spoolOwner struct {
@@ -55,7 +55,7 @@ type spooled struct {
 func (s spooled) bytes() int64 { return s.manifest.Bytes() + 4<<10 }
 
 func newSpool(r *recorder) (*spool, error) {
-	s := &spool{recorder: r, added: make(chan struct{}, 1)}
+	s := &spool{recorder: r, entries: make(chan spooled, mostSpooled)}
 	if err := s.create(); err != nil {
 		s.remove()
 		return nil, cannotSpool(err)
@@ -109,12 +109,9 @@ func (s *spool) add(m *archive.Manifest, write func(dir string) error) error {
 		_ = os.RemoveAll(entry.dir)
 		return cannotSpool(err)
 	}
-	defer signal(s.added, struct{}{})
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	wasFull := s.bytes >= s.recorder.SpoolBytes
-	s.entries = append(s.entries, entry)
+	wasFull := s.bytes.Load() >= s.recorder.SpoolBytes || len(s.entries) == mostSpooled-1
 	s.addBytes(entry.bytes())
+	s.entries <- entry
 	if !wasFull {
 		return nil
 	}
@@ -135,38 +132,12 @@ func (s spooled) write(writeFiles func(dir string) error) error {
 }
 
 func (s *spool) addBytes(bytes int64) {
-	s.bytes += bytes
-	s.recorder.update(func(status *metricsfile.Recorder) { status.SpoolBytes = s.bytes })
+	s.recorder.update(func(status *metricsfile.Recorder) { status.SpoolBytes = s.bytes.Add(bytes) })
 }
 
-// close lets oldest end once the spool is empty.
-func (s *spool) close() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.closed = true
-	signal(s.added, struct{}{})
-}
-
-// oldest waits for an entry. It is false once the spool is closed and empty.
-func (s *spool) oldest() (spooled, bool) {
-	for ; ; <-s.added {
-		s.mutex.Lock()
-		entries, closed := s.entries, s.closed
-		s.mutex.Unlock()
-		if len(entries) > 0 {
-			return entries[0], true
-		} else if closed {
-			return spooled{}, false
-		}
-	}
-}
-
-func (s *spool) removeOldest() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	_ = os.RemoveAll(s.entries[0].dir)
-	s.addBytes(-s.entries[0].bytes())
-	s.entries = s.entries[1:]
+func (s *spool) removeEntry(entry spooled) {
+	_ = os.RemoveAll(entry.dir)
+	s.addBytes(-entry.bytes())
 }
 
 // unlock leaves the spool to the next recorder.
@@ -174,6 +145,6 @@ func (s *spool) unlock() { _ = s.lock.Close() }
 
 func (s *spool) remove() {
 	_ = os.RemoveAll(s.dir)
-	s.addBytes(-s.bytes)
+	s.addBytes(-s.bytes.Load())
 	s.unlock()
 }

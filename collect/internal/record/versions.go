@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -87,13 +86,11 @@ func (g *recording) keepVersionLog(log *versionLog, newest string) {
 		}
 		log.add(reading{asked, version}, err)
 		newest = cmp.Or(version, newest)
-		if !sleep(g.watching, max(g.clock.until(asked+1), retryAfter(err))) {
+		if !sleep(g.watching, max(g.clock.until(asked+1), live.RetryAfter(err))) {
 			return
 		}
 	}
 }
-
-func retryAfter(err error) time.Duration { return min(live.RetryAfter(err), time.Minute) }
 
 // isOlder is false for versions that cannot be compared, as an extension's server may have.
 func isOlder(a, b string) bool {

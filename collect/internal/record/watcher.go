@@ -62,7 +62,7 @@ func (w *watcher) run() {
 		if err != nil {
 			w.failure = err.Error()
 			w.updateMark()
-			sleep(w.watching, max(delay+rand.N(delay/2), retryAfter(err)))
+			sleep(w.watching, max(delay+rand.N(delay/2), live.RetryAfter(err)))
 			delay = min(2*delay, longestDelay)
 		}
 	}

@@ -19,11 +19,7 @@ type Container struct{ Namespace, Pod, Name string }
 type Workload struct{ Kind, Name string }
 
 // Window gathers the readings of one stretch of time.
-type Window struct {
-	start      int64
-	source     string
-	containers map[Container]*readings
-}
+type Window map[Container]*readings
 
 type readings struct {
 	workload   Workload
@@ -31,20 +27,12 @@ type readings struct {
 	peakMemory float64
 }
 
-// NewWindow starts a window of readings from a source, such as metrics-api.
-func NewWindow(source string, start int64) *Window {
-	return &Window{start: start, source: source, containers: map[Container]*readings{}}
-}
-
-// Empty reports whether there is no reading.
-func (w *Window) Empty() bool { return len(w.containers) == 0 }
-
 // Add takes one reading: cores in use, and the working set in bytes. It asks for the workload until that is known.
-func (w *Window) Add(container Container, cores, memory float64, workload func() Workload) {
-	r := w.containers[container]
+func (w Window) Add(container Container, cores, memory float64, workload func() Workload) {
+	r := w[container]
 	if r == nil {
 		r = new(readings)
-		w.containers[container] = r
+		w[container] = r
 	}
 	if r.workload == (Workload{}) {
 		r.workload = workload()
@@ -52,15 +40,13 @@ func (w *Window) Add(container Container, cores, memory float64, workload func()
 	r.cores, r.peakMemory = append(r.cores, cores), max(r.peakMemory, memory)
 }
 
-// Write writes the window's file into dir, and completes a manifest for Archive.Usage
-// that names the cluster and, as its Time, the window's end.
-func (w *Window) Write(dir string, m *archive.Manifest) error {
-	summaries := make(map[Container]*Summary, len(w.containers))
-	for container, r := range w.containers {
+// Summaries sums up each container's readings.
+func (w Window) Summaries() map[Container]*Summary {
+	summaries := make(map[Container]*Summary, len(w))
+	for container, r := range w {
 		summaries[container] = r.summary()
 	}
-	m.Source = archive.Source(w.source)
-	return Write(dir, m, w.start, summaries)
+	return summaries
 }
 
 func (r *readings) summary() *Summary {
@@ -84,11 +70,13 @@ type Summary struct {
 	OOMKilled bool
 }
 
-// Write is Window.Write for readings that the manifest's Source has summed up itself.
+// Write writes a window's file into dir. It completes a manifest for Archive.Usage that
+// names the cluster, the source and, as its Time, the window's end.
 func Write(dir string, m *archive.Manifest, start int64, summaries map[Container]*Summary) error {
 	containers := slices.SortedFunc(maps.Keys(summaries), func(a, b Container) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod), cmp.Compare(a.Name, b.Name))
 	})
+	text, bigInt := tablefile.OptionalText, tablefile.BigInt
 	file, err := tablefile.Write(dir, schema.UsageWindows(), func(out *tablefile.Writer) error {
 		for _, c := range containers {
 			s := summaries[c]
@@ -106,21 +94,12 @@ func Write(dir string, m *archive.Manifest, start int64, summaries map[Container
 	return err
 }
 
-func text(value string) schema.Value {
-	if value == "" {
-		return schema.Value{}
-	}
-	return schema.Value{Type: schema.Text, Text: value}
-}
-
 func oneIf(holds bool) schema.Value {
 	if !holds {
 		return schema.Value{}
 	}
 	return schema.Value{Type: schema.Integer, Int: 1}
 }
-
-func bigInt(value int64) schema.Value { return schema.Value{Type: schema.BigInt, Int: value} }
 
 func double(value float64) schema.Value {
 	if math.IsNaN(value) {

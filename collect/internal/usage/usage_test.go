@@ -3,7 +3,7 @@ package usage
 import "testing"
 
 func TestWindowSumsUpReadings(t *testing.T) {
-	window, app := NewWindow("test", 100), Container{"shop", "web-1", "app"}
+	window, app := Window{}, Container{"shop", "web-1", "app"}
 	// Cores go from 60 down to 1. The workload is known only at the second reading.
 	for i := range 60 {
 		window.Add(app, float64(60-i), float64(i%50), func() Workload {
@@ -14,7 +14,7 @@ func TestWindowSumsUpReadings(t *testing.T) {
 		})
 	}
 	// The mean of 1 to 60; the 57th of them, as 57 is 95% of 60; the highest; the most memory.
-	if got, want := *window.containers[app].summary(), (Summary{Workload{"Deployment", "web"}, 60, 30.5, 57, 60, 49, false}); got != want {
+	if got, want := *window.Summaries()[app], (Summary{Workload{"Deployment", "web"}, 60, 30.5, 57, 60, 49, false}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

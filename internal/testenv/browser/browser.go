@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/url"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -25,21 +24,22 @@ type Tab struct {
 	t   testing.TB
 	ctx context.Context
 
-	lock     sync.Mutex
-	page     string
-	mischief []string
+	lock       sync.Mutex
+	page       string
+	violations []string
 }
 
-// Start gives a tab of 1280 by 900. The test fails if, at its end, Mischief has anything to tell.
+// Start gives a tab of 1280 by 900. The test fails if, at its end, Violations is not empty.
 func Start(t testing.TB) *Tab {
 	t.Helper()
+	program := testenv.OnPath(t, "chromium", "chromium-browser", "google-chrome")
 	profile, err := os.MkdirTemp("", "chromium-")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(profile) }) // Unlike t.TempDir, it forgives a child process that still writes there.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program(t)), chromedp.UserDataDir(profile), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.ExecPath(program), chromedp.UserDataDir(profile), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Getuid() == 0))
 	ctx, giveUp := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
@@ -49,7 +49,7 @@ func Start(t testing.TB) *Tab {
 		closeTab()
 		stop()
 		giveUp()
-		for _, what := range tab.Mischief() {
+		for _, what := range tab.Violations() {
 			t.Error(what)
 		}
 	})
@@ -58,44 +58,31 @@ func Start(t testing.TB) *Tab {
 	return tab
 }
 
-func program(t testing.TB) string {
-	if testing.Short() {
-		t.Skip("needs Chromium, and -short was given")
-	}
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	testenv.Unavailable(t, "needs chromium on PATH")
-	return ""
-}
-
 func (b *Tab) watch(event any) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
 		if e.Request.URL != b.page && !strings.HasPrefix(e.Request.URL, "data:") {
-			b.mischief = append(b.mischief, "request for "+e.Request.URL)
+			b.violations = append(b.violations, "request for "+e.Request.URL)
 		}
 	case *runtime.EventExceptionThrown:
-		b.mischief = append(b.mischief, "exception: "+e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
+		b.violations = append(b.violations, "exception: "+e.ExceptionDetails.Text+" "+e.ExceptionDetails.Exception.Description)
 	case *runtime.EventConsoleAPICalled:
-		b.mischief = append(b.mischief, "call of console."+string(e.Type))
+		b.violations = append(b.violations, "call of console."+string(e.Type))
 	case *log.EventEntryAdded:
 		if e.Entry.Level == log.EntryLevelError || e.Entry.Level == log.EntryLevelWarning {
-			b.mischief = append(b.mischief, "console: "+e.Entry.Text)
+			b.violations = append(b.violations, "console: "+e.Entry.Text)
 		}
 	}
 }
 
-// Mischief returns, and forgets, each console message and each request for anything but the page.
-func (b *Tab) Mischief() []string {
+// Violations returns, and forgets, each console message and each request for anything but the page.
+func (b *Tab) Violations() []string {
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	seen := b.mischief
-	b.mischief = nil
+	seen := b.violations
+	b.violations = nil
 	return seen
 }
 
