@@ -178,6 +178,14 @@ func (ix *ownerIndex) ownerOf(r reference) owner {
 	return ix.inferred[r]
 }
 
+// Workload returns the top-level owner of a pod, a ReplicaSet or a Job, as far as that object alone shows it.
+func (o *Object) Workload() (Kind, string) {
+	index := newOwnerIndex()
+	index.add(o)
+	top := index.workloadOf(reference{o.Namespace, owner{o.Kind, o.Name}}, o.owner)
+	return top.kind, top.name
+}
+
 // maxOwners ends a chain of owners that is a circle.
 const maxOwners = 16
 

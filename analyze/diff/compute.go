@@ -5,8 +5,10 @@ import (
 
 	"kubesnap/analyze"
 	"kubesnap/analyze/cost"
+	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 )
@@ -47,7 +49,7 @@ func Compute(ctx context.Context, session *analyze.Session, _ Options) (*Result,
 	})
 }
 
-// SQL returns the queries behind the lists that Compute gives.
+// SQL returns the queries whose rows Compute compares, first for the baseline and then for the current snapshot.
 func SQL(ctx context.Context, session *analyze.Session, _ Options) (*analyze.SQL, error) {
 	return analyze.Ask(session, func(q *analyze.Question) (*analyze.SQL, error) {
 		plans, err := plansOf(ctx, q)
@@ -55,9 +57,10 @@ func SQL(ctx context.Context, session *analyze.Session, _ Options) (*analyze.SQL
 			return nil, err
 		}
 		if len(plans) > 1 {
-			return nil, hint.ChooseCluster.Add(human.Usagef("the SQL of diff is for one cluster"))
+			return nil, hint.ChooseCluster.Add(human.Usagef("the SQL behind diff can be shown for only one cluster at a time"))
 		}
-		return q.SQL(plans[0].Statements()...)
+		options, inputs := plans[0].options(), engine.Inputs{Current: []*archive.Manifest{plans[0].to}, Baseline: []*archive.Manifest{plans[0].from}}
+		return q.SQL(append(options.Statements(inputs, "baseline."), options.Statements(inputs, "")...)...)
 	})
 }
 
@@ -70,7 +73,7 @@ func plansOf(ctx context.Context, q *analyze.Question) ([]Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plans, notices, err := Plans(baselines, currents, q.Namespaces)
+	plans, notices, err := pairUp(baselines, currents, q.Namespaces)
 	q.Notices.Add(notices...)
 	return plans, err
 }

@@ -10,6 +10,7 @@ import (
 	"kubesnap/analyze/capacity"
 	"kubesnap/analyze/change"
 	"kubesnap/analyze/cost"
+	"kubesnap/analyze/internal/compare"
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/measure"
 	"kubesnap/internal/archive"
@@ -23,13 +24,13 @@ type Report struct {
 	Before, After Totals
 	// Accelerators are those of either snapshot.
 	Accelerators measure.Resources
-	// NewlyPending counts pods that await a node and did not before.
+	// NewlyPending counts the pods that are pending and were not before.
 	NewlyPending measure.Amount
-	// Nodes, Workloads and Troubles each have the weightiest first.
-	Nodes, Workloads, Troubles []Change
+	// Nodes, Workloads and Troubles each have the most important first.
+	Nodes, Workloads, Troubles []Entry
 	// Caveats say what could not be compared.
 	Caveats []Caveat
-	// Cost is set if prices were given, and CostUnknown if the snapshots then cannot tell it.
+	// Cost is set if prices were given, and CostUnknown if the snapshots then lack what a cost needs.
 	Cost        *cost.Comparison
 	CostUnknown bool
 }
@@ -41,62 +42,31 @@ type Totals map[measure.Resource]Sums
 // Sums are those of one resource.
 type Sums struct{ Alloc, Free, Demand, Pending measure.Amount }
 
-// Type is a kind of change.
-type Type string
-
-// The types.
-const (
-	Added   Type = "added"
-	Removed Type = "removed"
-	Changed Type = "changed"
-	Trouble Type = "trouble"
-)
-
-// Change is what became of one node or workload.
-type Change struct {
-	Type                  Type
-	Kind, Namespace, Name string
-	Details               []Detail
-	// Pods is set, in place of Details, for trouble with pods.
-	Pods *PodTrouble
-	// The deltas are of a node's allocatable, or of a workload's demand.
-	CPU, Memory, GPU measure.Amount
-	// Accelerators has the deltas that are not zero, by name.
-	Accelerators map[string]measure.Amount
-	NewlyPending int64
-	Fields       []change.Field
-	By           []change.Writer
-}
-
-type identity struct{ Kind, Namespace, Name string }
-
-func (c *Change) identity() identity { return identity{c.Kind, c.Namespace, c.Name} }
-
-// Compare compares the snapshots.
+// Compare compares the two snapshots of a plan.
 func Compare(ctx context.Context, e *engine.Engine, p Plan) (*Report, error) {
-	r := &Report{From: p.from, To: p.to, Namespaces: p.Namespaces, Caveats: p.caveats}
-	var err error
-	if r.Accelerators, err = measure.Accelerators(ctx, e, p.from, p.to); err != nil {
+	accelerators, err := measure.Accelerators(ctx, e, p.from, p.to)
+	if err != nil {
 		return nil, err
 	}
-	p.HasAccelerators = len(r.Accelerators) > 0
+	r := &Report{From: p.from, To: p.to, Namespaces: p.namespaces, Caveats: p.caveats, Accelerators: accelerators}
 	if r.Before, err = r.totals(ctx, e, p, p.from); err != nil {
 		return nil, err
 	}
 	if r.After, err = r.totals(ctx, e, p, p.to); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context, *engine.Engine, Plan) error{r.compareNodes, r.compareWorkloads, r.findTroubles, r.findWriters} {
-		if err := step(ctx, e, p); err != nil {
-			return nil, err
-		}
+	found := &findings{Plan: p, changes: map[change.Subject][]change.Change{}}
+	period := compare.Period{Since: p.from.Time + 1, Until: p.to.Time, Snapshots: []*archive.Manifest{p.from, p.to}}
+	if err := compare.Run(ctx, e, period, p.options(), found); err != nil {
+		return nil, err
 	}
+	found.fill(r)
 	r.sortWorkloads()
 	return r, nil
 }
 
 func (r *Report) totals(ctx context.Context, e *engine.Engine, p Plan, m *archive.Manifest) (Totals, error) {
-	report, err := capacity.Measure(ctx, e, m, capacity.Request{Options: capacity.Options{By: measure.AllPods}, Accelerators: r.Accelerators, Namespaces: p.Namespaces})
+	report, err := capacity.Measure(ctx, e, m, capacity.Request{Options: capacity.Options{By: measure.AllPods}, Accelerators: r.Accelerators, Namespaces: p.namespaces})
 	if err != nil {
 		return nil, err
 	}
@@ -108,26 +78,9 @@ func (r *Report) totals(ctx context.Context, e *engine.Engine, p Plan, m *archiv
 	return totals, nil
 }
 
-func (r *Report) findWriters(ctx context.Context, e *engine.Engine, p Plan) error {
-	written := map[identity]*Change{}
-	for _, changes := range [][]Change{r.Nodes, r.Workloads} {
-		for i := range changes {
-			written[changes[i].identity()] = &changes[i]
-		}
-	}
-	if len(written) == 0 {
-		return nil
-	}
-	return engine.Each(ctx, e, p.statement("diff_writers"), func(row struct{ Kind, Namespace, Name, ManagedFields string }) {
-		if c := written[identity{row.Kind, row.Namespace, row.Name}]; c != nil {
-			c.By = change.Writers([]byte(row.ManagedFields), p.from.Time, p.to.Time)
-		}
-	})
-}
-
 // sortWorkloads puts first what is pending, then what moved demand most.
 func (r *Report) sortWorkloads() {
-	weight := func(c Change) (most measure.Amount) {
+	weight := func(c Entry) (most measure.Amount) {
 		deltas := map[measure.Resource]measure.Amount{measure.CPU: c.CPU, measure.Memory: c.Memory}
 		for _, accelerator := range r.Accelerators {
 			deltas[accelerator] = c.Accelerators[accelerator.KubernetesName()]
@@ -139,31 +92,11 @@ func (r *Report) sortWorkloads() {
 		}
 		return most
 	}
-	weights := make(map[identity]measure.Amount, len(r.Workloads))
+	weights := make(map[change.Subject]measure.Amount, len(r.Workloads))
 	for _, c := range r.Workloads {
-		weights[c.identity()] = weight(c)
+		weights[c.Subject] = weight(c)
 	}
-	slices.SortStableFunc(r.Workloads, func(a, b Change) int {
-		return cmp.Or(cmp.Compare(b.NewlyPending, a.NewlyPending), cmp.Compare(weights[b.identity()], weights[a.identity()]))
+	slices.SortStableFunc(r.Workloads, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(b.NewlyPending, a.NewlyPending), cmp.Compare(weights[b.Subject], weights[a.Subject]))
 	})
-}
-
-// pairs visits rows that come in order of their key, the older side first. A
-// side without the key is nil.
-func pairs[T any](rows []T, side func(*T) (key identity, name string), visit func(was, now *T)) {
-	for i := 0; i < len(rows); i++ {
-		key, name := side(&rows[i])
-		if name == "after" {
-			visit(nil, &rows[i])
-			continue
-		}
-		if i+1 < len(rows) {
-			if nextKey, nextName := side(&rows[i+1]); nextKey == key && nextName == "after" {
-				visit(&rows[i], &rows[i+1])
-				i++
-				continue
-			}
-		}
-		visit(&rows[i], nil)
-	}
 }

@@ -3,25 +3,20 @@ package diff
 import (
 	"slices"
 
-	"kubesnap/analyze/internal/engine"
+	"kubesnap/analyze/internal/compare"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 	"kubesnap/schema"
 )
 
-// Plan is what two snapshots let us compare. The templates see it.
+// Plan says how far two snapshots can be compared.
 type Plan struct {
 	from, to   *archive.Manifest
-	Namespaces []string
-	// Pods and Jobs are set if both have all of them, and Objects names the other such kinds.
-	Pods, Jobs      bool
-	Objects         []string
-	Prefix          string
-	HasAccelerators bool
-	// disjoint is set if they share none of the wanted namespaces.
-	disjoint bool
-	caveats  []Caveat
+	namespaces []string
+	// hasPods is set if both have all the pods, and disjoint if they share none of the wanted namespaces.
+	hasPods, disjoint bool
+	caveats           []Caveat
 }
 
 // Caveat says that a kind, or some namespaces, could not be compared because of one snapshot.
@@ -30,19 +25,9 @@ type Caveat struct {
 	Gap  snapshot.Coverage
 }
 
-var (
-	jobKind       = schema.Kind{Group: "batch", Name: "Job"}
-	declaredKinds = []schema.Kind{
-		{Group: "apps", Name: "Deployment"}, {Group: "apps", Name: "StatefulSet"}, {Group: "apps", Name: "DaemonSet"},
-		{Group: "batch", Name: "CronJob"}, {Group: "autoscaling", Name: "HorizontalPodAutoscaler"},
-		{Group: "policy", Name: "PodDisruptionBudget"}, {Name: "ResourceQuota"}, {Name: "LimitRange"},
-		{Group: "cloud.google.com", Name: "ComputeClass"},
-	}
-)
-
-// Plans pairs each cluster's baseline with its current snapshot. A cluster for which they are the same is left out.
-func Plans(baselines, currents []*archive.Manifest, namespaces []string) (plans []Plan, notices snapshot.Notices, err error) {
-	const look = "'kubesnap snapshots' lists what there is."
+// pairUp pairs each cluster's baseline with its current snapshot. A cluster for which they are the same is left out.
+func pairUp(baselines, currents []*archive.Manifest, namespaces []string) (plans []Plan, notices snapshot.Notices, err error) {
+	const look = "'kubesnap snapshots' lists the snapshots."
 	none := human.Usagef("no cluster has a snapshot at both FROM and TO\n%s", look)
 	for _, from := range baselines {
 		at := slices.IndexFunc(currents, func(m *archive.Manifest) bool { return m.Cluster == from.Cluster })
@@ -54,7 +39,7 @@ func Plans(baselines, currents []*archive.Manifest, namespaces []string) (plans 
 			return nil, nil, human.Usagef("FROM (%s) is after TO (%s)\nGive the earlier time first.", human.UTC(from.Time), human.UTC(currents[at].Time))
 		default:
 			notices.Add(snapshot.Notice{Code: snapshot.NothingToCompare, Subject: from.Cluster})
-			none = human.Usagef("FROM and TO are the same snapshot, that of %s\nA date means the end of that day. %s", human.UTC(from.Time), look)
+			none = human.Usagef("FROM and TO are the same snapshot, the one taken at %s\nA date means the end of that day. %s", human.UTC(from.Time), look)
 		}
 	}
 	if len(plans) == 0 {
@@ -65,25 +50,24 @@ func Plans(baselines, currents []*archive.Manifest, namespaces []string) (plans 
 
 // NewPlan takes the older snapshot first. Namespaces narrows all but the nodes.
 func NewPlan(from, to *archive.Manifest, namespaces []string) Plan {
-	p := Plan{from: from, to: to, Namespaces: namespaces}
+	p := Plan{from: from, to: to, namespaces: namespaces}
 	for _, m := range []*archive.Manifest{from, to} {
 		switch {
-		case snapshot.CoversNamespaces(m, p.Namespaces) || p.disjoint:
+		case snapshot.CoversNamespaces(m, p.namespaces) || p.disjoint:
 			continue
-		case len(p.Namespaces) == 0:
-			p.Namespaces = m.Namespaces
+		case len(p.namespaces) == 0:
+			p.namespaces = m.Namespaces
 		default:
-			p.Namespaces = slices.DeleteFunc(slices.Clone(p.Namespaces), func(name string) bool { return !slices.Contains(m.Namespaces, name) })
-			p.disjoint = len(p.Namespaces) == 0
+			p.namespaces = slices.DeleteFunc(slices.Clone(p.namespaces), func(name string) bool { return !slices.Contains(m.Namespaces, name) })
+			p.disjoint = len(p.namespaces) == 0
 		}
 		p.caveats = append(p.caveats, Caveat{m.Time, snapshot.Coverage{OnlyIn: m.Namespaces}})
 	}
 	p.bothList(snapshot.NodeKind)
-	p.Pods, p.Jobs = p.bothList(snapshot.PodKind) && !p.disjoint, p.bothList(jobKind) && !p.disjoint
-	for _, kind := range declaredKinds {
-		if p.bothList(kind) && !p.disjoint {
-			p.Objects = append(p.Objects, kind.Name)
-		}
+	p.hasPods = p.bothList(snapshot.PodKind) && !p.disjoint
+	p.bothList(schema.ResourceOfKind("Job").Kind)
+	for _, kind := range compare.WorkloadKinds {
+		p.bothList(kind)
 	}
 	return p
 }
@@ -103,20 +87,6 @@ func (p *Plan) bothList(kind schema.Kind) bool {
 	return before.Listed() && after.Listed()
 }
 
-// With is the plan for the tables that have that prefix.
-func (p Plan) With(prefix string) Plan {
-	p.Prefix = prefix
-	return p
-}
-
-// From is the time of the older snapshot.
-func (p Plan) From() int64 { return p.from.Time }
-
-func (p Plan) statement(name string) engine.Statement {
-	return engine.Inputs{Current: []*archive.Manifest{p.to}, Baseline: []*archive.Manifest{p.from}}.Statement(name, p)
-}
-
-// Statements returns the SQL behind the three lists.
-func (p Plan) Statements() []engine.Statement {
-	return []engine.Statement{p.statement("diff_nodes"), p.statement("diff_workloads"), p.statement("diff_troubles")}
+func (p Plan) options() compare.Options {
+	return compare.Options{Namespaces: p.namespaces, NetOnly: true}
 }

@@ -18,8 +18,9 @@ func diffCommand() *cli.Command {
 		Category:  groupAnswer,
 		Usage:     "Show what changed between two snapshots",
 		UsageText: "kubesnap diff [flags] [FROM] [TO]",
-		Description: `Compares the last two snapshots, or FROM with the last, or FROM with TO: capacity and demand, then
-nodes, workloads and pods in trouble. What a snapshot did not collect is not compared.
+		Description: `Compares the last two snapshots. With FROM, it compares that snapshot with the last one, or with TO.
+It shows the change in capacity and demand, then the nodes and workloads that changed, then the pods
+that had trouble. It does not compare what either snapshot did not collect.
 
 Examples:
   kubesnap diff
@@ -35,7 +36,7 @@ Examples:
 
 func runDiff(c *cli.Context) error {
 	if c.NArg() > 2 {
-		return human.Usagef("diff takes at most two times, not %d\nQuote a time that has a space in it: '2026-03-03 02:00'.", c.NArg())
+		return human.Usagef("diff takes at most two times, but got %d\nQuote a time that has a space in it: '2026-03-03 02:00'.", c.NArg())
 	}
 	for i, text := range c.Args().Slice() {
 		name, flag := []string{"FROM", "TO"}[i], []string{"baseline", "at"}[i]

@@ -54,8 +54,8 @@ func TestDiffTellsTheIncident(t *testing.T) {
 	if got := fmt.Sprint(answers[0].Totals["cpu_demand"]); got != "{37.575 41.475 3.9}" {
 		t.Errorf("CPU demand is %s", got)
 	}
-	wantContains(t, u.runShownSQL("diff 2026-03-02 2026-03-03"), "before,batch-spot-b", "after,shop,Deployment,checkout", "main,OOMKilled")
-	wantContains(t, plain.runShownSQL("diff"), "after,shop,Deployment,checkout")
+	wantContains(t, u.runShownSQL("diff 2026-03-02 2026-03-03"), "1772416800,batch-spot-b,batch-spot", "1772503200,shop,Deployment,6,3,3")
+	wantContains(t, plain.runShownSQL("diff"), "1772503200,shop,Deployment,6,3,3")
 	wantContains(t, u.exits(exitUsage, "diff", "latest", "first").stderr, "Give the earlier time first")
 	wantContains(t, u.exits(exitUsage, "diff", "2026-03-04").stderr, "the same snapshot")
 	wantContains(t, u.exits(exitUsage, "diff", "soon").stderr, "FROM: ")
@@ -92,9 +92,9 @@ func TestDiffNamesEachKindOfChange(t *testing.T) {
 			sketch.Pod("a/victim-h1-b", "n1", "cpu: 1"), sketch.Pod("a/stuck", "", "cpu: 1"),
 			`{apiVersion: v1, kind: Event, metadata: {namespace: a, name: e}, reason: Preempted, lastTimestamp: '2026-03-03T01:00:00Z',
   involvedObject: {kind: Pod, namespace: a, name: victim-h1-a}}`))
-	got := u.says("diff", "~ node n1 tainted x=z:NoExecute", "~ node n2 not ready",
+	got := u.says("diff", "~ node n1 taint x=z:NoExecute added", "~ node n2 not ready",
 		"~ a/web scaled 1 -> 2 (by kubectl-scale at 03-02 17:30)", "~ a/moved nodeSelector.disk (unset) -> ssd", "~ a/tuned CPU 1 -> 2",
-		"+ deployment a/fresh", "- deployment a/old", "! a/hog 1 pod evicted", "! a/pull container app in ImagePullBackOff",
+		"+ deployment a/fresh", "- deployment a/old", "! a/hog 1 pod evicted", "! a/pull container app cannot start: ErrImagePull",
 		"! a/victim 1 pod preempted", "! a/doomed job failed: Why", "Pending pods 1 -> 1.")
 	wantSilentOn(t, got.stdout, "calm", "today", "yesterday", "stuck", "helm", "kube-controller-manager")
 }

@@ -15,15 +15,15 @@ func timelineCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "timeline",
 		Category:  groupAnswer,
-		Usage:     "Tell what happened in the cluster, or to one object, in order",
+		Usage:     "List what happened in the cluster, or to one object",
 		UsageText: "kubesnap timeline [flags] [KIND/NAME]",
-		Description: `With no object, tells of rollouts, scaling, nodes and pods in trouble, by workload and pool, from
-snapshots and recorded changes. The default period is the last 3 days of the history, --top keeps
-the most important entries, and -o markdown can be pasted into a post-mortem.
+		Description: `Lists rollouts, scaling, changes to nodes and pods in trouble, from snapshots and recorded changes.
+By default it covers the last 3 days of the history, and --top keeps the most important entries.
+The output of -o markdown can be pasted into a post-mortem.
 
-With KIND/NAME, follows that object through the whole history, also after its deletion: where it
-ran, which fields changed, who wrote to it, and its events. KIND is any name that kubectl takes.
---top keeps the newest entries; --top 0 also lists every changed field.
+With KIND/NAME, it follows that object through the whole history, even if it was deleted: where it
+ran, which fields changed, who changed them, and its events. KIND is any name that kubectl accepts.
+Here --top keeps the newest entries, and --top 0 also lists every changed field.
 
 Examples:
   kubesnap timeline

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"kubesnap/internal/archive"
@@ -40,6 +41,26 @@ func TestTimelineOfARecording(t *testing.T) {
 	between := " --since " + second(45) + " --until " + second(99)
 	wantSilentOn(t, j.says("timeline"+between, "scaled 2 -> 4").stdout, "gap", "cordoned", "-> 9")
 	j.says("timeline deploy/web"+between, "02:00:50 changed", "spec.replicas: 2 -> 4")
-	j.says("timeline pod/brief", "in no snapshot, but it was recorded", "02:01:11 deleted", "Evicted: low on memory")
+	j.says("timeline pod/brief", "in no snapshot of this period, but it was recorded", "02:01:11 deleted", "Evicted: low on memory")
 	j.says("timeline node/n1", "02:00:30 cordoned", "02:17:30 deleted", "for Node: the watch ended")
+}
+
+// A node that joins and leaves during a recording is in no snapshot.
+func TestTimelineTakesThePoolFromTheUsersColumn(t *testing.T) {
+	t.Parallel()
+	j := &journalled{user: newUser(t)}
+	node := func(name, team string, spec ...string) string {
+		return strings.Replace(sketch.Node(name, "provider", spec...), "labels: {", "labels: {site: east, team: "+team+", ", 1)
+	}
+	j.ok("import", "--cluster", "c", "--at", second(-100), j.write("0.yaml", sketch.Dump(node("n1", "red"))))
+	j.ok("import", "--cluster", "c", "--at", second(0), j.write("1.yaml", sketch.Dump(node("n1", "red", "unschedulable: true"))))
+	j.segment(1, archive.Segment{End: 100, Began: 1}, j.change(10, schema.Added, node("n2", "blue")), j.change(20, schema.Deleted, node("n2", "blue")))
+
+	siteLabel, ownColumn := "node_labels: {pool: [site]}\n", "extend: [{table: nodes, columns: [{name: pool, label: team}]}]\n"
+	for config, pools := range map[string][2]string{"": {"provider", "provider"}, siteLabel: {"east", "east"}, siteLabel + ownColumn: {"red", "blue"}} {
+		flag := " --config " + j.write("config.yaml", config)
+		j.wantFigures("timeline"+flag, "type pool", fmt.Sprintf("cordoned,%s | node-added,%s | node-removed,%[2]s", pools[0], pools[1]))
+		j.says("timeline node/n1"+flag, "Ready, pool "+pools[0])
+		j.says("diff first "+second(15)+flag, "n2 (pool "+pools[1]+")")
+	}
 }

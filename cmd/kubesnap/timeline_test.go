@@ -35,16 +35,16 @@ func TestTimelineOfTheIncident(t *testing.T) {
 			"2026-03-04T01:50:00Z,created,false, | 2026-03-04T02:00:00Z,seen,true,1772503200")
 	u.says("timeline node/batch-spot-a", "a new object under the same name")
 	u.wantFigures("timeline node/general-a", "type", "created | seen")
-	u.says("timeline po/catalog-6dd4745c87-4tkh2", "gone by 2026-03-04 02:00", "on general-c", "exited container main: OOMKilled, exit code 137", "5 restarts")
-	u.says("timeline deploy/checkout --top 1", "earlier (--top 0 shows all) 03-04 02:00 seen")
+	u.says("timeline po/catalog-6dd4745c87-4tkh2", "gone by 2026-03-04 02:00", "on general-c", "exited pod catalog-6dd4745c87-4tkh2: container main OOMKilled", "5 restarts")
+	u.says("timeline deploy/checkout --top 1", "earlier entries (--top 0 shows all) 03-04 02:00 seen")
 	u.says("timeline cc/batch", "ComputeClass batch is in 3 of 3 snapshots")
 
-	wantContains(t, u.exits(exitFailed, "timeline", "node/general-d", "--until", "2026-03-03").stderr, "last on 2026-03-04 02:00")
+	wantContains(t, u.exits(exitFailed, "timeline", "node/general-d", "--until", "2026-03-03").stderr, "last seen at 2026-03-04 02:00")
 	wantContains(t, u.exits(exitFailed, "timeline", "deploy/checkout", "-n", "ml").stderr, "Deployment shop/checkout is in")
 	wantContains(t, u.exits(exitFailed, "timeline", "deploy/chekout").stderr, "did you mean checkout?")
 	wantContains(t, u.exits(exitFailed, "timeline", "pod/it's").stderr, "in none of the snapshots")
 	wantContains(t, u.exits(exitUsage, "timeline", "checkout").stderr, "KIND/NAME")
-	wantContains(t, u.runShownSQL("timeline deploy/checkout -n shop"), "registry.example/app:2.0", "shop,1772503200,shop,2,3,6", "FailedScheduling")
+	wantContains(t, u.runShownSQL("timeline deploy/checkout -n shop"), "registry.example/app:2.0", "1772503200,shop,Deployment,6,3,3", "FailedScheduling")
 }
 
 func TestTimelineOfAWorkloadKnownOnlyByItsPods(t *testing.T) {
@@ -73,6 +73,6 @@ func TestTimelineSkipsSnapshotsThatCannotTell(t *testing.T) {
 		"2026-03-01T02:00:00Z,seen,app:1, 1/1 ready", "2026-03-02T17:30:00Z,written,by kubectl-scale",
 		"2026-03-04T02:00:00Z,seen,2/2 ready", "2026-03-05T02:00:00Z,gone,last seen 03-04 02:00"))
 	u.says("timeline deploy/web", "spec.replicas: 1 -> 2", "2 snapshots of default did not collect it")
-	wantSilentOn(t, u.says("timeline pod/brief", "in no snapshot, but it left events", "Killing").stdout, "\x1b")
+	wantSilentOn(t, u.says("timeline pod/brief", "in no snapshot of this period, but it left traces", "Killing").stdout, "\x1b")
 	wantContains(t, u.exits(exitUsage, "timeline", "pod/x").stderr, "several namespaces: a, b")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"kubesnap/analyze/internal/derive/custom"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/journal"
@@ -17,10 +18,12 @@ import (
 
 // States returns files with the rows that a table of pods or of nodes gets for each state of those objects in a replay: in
 // the snapshot that it starts from, with a sequence of 0, and in its segments. A pod counts only once it has a node.
-func (d *Deriver) States(ctx context.Context, table *schema.Table, r *archive.Replay) (paths []string, err error) {
+// The user's columns in own come last, and are named as in its Table.
+func (d *Deriver) States(ctx context.Context, table *schema.Table, own custom.Job, r *archive.Replay) (paths []string, err error) {
 	search := snapshot.Search{Kinds: table.Needs[:1]}
 	add := func(source *archive.Manifest, read func(visit func(tablefile.Change) error) error) error {
-		path, _, err := d.file(Recipe{"states of " + table.Name, []*archive.Manifest{source}}, "", func(out io.Writer) ([]byte, error) { return nil, writeStates(out, table, read) })
+		recipe := Recipe{"states of " + table.Name + " " + own.Fingerprint(), []*archive.Manifest{source}}
+		path, _, err := d.file(recipe, "", func(out io.Writer) ([]byte, error) { return nil, writeStates(out, table, own, read) })
 		paths = append(paths, path)
 		return err
 	}
@@ -42,10 +45,10 @@ func (d *Deriver) States(ctx context.Context, table *schema.Table, r *archive.Re
 	return paths, err
 }
 
-func writeStates(out io.Writer, table *schema.Table, read func(visit func(tablefile.Change) error) error) error {
-	writer := tablefile.NewWriter(out, &schema.Table{Name: table.Name, Columns: append([]schema.Column{
+func writeStates(out io.Writer, table *schema.Table, own custom.Job, read func(visit func(tablefile.Change) error) error) error {
+	writer := tablefile.NewWriter(out, &schema.Table{Name: table.Name, Columns: slices.Concat([]schema.Column{
 		{Name: "change_ts", Type: schema.BigInt}, {Name: "sequence", Type: schema.BigInt}, {Name: "change_type", Type: schema.Text}, {Name: "bound_ts", Type: schema.BigInt},
-	}, table.Columns...)})
+	}, table.Columns, own.Table().Columns)})
 	var extractor schema.Extractor
 	var encoded []byte
 	err := read(func(c tablefile.Change) error {
@@ -62,13 +65,20 @@ func writeStates(out io.Writer, table *schema.Table, read func(visit func(tablef
 		if err != nil {
 			return err
 		}
+		ownRow := make(schema.Row, len(own.Columns))
+		if len(ownRow) > 0 {
+			only := func(visit func(snapshot.Object) error) error { return visit(c.Object) }
+			if _, err := own.Run(only, func(row schema.Row) error { copy(ownRow, row); return nil }); err != nil {
+				return err
+			}
+		}
 		// A pod's owners may be gone, so its workload is what it alone tells.
 		var index schema.Index
 		index.Add(&o)
 		return tablefile.EachRow(encoded, func(_ *schema.Table, row schema.Row) (err error) {
 			index.Settle(table, row, func(_ *schema.Table, row schema.Row) {
 				bound := schema.Value{Type: schema.BigInt, Int: cmp.Or(scheduledAt(object), c.Created, c.Time)}
-				err = writer.WriteRow(slices.Concat(c.Row()[:3], schema.Row{bound}, row))
+				err = writer.WriteRow(slices.Concat(c.Row()[:3], schema.Row{bound}, row, ownRow))
 			})
 			return err
 		})

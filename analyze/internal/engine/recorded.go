@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kubesnap/analyze/internal/derive/custom"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/sqltext"
@@ -151,7 +152,7 @@ func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, e
 	var states []string
 	replays := recording.Replays()
 	for _, replay := range replays {
-		paths, err := r.deriver.States(ctx, schema.TableNamed("pods"), replay)
+		paths, err := r.deriver.States(ctx, schema.TableNamed("pods"), custom.Job{}, replay)
 		if err != nil {
 			return nil, err
 		}
@@ -168,10 +169,15 @@ func (r *run) selectPodRuns(ctx context.Context, p snapshot.Period) ([]string, e
 }
 
 func (e *Engine) states(ctx context.Context, table string, replay *archive.Replay) (string, error) {
-	paths, err := e.deriver.States(ctx, schema.TableNamed(table), replay)
+	own := e.extension(schema.TableNamed(table), true)
+	own.Keys = nil
+	paths, err := e.deriver.States(ctx, schema.TableNamed(table), own, replay)
 	rows := e.fromFiles("*", paths, replay.Ref().Cluster, replay.BaseTime)
 	if table == "nodes" {
 		rows = withSiteLabels(e.siteLabels, rows)
+	}
+	for i, computed := range own.Table().Columns {
+		rows = fmt.Sprintf("SELECT * EXCLUDE (%s) REPLACE (%[1]s AS %s) FROM (%s)", computed.Name, sqltext.Name(own.Columns[i].Name), rows)
 	}
 	return "(" + rows + ")", err
 }

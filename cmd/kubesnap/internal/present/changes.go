@@ -25,20 +25,20 @@ func Diff(out output.Output, r *diff.Result) error {
 func Timeline(out output.Output, r *timeline.Result) error {
 	Notices(out, r.Notices)
 	for _, report := range r.Objects {
-		warnIfBare(out, words.TimelineGaps(report))
+		warnIfBare(out, words.ObjectTimelineCaveats(report))
 	}
 	if r.Objects != nil {
-		return show(out, r.Objects, text.Timeline, records.Timeline)
+		return show(out, r.Objects, text.ObjectTimeline, records.ObjectTimeline)
 	}
 	for _, report := range r.Clusters {
 		if out.Bare() && (out.Format != output.Markdown || out.NoHeader) {
-			out.Note(words.ActivityHeadline(report), words.ActivityPeriod(report))
-			warnIfBare(out, words.ActivityCaveats(report))
+			out.Note(words.ClusterTimelineHeadline(report))
+			warnIfBare(out, words.ClusterTimelineCaveats(report))
 		}
 	}
 	if out.Format == output.Markdown {
 		out.Width, out.Color = 0, false
-		return text.ActivityMarkdown(out, r.Clusters)
+		return text.ClusterTimelineMarkdown(out, r.Clusters)
 	}
-	return show(out, r.Clusters, text.Activity, records.Activity)
+	return show(out, r.Clusters, text.ClusterTimeline, records.ClusterTimeline)
 }

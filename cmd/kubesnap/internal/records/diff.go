@@ -42,7 +42,7 @@ type changeOf[D any] struct {
 	NewlyPending int64          `json:"newly_pending"`
 }
 
-func withDetails[D any](c diff.Change, details D) changeOf[D] {
+func withDetails[D any](c diff.Entry, details D) changeOf[D] {
 	return changeOf[D]{c.Type, c.Kind, c.Namespace, c.Name, details, c.CPU, c.Memory, c.GPU, c.NewlyPending}
 }
 
@@ -78,7 +78,7 @@ func Diff(out output.Output, reports []*diff.Report) error {
 			for _, writer := range c.By {
 				managers = append(managers, writer.Manager)
 			}
-			details := words.Details(&c)
+			details := words.DiffDetails(c)
 			record.Changes = append(record.Changes, nestedChange{withDetails(c, details), c.Fields, c.By, deviceDeltas{c.Accelerators}})
 			flat = append(flat, flatChange{record.span, withDetails(c, strings.Join(details, ", ")), strings.Join(managers, ", "), deviceDeltas{c.Accelerators}})
 		}

@@ -31,7 +31,7 @@ func printDiff(p *page, r *diff.Report) {
 		if len(r.Caveats) > 0 {
 			nothing = "Nothing that could be compared changed."
 		}
-		p.sentences(output.Plain, nothing+" To look further back, give FROM, as in: kubesnap diff first")
+		p.sentences(output.Plain, nothing+" To look further back, name an earlier time, such as: kubesnap diff first")
 	}
 	caveats, hidden := layout.Top(words.DiffCaveats(r), min(p.Top, 3))
 	p.sentences(output.Dim, caveats...)

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
 
 	"kubesnap/analyze/change"
 	"kubesnap/analyze/timeline"
@@ -13,40 +16,38 @@ import (
 	"kubesnap/internal/human"
 )
 
-// Timeline prints a report for each cluster. Of a long one it keeps the newest entries.
-func Timeline(out output.Output, reports []*timeline.Report) error {
-	return forClusters(out, reports, func(r *timeline.Report) string { return r.Cluster }, printTimeline)
+// ObjectTimeline prints a report for each cluster. Of a long one it keeps the newest entries.
+func ObjectTimeline(out output.Output, reports []*timeline.ObjectReport) error {
+	return forClusters(out, reports, func(r *timeline.ObjectReport) string { return r.Cluster }, printObjectTimeline)
 }
 
 const mostFields = 4
 
-func printTimeline(p *page, r *timeline.Report) {
-	p.sentences(output.Bold, words.TimelineHeadline(r))
+func printObjectTimeline(p *page, r *timeline.ObjectReport) {
+	p.sentences(output.Bold, words.ObjectTimelineHeadline(r))
 	_, earlier := layout.Top(r.Entries, p.Top)
 	if earlier > 0 {
-		p.sentences(output.Dim, fmt.Sprintf("... %d earlier (--top 0 shows all)", earlier))
+		p.sentences(output.Dim, fmt.Sprintf("... %d earlier entries (--top 0 shows all)", earlier))
 	}
 	entries, format, width := r.Entries[earlier:], words.Clock, 0
 	if words.Date(entries[0].Time, "2006") != words.Date(max(r.LastSeen, entries[len(entries)-1].Time), "2006") {
 		format = words.Minute
 	}
-	if r.Changes > 0 {
+	if r.IsRecorded {
 		format += ":05"
 	}
 	for _, entry := range entries {
 		width = max(width, len(entry.Type))
 	}
 	for _, entry := range entries {
-		style := output.Plain
-		if entry.Type == timeline.Gone || entry.Type == timeline.Exited || entry.Event != nil && entry.Event.Warning {
+		style := changeStyle(entry.Type)
+		if entry.Type.Is(timeline.Gone, timeline.Exited) || entry.Event != nil && entry.Event.Type == "Warning" {
 			style = output.Yellow
-		} else if entry.Activity != nil {
-			style = activityStyle(entry.Activity.Type)
 		}
 		p.wrap(style, fmt.Sprintf("%s  %-*s  ", words.Date(entry.Time, format), width, entry.Type), words.Entry(entry))
 		fields, hidden := entry.Fields, 0
 		if p.Top > 0 {
-			fields, hidden = layout.Top(untoldFields(entry), mostFields)
+			fields, hidden = layout.Top(otherFields(entry), mostFields)
 		}
 		indent := strings.Repeat(" ", len(format)+width+6)
 		for _, field := range fields {
@@ -56,13 +57,81 @@ func printTimeline(p *page, r *timeline.Report) {
 			p.line(output.Dim, indent+"... and "+human.Count(hidden, "more field"))
 		}
 	}
-	p.sentences(output.Dim, words.TimelineGaps(r)...)
-	p.sentences(output.Dim, "Times are UTC. Seen and gone give the first snapshot that showed it, not when it happened.")
+	p.sentences(output.Dim, words.ObjectTimelineCaveats(r)...)
 }
 
-// untoldFields returns those that the entry's facts do not sum up.
-func untoldFields(e timeline.Entry) []change.Field {
+// otherFields returns those that the entry's differences do not sum up.
+func otherFields(e timeline.Entry) []change.Field {
 	return slices.DeleteFunc(slices.Clone(e.Fields), func(f change.Field) bool {
-		return len(e.Facts) > 0 && (f.IsStep() || strings.HasPrefix(f.Path, "status.") || strings.HasSuffix(f.Path, "/revision"))
+		return len(e.Differences) > 0 && (f.IsContainerFact() || strings.HasPrefix(f.Path, "status.") || strings.HasSuffix(f.Path, "/revision"))
 	})
+}
+
+// ClusterTimeline prints each cluster's timeline. Of a long one it keeps the most important entries.
+func ClusterTimeline(out output.Output, reports []*timeline.ClusterReport) error {
+	return forClusters(out, reports, func(r *timeline.ClusterReport) string { return r.Cluster }, printClusterTimeline)
+}
+
+func printClusterTimeline(p *page, r *timeline.ClusterReport) {
+	const widestSubject = 32
+	p.sentences(output.Bold, words.ClusterTimelineHeadline(r))
+	entries, format, width := r.MostImportant(p.Top), words.ClockSecond, 0
+	for _, e := range entries {
+		width = min(widestSubject, max(width, len(words.ChangeSubject(e.Subject))))
+		if words.Date(e.Time, "2006") != words.Date(r.Until, "2006") {
+			format = time.DateTime
+		}
+	}
+	for _, e := range entries {
+		opening := fmt.Sprintf("%*s  %s  ", len(format)+1, words.ChangeTime(e, format), runewidth.FillRight(words.ChangeSubject(e.Subject), width))
+		p.wrap(changeStyle(e.Type), opening, words.Change(e))
+	}
+	p.sentences(output.Plain, timelineNotes(r, entries)...)
+	p.sentences(output.Yellow, words.ClusterTimelineCaveats(r)...)
+}
+
+// timelineNotes says what was left out, and explains the ~ if an entry has one.
+func timelineNotes(r *timeline.ClusterReport, shown []change.Change) (notes []string) {
+	if len(r.Entries) == 0 {
+		return []string{"Nothing is known to have happened in this period. To look further back, use --since."}
+	}
+	if len(shown) < len(r.Entries) {
+		notes = append(notes, fmt.Sprintf("These are the %d most important of %d entries (--top 0 shows all).", len(shown), len(r.Entries)))
+	}
+	if slices.ContainsFunc(shown, func(c change.Change) bool { return c.Bounded }) {
+		notes = append(notes, "~ means that it happened at that time or earlier.")
+	}
+	return notes
+}
+
+func changeStyle(what change.Type) output.Style {
+	switch {
+	case what.Is(change.Rollout, change.Rollback):
+		return output.Cyan
+	case what.IsTrouble():
+		return output.Yellow
+	}
+	return output.Plain
+}
+
+// ClusterTimelineMarkdown writes each cluster's timeline as a table with its caveats, to be pasted into a document.
+func ClusterTimelineMarkdown(out output.Output, reports []*timeline.ClusterReport) error {
+	p := &page{Output: out}
+	for i, r := range reports {
+		if i > 0 {
+			p.line(output.Plain, "")
+		}
+		p.sentences(output.Plain, output.MarkdownText(words.ClusterTimelineHeadline(r)))
+		p.blank()
+		entries, rows := r.MostImportant(p.Top), [][]any{}
+		for _, e := range entries {
+			rows = append(rows, []any{words.ChangeTime(e, time.DateTime), words.ChangeSubject(e.Subject), words.Change(e)})
+		}
+		p.rows([]string{"Time (UTC)", "Where", "What happened"}, rows)
+		for _, note := range append(timelineNotes(r, entries), words.ClusterTimelineCaveats(r)...) {
+			p.blank()
+			p.sentences(output.Plain, output.MarkdownText(note))
+		}
+	}
+	return p.err
 }

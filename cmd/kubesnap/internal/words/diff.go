@@ -3,6 +3,7 @@ package words
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"kubesnap/analyze/snapshot"
 	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/internal/human"
-	"kubesnap/schema"
 )
 
 // DiffHeadline gives the change in capacity, in demand and in what is pending.
@@ -23,7 +23,7 @@ func DiffHeadline(r *diff.Report) string {
 	switch was, now := r.Before[measure.Pods].Pending, r.After[measure.Pods].Pending; {
 	case r.NewlyPending > 0:
 		text += " " + human.Count(int64(r.NewlyPending), "pod") + " newly pending" + either(now > r.NewlyPending, ", "+Number(now)+" in all.", ".")
-	case was > 0 && now.Known():
+	case was+now > 0:
 		text += fmt.Sprintf(" Pending pods %s -> %s.", Number(was), Number(now))
 	}
 	return text
@@ -47,10 +47,58 @@ func deltas(r *diff.Report, subject string, figure func(diff.Sums) measure.Amoun
 func DiffCaveats(r *diff.Report) (sentences []string) {
 	for _, c := range r.Caveats {
 		sentences = append(sentences, either(c.Gap.OnlyIn != nil,
-			fmt.Sprintf("The snapshot of %s covers only -n %s; other namespaces are not compared.", human.UTC(c.Time), human.List(c.Gap.OnlyIn, 3)),
-			fmt.Sprintf("Not fully compared: at %s, %s.", human.UTC(c.Time), snapshot.Omissions{c.Gap})))
+			fmt.Sprintf("The snapshot of %s covers only -n %s, so other namespaces were not compared.", human.UTC(c.Time), human.List(c.Gap.OnlyIn, 3)),
+			fmt.Sprintf("Some objects could not be compared. In the snapshot of %s, %s.", human.UTC(c.Time), snapshot.Omissions{c.Gap})))
 	}
 	return sentences
+}
+
+// DiffDetails returns a phrase for each thing that an entry is made of.
+func DiffDetails(e diff.Entry) (phrases []string) {
+	if e.IsReplaced {
+		phrases = append(phrases, either(e.IsPool(), "replaced under the same name", "recreated"))
+	}
+	for _, c := range e.Changes {
+		isNet := c.IsSecondary && len(c.Differences)+len(c.Fields) > 0 || c.Type.Is(change.Changed, change.StatusChanged)
+		switch {
+		case e.Type == diff.Trouble:
+			return troubleDetails(c)
+		case isNet:
+			phrases = append(phrases, changeDetails(c)...)
+		case c.Type.Is(change.Pending, change.Scheduled):
+			phrases = append(phrases, either(c.Type == change.Pending, fmt.Sprint(e.NewlyPending, " newly pending"), "pending pods were scheduled"))
+		default:
+			phrases = append(phrases, whatHappened(c))
+		}
+	}
+	phrases = append(slices.Compact(phrases), each(e.Facts, stateFact)...)
+	switch pods := human.Count(int(e.Pods), "pod"); {
+	case e.Type == diff.Added && e.Pods > 0:
+		phrases = append(phrases, either(e.Pending == 0, pods, either(e.Pods == 1, "pending", Number(e.Pending)+" of "+pods+" pending")))
+		phrases = append(phrases, Phrase(measure.CPU, e.CPU), Phrase(measure.Memory, e.Memory))
+		for _, name := range slices.Sorted(maps.Keys(e.Accelerators)) {
+			phrases = append(phrases, Phrase(measure.ParseResource(name), e.Accelerators[name]))
+		}
+	case e.Type == diff.Removed && e.Pods > 0:
+		phrases = append(phrases, "but it still has "+pods)
+	case e.Type == diff.Removed && e.IsKnownByPods:
+		phrases = append(phrases, either(e.Kind == "Pod", "finished or deleted", "no unfinished pods are left"))
+	}
+	return phrases
+}
+
+func troubleDetails(c change.Change) []string {
+	pods := human.Count(len(c.Objects), "pod")
+	switch {
+	case c.Type.Is(change.Evicted, change.Preempted):
+		return []string{pods + " " + whatHappened(c)}
+	case c.Container == "":
+		return []string{either(c.Type == change.JobFailed, "job ", "") + whatHappened(c)}
+	}
+	return slices.DeleteFunc([]string{
+		whatHappened(c), either(c.Restarts > 0, fmt.Sprint("restarts +", c.Restarts), ""),
+		either(c.IsBackingOff, "now in CrashLoopBackOff", ""), either(len(c.Objects) > 1, "in "+pods, ""),
+	}, func(phrase string) bool { return phrase == "" })
 }
 
 // Line is a change as people read it, or one that several nodes share.
@@ -67,27 +115,23 @@ func (l Line) Mark() string {
 // DiffSections returns the lines of the nodes, the workloads and the troubles.
 func DiffSections(r *diff.Report) [3][]Line {
 	sections := [3][]Line{0: nodeLines(r.Nodes)}
-	for i, changes := range [][]diff.Change{r.Workloads, r.Troubles} {
+	for i, changes := range [][]diff.Entry{r.Workloads, r.Troubles} {
 		for _, c := range changes {
-			sections[i+1] = append(sections[i+1], Line{c.Type, workloadLine(&c) + writers(c.By, true)})
+			sections[i+1] = append(sections[i+1], Line{c.Type, workloadLine(c) + writers(c.By, true)})
 		}
 	}
 	return sections
 }
 
-func workloadLine(c *diff.Change) string {
-	const longKind = 12
-	details, kind, name := strings.Join(Details(c), ", "), strings.ToLower(c.Kind), path.Join(c.Namespace, c.Name)
-	if len(kind) > longKind {
-		kind = cmp.Or(cmp.Or(schema.ResourceOfKind(c.Kind).ShortNames...), kind)
-	}
+func workloadLine(e diff.Entry) string {
+	details, name := strings.Join(DiffDetails(e), ", "), path.Join(e.Namespace, e.Name)
 	switch {
-	case c.Type == diff.Added || c.Type == diff.Removed:
-		return fmt.Sprintf("%-5s %s", kind, name) + either(details != "", ", "+details, "")
-	case c.Type == diff.Trouble || slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Job"}, c.Kind):
+	case e.Type == diff.Added || e.Type == diff.Removed:
+		return fmt.Sprintf("%-5s %s", shortKind(e.Kind), name) + either(details != "", ", "+details, "")
+	case e.Type == diff.Trouble || slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Job"}, e.Kind):
 		return name + "  " + details
 	}
-	return kind + " " + name + "  " + details
+	return shortKind(e.Kind) + " " + name + "  " + details
 }
 
 // writers names who wrote to an object between the snapshots.
@@ -101,15 +145,15 @@ func writers(all []change.Writer, withTimes bool) string {
 	return either(len(names) > 0, " (by "+human.List(names, 3)+")", "")
 }
 
-// nodeLines folds nodes with the same story into one line.
-func nodeLines(changes []diff.Change) (lines []Line) {
-	var folds [][]diff.Change
+// nodeLines gives one line to the nodes that changed in the same way.
+func nodeLines(changes []diff.Entry) (lines []Line) {
+	var folds [][]diff.Entry
 	places := map[Line]int{}
 	for _, c := range changes {
 		if c.Type == diff.Added {
 			c.By = nil // The kubelet and the controllers write to every new node.
 		}
-		story := Line{c.Type, strings.Join(Details(&c), ", ") + writers(c.By, false)}
+		story := Line{c.Type, strings.Join(DiffDetails(c), ", ") + writers(c.By, false)}
 		if _, found := places[story]; !found {
 			places[story], folds = len(folds), append(folds, nil)
 		}
@@ -120,7 +164,7 @@ func nodeLines(changes []diff.Change) (lines []Line) {
 		for i := range fold {
 			names[i] = fold[i].Name
 		}
-		details, hidden := layout.Top(Details(&c), 4)
+		details, hidden := layout.Top(DiffDetails(c), 4)
 		text := strings.Join(details, ", ") + either(hidden > 0, ", ...", "")
 		if c.Type != diff.Changed && text != "" {
 			text = "(" + text + ")"

@@ -57,7 +57,7 @@ func Explain(err error) string {
 		message += "\n" + NearestPending(missing.Nearest)
 	}
 	if elsewhere, ok := errors.AsType[*timeline.ElsewhereError](err); ok {
-		message += "\n" + TimelineHeadline(elsewhere.Found)
+		message += "\n" + ObjectTimelineHeadline(elsewhere.Found)
 	}
 	return message
 }

@@ -5,106 +5,160 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
+	"kubesnap/analyze/change"
 	"kubesnap/analyze/timeline"
+	"kubesnap/cmd/kubesnap/internal/layout"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 )
 
-// TimelineHeadline says what became of the subject.
-func TimelineHeadline(r *timeline.Report) string {
-	subject := r.Kind.Name + " " + path.Join(r.Namespace, r.Name)
+// ClockSecond is Clock to the second.
+const ClockSecond = Clock + ":05"
+
+// ClusterTimelineHeadline names the period and its sources.
+func ClusterTimelineHeadline(r *timeline.ClusterReport) string {
+	period := either(r.Since > 0, "from "+Date(r.Since, Minute)+" to ", "up to ") + Date(r.Until, Minute) + " UTC"
+	sources := human.Count(len(r.Snapshots), "snapshot")
+	if r.Recorded != nil {
+		sources += " and the changes recorded from " + between(r.Recorded.Start, r.Recorded.End)
+	}
+	return fmt.Sprintf("Cluster %s%s, %s, based on %s.", r.Cluster, either(len(r.Namespaces) > 0, " (its nodes, and -n "+human.List(r.Namespaces, 3)+")", ""), period, sources)
+}
+
+func between(start, end int64) string {
+	return Date(start, ClockSecond) + " to " + Date(end, either(Date(start, Day) == Date(end, Day), time.TimeOnly, ClockSecond))
+}
+
+// ClusterTimelineCaveats say what the timeline may lack.
+func ClusterTimelineCaveats(r *timeline.ClusterReport) []string {
+	sentences := recordingGaps(r.Gaps)
+	if len(r.EmptyNamespaces) > 0 {
+		sentences = append(sentences, "No workload or pod was found"+inNamespaces(r.EmptyNamespaces)+". 'kubesnap get namespaces' lists the namespaces.")
+	}
+	if missing := r.Uncollected; len(missing.Snapshots) > 0 {
+		sentences = append(sentences, fmt.Sprintf("Entries may be missing for %s. In the snapshot of %s, %s.",
+			human.Count(len(missing.Snapshots), "snapshot"), human.UTC(missing.Snapshots[0].Time), missing.Omissions))
+	}
+	return sentences
+}
+
+// recordingGaps has a sentence for each of the first few gaps. Gaps that overlap count as one.
+func recordingGaps(gaps []archive.Gap) (sentences []string) {
+	for len(gaps) > 0 {
+		joined, kinds := gaps[0], []string{}
+		for ; len(gaps) > 0 && gaps[0].Start <= joined.End; gaps = gaps[1:] {
+			joined.End, kinds = max(joined.End, gaps[0].End), append(kinds, gaps[0].Kind)
+		}
+		kinds = slices.Compact(slices.Sorted(slices.Values(kinds)))
+		sentences = append(sentences, fmt.Sprintf("The recording has a gap from %s%s: %s.", between(joined.Start, joined.End),
+			either(kinds[0] == "", "", " for "+human.List(kinds, 3)), joined.Reason))
+	}
+	sentences, hidden := layout.Top(sentences, 5)
+	if hidden > 0 {
+		sentences = append(sentences, "It has "+human.Count(hidden, "more gap")+". Choose a shorter period to list them.")
+	}
+	return sentences
+}
+
+// ChangeTime writes the time of a change, after a ~ if it is only the latest possible.
+func ChangeTime(c change.Change, layout string) string {
+	return either(c.Bounded, "~", "") + Date(c.Time, layout)
+}
+
+// Change says what happened to which pods or nodes, who did it, and whether that is inferred.
+func Change(c change.Change) string {
+	objects := func(noun string) string {
+		return either(len(c.Objects) == 1, noun+" "+strings.Join(c.Objects, ""), human.Count(len(c.Objects), noun))
+	}
+	text := whatHappened(c)
 	switch {
-	case r.Snapshots == 0:
-		return subject + ", as recorded between two snapshots."
-	case r.Present == 0:
-		return subject + " is in no snapshot, but " + either(r.Changes > 0, "it was recorded.", "it left events.")
+	case c.IsPool():
+		text = objects("node") + either(len(c.Objects) > 1, " ("+fitting(c.Objects, 44)+") ", " ") + text
+	case c.Container != "":
+		text = objects("pod") + ": " + text
+	case c.Type.Is(change.Pending, change.Scheduled, change.Evicted, change.Preempted, change.JobFailed):
+		text = objects(either(c.Type == change.JobFailed, "job", "pod")) + " " + text
 	}
-	share := fmt.Sprintf("%s is in %d of %s", subject, r.Present, human.Count(r.Snapshots, "snapshot"))
-	if r.GoneBy != 0 {
-		return fmt.Sprintf("%s: last seen %s, gone by %s.", share, Date(r.LastSeen, Minute), Date(r.GoneBy, Minute))
+	if c.Count > max(1, len(c.Objects)) {
+		text += either(c.Type == change.Scaled, fmt.Sprintf(" in %d steps", c.Count), fmt.Sprintf("; %d times", c.Count))
 	}
-	return fmt.Sprintf("%s, last on %s.", share, Date(r.LastSeen, Minute))
-}
-
-// TimelineGaps counts the snapshots that cannot tell, and names the gaps in the recording.
-func TimelineGaps(r *timeline.Report) []string {
-	return append(RecordingGaps(r.Gaps), either(r.Unknown > 0, human.Count(r.Unknown, "snapshot")+" of "+r.Cluster+" did not collect it, and cannot tell whether it was there.", ""))
-}
-
-// Entry says what happened at one entry of a timeline.
-func Entry(e timeline.Entry) string {
-	if e.Activity != nil {
-		return Activity(*e.Activity)
+	if c.Last-c.Time >= 60 {
+		text += "; the last at " + Date(c.Last, ClockSecond)
 	}
-	return ownEntry(e) + either(e.Inferred, " (inferred; in a gap of the recording)", "")
-}
-
-func ownEntry(e timeline.Entry) string {
-	switch e.Type {
-	case timeline.Deleted:
-		return "uid " + e.UID
-	case timeline.Repeated:
-		return event(e.Event) + fmt.Sprintf("; the last of %d times since %s", e.Event.Count, Date(e.Event.FirstTS, Clock))
-	case timeline.Created:
-		return either(e.Reused, "a new object under the same name, ", "") + "uid " + e.UID
-	case timeline.Written:
-		return "by " + e.Manager
-	case timeline.Exited:
-		return fmt.Sprintf("container %s: %s, exit code %d", e.Exit.Container, e.Exit.Reason, e.Exit.Code)
-	case timeline.Gone:
-		return either(e.PodsRemain, "deleted, but some of its pods remain", either(e.UID == "", "no unfinished pods; ", "")+"last seen "+Date(e.Since, Clock))
-	case timeline.Event:
-		kind := strings.ToLower(e.Event.Kind)
-		return either(e.Objects > 0, either(e.Objects > 1, human.Count(e.Objects, kind), kind+" "+e.Event.Name)+": ", "") + event(e.Event) + repeats(e)
-	}
-	phrases := make([]string, len(e.Facts))
-	for i, f := range e.Facts {
-		phrases[i] = stateFact(f)
-	}
-	return cmp.Or(strings.Join(phrases, ", "), either(len(e.Fields) > 0, human.Count(len(e.Fields), "field")+" changed", "present")) +
-		either(e.Manager != "", " (by "+e.Manager+")", "")
-}
-
-var stateWordings = [timeline.FactKindCount]string{
-	timeline.Plain: "{text}", timeline.FailedJob: "Failed ({text})", timeline.OnNodes: "on {nodes}", timeline.Revision: "revision {text}",
-	timeline.ReadyCount: "{count}/{of} ready", timeline.Restarts: "{restarts}", timeline.Succeeded: "{count} succeeded", timeline.Failed: "{count} failed",
-	timeline.PendingPods: "{count} pending", timeline.NodeReady: "{not}ready", timeline.NodeCordoned: "{not}cordoned", timeline.InPool: "pool {text}",
-	timeline.Spot: "spot", timeline.Allocatable: "{amount}",
-}
-
-func stateFact(f timeline.Fact) string {
-	if f.Step != nil {
-		return step(*f.Step, false)
-	}
-	return fill(stateWordings[f.Kind], "{text}", f.Text, "{nodes}", cmp.Or(fitting(strings.Split(f.Names, ","), 44), "no node"), "{count}", fmt.Sprint(f.Count),
-		"{of}", fmt.Sprint(f.Of), "{restarts}", human.Count(f.Count, "restart"), "{not}", either(f.Count == 0, "not ", ""), "{amount}", Phrase(f.Resource, f.Amount))
-}
-
-var (
-	scaling = regexp.MustCompile(`^Scaled (up|down) replica set (\S+) (.*)`)
-	// The scheduler ends each message with what it tried next.
-	afterthought = regexp.MustCompile(` (no new claims to deallocate|preemption:).*`)
-)
-
-// event shortens Kubernetes' own message.
-func event(o *timeline.Occurrence) string {
-	message := withoutAfterthought(o.Message)
-	text := o.Reason + either(message != "", ": "+message, "")
-	if match := scaling.FindStringSubmatch(o.Message); match != nil {
-		text = fmt.Sprintf("scaled %s %s (replica set %s)", match[1], match[3], match[2])
+	text += byManagers(c.By)
+	if c.Inferred() {
+		text += " (inferred" + either(c.Source == change.FromReplicaSet, " from ReplicaSets", "") + either(c.Bounded && c.After > 0, "; after "+Date(c.After, ClockSecond), "") + ")"
 	}
 	return text
 }
 
-// repeats is silent where the last occurrence has an entry of its own.
-func repeats(e timeline.Entry) string {
-	return either(e.Event.Count > 1 && (e.Objects > 0 || !e.Event.RecursLater()), fmt.Sprintf("; %d times, last %s", e.Event.Count, Date(e.Event.LastTS, Clock)), "")
+func byManagers(managers []string) string {
+	return either(len(managers) > 0, " (by "+strings.Join(managers, " or ")+")", "")
 }
 
-func withoutAfterthought(message string) string {
-	if shorter := afterthought.ReplaceAllString(message, ""); shorter != message {
-		return strings.TrimSuffix(shorter, ".")
+// ObjectTimelineHeadline says what became of the object.
+func ObjectTimelineHeadline(r *timeline.ObjectReport) string {
+	object := r.Kind + " " + path.Join(r.Namespace, r.Name)
+	if r.Present == 0 {
+		return object + " is in no snapshot of this period, but " + either(r.IsRecorded, "it was recorded.", "it left traces.") + " Times are UTC."
 	}
-	return message
+	return fmt.Sprintf("%s is in %d of %s. It was last seen at %s UTC%s.", object, r.Present, human.Count(r.Snapshots, "snapshot"),
+		Date(r.LastSeen, Minute), either(r.GoneBy != 0, ", and was gone by "+Date(r.GoneBy, Minute), ""))
+}
+
+// ObjectTimelineCaveats names the gaps in the recording, and counts the snapshots that did not collect the object.
+func ObjectTimelineCaveats(r *timeline.ObjectReport) []string {
+	unknown := human.Count(r.Unknown, "snapshot") + " of " + r.Cluster + " did not collect it, so it may or may not have existed then."
+	return append(recordingGaps(r.Gaps), either(r.Unknown > 0, unknown, ""))
+}
+
+// Entry says what happened at one entry in the timeline of an object.
+func Entry(e timeline.Entry) string {
+	switch {
+	case e.Change != nil:
+		return Change(*e.Change)
+	case e.Event != nil:
+		return eventEntry(e)
+	}
+	return stateEntry(e) + either(e.Inferred, " (inferred; in a gap of the recording)", "")
+}
+
+func stateEntry(e timeline.Entry) string {
+	switch e.Type {
+	case change.Created, change.Deleted:
+		return either(e.IsNameReused, "a new object under the same name, ", "") + "uid " + e.UID
+	case timeline.Written:
+		return "by " + e.By[0]
+	case timeline.Gone:
+		return either(e.PodsRemain, "deleted, but some of its pods remain", either(e.UID == "", "no unfinished pods; ", "")+"last seen "+Date(e.Since, Clock))
+	}
+	phrases := each(e.Differences, func(d change.Difference) string {
+		if aspect := d.Fact().Aspect; d.Now == nil || aspect == change.Container || aspect == change.Taint {
+			return difference(d)
+		}
+		return stateFact(*d.Now)
+	})
+	return cmp.Or(strings.Join(phrases, ", "), either(len(e.Fields) > 0, human.Count(len(e.Fields), "field")+" changed", "present")) + byManagers(e.By)
+}
+
+var scaling = regexp.MustCompile(`^Scaled (up|down) replica set (\S+) (.*)`)
+
+// eventEntry shortens Kubernetes' own message.
+func eventEntry(e timeline.Entry) string {
+	event, kind := e.Event, strings.ToLower(e.Event.ObjectKind)
+	text := event.Reason + either(event.Message != "", ": "+withoutAfterthought(event.Message), "")
+	if match := scaling.FindStringSubmatch(event.Message); match != nil {
+		text = fmt.Sprintf("scaled %s %s (replica set %s)", match[1], match[3], match[2])
+	}
+	if len(e.Owned) > 0 {
+		text = either(len(e.Owned) > 1, human.Count(len(e.Owned), kind), kind+" "+event.ObjectName) + ": " + text
+	}
+	if e.Type == timeline.Repeated {
+		return text + fmt.Sprintf("; the last of %d times since %s", event.Count, Date(event.FirstSeenTS, Clock))
+	}
+	return text + either(event.Count > 1, fmt.Sprintf("; %d times, the last at %s", event.Count, Date(event.LastSeenTS, Clock)), "")
 }

@@ -1,17 +1,13 @@
 package words
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubesnap/analyze/activity"
 	"kubesnap/analyze/change"
-	"kubesnap/analyze/diff"
-	"kubesnap/analyze/timeline"
 	"kubesnap/internal/simulate/fact"
 )
 
@@ -24,30 +20,21 @@ func TestEverythingHasAWording(t *testing.T) {
 	for kind := fact.Kind(1); kind < fact.KindCount; kind++ {
 		check("fact", int(kind), Fact(fact.Fact{Kind: kind, Name: "a", Other: "b", Nodes: &corev1.NodeSelector{}}))
 	}
-	for kind := diff.DetailKind(1); kind < diff.DetailKindCount; kind++ {
-		check("detail", int(kind), detail(diff.Detail{Kind: kind, Name: "a", Step: change.Step{Kind: change.ContainerAdded}}))
+	for i, what := range change.Types {
+		check("change", i, Change(change.Change{Type: what, Fields: []change.Field{{Path: "a"}}}))
 	}
-	for i, what := range activity.Types {
-		check("activity", i, Activity(activity.Entry{Type: what}))
-	}
-	for kind := timeline.FactKind(1); kind < timeline.ContainerStep; kind++ {
-		check("state", int(kind), stateFact(timeline.Fact{Kind: kind, Text: "a"}))
+	for aspect := range change.AspectCount {
+		fact := change.Fact{Aspect: aspect, Name: "a", Text: "b"}
+		check("fact", int(aspect), stateFact(fact))
+		check("difference", int(aspect), difference(change.Difference{Was: &fact}))
 	}
 }
 
-func TestSteps(t *testing.T) {
-	spec := func(containers string) []change.Container {
-		return change.Containers([]byte(`{"jobTemplate":{"spec":{"template":{"spec":{"containers":[` + containers + `]}}}}}`))
-	}
-	for _, c := range []struct{ before, after, want string }{
-		{`{"name":"a","resources":{"requests":{"memory":"1Gi"}}}`, `{"name":"a","resources":{"requests":{"memory":"1024Mi"}}}`, "[]"},
-		{`{"name":"a","resources":{"limits":{"cpu":"1"}}}`, `{"name":"a","resources":{"limits":{"cpu":"2"}}}`, "[CPU 1 -> 2]"},
-		{`{"name":"a"},{"name":"b","resources":{"requests":{"cpu":"1"}}}`, `{"name":"a"},{"name":"b","resources":{"requests":{"cpu":"1"},"limits":{"cpu":"2"}}}`, "[b CPU limit none -> 2]"},
-		{`{"name":"a","image":"one.example/a:1"}`, `{"name":"a","image":"two.example/a:1"},{"name":"b"}`, "[one.example/a:1 -> two.example/a:1 container b added]"},
-	} {
-		steps := change.Steps(spec(c.before), spec(c.after))
-		if got := fmt.Sprint(each(steps, func(s change.Step) string { return step(s, true) })); got != c.want {
-			t.Errorf("%s to %s: got %s, want %s", c.before, c.after, got, c.want)
+func TestAnImageKeepsItsRegistryOnlyIfThatChanged(t *testing.T) {
+	was := change.Fact{Aspect: change.Image, Text: "one.example/a:1"}
+	for image, want := range map[string]string{"one.example/a:2": "a:1 -> a:2", "two.example/a:1": "one.example/a:1 -> two.example/a:1"} {
+		if got := difference(change.Difference{Was: &was, Now: &change.Fact{Aspect: change.Image, Text: image}}); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -1,0 +1,130 @@
+// Package change has the values in which diff and timeline say what changed.
+// The rules that find the changes are in analyze/internal/compare.
+package change
+
+import (
+	"slices"
+
+	"kubesnap/analyze/measure"
+)
+
+// Type says what happened.
+type Type string
+
+// The comment on each type names the fields of Change that it sets.
+const (
+	OOMKilled     Type = "oom-killed"     // as Crashed, and MemLimit
+	Preempted     Type = "preempted"      // Preemptor
+	Evicted       Type = "evicted"        // Reason, Message
+	Rollback      Type = "rollback"       // as Rollout, Restored, and ReplicaSet if it is the first rollback to that one
+	NotReady      Type = "not-ready"      // Reason
+	Stalled       Type = "stalled"        // Message
+	Refused       Type = "refused"        // Message
+	Pending       Type = "pending"        // Message
+	Rollout       Type = "rollout"        // Revision, Differences, Fields, and the change cause as Message
+	Cordoned      Type = "cordoned"       //
+	NodeRemoved   Type = "node-removed"   //
+	Unavailable   Type = "unavailable"    //
+	Crashed       Type = "crashed"        // Container, Reason, ExitCode, Restarts, IsBackingOff
+	CannotStart   Type = "cannot-start"   // Container, Reason
+	JobFailed     Type = "job-failed"     // Reason
+	Deleted       Type = "deleted"        //
+	Changed       Type = "changed"        // Differences of a node, or Fields of a spec
+	NodeAdded     Type = "node-added"     //
+	Uncordoned    Type = "uncordoned"     //
+	Ready         Type = "ready"          //
+	Scaled        Type = "scaled"         // Was, Now, and ReplicaSet if only its own count is known
+	Scheduled     Type = "scheduled"      // Waited
+	Available     Type = "available"      //
+	Created       Type = "created"        //
+	StatusChanged Type = "status-changed" // Differences
+)
+
+// Types has the most important first.
+var Types = []Type{
+	OOMKilled, Preempted, Evicted, Rollback, NotReady, Stalled, Refused, Pending, Rollout, Cordoned, NodeRemoved, Unavailable,
+	Crashed, CannotStart, JobFailed, Deleted, Changed, NodeAdded, Uncordoned, Ready, Scaled, Scheduled, Available, Created, StatusChanged,
+}
+
+// Is reports whether the type is one of those given.
+func (t Type) Is(types ...Type) bool { return slices.Contains(types, t) }
+
+// IsTrouble reports whether it is bad news.
+func (t Type) IsTrouble() bool {
+	return !t.Is(Rollout, Rollback) && t.Is(Types[:slices.Index(Types, Deleted)]...)
+}
+
+// Source says how a change is known.
+type Source string
+
+// The sources.
+const (
+	FromRecording  Source = "recording"  // the recorder saw it happen
+	FromObject     Source = "object"     // an object states it, with its time
+	FromEvent      Source = "event"      // an event states it
+	FromReplicaSet Source = "replicaset" // the ReplicaSets that a Deployment keeps imply it
+	FromComparison Source = "comparison" // two states differ, with nothing recorded between them
+)
+
+// Subject names an object. In a Change, the kind Node stands for a pool, whose name may be empty.
+type Subject struct{ Kind, Namespace, Name string }
+
+// IsPool reports whether a change is about nodes.
+func (s Subject) IsPool() bool { return s.Kind == "Node" }
+
+// When is the time of a change.
+type When struct {
+	// Time is when it happened, unless Bounded says that this was between After and Time. After is 0 if unknown.
+	Time, After int64
+	Bounded     bool
+	Source      Source
+	// IsFirstSight says that nothing was known of the object before, so the change may be old.
+	IsFirstSight bool
+}
+
+// Inferred reports whether the change or its time was deduced, rather than seen or stated.
+func (w When) Inferred() bool { return w.Bounded || w.Source == FromReplicaSet }
+
+// At returns the time that an object states, unless that is 0.
+func (w When) At(second int64) When {
+	if second <= 0 {
+		return w
+	}
+	if w.Source != FromRecording {
+		w.Source = FromObject
+	}
+	w.Time, w.After, w.Bounded = second, 0, false
+	return w
+}
+
+// NoLaterThan narrows the bounds with a second by which the change is known to have happened.
+func (w When) NoLaterThan(second int64) When {
+	if w.Bounded && w.After <= second && 0 < second && second < w.Time {
+		w.Time = second
+	}
+	return w
+}
+
+// Change is one thing that happened to a workload or a pool, or several alike.
+type Change struct {
+	When
+	Type Type
+	Subject
+	// Objects are the pods, jobs or nodes that it happened to. It happened Count times in all, most recently at Last.
+	Objects []string
+	Count   int
+	Last    int64
+	// By names the manager that made the change, or several of which one did.
+	By []string
+	// IsSecondary marks a change that another source, such as a ReplicaSet or a pod, may describe better.
+	IsSecondary bool
+
+	Container, Reason, Message, ReplicaSet string
+	ExitCode                               int
+	IsBackingOff                           bool
+	MemLimit, Was, Now                     measure.Amount
+	Revision, Restored, Waited, Restarts   int64
+	Differences                            []Difference
+	Fields                                 []Field
+	Preemptor                              Subject
+}
