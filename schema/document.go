@@ -38,14 +38,16 @@ func (d *document) index(compact []byte) bool {
 			open = append(open, int32(len(nodes)))
 			i++
 		case '}', ']':
-			if i++; len(open) == 0 {
+			i++
+			if len(open) == 0 {
 				return false
 			}
 			closed := &nodes[open[len(open)-1]]
 			closed.end, closed.next, open = int32(i), int32(len(nodes)), open[:len(open)-1]
 			continue
 		case '"':
-			if i = stringEnd(compact, i); i < 0 {
+			i = stringEnd(compact, i)
+			if i < 0 {
 				return false
 			}
 			if i < len(compact) && compact[i] == ':' {

@@ -63,7 +63,8 @@ func (o Request) measure(ctx context.Context, e *engine.Engine, snapshots []*arc
 		case measure.AllPods:
 			r.Rows = []Row{allPods}
 		default:
-			if r.Rows = r.rows(groups[m.Cluster]); !o.By.OfPods {
+			r.Rows = r.rows(groups[m.Cluster])
+			if !o.By.OfPods {
 				if err := r.assignPending(ctx, e); err != nil {
 					return err
 				}

@@ -66,7 +66,8 @@ func (r *Report) onlyGroups(ctx context.Context, e *engine.Engine, wanted func(u
 		eligible, known := byKey[key]
 		if !known {
 			for node := range c.EligibleNodes(pod) {
-				if eligible = slices.Compact(append(eligible, groupOf[node])); len(eligible) > 1 {
+				eligible = slices.Compact(append(eligible, groupOf[node]))
+				if len(eligible) > 1 {
 					break
 				}
 			}

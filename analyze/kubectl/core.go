@@ -18,7 +18,8 @@ func nodeCells(node *corev1.Node, at clock) []any {
 	status := "Unknown"
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
-			if status = "NotReady"; condition.Status == corev1.ConditionTrue {
+			status = "NotReady"
+			if condition.Status == corev1.ConditionTrue {
 				status = "Ready"
 			}
 		}

@@ -105,7 +105,8 @@ func (l *Listing) Each(from int, visit func(i int, o snapshot.Object) (more bool
 			}
 			packed = buffer
 		}
-		if text, err = s2.Decode(text[:cap(text)], packed); err == nil {
+		text, err = s2.Decode(text[:cap(text)], packed)
+		if err == nil {
 			more, err = visit(i, snapshot.Object{Kind: e.of.Value().kind, APIVersion: e.of.Value().apiVersion, Namespace: e.key[:e.nameAt-1], Name: e.name(), JSON: text})
 		}
 	}

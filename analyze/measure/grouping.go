@@ -144,7 +144,8 @@ func checkNamespaceLabel(ctx context.Context, e *engine.Engine, key string, snap
 	var keys []string
 	for _, some := range newestFirst(snapshots) {
 		found, err := engine.Select[string](ctx, e, some.Statement("namespace_label_keys", nil))
-		if keys = append(keys, found...); err != nil || slices.Contains(keys, key) {
+		keys = append(keys, found...)
+		if err != nil || slices.Contains(keys, key) {
 			return err
 		}
 	}

@@ -41,7 +41,8 @@ func poolsOf(history *trend.Report, charted measure.Resources) []Pool {
 				places[series.Group], pools = len(pools), append(pools, Pool{Name: series.Group, Nodes: points[len(points)-1].Nodes})
 			}
 			p := &pools[places[series.Group]]
-			if p.Series = append(p.Series, series); float64(series.Forecast().DaysLeft()) < p.DaysLeft() {
+			p.Series = append(p.Series, series)
+			if float64(series.Forecast().DaysLeft()) < p.DaysLeft() {
 				p.Soonest = series
 			}
 		}

@@ -50,7 +50,8 @@ func findSavings(ctx context.Context, input cluster.Input, survive scenario.Grou
 		}
 		cost := cmp.Or(prices, &price.List{}).Compare(pool.Remove, added, input.Time)
 		own := PoolSavings{pool.Name, pool.Nodes, len(pool.Remove), len(added), cost.Before - cost.After, cost.EstimatedBefore+cost.Estimated > 0}
-		if s.Total.add(own); own.Removed+own.Added > 0 {
+		s.Total.add(own)
+		if own.Removed+own.Added > 0 {
 			s.Pools = append(s.Pools, own)
 		}
 	}

@@ -42,10 +42,12 @@ func (r *Report) runSimulations(ctx context.Context, e *engine.Engine) (result s
 	if err != nil {
 		return result, err
 	}
-	if result.Savings, err = findSavings(ctx, input, "", r.Prices); err != nil || len(r.Zones()) < 2 {
+	result.Savings, err = findSavings(ctx, input, "", r.Prices)
+	if err != nil || len(r.Zones()) < 2 {
 		return result, err
 	}
-	if result.Survival, err = loseEachZone(ctx, input); err == nil && result.Survival.Fits == cluster.Yes && result.Savings.Saves() {
+	result.Survival, err = loseEachZone(ctx, input)
+	if err == nil && result.Survival.Fits == cluster.Yes && result.Savings.Saves() {
 		result.SavingsKeepingZones, err = findSavings(ctx, input, scenario.ByZone, r.Prices)
 	}
 	return result, err

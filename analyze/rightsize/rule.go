@@ -96,7 +96,8 @@ type facts struct {
 func (f facts) recommend(name corev1.ResourceName, used measure.Amount) Advice {
 	a := Advice{Resource: name, Request: amountOf(f.Requests, name), Limit: amountOf(f.Limits, name)}
 	wanted, reason := f.wanted(a, float64(used))
-	switch a.Recommended = a.Request; {
+	a.Recommended = a.Request
+	switch {
 	case f.declined != "":
 		a.Reason = f.declined
 	case !used.Known():
@@ -119,7 +120,8 @@ func (f facts) wanted(a Advice, used float64) (amount float64, reason Reason) {
 	if a.Resource == corev1.ResourceMemory {
 		floor, stepsPerUnit = LeastMemory, 1.0/(1<<20)
 	}
-	if amount, reason = used*(1+Margin), ByUsage; amount < floor {
+	amount, reason = used*(1+Margin), ByUsage
+	if amount < floor {
 		amount, reason = floor, ByFloor
 	}
 	for _, item := range f.ranges {

@@ -16,7 +16,8 @@ import (
 func advise(in cluster.Input, known evidence, namespaces []string) (workloads []*Workload, err error) {
 	pods, objects, ranges := map[cluster.Workload][]*cluster.Pod{}, map[cluster.Workload][]byte{}, map[string][]corev1.LimitRangeItem{}
 	for _, c := range in.Controllers {
-		if objects[c.Workload] = c.Object; c.Kind == cluster.KindCronJob {
+		objects[c.Workload] = c.Object
+		if c.Kind == cluster.KindCronJob {
 			pods[c.Workload] = nil // It may be between runs.
 		}
 	}

@@ -30,7 +30,8 @@ type Coverage struct {
 // whatever namespaces the snapshot has, pass its own.
 func Cover(m *archive.Manifest, kind schema.Kind, namespaces []string) Coverage {
 	c := Coverage{Kind: kind, Source: m.Source}
-	if c.Status, _ = m.Kind(kind.Group, kind.Name); CoversNamespaces(m, namespaces) || !kind.Resource().Namespaced {
+	c.Status, _ = m.Kind(kind.Group, kind.Name)
+	if CoversNamespaces(m, namespaces) || !kind.Resource().Namespaced {
 		return c
 	}
 	c.OnlyIn = m.Namespaces

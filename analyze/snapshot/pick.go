@@ -45,14 +45,16 @@ func (s *Selector) pick(list []archive.Ref, scope Scope, replay *archive.Replay)
 		return Notice{Code: ChosenMoment, Scope: scope, Snapshots: []archive.Ref{replay.Ref()}, Time: replay.Base.Time}, nil
 	}
 	if scope == History {
-		if picked.Snapshots = archive.Between(list, s.Since, s.Until); len(picked.Snapshots) == 0 {
+		picked.Snapshots = archive.Between(list, s.Since, s.Until)
+		if len(picked.Snapshots) == 0 {
 			return picked, fmt.Errorf("cluster %s has %w within the period asked for\nIts snapshots run from %s to %s.",
 				list[0].Cluster, archive.ErrNoSnapshot, human.UTC(list[0].Time), human.UTC(list[len(list)-1].Time))
 		}
 		return picked, nil
 	}
 	choice, err := s.pickOne(list, scope)
-	if picked.Snapshots = []archive.Ref{choice.Ref}; choice.Nearer != nil {
+	picked.Snapshots = []archive.Ref{choice.Ref}
+	if choice.Nearer != nil {
 		picked.Time = choice.Nearer.Time
 	}
 	return picked, err

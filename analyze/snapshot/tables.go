@@ -46,7 +46,8 @@ func Covering(table *schema.Table, snapshots []*archive.Manifest, scope Scope, n
 			absent.Include(m, omissions)
 			continue
 		}
-		if have = append(have, m); len(omissions) > 0 {
+		have = append(have, m)
+		if len(omissions) > 0 {
 			partly.Include(m, omissions)
 		}
 	}

@@ -100,7 +100,8 @@ func (s *Series) fit() *Forecast {
 	line, enough := forecast.Fit(samples)
 	present := s.against(line, enough, s.Resource.Exact(s.Last.Eff+s.Last.Free).If(s.Last.Alloc > 0))
 	f := s.against(line, enough, s.Resource.Exact(present.Limit+s.addable()))
-	if f.AtPresentSize, f.Pending = present, s.Pending(); present.Due() && !f.Limit.Known() {
+	f.AtPresentSize, f.Pending = present, s.Pending()
+	if present.Due() && !f.Limit.Known() {
 		f.Outlook = Autoscaled
 	}
 	return f

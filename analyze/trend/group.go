@@ -41,7 +41,8 @@ func (g *group) add(snapshot int, nodes measure.Amount, of []sums) {
 	record := g.record(len(g.spans) - 1)
 	for i, more := range of {
 		demand, exact := record[2*i:], g.resources[i].Exact
-		if demand[0], demand[1] = exact(demand[0]+more.Eff), exact(demand[1]+more.Pending); !g.ofPods {
+		demand[0], demand[1] = exact(demand[0]+more.Eff), exact(demand[1]+more.Pending)
+		if !g.ofPods {
 			capacity := record[2*(len(of)+i):]
 			capacity[0], capacity[1] = exact(capacity[0]+more.Alloc), exact(capacity[1]+more.Free)
 		}
@@ -61,7 +62,8 @@ func (g *group) mergeLastSpans() {
 // at takes the places of a span and of a resource.
 func (g *group) at(span, resource int) (sum sums, nodes measure.Amount) {
 	record := g.record(span)
-	if sum.Eff, sum.Pending = record[2*resource], record[2*resource+1]; !g.ofPods {
+	sum.Eff, sum.Pending = record[2*resource], record[2*resource+1]
+	if !g.ofPods {
 		capacity := record[2*(len(g.resources)+resource):]
 		sum.Alloc, sum.Free, nodes = capacity[0], capacity[1], record[len(record)-1]
 	}

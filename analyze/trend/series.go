@@ -46,7 +46,8 @@ func (r *Report) series(by measure.Grouping, name string, resource measure.Resou
 		if !s.First.Demand.Known() {
 			s.First, s.Peak = point, point
 		}
-		if s.Last = point; point.Demand > s.Peak.Demand {
+		s.Last = point
+		if point.Demand > s.Peak.Demand {
 			s.Peak = point
 		}
 	})
@@ -63,7 +64,8 @@ func (s *Series) each(visit func(snapshot int, point Point)) {
 		var sum sums
 		var nodes measure.Amount
 		if span < len(spans) && spans[span].first <= i {
-			if sum, nodes = s.figures.at(span, at); spans[span].last == i {
+			sum, nodes = s.figures.at(span, at)
+			if spans[span].last == i {
 				span++
 			}
 		}

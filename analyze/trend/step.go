@@ -65,7 +65,8 @@ func (s Step) divide(snapshots []*archive.Manifest) (starts []int64, periodOf []
 	next := s.start(snapshots[0].Time)
 	for _, m := range snapshots {
 		for ; next.Unix() <= m.Time; next = s.next(next) {
-			if starts = append(starts, next.Unix()); len(starts) > mostPeriods {
+			starts = append(starts, next.Unix())
+			if len(starts) > mostPeriods {
 				return nil, nil, hint.ChooseShorterHistory.Add(fmt.Errorf("the history, from %s to %s, has more than %d %ss",
 					human.UTC(snapshots[0].Time), human.UTC(snapshots[len(snapshots)-1].Time), mostPeriods, s))
 			}

@@ -39,7 +39,8 @@ func ParseShape(text string) (shape scenario.Shape, err error) {
 		case key == "instance-type":
 			shape.InstanceType = value
 		case key == "count":
-			if shape.Count, err = strconv.Atoi(value); err != nil || shape.Count < 1 || shape.Count > scenario.MostAddedNodes {
+			shape.Count, err = strconv.Atoi(value)
+			if err != nil || shape.Count < 1 || shape.Count > scenario.MostAddedNodes {
 				err = fmt.Errorf("count must be from 1 to %d", scenario.MostAddedNodes)
 			}
 		default:

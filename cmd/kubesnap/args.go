@@ -94,7 +94,8 @@ func splitFlags(app *cli.App, command *cli.Command, args []string) (flags, opera
 				command.Name, typed, human.DidYouMean("--"+name, longFlags(command)), app.Name, command.Name)
 		}
 		if takesValue(flag) && !hasValue {
-			if i++; i == len(args) {
+			i++
+			if i == len(args) {
 				return nil, nil, human.Usagef("%s needs a value", word)
 			}
 			value, hasValue = args[i], true

@@ -54,7 +54,8 @@ func importFrom(c *cli.Context, into *archive.Archive, settings *config.Config) 
 			Paths: paths, Stdin: c.App.Reader, Cluster: c.String("cluster"),
 			Redaction: settings.Redaction, Version: version, Progress: progress,
 		})
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return err
 		}
 		for _, warning := range summary.Warnings {

@@ -62,7 +62,8 @@ func readOutput(c *cli.Context) (out output.Output, err error) {
 			return out, human.Usagef("parquet is binary, and would garble the terminal\nRedirect it to a file: -o parquet > rows.parquet")
 		}
 		out.Color = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		if out.Width, _, err = term.GetSize(int(file.Fd())); err != nil || out.Width == 0 {
+		out.Width, _, err = term.GetSize(int(file.Fd()))
+		if err != nil || out.Width == 0 {
 			out.Width = 80
 		}
 	}

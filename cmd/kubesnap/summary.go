@@ -108,7 +108,8 @@ func printField(out io.Writer, label, separator string, items ...string) {
 			fmt.Fprintln(out, line)
 			line = strings.Repeat(" ", margin)
 		}
-		if line += " " + item; i == len(items)-1 {
+		line += " " + item
+		if i == len(items)-1 {
 			fmt.Fprintln(out, line)
 		}
 		line += separator

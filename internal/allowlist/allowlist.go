@@ -22,7 +22,8 @@ type Fields map[string]Fields
 
 // Member returns what to keep of a member, if anything.
 func (f Fields) Member(key string) (fields Fields, kept bool) {
-	if fields, kept = f[key]; !kept {
+	fields, kept = f[key]
+	if !kept {
 		fields, kept = f["*"]
 	}
 	return fields, kept
@@ -41,7 +42,8 @@ var list = sync.OnceValue(func() (sections struct {
 // ForKind takes a kind as kubectl qualifies it: Pod, Deployment.apps. Of a kind
 // that is not listed, only the identity and the labels are kept.
 func ForKind(kind string) (fields Fields, listed bool) {
-	if fields, listed = list().Kinds[kind]; !listed {
+	fields, listed = list().Kinds[kind]
+	if !listed {
 		fields = list().OtherKinds
 	}
 	return fields, listed

@@ -146,7 +146,8 @@ func (w *write) addFastHashes(ctx context.Context) error {
 		defer content.Close()
 		file := &w.manifest.Files[i]
 		hasher := xxh3.New()
-		if err = file.copyChecked(hasher, content); IsDamage(err) {
+		err = file.copyChecked(hasher, content)
+		if IsDamage(err) {
 			return fmt.Errorf("%s does not hold the bytes that were written to it\nCheck the disk, and try again.", w.staged[i])
 		}
 		file.XXH3 = hex.EncodeToString(hasher.Sum(nil))
@@ -230,7 +231,8 @@ func (w *write) publish(ctx context.Context, judge judgeFunc) (result CommitResu
 		if result == Unchanged {
 			return result, held.manifest, nil
 		}
-		if err = w.putFiles(ctx); err == nil {
+		err = w.putFiles(ctx)
+		if err == nil {
 			w.unmark(ctx, w.replaced.markers)
 			w.replaced = w.beginRemoval(ctx, ref, cmp.Or(held.manifest, held.damaged), IsDamage(held.fault) || result == Repaired, w.manifest.Files)
 			err = w.store.Swap(ctx, ref.manifestPath(), w.encoded, held.version)

@@ -80,7 +80,8 @@ func (a *Archive) openChecked(ctx context.Context, file File) (*os.File, error) 
 		_ = os.Remove(content.Name())
 		copyTo = content
 	}
-	if err = file.copyChecked(copyTo, stored); err == nil {
+	err = file.copyChecked(copyTo, stored)
+	if err == nil {
 		err = file.checkFooter(content)
 	} else if inPlace && !IsDamage(err) {
 		err = file.damage(err) // A bad sector.

@@ -172,7 +172,8 @@ func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text [
 		if err != nil {
 			return to.cannot("write to", err)
 		}
-		if err = a.download(ctx, m.Files[i], file); err == nil {
+		err = a.download(ctx, m.Files[i], file)
+		if err == nil {
 			err = m.Files[i].checkFooter(file)
 		}
 		return errors.Join(err, file.Close())
@@ -193,7 +194,8 @@ func (a *Archive) transfer(ctx context.Context, to *Archive, m *Manifest, text [
 		text = append(text, '\n')
 	}
 	var renamed bool
-	if w.encoded, renamed = renameFiles(text, m, w.manifest); !renamed {
+	w.encoded, renamed = renameFiles(text, m, w.manifest)
+	if !renamed {
 		return "", m.Ref().manifestDamage(errors.New("its paths contain escapes that kubesnap does not write"))
 	}
 	return w.commit(ctx, judge)

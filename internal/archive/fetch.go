@@ -34,7 +34,8 @@ func (a *Archive) Fetch(ctx context.Context, files []File) ([]string, error) {
 	}
 	paths := make([]string, len(files))
 	err := a.each(ctx, len(files), func(ctx context.Context, i int) (err error) {
-		if paths[i] = files[i].Local; paths[i] == "" {
+		paths[i] = files[i].Local
+		if paths[i] == "" {
 			paths[i], err = fetch(ctx, files[i])
 		}
 		return err
@@ -71,7 +72,8 @@ func (a *Archive) fetchInPlace(ctx context.Context, file File) (string, error) {
 	}
 	defer stored.Close()
 	content := stored.(*os.File)
-	if err = a.checkFetched(file, content); err != nil && !IsDamage(err) {
+	err = a.checkFetched(file, content)
+	if err != nil && !IsDamage(err) {
 		err = file.damage(err) // A bad sector.
 	}
 	return content.Name(), err
@@ -106,7 +108,8 @@ func (a *Archive) checkFetched(file File, content *os.File) error {
 		return nil
 	}
 	// A manifest with no XXH3 has no checksum either, so only the file can confirm its rows and columns.
-	if err = file.checkHash(content); err == nil && file.XXH3 == "" {
+	err = file.checkHash(content)
+	if err == nil && file.XXH3 == "" {
 		err = file.checkFooter(content)
 	}
 	if err == nil {

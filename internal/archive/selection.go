@@ -46,7 +46,8 @@ func (a *Archive) Select(ctx context.Context, cluster string, at, since, until M
 			}
 			chosen = []Ref{choice.Ref}
 			// A date, latest and first mean a snapshot.
-			if start, end = at.Resolve(own); start != end {
+			start, end = at.Resolve(own)
+			if start != end {
 				start, end = choice.Time, choice.Time
 			}
 		} else {

@@ -21,7 +21,8 @@ import (
 // $KUBESNAP_CONFIG, else the default file, which need not exist.
 func Load(path string) (*Config, error) {
 	config := &Config{}
-	if path = cmp.Or(path, os.Getenv("KUBESNAP_CONFIG")); path == "" {
+	path = cmp.Or(path, os.Getenv("KUBESNAP_CONFIG"))
+	if path == "" {
 		path = defaultPath()
 		if _, err := os.Lstat(path); err != nil {
 			return config, nil

@@ -95,7 +95,8 @@ func settingKeys() []field[Config] {
 // depend on where a command is run.
 func (v value) location() (string, error) {
 	text, err := v.text()
-	if text = expandHome(text); text == "" || strings.Contains(text, "://") || filepath.IsAbs(text) {
+	text = expandHome(text)
+	if text == "" || strings.Contains(text, "://") || filepath.IsAbs(text) {
 		return text, err
 	}
 	return filepath.Join(filepath.Dir(v.file), text), nil

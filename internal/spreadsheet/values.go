@@ -96,7 +96,8 @@ func (s *Sheet) StandardizeNumbers(column int) (sign string, err error) {
 	var mixed error
 	for _, row := range s.Rows {
 		_, own := cutCurrency(row.Cells[column])
-		if sign = cmp.Or(sign, own); own != "" && own != sign && mixed == nil {
+		sign = cmp.Or(sign, own)
+		if own != "" && own != sign && mixed == nil {
 			mixed = fmt.Errorf("line %d: %q is in %s, but an amount above it is in %s\nGive all amounts in one currency.", row.Line, row.Cells[column], own, sign)
 		}
 	}

@@ -142,7 +142,8 @@ func commentLength(text string) int {
 			depth++
 			i++
 		case "*/":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 2
 			}
 			i++

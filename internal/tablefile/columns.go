@@ -86,7 +86,8 @@ func (c *columnReader) readPage(row int64) (err error) {
 }
 
 func (c *columnReader) close() {
-	if parquet.Release(c.page); c.pages != nil {
+	parquet.Release(c.page)
+	if c.pages != nil {
 		_ = c.pages.Close()
 	}
 }

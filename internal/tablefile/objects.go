@@ -91,7 +91,8 @@ func (s Search) read(ctx context.Context, group parquet.RowGroup, keep func(row 
 		if !allows(s.Kinds, func(k schema.Kind) bool { return k == o.Kind }) || !keep(row, o) {
 			continue
 		}
-		if o.JSON = content.at(row).ByteArray(); columns.failure() != nil {
+		o.JSON = content.at(row).ByteArray()
+		if columns.failure() != nil {
 			break
 		}
 		if err := visit(o); err != nil {

@@ -92,7 +92,8 @@ func DecodeRow(into schema.Row, encoded []byte) schema.Row {
 	for _, column := range allTables[encoded[0]].Columns {
 		var value schema.Value
 		if r.present() {
-			switch value.Type = column.Type; column.Type {
+			value.Type = column.Type
+			switch column.Type {
 			case schema.Text, schema.JSON:
 				value.Text = text()
 			case schema.Integer, schema.BigInt:

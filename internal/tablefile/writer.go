@@ -41,7 +41,8 @@ func NewWriter(out io.Writer, table *schema.Table) *Writer {
 
 // WriteRow writes one row.
 func (f *Writer) WriteRow(row schema.Row) error {
-	if f.block = AppendRow(f.block, f.table, row); len(f.block) < BlockBytes {
+	f.block = AppendRow(f.block, f.table, row)
+	if len(f.block) < BlockBytes {
 		return nil
 	}
 	block := f.block

@@ -120,7 +120,8 @@ func (l *loader) read(ctx context.Context, e *engine.Engine, m *archive.Manifest
 		})
 	})
 	var groups map[string]NodeFacts
-	if err = l.readPods(ctx, e, m); err == nil && !l.onlyPending {
+	err = l.readPods(ctx, e, m)
+	if err == nil && !l.onlyPending {
 		groups, err = ReadNodeFacts(ctx, e, m)
 	}
 	err = cmp.Or(objects.Wait(), err)

@@ -23,7 +23,8 @@ func (r *run) covering(table *schema.Table, snapshots []*archive.Manifest, scope
 		return snapshot.Having(table, snapshots), nil
 	}
 	have, notices, err := snapshot.Covering(table, snapshots, scope, namespaces)
-	if r.notices.Add(notices...); err != nil && scope != snapshot.History {
+	r.notices.Add(notices...)
+	if err != nil && scope != snapshot.History {
 		err = hint.ChooseSnapshotOrHistory.Add(err, table.Name)
 	}
 	return have, err
@@ -96,7 +97,8 @@ func kindsCalled(m *archive.Manifest, name string) (kinds []schema.Kind) {
 // noticeMistypedNamespaces keeps a slip from passing for an empty namespace.
 // What stops it will stop the statement too, which reports it.
 func (r *run) noticeMistypedNamespaces(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) {
-	if table = snapshot.NamespacedTable(table); table == nil || len(r.namespaces()) == 0 {
+	table = snapshot.NamespacedTable(table)
+	if table == nil || len(r.namespaces()) == 0 {
 		return
 	}
 	stored, _ := r.stored(ctx, table, snapshots)

@@ -143,7 +143,8 @@ func (r *run) fromStoredLabels(ctx context.Context, table *schema.Table, column 
 			Known bool
 			Text  *string
 		}) error {
-			if usable = usable && row.Known; usable && row.Text != nil {
+			usable = usable && row.Known
+			if usable && row.Text != nil {
 				converted, ok := custom.ConvertLabel(*row.Text, column.Type, imported)
 				if column.Type != config.Text {
 					conversions = append(conversions, fmt.Sprintf("(%s, %s)", sqltext.Quote(*row.Text), numberLiteral(converted)))

@@ -55,7 +55,8 @@ func startDatabase(ctx context.Context, folders func() []string, memoryLimit int
 
 func (d *database) start(ctx context.Context, memoryLimit int64, folders []string) (err error) {
 	spill := filepath.Join(d.scratch, "spill")
-	if d.canWrite = os.Mkdir(d.scratch, 0o700) == nil; !d.canWrite {
+	d.canWrite = os.Mkdir(d.scratch, 0o700) == nil
+	if !d.canWrite {
 		spill = "" // Most queries need no temporary folder, and a pod may have none.
 	}
 	for _, folder := range folders {

@@ -162,7 +162,8 @@ func placed(script string, offset int, cause, advice string) error {
 		shown := func(text string) string {
 			return human.Printable(strings.NewReplacer("\t", " ", "\r", "").Replace(text))
 		}
-		if before = shown(before); runewidth.StringWidth(before) > 70 {
+		before = shown(before)
+		if runewidth.StringWidth(before) > 70 {
 			before = runewidth.TruncateLeft(before, runewidth.StringWidth(before)-60, "...")
 		}
 		width := runewidth.StringWidth(before)

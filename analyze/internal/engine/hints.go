@@ -65,7 +65,8 @@ func looseExtraction(tokens []sqltext.Token) []sqltext.Token {
 		}
 		end := column
 		for is(end+1, "-") && is(end+2, ">") {
-			if end += 3; is(end, ">") {
+			end += 3
+			if is(end, ">") {
 				end++
 			}
 		}

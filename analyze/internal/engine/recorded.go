@@ -77,7 +77,8 @@ func (r *run) recordedRelation(ctx context.Context, table recordedTable) (string
 	for i := 0; i < len(periods) && err == nil; i++ {
 		var own []string
 		own, err = table.selects(r, ctx, periods[i])
-		if selects = append(selects, own...); own == nil && !isInventory {
+		selects = append(selects, own...)
+		if own == nil && !isInventory {
 			r.notices.Add(snapshot.Notice{Code: snapshot.NotRecorded, Subject: table.Name, Names: []string{periods[i].Cluster}})
 		}
 	}
@@ -134,7 +135,8 @@ func (r *run) selectChanges(ctx context.Context, p snapshot.Period) (selects []s
 			end = len(segments)
 		}
 		var paths []string
-		if paths, err = r.fetchRecorded(ctx, r.archive.Journal(), segments[:end], schema.Changes()); len(paths) == 0 {
+		paths, err = r.fetchRecorded(ctx, r.archive.Journal(), segments[:end], schema.Changes())
+		if len(paths) == 0 {
 			selects = append(selects, noRows(schema.Changes()))
 		} else {
 			selects = append(selects, r.fromFiles("*", paths, p.Cluster, base)+fmt.Sprintf(" WHERE change_ts BETWEEN %d AND %d", p.Start, p.End))

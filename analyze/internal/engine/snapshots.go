@@ -65,7 +65,7 @@ var snapshotColumns = []snapshotColumn{
 	{"cluster_uid", schema.Text, "Uid of the kube-system namespace, where known", func(m snapshotRow) any { return m.ClusterUID }},
 	{"kubesnap_version", schema.Text, "Version of kubesnap that wrote it", func(m snapshotRow) any { return m.Version }},
 	{"digest", schema.Text, "Digest of its objects; equal for equal content", func(m snapshotRow) any { return m.Digest }},
-	{"hours", schema.Double, "The time that it stands for: until its cluster's next snapshot, or for the newest until now, and at most 36", func(m snapshotRow) any { return m.hours }},
+	{"hours", schema.Double, "Hours until its cluster's next snapshot, or until now for the newest one, but at most 36", func(m snapshotRow) any { return m.hours }},
 }
 
 func flag(set bool) int {

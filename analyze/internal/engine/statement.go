@@ -117,7 +117,8 @@ func (s Statement) expand(table func(qualified string) string, rollup, states fu
 			return text, rollupErr
 		},
 		"rollup": func(name string, data any) (text string, err error) {
-			if text, err = execute(name, data); err == nil {
+			text, err = execute(name, data)
+			if err == nil {
 				text, rollupErr = rollup(text)
 			}
 			return text, cmp.Or(err, rollupErr)
@@ -147,7 +148,8 @@ func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) err
 		var use columnUse
 		text, err := s.expand(func(table string) string { named = append(named, table); return withScope(table) },
 			func(text string) (string, error) {
-				if use.addComputed(text); i == 0 && len(parts) > 1 { // Filled at once, it shows its progress as one task.
+				use.addComputed(text)
+				if i == 0 && len(parts) > 1 { // Filled at once, it shows its progress as one task.
 					if _, err := e.rollup(ctx, text, s.History); err != nil {
 						return "", err
 					}
@@ -205,7 +207,8 @@ func (r *run) executeOwn(ctx context.Context, try func(text string) error) error
 			}
 			if relations[view] == "" {
 				relation, err := r.relation(ctx, view.table, scopes[view.schema])
-				if relations[view] = "(" + relation + ")"; err != nil {
+				relations[view] = "(" + relation + ")"
+				if err != nil {
 					return err
 				}
 			}

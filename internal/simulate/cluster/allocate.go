@@ -135,7 +135,8 @@ func (p *cycle) allocate(n *node) *allocation {
 	}
 	asked := make([]*resourcev1.ResourceClaim, len(found.claims))
 	for i, claim := range found.claims {
-		if asked[i] = withDefaults(claim); !d.hasClassesOf(asked[i]) {
+		asked[i] = withDefaults(claim)
+		if !d.hasClassesOf(asked[i]) {
 			return found
 		}
 	}
@@ -165,7 +166,8 @@ func (d *devices) hasClassesOf(claim *resourcev1.ResourceClaim) bool {
 func withDefaults(claim *resourcev1.ResourceClaim) *resourcev1.ResourceClaim {
 	claim = &resourcev1.ResourceClaim{ObjectMeta: claim.ObjectMeta, Spec: *claim.Spec.DeepCopy()}
 	fill := func(mode *resourcev1.DeviceAllocationMode, count *int64) {
-		if *mode = cmp.Or(*mode, resourcev1.DeviceAllocationModeExactCount); *mode == resourcev1.DeviceAllocationModeExactCount {
+		*mode = cmp.Or(*mode, resourcev1.DeviceAllocationModeExactCount)
+		if *mode == resourcev1.DeviceAllocationModeExactCount {
 			*count = max(1, *count)
 		}
 	}
@@ -196,7 +198,8 @@ func (p *cycle) takeDevices(pod *Pod, n *node) {
 	for i := range results {
 		pod.devices = append(pod.devices, &deviceClaim{allocation: &results[i]})
 	}
-	if delete(p.demand.found, n); len(p.demand.named)+len(p.cluster.devices.slices[""]) > 0 {
+	delete(p.demand.found, n)
+	if len(p.demand.named)+len(p.cluster.devices.slices[""]) > 0 {
 		clear(p.demand.found)
 	}
 }

@@ -59,7 +59,8 @@ func (p *cycle) roomAtBest(wanted int) (room int) {
 		for i, request := range p.pod.Spec.Requests {
 			slots = min(slots, p.needs[i].free[n.position]/request.Value)
 		}
-		if room += int(slots); room >= wanted {
+		room += int(slots)
+		if room >= wanted {
 			return wanted
 		}
 	}

@@ -29,7 +29,8 @@ func (p *cycle) choose(pack bool) *node {
 	for _, positions := range [...][]int32{p.search[start:], p.search[:start]} {
 		for i := 0; i < len(positions) && wanted > 0; i, asked = i+1, asked+1 {
 			full := p.countFull(positions[i:])
-			if i, asked = i+full, asked+full; i == len(positions) {
+			i, asked = i+full, asked+full
+			if i == len(positions) {
 				break
 			}
 			if p.check(c.nodes[positions[i]]).Refused() {

@@ -104,7 +104,8 @@ func (d *devices) holdUnused() {
 // use counts a pod among the users of its claims, or no longer.
 func (d *devices) use(pod *Pod, delta int) {
 	for _, claim := range pod.devices {
-		if claim.users += delta; claim.users == max(0, delta) {
+		claim.users += delta
+		if claim.users == max(0, delta) {
 			for _, result := range claim.allocation.Devices.Results {
 				d.mark(result, delta > 0)
 			}
@@ -151,7 +152,8 @@ func (c *Cluster) offerDevices(n *node) {
 	var count int64
 	for _, slice := range c.devices.slicesFor(n.Name) {
 		for _, device := range slice.Spec.Devices {
-			if count++; ptr.Deref(device.AllowMultipleAllocations, false) {
+			count++
+			if ptr.Deref(device.AllowMultipleAllocations, false) {
 				count += math.MaxInt16
 			}
 		}

@@ -62,7 +62,8 @@ func (known explainer) explain(p *cycle, replicas []*Pod) Explanation {
 	}
 	e, found := known[key]
 	if !found {
-		if e = p.explain(replicas); e.general {
+		e = p.explain(replicas)
+		if e.general {
 			known[key] = e
 		}
 	}
@@ -79,7 +80,8 @@ func (p *cycle) explain(replicas []*Pod) Explanation {
 		return e
 	}
 	groups, live, feasible := p.poll()
-	if e.Feasible = feasible; feasible > 0 {
+	e.Feasible = feasible
+	if feasible > 0 {
 		return e
 	}
 	if len(groups) == 0 {
@@ -155,8 +157,10 @@ func (p *cycle) poll() (groups []*refusingNodes, live, feasible int) {
 			continue
 		}
 		if group == nil || group.Refusal != r {
-			if group = byRefusal[r]; group == nil {
-				if group = (&refusingNodes{Refusal: r}); len(groups) < len(p.cluster.polled) {
+			group = byRefusal[r]
+			if group == nil {
+				group = (&refusingNodes{Refusal: r})
+				if len(groups) < len(p.cluster.polled) {
 					group.nodes = p.cluster.polled[len(groups)].nodes[:0]
 				}
 				byRefusal[r], groups = group, append(groups, group)

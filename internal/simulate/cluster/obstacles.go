@@ -82,7 +82,8 @@ func (p *cycle) obstaclesOf(group *refusingNodes, listed []*node, replicas []*Po
 		size = 1
 	}
 	for part := range slices.Chunk(nodes, size) {
-		if obstacle.Node, obstacle.Count = part[0].Name, len(part); group.reason == Cordoned && group.alone {
+		obstacle.Node, obstacle.Count = part[0].Name, len(part)
+		if group.reason == Cordoned && group.alone {
 			obstacle.WouldFit = p.roomIfUncordoned(part, replicas)
 		}
 		obstacles = append(obstacles, obstacle)

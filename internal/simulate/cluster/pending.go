@@ -41,7 +41,8 @@ func (a Answer) MarshalJSON() ([]byte, error) {
 func (a *Answer) UnmarshalJSON(text []byte) error {
 	var yes *bool
 	err := json.Unmarshal(text, &yes)
-	if *a = Unknown; yes != nil {
+	*a = Unknown
+	if yes != nil {
 		*a = AnswerOf(*yes)
 	}
 	return err

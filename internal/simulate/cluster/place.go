@@ -71,7 +71,8 @@ func (a Attempt) unplaced() int {
 func (c *Cluster) Place(pods, alreadyPending []*Pod, prove bool, caveats *fact.Caveats) Placement {
 	batches := c.batches(pods, alreadyPending)
 	var unplaceable, least int
-	if prove = prove && !c.Policy.Preempt; prove {
+	prove = prove && !c.Policy.Preempt
+	if prove {
 		unplaceable, least = c.leastUnplaced(batches)
 	}
 	result := c.InEachOrder(Work{Pods: len(pods), MayPack: true}, caveats, func(s *Scheduler) Attempt { return s.run(batches) })

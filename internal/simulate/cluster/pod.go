@@ -168,7 +168,8 @@ func NewSpec(pod *corev1.Pod) *Spec {
 		ruleKey:  ruleKeyOf(&pod.Spec),
 	}
 	status := &pod.Status
-	if s.held = s.Requests; len(status.ContainerStatuses)+len(status.InitContainerStatuses)+len(status.Conditions) > 0 || status.Resources != nil || status.AllocatedResources != nil {
+	s.held = s.Requests
+	if len(status.ContainerStatuses)+len(status.InitContainerStatuses)+len(status.Conditions) > 0 || status.Resources != nil || status.AllocatedResources != nil {
 		s.held = PodAmounts(helpers.PodRequests(pod, helpers.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}))
 	}
 	if affinity := pod.Spec.Affinity; affinity != nil {

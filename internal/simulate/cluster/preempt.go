@@ -57,7 +57,8 @@ func (p *cycle) findPreemption() (best *Preemption) {
 		if best == nil || lessHarmful(found, best) < 0 {
 			best = found
 		}
-		if wanted--; wanted <= 0 && best.violations == 0 {
+		wanted--
+		if wanted <= 0 && best.violations == 0 {
 			break
 		}
 	}
@@ -97,9 +98,11 @@ func (p *cycle) victimsOn(n *node, allowed map[*Budget]int) *Preemption {
 		violating, others := c.splitByBudgets(lower, allowed)
 		found.Victims = nil
 		for i, pod := range slices.Concat(violating, others) {
-			if restore(pod); p.checkOccupied(n).Refused() {
+			restore(pod)
+			if p.checkOccupied(n).Refused() {
 				remove(pod)
-				if found.Victims = append(found.Victims, pod); i < len(violating) {
+				found.Victims = append(found.Victims, pod)
+				if i < len(violating) {
 					found.violations++
 				}
 			}
@@ -108,7 +111,8 @@ func (p *cycle) victimsOn(n *node, allowed map[*Budget]int) *Preemption {
 	for _, pod := range found.Victims {
 		restore(pod)
 	}
-	if copy(n.pods, order); !fits || found.Victims == nil {
+	copy(n.pods, order)
+	if !fits || found.Victims == nil {
 		return nil
 	}
 	slices.SortStableFunc(found.Victims, moreImportant)

@@ -73,7 +73,8 @@ func (c *Cluster) InEachOrder(work Work, caveats *fact.Caveats, try func(*Schedu
 	rollback := c.Checkpoint()
 	attempt := func(s strategy) Attempt {
 		rollback()
-		if last = (&Scheduler{strategy: s, cluster: c}); s.seed != 0 {
+		last = (&Scheduler{strategy: s, cluster: c})
+		if s.seed != 0 {
 			last.random = rand.New(rand.NewPCG(s.seed, 0))
 		}
 		tried = append(tried, try(last))
@@ -210,7 +211,8 @@ func (s *Scheduler) enqueue(queue []*batch, b *batch) []*batch {
 // place places some of a batch's pods until one has no node. It returns how many, and the replacements of their victims.
 func (s *Scheduler) place(b *batch, pods []*Pod) (placed int, replacements []*Pod) {
 	p := s.cluster.newCycle(pods[0])
-	if p.random = s.random; s.seed%2 == 1 { // By default the scheduler prefers to spread a workload's replicas.
+	p.random = s.random
+	if s.seed%2 == 1 { // By default the scheduler prefers to spread a workload's replicas.
 		p.siblings = map[*node]int{}
 	}
 	for placed = p.placeAll(pods, s.pack); placed < len(pods) && s.cluster.Policy.Preempt && (!b.alreadyPending || b.ofVictims); {
@@ -222,7 +224,8 @@ func (s *Scheduler) place(b *batch, pods []*Pod) (placed int, replacements []*Po
 		for _, pod := range found.Victims {
 			p.tally(pod, n, -1)
 			replacement := s.cluster.Policy.Evict(pod)
-			if s.victims = append(s.victims, Victim{Pod: pod, Node: n.Name, replacement: replacement}); replacement != nil {
+			s.victims = append(s.victims, Victim{Pod: pod, Node: n.Name, replacement: replacement})
+			if replacement != nil {
 				replacements = append(replacements, replacement)
 			}
 		}

@@ -146,7 +146,8 @@ func (s *spread) check(n *node) Refusal {
 
 // addCount keeps a tally that has no entry for a count of zero.
 func addCount[K comparable](counts map[K]int, key K, delta int) {
-	if counts[key] += delta; counts[key] == 0 {
+	counts[key] += delta
+	if counts[key] == 0 {
 		delete(counts, key)
 	}
 }

@@ -60,7 +60,8 @@ func newStorage(input Input) storage {
 	}
 	for _, object := range input.Claims {
 		c := &claim{PersistentVolumeClaim: object, class: ClassOf(object, ""), node: object.Annotations[annotationSelectedNode]}
-		if c.volume = s.volumes[object.Spec.VolumeName]; c.volume != nil {
+		c.volume = s.volumes[object.Spec.VolumeName]
+		if c.volume != nil {
 			c.volume.taken = true
 		}
 		s.claims[claimKey{object.Namespace, object.Name}] = c

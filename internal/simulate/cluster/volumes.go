@@ -103,7 +103,8 @@ func (p *cycle) locate(m *mount) {
 		return
 	}
 	m.outOfZone = Refuse(WrongVolumeZone, fact.VolumeInOtherZone.Of(m.Name))
-	if m.affinity = p.cluster.affinityOf(m.volume); m.affinity != nil {
+	m.affinity = p.cluster.affinityOf(m.volume)
+	if m.affinity != nil {
 		m.elsewhere = Refuse(VolumeElsewhere, fact.Fact{Kind: fact.VolumeElsewhere, Name: m.Name, Nodes: m.affinity.required})
 	}
 }

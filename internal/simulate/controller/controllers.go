@@ -202,7 +202,8 @@ func (cs *Controllers) DaemonsFor(node *corev1.Node, like []*cluster.Pod) (daemo
 		}
 		if w, err := cs.Load(controller); err == nil && w.object.template() != nil {
 			if model, err := w.model(); err == nil {
-				if seen[controller] = true; cs.cluster.Admits(node, model) {
+				seen[controller] = true
+				if cs.cluster.Admits(node, model) {
 					daemons = append(daemons, model)
 				}
 			}

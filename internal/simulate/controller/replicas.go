@@ -33,7 +33,8 @@ func NewReplicaMaker(w *Workload) (*ReplicaMaker, error) {
 		return nil, err
 	}
 	m := &ReplicaMaker{Workload: w, plain: model.Replacement()}
-	if m.plain.Ready = true; w.Kind != cluster.KindStatefulSet {
+	m.plain.Ready = true
+	if w.Kind != cluster.KindStatefulSet {
 		return m, nil
 	}
 	m.ownClaims = w.object.Spec.ClaimTemplates
@@ -93,7 +94,8 @@ func (m *ReplicaMaker) RescaleBudgets() {
 	if !IsScalable(m.Kind) {
 		return
 	}
-	if m.cluster.Rescale(m.plain, m.Replicas); len(m.pods) > 0 {
+	m.cluster.Rescale(m.plain, m.Replicas)
+	if len(m.pods) > 0 {
 		m.cluster.Rescale(m.pods[0], -ptr.Deref(m.live.Spec.Replicas, len(m.pods)))
 	}
 }
@@ -119,7 +121,8 @@ func (m *ReplicaMaker) Plan(replaced bool) (kept, ended, created []*cluster.Pod)
 		return kept, slices.DeleteFunc(slices.Clone(m.pods), func(pod *cluster.Pod) bool { return byName[pod.Name] == nil }), created
 	}
 	ended = slices.Clone(m.pods)
-	if slices.Reverse(ended); !replaced {
+	slices.Reverse(ended)
+	if !replaced {
 		surplus := max(0, len(ended)-m.Replicas)
 		if surplus > 0 {
 			m.sortForScaleDown(ended, nil)

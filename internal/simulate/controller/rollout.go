@@ -76,13 +76,15 @@ func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, rivals
 		othersOf := func(pods []*cluster.Pod) []*cluster.Pod {
 			return slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return waitsNoMore(pod) || slices.Contains(waiting, pod) })
 		}
-		if rivals, alreadyPending = othersOf(rivals), othersOf(alreadyPending); waiting != nil {
+		rivals, alreadyPending = othersOf(rivals), othersOf(alreadyPending)
+		if waiting != nil {
 			moved = len(s.Schedule(append(waiting, rivals...), alreadyPending).Placed) > 0 || moved
 		}
 	}
 	for _, p := range all {
 		running := slices.DeleteFunc(slices.Clone(p.fresh), func(pod *cluster.Pod) bool { return !waitsNoMore(pod) })
-		if result.Placed = append(result.Placed, running...); len(running) == p.total {
+		result.Placed = append(result.Placed, running...)
+		if len(running) == p.total {
 			continue
 		}
 		stalls = append(stalls, Stall{p.Workload.Workload, len(running), p.total})
@@ -109,7 +111,8 @@ func (r *Rollout) Replaces(pod *cluster.Pod) bool {
 func (r *Rollout) start(s *cluster.Scheduler) *progress {
 	replicas := r.controllers.replicasOf(r.Workload.Workload)
 	p := &progress{Rollout: r, old: slices.DeleteFunc(slices.Clone(replicas), func(pod *cluster.Pod) bool { return !r.Replaces(pod) || r.cluster.WaitsForLostNode(pod) })}
-	switch p.total = len(p.old); r.Kind {
+	p.total = len(p.old)
+	switch r.Kind {
 	case cluster.KindStatefulSet:
 		slices.SortFunc(p.old, func(a, b *cluster.Pod) int { return r.replicaOf(b) - r.replicaOf(a) })
 		// The replicas that are missing must run before any other is replaced.
@@ -170,7 +173,8 @@ func (p *progress) step() bool {
 		p.stepOneByOne()
 	}
 	for p.refusal = (cluster.Refusal{}); len(p.toCreate) > 0; p.fresh, p.toCreate = append(p.fresh, p.toCreate[0]), p.toCreate[1:] {
-		if p.refusal = p.controllers.Admit(p.toCreate[0]); p.refusal.Refused() {
+		p.refusal = p.controllers.Admit(p.toCreate[0])
+		if p.refusal.Refused() {
 			break
 		}
 	}

@@ -31,8 +31,10 @@ func (w *Workload) model() (*cluster.Pod, error) {
 	var added *additions
 	if w.like != nil && w.live.template() != nil {
 		added = w.additionsTo(pod)
-	} else if added = cs.sidecarsIn(w.Namespace); declinesInjection(pod) {
+	} else if declinesInjection(pod) {
 		added = &additions{}
+	} else {
+		added = cs.sidecarsIn(w.Namespace)
 	}
 	for _, name := range added.addTo(pod) {
 		if w.like == nil {
@@ -171,7 +173,8 @@ func (a *additions) addTo(pod *corev1.Pod) (sidecars []string) {
 	}
 	for _, container := range slices.Backward(copied.InitContainers) {
 		if containerNamed(spec, container.Name) == nil {
-			if spec.InitContainers = slices.Insert(spec.InitContainers, 0, container); container.RestartPolicy != nil {
+			spec.InitContainers = slices.Insert(spec.InitContainers, 0, container)
+			if container.RestartPolicy != nil {
 				sidecars = append(sidecars, container.Name)
 			}
 		}

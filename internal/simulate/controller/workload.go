@@ -141,7 +141,8 @@ func (w *Workload) Apply(manifest *cluster.Controller) (err error) {
 	if w.object, err = decodeObject(manifest); err != nil {
 		return err
 	}
-	switch w.applied = true; {
+	w.applied = true
+	switch {
 	case w.Kind == cluster.KindJob || w.Kind == cluster.KindCronJob:
 		w.Replicas = w.object.parallelism()
 	case w.object.Spec.Replicas != nil:

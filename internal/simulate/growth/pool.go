@@ -97,7 +97,8 @@ func (s *simulation) scaleUp(p *pool, pod *cluster.Pod) (placed, atLimit bool) {
 		if tried[shape.size] || !s.Admits(shape.Node.Node, pod) {
 			continue
 		}
-		if tried[shape.size] = true; !p.limitAllows(shape) {
+		tried[shape.size] = true
+		if !p.limitAllows(shape) {
 			atLimit = true
 			continue
 		}

@@ -82,7 +82,8 @@ func (s *Set) add(document []byte, namespace string) error {
 		return nil
 	}
 	name := cluster.Workload{Kind: head.Kind, Namespace: cmp.Or(head.Metadata.Namespace, namespace), Name: cmp.Or(head.Metadata.Name, head.Metadata.GenerateName)}
-	if s.Objects++; name.Name == "" {
+	s.Objects++
+	if name.Name == "" {
 		return fmt.Errorf("the %s has no metadata.name", head.Kind)
 	}
 	if err := s.addObject(schema.KindOf(head.APIVersion, head.Kind), name, document); err != nil {
@@ -222,7 +223,8 @@ func (s *Set) MergeInto(in cluster.Input) cluster.Input {
 	// These keep their state if they exist.
 	in.Namespaces, in.DeviceClaims = merged(own.Namespaces, in.Namespaces), merged(own.DeviceClaims, in.DeviceClaims)
 	for _, volume := range own.Volumes {
-		if volume = volume.DeepCopy(); find(in.Volumes, volume) == nil {
+		volume = volume.DeepCopy()
+		if find(in.Volumes, volume) == nil {
 			volume.Status.Phase, in.Volumes = corev1.VolumeAvailable, append(slices.Clip(in.Volumes), volume)
 		}
 	}

@@ -169,7 +169,8 @@ func (s *simulation) drainNode(scheduler *cluster.Scheduler, e *evictor, node st
 			if why.Kind != 0 || pod.Deleted() || burst == 0 {
 				return pod.Deleted()
 			}
-			if burst--; pays != nil {
+			burst--
+			if pays != nil {
 				if e.healthy[pays]-e.mustStay[pays] <= s.MayStayUnready(pays) {
 					s.outcome.Note(fact.ReadinessAssumed.Of(pays.Namespace + "/" + pays.Name))
 				}

@@ -102,9 +102,11 @@ func (s *simulation) addShape(shape Shape) error {
 	models, daemons, most := map[string]cluster.Node{}, map[string][]*cluster.Pod{}, 0
 	for range shape.Count {
 		zone := EmptiestZone(nodesIn)
-		if nodesIn[zone]++; models[zone].Node == nil {
+		nodesIn[zone]++
+		if models[zone].Node == nil {
 			var like []*cluster.Pod
-			if models[zone] = shape.Model(pools[shape.Pool], zone); shape.Node == nil {
+			models[zone] = shape.Model(pools[shape.Pool], zone)
+			if shape.Node == nil {
 				like = append([]*cluster.Pod{}, s.DaemonsOn(models[zone].Name)...)
 			}
 			daemons[zone] = s.controllers.DaemonsFor(cluster.Healthy(models[zone].Node), like)

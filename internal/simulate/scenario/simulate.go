@@ -130,7 +130,8 @@ func (s *simulation) record(change Change) { s.outcome.Changes = append(s.outcom
 func (s *simulation) create(pods []*cluster.Pod) {
 	rollback := s.Checkpoint()
 	admitted, unadmitted := s.controllers.AdmitAll(pods)
-	if s.racesForQuota = s.scenario.Strict && len(admitted) > 0 && len(unadmitted) > 0; s.racesForQuota {
+	s.racesForQuota = s.scenario.Strict && len(admitted) > 0 && len(unadmitted) > 0
+	if s.racesForQuota {
 		rollback()
 		admitted, unadmitted = nil, []cluster.Group{{Pods: pods}}
 	}

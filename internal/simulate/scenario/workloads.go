@@ -121,7 +121,8 @@ func (s *simulation) apply(w *change, m *controller.ReplicaMaker) []*cluster.Pod
 		s.outcome.CannotEvaluate(fact.RolloutPaused.Of(m.String()))
 	}
 	if stepwise {
-		if s.rollouts = append(s.rollouts, controller.NewRollout(m)); m.Kind == cluster.KindDeployment {
+		s.rollouts = append(s.rollouts, controller.NewRollout(m))
+		if m.Kind == cluster.KindDeployment {
 			return nil
 		}
 	}

@@ -54,7 +54,8 @@ func (s *search) findRemovable() {
 			if len(blockers) == 0 {
 				blockers, mayGo = s.moveAway(node, pods)
 			}
-			if p.blockers = append(p.blockers, blockers...); mayGo {
+			p.blockers = append(p.blockers, blockers...)
+			if mayGo {
 				p.removable = append(p.removable, removable{pool: p, zone: node.Zone, name: node.Name, used: usedShare(node, all)})
 			}
 		}

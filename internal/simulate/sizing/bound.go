@@ -83,7 +83,8 @@ func fewestNodes(name corev1.ResourceName, requests []int64, rooms, offered []ro
 		return count
 	}
 	for i, request := range requests {
-		if sum += request; i+1 == len(requests) || requests[i+1] < request {
+		sum += request
+		if i+1 == len(requests) || requests[i+1] < request {
 			fewest = max(fewest, nodesFor(int64(i+1), request))
 		}
 	}

@@ -23,7 +23,8 @@ func (s *search) grow(ctx context.Context) error {
 		if last, err = s.try(ctx, next); err != nil {
 			return err
 		}
-		if inVain++; last.shortfall.improvesOn(s.best.shortfall) {
+		inVain++
+		if last.shortfall.improvesOn(s.best.shortfall) {
 			s.best, inVain = last, 0
 		}
 	}
@@ -140,7 +141,8 @@ func (s *search) homePools() map[cluster.Workload]string {
 		counts := map[cluster.Workload]int{}
 		for _, node := range p.original {
 			for _, pod := range podsOn[node.Name] {
-				if counts[pod.Workload]++; counts[pod.Workload] > most[pod.Workload] {
+				counts[pod.Workload]++
+				if counts[pod.Workload] > most[pod.Workload] {
 					homes[pod.Workload], most[pod.Workload] = p.name, counts[pod.Workload]
 				}
 			}

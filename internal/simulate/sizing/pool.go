@@ -92,7 +92,8 @@ func (s *search) findPools() error {
 		p.nodes = slices.DeleteFunc(live[name], func(node cluster.Node) bool { return p.has(node) && isIn(node, s.Changes.Drain) })
 		p.spot = s.SpotKept(p.original)
 		shape, hasNodeType := types[name]
-		if shape.Pool, p.hasNodeType = name, hasNodeType; hasNodeType || len(p.original) > 0 {
+		shape.Pool, p.hasNodeType = name, hasNodeType
+		if hasNodeType || len(p.original) > 0 {
 			p.offers = s.offersOf(p, shape, controllers)
 		}
 		s.pools = append(s.pools, p)

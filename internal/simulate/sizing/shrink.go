@@ -102,7 +102,8 @@ func (s *search) removeMost(ctx context.Context, steps []removable, mostWillPass
 	if err := s.returnToBest(ctx); err != nil {
 		return nil, err
 	}
-	if suspects = steps[passed:min(failed, len(steps))]; len(suspects) == 1 && suspects[0].offer == nil {
+	suspects = steps[passed:min(failed, len(steps))]
+	if len(suspects) == 1 && suspects[0].offer == nil {
 		suspects[0].pool.blockers = append(suspects[0].pool.blockers, s.newDoubts(suspects[0].name, notEvaluated)...)
 	}
 	return suspects, nil
@@ -129,7 +130,8 @@ func (s *search) inOrder(candidatesOf func(*pool) []removable, skip func(removab
 		queues = append(queues, queue)
 	}
 	for spare := s.spareRoom(); ; queues[0] = queues[0][1:] {
-		if queues = slices.DeleteFunc(queues, func(queue []removable) bool { return len(queue) == 0 }); len(queues) == 0 {
+		queues = slices.DeleteFunc(queues, func(queue []removable) bool { return len(queue) == 0 })
+		if len(queues) == 0 {
 			return steps
 		}
 		slices.SortStableFunc(queues, func(a, b []removable) int {

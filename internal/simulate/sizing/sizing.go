@@ -149,7 +149,8 @@ func (s *search) planFor(p *pool) Pool {
 		}
 	}
 	plan.Remove = slices.DeleteFunc(slices.Clone(p.nodes), func(node cluster.Node) bool { return !s.best.removed[node.Name] })
-	if plan.LowerBound = p.lowerBound; s.best.shortfall.pods() == 0 {
+	plan.LowerBound = p.lowerBound
+	if s.best.shortfall.pods() == 0 {
 		plan.LowerBound = min(plan.LowerBound, plan.Needed) // Nodes may hold more than they offer.
 	}
 	if len(plan.Add) > 0 {

@@ -23,7 +23,8 @@ func (s *search) spareRoom() spareRoom {
 	for _, node := range c.Nodes() {
 		pods := c.PodsOn(node.Name)
 		r := roomOf(node, pods)
-		if spare.ofNode[node.Name] = r; s.Changes.LoseEach == scenario.ByZone && node.Zone != "" && spare.inZone[node.Zone] == nil {
+		spare.ofNode[node.Name] = r
+		if s.Changes.LoseEach == scenario.ByZone && node.Zone != "" && spare.inZone[node.Zone] == nil {
 			spare.inZone[node.Zone] = room{}
 		}
 		for _, name := range sharedResources {
@@ -36,7 +37,8 @@ func (s *search) spareRoom() spareRoom {
 			if node.Spec.Unschedulable || used > r[name] {
 				r[name] = used
 			}
-			if spare.total[name] += r[name] - used; spare.inZone[node.Zone] != nil {
+			spare.total[name] += r[name] - used
+			if spare.inZone[node.Zone] != nil {
 				spare.inZone[node.Zone][name] += r[name]
 			}
 		}
@@ -64,7 +66,8 @@ func (s spareRoom) giveUp(node removable) bool {
 		}
 	}
 	for _, name := range sharedResources {
-		if s.total[name] -= r[name]; s.inZone[node.zone] != nil {
+		s.total[name] -= r[name]
+		if s.inZone[node.zone] != nil {
 			s.inZone[node.zone][name] -= r[name]
 		}
 	}

@@ -72,7 +72,8 @@ func (e expression) reach() []string {
 		}
 		path = append(path, name)
 		var more bool
-		if rest, more = strings.CutPrefix(after, "."); !more {
+		rest, more = strings.CutPrefix(after, ".")
+		if !more {
 			return path
 		}
 	}

@@ -42,7 +42,8 @@ func NewAxis(times []int64, until int64) *Axis {
 		usual := max(lowMedian(intervals[max(0, i-neighbours):i]), lowMedian(intervals[i+1:min(len(intervals), i+1+neighbours)]))
 		if usual > 0 && float64(interval) > lateBy*float64(usual) && !inRhythm(intervals, i) {
 			gap := Span{times[i], times[i+1]}
-			if a.Gaps = append(a.Gaps, gap); interval*finest >= a.To-a.From {
+			a.Gaps = append(a.Gaps, gap)
+			if interval*finest >= a.To-a.From {
 				a.drawn = append(a.drawn, gap)
 			}
 		}

@@ -158,7 +158,8 @@ func (c *Chart) runs(layer Layer) []band {
 		if known && (!open || c.Axis.run[c.Samples[i]] != c.Axis.run[c.Samples[i-1]]) {
 			runs = append(runs, nil)
 		}
-		if open = known; known {
+		open = known
+		if known {
 			runs[len(runs)-1] = append(runs[len(runs)-1], point{float64(c.time(i)), layer.low(i), high})
 		}
 	}

@@ -50,7 +50,8 @@ func newCostSection(headline, flags string, r *cost.Report, parts ...column[cost
 		newColumn(numeric("Share"), func(row cost.Row) cell {
 			share := measure.Amount(row.Total() / total)
 			c := number(words.Share(share), share)
-			if c.Meter = newMeter(share); c.Meter != nil {
+			c.Meter = newMeter(share)
+			if c.Meter != nil {
 				c.Meter.Tone = "" // A large share of the cost is no alarm.
 			}
 			return c

@@ -142,11 +142,13 @@ func (f figures) roomFinding() finding {
 			found.Tone = alert
 		}
 		next, later := layout.Top(warnings[1:], 2)
-		if found.add(next...); later > 0 {
+		found.add(next...)
+		if later > 0 {
 			found.add(fmt.Sprintf("%d more within two years: see the pools.", later))
 		}
 	case tooFew == "":
-		if found.Headline = words.NothingRunsOut(series); left <= 1-nearlyFull {
+		found.Headline = words.NothingRunsOut(series)
+		if left <= 1-nearlyFull {
 			found.Tone = watch
 		}
 		found.add(tightest)

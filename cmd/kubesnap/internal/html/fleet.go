@@ -186,7 +186,8 @@ func (f figures) summary(anchor string, charted bool) clusterSummary {
 	s := clusterSummary{Name: f.Current.Cluster, Anchor: anchor, Facts: append([]string{moment(f.Current.Time)}, f.facts()...)}
 	all := []finding{f.pendingCount(), f.nodeFinding(), f.zoneFinding(), f.roomFinding(), f.costFinding()}
 	for _, found := range mostPressingFirst(all) {
-		if found.Section = ""; found.Headline != "" {
+		found.Section = ""
+		if found.Headline != "" {
 			s.Findings = append(s.Findings, found)
 		}
 	}

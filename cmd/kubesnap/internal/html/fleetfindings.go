@@ -80,7 +80,8 @@ func (f fleet) roomFinding() finding {
 	if len(due) > 0 {
 		found.Tone, found.Topic, found.Headline = figures{f.Clusters[0]}.roomFinding().Tone, "Runs out", due[0]
 		next, later := layout.Top(due[1:], 2)
-		if found.add(next...); later > 0 {
+		found.add(next...)
+		if later > 0 {
 			found.add(fmt.Sprintf("%d more within two years: see the ranking.", later))
 		}
 	}

@@ -98,7 +98,8 @@ func newTile(facts report.NodeFacts, row capacity.Row, resources measure.Resourc
 		about[2] = "spot"
 	}
 	lines := []string{show(facts.Name)}
-	if about = slices.DeleteFunc(about, func(fact string) bool { return fact == "" }); len(about) > 0 {
+	about = slices.DeleteFunc(about, func(fact string) bool { return fact == "" })
+	if len(about) > 0 {
 		lines = append(lines, show(strings.Join(about, ", ")))
 	}
 	for _, resource := range resources.With(measure.Pods) {

@@ -91,7 +91,8 @@ func (a *aligned) row(values []any) error {
 		column.measures = column.measures || isMeasure
 		column.words = column.words || !isMeasure
 	}
-	if a.sample = append(a.sample, cells); len(a.sample) >= sampleRows || a.sampled >= sampleBytes {
+	a.sample = append(a.sample, cells)
+	if len(a.sample) >= sampleRows || a.sampled >= sampleBytes {
 		a.end()
 	}
 	return nil
@@ -153,7 +154,8 @@ func (a *aligned) write(cells []Cell) {
 func (a *aligned) writeRule() {
 	rule := make([]Cell, len(a.columns))
 	for i, column := range a.columns {
-		if rule[i].Text = strings.Repeat("-", column.width); column.right() {
+		rule[i].Text = strings.Repeat("-", column.width)
+		if column.right() {
 			rule[i].Text = rule[i].Text[1:] + ":"
 		}
 	}

@@ -73,7 +73,8 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 			d.Containers = append(d.Containers, containerAdviceOf(w, c))
 		}
 	}
-	if d.Containers = layout.First(d.Containers, out.Top); !out.Structured() {
+	d.Containers = layout.First(d.Containers, out.Top)
+	if !out.Structured() {
 		return out.Records(d.Containers)
 	}
 	if s := r.Savings; s != nil {
@@ -82,7 +83,8 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 			s.Nodes, s.ByAdvice.Nodes, cents(s.ByAdvice.Monthly), cents(s.ByAdvice.Estimated),
 			s.Anyway.Nodes, cents(s.Anyway.Monthly), cents(s.Anyway.Estimated), orNull(s.Currency), s.Proven,
 		}
-		if d.Fits = cluster.Yes; s.Rollout != nil {
+		d.Fits = cluster.Yes
+		if s.Rollout != nil {
 			d.Fits = s.Rollout.Fits
 		}
 	}

@@ -185,7 +185,8 @@ func WhatIf(out output.Output, r *whatif.Result) error {
 		AlreadyPending: r.AlreadyPending, AlreadyPendingPlaced: r.AlreadyPendingPlaced, Cost: costChangeOf(r.Cost),
 		NotRecreated: r.NotRecreated, NotEvaluated: words.Facts(r.NotEvaluated), Notes: words.Facts(r.Notes),
 	}
-	if d.addSteps(r); r.Headroom != nil {
+	d.addSteps(r)
+	if r.Headroom != nil {
 		d.Placed, d.PlacedOn, d.LimitedBy = r.Headroom.Count, r.Headroom.Onto, new(words.Cause(r.Headroom.Next.Cause))
 	}
 	for _, each := range layout.First(r.Losses, out.Top) {

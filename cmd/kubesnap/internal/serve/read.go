@@ -32,7 +32,8 @@ func (c *call) read() error {
 	if err != nil {
 		return err
 	}
-	if search.Kinds = []kinds.Kind{r.Kind}; c.Name != "" {
+	search.Kinds = []kinds.Kind{r.Kind}
+	if c.Name != "" {
 		search.Names = []string{c.Name}
 	}
 	options, selector, err := c.listOptions(r.Kind)
@@ -102,7 +103,8 @@ func (c *call) listOptions(kind kinds.Kind) (options metav1.ListOptions, selecto
 	optionsErr := metav1.Convert_url_Values_To_v1_ListOptions(&query, &options, nil)
 	var labelsErr error
 	selector.Labels, labelsErr = labels.Parse(options.LabelSelector)
-	if selector.Fields, err = fields.ParseSelector(options.FieldSelector); err == nil {
+	selector.Fields, err = fields.ParseSelector(options.FieldSelector)
+	if err == nil {
 		err = cmp.Or(optionsErr, labelsErr, selector.Check(kind))
 	}
 	if err != nil {

@@ -72,7 +72,7 @@ func (c *conversation) commands() []Command {
 	}
 	describe := func(_ context.Context, table string) error { return present.Schema(c.out, c.session.Tables(), table) }
 	return []Command{
-		{Name: ".at", Args: "[TIME]", Doc: "Go to the newest snapshot at or before TIME; without it, to the latest",
+		{Name: ".at", Args: "[TIME]", Doc: "Go back to TIME; without it, go to the newest known moment",
 			Run: choose(func(s *analyze.Selection, at string) (err error) { s.At, err = analyze.ParseTime(at); return err })},
 		{Name: ".baseline", Args: "[TIME]", Doc: "Choose the snapshot behind baseline.; without TIME, the one before",
 			Run: choose(func(s *analyze.Selection, at string) (err error) { s.Baseline, err = analyze.ParseTime(at); return err })},

@@ -33,7 +33,8 @@ func Pending(out output.Output, r *pending.Result) error {
 			p.line(output.Plain, group.Title()+": "+group.Summary())
 		}
 	}
-	if p.more(hidden); len(shown) > groupsInFull && p.Top != 0 {
+	p.more(hidden)
+	if len(shown) > groupsInFull && p.Top != 0 {
 		p.line(output.Dim, "To see why each node refuses one of these, run: kubesnap why-pending KIND/NAME")
 	}
 	p.lines(output.Plain, "These pods have a node but have not started: ", p.list(words.Unstarted(r), 2))

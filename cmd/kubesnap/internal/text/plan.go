@@ -29,7 +29,8 @@ func Plan(out output.Output, r *plan.Result, proofCommand string) error {
 	p.sentences(style, words.PlanHeadline(r))
 	p.sentences(output.Plain, words.CostChange("Cost of the nodes", r.Cost))
 	p.blank()
-	if table(p, planColumns, r.Pools); p.NoHeader {
+	table(p, planColumns, r.Pools)
+	if p.NoHeader {
 		return p.err
 	}
 	p.blank()

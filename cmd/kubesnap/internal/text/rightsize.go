@@ -48,7 +48,8 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 	p.blank()
 	shown, hidden := layout.Top(rows, p.Top)
 	table(p, adviceColumns, shown)
-	if p.more(hidden); p.NoHeader {
+	p.more(hidden)
+	if p.NoHeader {
 		return p.err
 	}
 	p.blank()

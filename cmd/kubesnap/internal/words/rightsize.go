@@ -109,7 +109,8 @@ func AutoscalerEffect(w *rightsize.Workload) string {
 	var aims, same []string
 	for _, target := range hpa.Targets {
 		resource := Title(resourceOf(target.Resource))
-		if aims = append(aims, fmt.Sprintf("%d%% of the %s request", target.Percent, resource)); target.SamePercent > 0 {
+		aims = append(aims, fmt.Sprintf("%d%% of the %s request", target.Percent, resource))
+		if target.SamePercent > 0 {
 			same = append(same, fmt.Sprintf("%d%% of %s", target.SamePercent, resource))
 		}
 	}

@@ -49,7 +49,8 @@ func WhatIfHeadline(r *whatif.Result) string {
 	case r.LoseEach != "":
 		return prefix + resilience(r) + "."
 	}
-	if prefix += either(r.Drain != nil, "the drain would finish, and ", ""); r.Placed == 0 {
+	prefix += either(r.Drain != nil, "the drain would finish, and ", "")
+	if r.Placed == 0 {
 		return prefix + "no pod would need a node."
 	}
 	return prefix + either(r.Placed == 1, "", "all ") + all + " would fit" + either(len(r.Victims) > 0, " by preempting "+human.Count(len(r.Victims), "pod"), "") + either(r.UnplacedWorst > 0, ", but only if they are placed well.", ".")

@@ -77,7 +77,8 @@ func (c *Cache) open() error {
 		if c.pins == "" {
 			// A pod may have no home folder, or one that is read-only.
 			c.dir = ""
-			if c.pins, c.err = os.MkdirTemp("", "kubesnap-"+pinsPrefix); c.err != nil {
+			c.pins, c.err = os.MkdirTemp("", "kubesnap-"+pinsPrefix)
+			if c.err != nil {
 				c.err = cannotCache(c.err)
 			}
 			return

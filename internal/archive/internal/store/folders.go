@@ -119,7 +119,8 @@ func (l *Local) MakeTemp() (dir string, remove func(), err error) {
 	}
 	for made := l.root; made != existing && err == nil; made = filepath.Dir(made) {
 		// A parent may be writable and yet not readable.
-		if err = syncFolder(filepath.Dir(made), toDrive); errors.Is(err, fs.ErrPermission) {
+		err = syncFolder(filepath.Dir(made), toDrive)
+		if errors.Is(err, fs.ErrPermission) {
 			err = nil
 		}
 	}
@@ -134,7 +135,8 @@ func (l *Local) MakeTemp() (dir string, remove func(), err error) {
 // removes the folder, as empty, between the two.
 func (l *Local) within(dir string, create func() error) (err error) {
 	for range 100 {
-		if err = l.makeFolders(dir); err == nil {
+		err = l.makeFolders(dir)
+		if err == nil {
 			err = create()
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -147,7 +149,8 @@ func (l *Local) within(dir string, create func() error) (err error) {
 func (l *Local) makeFolders(dir string) error {
 	err := os.Mkdir(dir, l.dirMode)
 	if errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
-		if err = l.makeFolders(filepath.Dir(dir)); err == nil {
+		err = l.makeFolders(filepath.Dir(dir))
+		if err == nil {
 			err = os.Mkdir(dir, l.dirMode)
 		}
 	}

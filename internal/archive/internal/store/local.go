@@ -168,7 +168,8 @@ const draftSuffix = ".kubesnap-draft"
 // DraftOf recognises the file that Swap writes first, and returns the name
 // that it was to take. Any other name is returned as it is.
 func DraftOf(name string) (target string, isDraft bool) {
-	if name, isDraft = strings.CutSuffix(name, draftSuffix); isDraft {
+	name, isDraft = strings.CutSuffix(name, draftSuffix)
+	if isDraft {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name, isDraft

@@ -19,7 +19,8 @@ func (s *S3) RemoveIf(ctx context.Context, path string, old Version) error {
 	}
 	var err error
 	for _, etag := range etagSpellings(old) {
-		if err = s.deleteObject(ctx, path, &etag); status(err) == http.StatusNotImplemented {
+		err = s.deleteObject(ctx, path, &etag)
+		if status(err) == http.StatusNotImplemented {
 			err = s.deleteObject(ctx, path, nil)
 		}
 		if err != nil && status(err) != http.StatusPreconditionFailed && status(err) != http.StatusConflict {
@@ -42,7 +43,8 @@ func (s *S3) RemoveIf(ctx context.Context, path string, old Version) error {
 func (s *S3) Remove(ctx context.Context, path string) error {
 	err := s.deleteObject(ctx, path, nil)
 	if err == nil {
-		if _, err = s.Size(ctx, path); err == nil {
+		_, err = s.Size(ctx, path)
+		if err == nil {
 			err = stillThere(path)
 		}
 	}

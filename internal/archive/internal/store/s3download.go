@@ -36,7 +36,8 @@ func (s *S3) get(ctx context.Context, path string) (*download, error) {
 	}
 	d.resume = func(offset int64) (io.ReadCloser, error) {
 		rest, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: s.bucket, Key: s.key(path), Range: aws.String(fmt.Sprintf("bytes=%d-", offset))})
-		if err = s.explain("reading", path, err); errors.Is(err, fs.ErrNotExist) {
+		err = s.explain("reading", path, err)
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil, marked{err, ErrChanged}
 		} else if err != nil {
 			return nil, err
@@ -57,7 +58,8 @@ func (d *download) Read(p []byte) (int, error) {
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
 	}
-	if d.cuts++; d.cuts == maxAttempts {
+	d.cuts++
+	if d.cuts == maxAttempts {
 		return n, err
 	}
 	rest, err := d.resume(d.offset)

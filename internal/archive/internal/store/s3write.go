@@ -70,7 +70,8 @@ func (s *S3) Swap(ctx context.Context, path string, data []byte, old Version) er
 	}
 	var err error
 	for _, etag := range etagSpellings(old) {
-		if err = s.putIf(ctx, path, data, old, etag); !preconditionFailed(err) {
+		err = s.putIf(ctx, path, data, old, etag)
+		if !preconditionFailed(err) {
 			return err
 		}
 		if err := s.checkVersion(ctx, path, old); err != nil {
