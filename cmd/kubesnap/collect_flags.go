@@ -21,7 +21,7 @@ func liveFlags(contextUsage string) []cli.Flag {
 		&cli.BoolFlag{Name: "all-namespaces", Aliases: []string{"A"}, Usage: "collect every namespace, as by default; overrides -n", DisableDefaultText: true},
 		&cli.StringSliceFlag{Name: "include", Usage: "also collect this `RESOURCE`, as kubectl names it (repeatable)"},
 		&cli.StringSliceFlag{Name: "exclude", Usage: "do not collect this `RESOURCE` (repeatable)"},
-		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "stop after `DURATION`, and save what was listed"},
+		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "end a snapshot after `DURATION`, with what it has"},
 	}
 }
 
