@@ -156,7 +156,7 @@ func defaultCluster(ctx context.Context, a *archive.Archive) (string, error) {
 		return "default", err
 	}
 	if len(clusters) > 1 {
-		return "", human.Usagef("the archive holds several clusters: %s\nSay whose dump this is with --cluster NAME.", strings.Join(clusters, ", "))
+		return "", human.Usagef("the archive holds several clusters: %s\nUse --cluster NAME to say which cluster this dump is from.", strings.Join(clusters, ", "))
 	}
 	refs, err := a.List(ctx, clusters[0])
 	if err != nil {
@@ -167,7 +167,7 @@ func defaultCluster(ctx context.Context, a *archive.Archive) (string, error) {
 		return "", err
 	}
 	if slices.ContainsFunc(manifests, func(m *archive.Manifest) bool { return m != nil && m.Source != archive.SourceImport }) {
-		return "", human.Usagef("the archive holds the live cluster %s, and this dump may be from another\nSay whose dump it is with --cluster NAME.", clusters[0])
+		return "", human.Usagef("the archive holds the live cluster %s, and this dump may be from another\nUse --cluster NAME to say which cluster this dump is from.", clusters[0])
 	}
 	return clusters[0], nil
 }

@@ -53,7 +53,7 @@ func (r *importRun) kinds() []archive.KindStatus {
 	return kinds
 }
 
-// loss is damage that --salvage passed, or a file that was passed over. With no kinds, any may have suffered.
+// loss is damage that --salvage passed, or a file that was skipped. With no kinds, any may have suffered.
 type loss struct {
 	kinds  []schema.Kind
 	detail string
@@ -75,13 +75,13 @@ func (r *importRun) losses() []loss {
 	for kind, file := range r.pass.report.Unread {
 		// A kind that is not in the dump is unknown as it is.
 		if r.pass.report.Listed[kind] {
-			losses = append(losses, loss{[]schema.Kind{kind}, file + " may hold more, and was passed over"})
+			losses = append(losses, loss{[]schema.Kind{kind}, file + " may hold more of them, but could not be read"})
 		}
 	}
 	return losses
 }
 
-// unreadFile returns the file that was passed over and leaves the kind incomplete, if any.
+// unreadFile returns the file that was skipped and leaves the kind incomplete, if any.
 func (r *importRun) unreadFile(status archive.KindStatus) string {
 	if !status.Incomplete() {
 		return ""

@@ -20,8 +20,8 @@ const examplesShown = 10
 func (r *importRun) describe(m *archive.Manifest) {
 	seen, report := r.pass.seen, r.pass.report
 	r.summary.LeftOut = leftOut(seen)
-	if report.PassedOver > 0 {
-		r.summary.LeftOut = append(r.summary.LeftOut, human.Count(report.PassedOver, "file")+" without objects")
+	if report.Skipped > 0 {
+		r.summary.LeftOut = append(r.summary.LeftOut, human.Count(report.Skipped, "file")+" without objects")
 	}
 	r.summary.Warnings = append(r.summary.Warnings, report.Warnings...)
 	r.warnOfConflicts()
@@ -64,7 +64,7 @@ func (r *importRun) warnOfConflicts() {
 		r.warn("copies of %s %s differ: kept %s, and left out %s", c.Kind, strings.TrimPrefix(c.Namespace+"/"+c.Name, "/"), c.Kept, c.Dropped)
 	}
 	if more := seen.ConflictCount - int64(len(shown)); more > 0 {
-		r.warn("and %s left out", human.Count(more, "more differing copy"))
+		r.warn("also left out %s", human.Count(more, "more differing copy"))
 	}
 }
 
@@ -83,10 +83,10 @@ func (r *importRun) warnOfLosses() {
 	}
 	causes = causes[:min(len(causes), examplesShown)]
 	for _, cause := range causes {
-		r.warn("lost: %s", cause)
+		r.warn("could not be read: %s", cause)
 	}
 	if more := total - int64(len(causes)); more > 0 {
-		r.warn("and %s", human.Count(more, "more loss"))
+		r.warn("%s could not be read either", human.Count(more, "more part"))
 	}
 }
 
@@ -104,10 +104,10 @@ func (r *importRun) warnOfGaps(m *archive.Manifest) {
 			}
 		}
 	case len(m.Namespaces) > 0:
-		r.warn("this cluster-info dump covers only %s, so what occupies each node is unknown; kubectl's -A covers all", strings.Join(m.Namespaces, ", "))
+		r.warn("this cluster-info dump covers only %s, so free room on the nodes is unknown; to cover every namespace, save it with -A", strings.Join(m.Namespaces, ", "))
 	case seen.Counts[schema.Kind{Name: "Node"}] == 0 || pods.Outcome != archive.Collected:
 	case len(withPods) == 0:
-		r.warn("the dump has nodes and no pods; %s: record the one that it covers with -n NAMESPACE", idle)
+		r.warn("the dump has nodes and no pods; %s; use -n NAMESPACE to say which namespaces it covers", idle)
 	case len(withPods) == 1:
 		r.warn("the dump has nodes, and pods from only one namespace; %s: record that with %s", idle, "-n "+cmp.Or(withPods[0], "NAMESPACE"))
 	case r.pass.report.PartialBundle != "":

@@ -147,7 +147,7 @@ func TestSalvageMarksWhatMayBeIncomplete(t *testing.T) {
 			t.Errorf("%s without --salvage: error %v", c.content, err)
 		}
 		s := i.ok(ImportOptions{Salvage: true}, "n.json", c.name)
-		if i.wantWarnings(s, "lost: "+c.name); outcomes(s.Manifest) != c.want || !s.Manifest.Partial() {
+		if i.wantWarnings(s, "could not be read: "+c.name); outcomes(s.Manifest) != c.want || !s.Manifest.Partial() {
 			t.Errorf("%s: outcomes %q, want %q", c.content, outcomes(s.Manifest), c.want)
 		}
 	}

@@ -46,12 +46,12 @@ func (r *importRun) bestTime(now int64) (at int64, source, words string) {
 	if firstKubernetes := time.Date(2014, 1, 1, 0, 0, 0, 0, time.UTC); at >= firstKubernetes.Unix() {
 		return at, "mtime", "from the file's modification time"
 	}
-	return now, "clock", "from the clock, as nothing in it tells one"
+	return now, "clock", "the current time, because the dump has no time in it"
 }
 
 func (r *importRun) timeOnDay(start int64) (at int64, words string) {
 	if newest, ok := r.pass.seen.NewestByDay[start]; ok {
-		return newest, "from its content's newest event on"
+		return newest, "from its newest event on"
 	}
 	return start, "from the start of"
 }

@@ -24,7 +24,7 @@ const objectsTable = "objects"
 
 // RebuildOptions says how Rebuild works.
 type RebuildOptions struct {
-	// Redact applies today's redaction to the stored objects, with the settings in Redaction.
+	// Redact applies the current redaction to the stored objects, with the settings in Redaction.
 	Redact    bool
 	Redaction config.Redaction
 	// DryRun finds what would change, and leaves the archive alone.
@@ -43,7 +43,7 @@ type Rebuilt struct {
 	BytesRead int64
 }
 
-// Rebuild makes a snapshot's tables anew from its objects, by today's rules, unless
+// Rebuild makes a snapshot's tables again from its objects, by the current rules, unless
 // it is up to date. If it returns both a result and an error, the new snapshot is in
 // place and the old files could not be removed. Otherwise an error leaves the archive as it was.
 func Rebuild(ctx context.Context, a *archive.Archive, ref archive.Ref, options RebuildOptions) (*Rebuilt, error) {
@@ -152,7 +152,7 @@ func (r *rebuildRun) rebuild(ctx context.Context) error {
 	}
 	remade := &r.manifest.Files[slices.IndexFunc(r.manifest.Files, func(f archive.File) bool { return f.Table == file.Table })]
 	if remade.Rows != file.Rows {
-		return fmt.Errorf("today's rules would keep only %d of its %d objects\nIt can still be queried as it is.", remade.Rows, file.Rows)
+		return fmt.Errorf("the current rules would keep only %d of its %d objects\nIt can still be queried as it is.", remade.Rows, file.Rows)
 	}
 	if r.result.Redacted {
 		// Even an unchanged digest is listed: it says that earlier rules have been over the objects too.

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// DecodePod decodes a stored pod as today's API would serve it: what older
+// DecodePod decodes a stored pod as the current API would serve it: what older
 // clusters kept in annotations is in its fields.
 func DecodePod(stored []byte) (*corev1.Pod, error) {
 	var pod corev1.Pod
@@ -26,7 +26,7 @@ func DecodePod(stored []byte) (*corev1.Pod, error) {
 		o.fault)
 }
 
-// DecodeNode decodes a stored node as today's API would serve it.
+// DecodeNode decodes a stored node as the current API would serve it.
 func DecodeNode(stored []byte) (*corev1.Node, error) {
 	var node corev1.Node
 	o, err := decode(stored, &node, &node.ObjectMeta)

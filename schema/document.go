@@ -10,7 +10,7 @@ import (
 )
 
 // document is compact, valid JSON with an index of its values. The redactor has
-// checked it, so this does less than a library's parser and takes two thirds of the time.
+// checked it, so this does much less than a library's parser; see BenchmarkReadObject.
 type document struct {
 	json []byte
 	// nodes has every value, a container before its contents. The root is at 1.
@@ -60,9 +60,7 @@ func (d *document) index(compact []byte) bool {
 				i++
 			}
 		}
-		nodes = append(nodes, node{})
-		added := &nodes[len(nodes)-1] // A literal would be built on the stack and then copied.
-		added.keyStart, added.keyEnd, added.start, added.end, added.next = keyStart, keyEnd, int32(start), int32(i), int32(len(nodes))
+		nodes = append(nodes, node{keyStart, keyEnd, int32(start), int32(i), int32(len(nodes) + 1)})
 	}
 	d.json, d.nodes, d.open = compact, nodes, open
 	return len(open) == 0 && len(nodes) > root

@@ -26,8 +26,9 @@ func importCommand() *cli.Command {
 		UsageText: "kubesnap import [flags] PATH...",
 		Description: `A PATH is JSON or YAML from kubectl, a cluster-info dump, a support bundle, a folder
 or archive of those, or - for standard input. Together the paths make one snapshot.
-Its time is --at, else a time in the name, else the newest event in the content, else
-the modification time. Secrets and ConfigMaps are never stored.
+The snapshot's time is --at if you give it. Otherwise it comes from the file's name, from
+the newest event in the dump, or from the file's modification time, in that order.
+Secrets and ConfigMaps are never stored.
 
 Examples:
   kubesnap import --each --cluster shop dumps/*
@@ -39,7 +40,7 @@ Examples:
 			&cli.BoolFlag{Name: "each", Usage: "make a snapshot of each PATH", DisableDefaultText: true},
 			&cli.StringSliceFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "the dump covers only this `NAMESPACE` (repeatable)"},
 			&cli.BoolFlag{Name: "replace", Usage: "replace a different snapshot of the same second", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "salvage", Usage: "keep the whole objects of a damaged dump, and exit 3", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "salvage", Usage: "keep the undamaged objects of a damaged dump as a partial snapshot", DisableDefaultText: true},
 			&cli.BoolFlag{Name: "dry-run", Usage: "read and check the dump, and write nothing", DisableDefaultText: true},
 		}, archiveFlags()),
 		Action: runImport,
@@ -119,7 +120,7 @@ func importEach(c *cli.Context, a *archive.Archive, options collect.ImportOption
 		options.Cluster, partial = summary.Manifest.Cluster, cmp.Or(partial, partialExit(summary))
 	}
 	if failed > 0 {
-		return errors.Join(oldFilesRemain, fmt.Errorf("%d of the %d dumps could not be imported, and left no trace in the archive", failed, len(dumps)))
+		return errors.Join(oldFilesRemain, fmt.Errorf("%d of the %d dumps could not be imported, and nothing of them was saved", failed, len(dumps)))
 	}
 	return cmp.Or(oldFilesRemain, partial)
 }

@@ -59,7 +59,7 @@ func TestKillRebuildAtRandomMoments(t *testing.T) {
 			survey, err := target.Verify(t.Context(), archive.VerifyOptions{})
 			o.check(err)
 			for _, leftover := range survey.Leftovers {
-				if oldFiles[leftover.Path] {
+				if oldFiles[leftover.Path] || leftover.Ref != (archive.Ref{}) { // The killed run's own data goes too.
 					t.Fatalf("%s is still there", leftover.Path)
 				}
 			}

@@ -122,7 +122,7 @@ func configPage() string {
 	}
 	var p page
 	p.text("# Config")
-	p.text("The file is `--config`, else `$KUBESNAP_CONFIG`, else `$XDG_CONFIG_HOME/kubesnap/config.yaml`.\n" +
+	p.text("This page lists every key of the config file. kubesnap reads the file that `--config` or `$KUBESNAP_CONFIG` names,\nor by default `$XDG_CONFIG_HOME/kubesnap/config.yaml`.\n" +
 		"[Your own columns and tables](extending.md) has examples.")
 	p.table("Key | Type | Default | Meaning", rows)
 	return p.done()

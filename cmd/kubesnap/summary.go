@@ -68,7 +68,7 @@ func kindsWith(m *archive.Manifest, outcome archive.Outcome) (names []string) {
 		}
 	}
 	if len(names) > 0 {
-		names[len(names)-1] += " (" + string(outcome) + ")"
+		names[len(names)-1] += " (" + strings.Replace(string(outcome), string(archive.Salvaged), "some may be missing", 1) + ")"
 	}
 	return names
 }

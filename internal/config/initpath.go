@@ -13,7 +13,7 @@ func kuglSettingsKey() field[Config] {
 	initPath := list(Key{"settings.init_path", "list", "", "Folders whose init.yaml and kubernetes.yaml add columns, tables and shortcuts."},
 		value.text, func(c *Config) *[]string { return &c.InitPath })
 	return field[Config]{
-		Key:    Key{"settings", "anything", "", "Kugl's settings. All but init_path are ignored."},
+		Key:    Key{"settings", "anything", "", "Kugl's settings. Only init_path is used."},
 		inside: []Key{initPath.Key},
 		read: func(c *Config, v value) error {
 			if v.node.Kind != yaml.MappingNode {

@@ -15,7 +15,7 @@ func resourcesKey() field[Config] {
 		return scalar(Key{name, "anything", "", "A Kugl resource that is not cluster state. It is never run or read, and its tables are unavailable."},
 			func(value) (string, error) { return name, nil }, func(r *Resource) *string { return &r.Foreign })
 	}
-	return records(Key{"resources", "list", "", "Resources that collect lists too, for your own tables."},
+	return records(Key{"resources", "list", "", "More resources to collect, for your own tables."},
 		func(c *Config) *[]Resource { return &c.Declared },
 		func(r *Resource, place Place) error { r.Place = place; return nil },
 		scalar(Key{"name", "text", required, "The resource, as kubectl get takes it."}, value.identifier, func(r *Resource) *string { return &r.Name }),
@@ -72,7 +72,7 @@ func columnsKey() field[Table] {
 			value.columnType, func(c *Column) *ColumnType { return &c.Type }),
 		scalar(Key{"path", "JMESPath", "", "Where the value is. Each leading ^ climbs one step up row_source."},
 			value.path, func(c *Column) **Path { return &c.Path }),
-		list(Key{"label", "text or list", "", "A label's key, or several, of which the first one present counts. ^ climbs as in path."},
+		list(Key{"label", "text or list", "", "A label's key, or a list of keys of which the first one present is used. A leading ^ works as in path."},
 			value.climb, func(c *Column) *[]Path { return &c.Labels }),
 		scalar(commentKey("schema"), value.text, func(c *Column) *string { return &c.Comment }))
 }

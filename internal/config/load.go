@@ -84,7 +84,7 @@ func unreadable(path string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	return fmt.Errorf("cannot read config %s: %w\nIt is named by --config, else by $KUBESNAP_CONFIG.", path, err)
+	return fmt.Errorf("cannot read config %s: %w\nCheck the path in --config or $KUBESNAP_CONFIG.", path, err)
 }
 
 func (c *Config) read(file string) error {

@@ -1,79 +1,24 @@
 package dump
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"io"
-	"sync"
 )
 
-const (
-	chunkBytes  = 256 << 10
-	chunksAhead = 4
-)
-
-var chunkPool = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
-
-// aheadReader reads its source in another goroutine. Decompression then has a
-// core of its own, and a pipe that has gone quiet cannot hold up Ctrl-C.
-type aheadReader struct {
-	ctx     context.Context
-	chunks  chan chunk
-	current chunk
-}
-
-type chunk struct {
-	buffer *[chunkBytes]byte
-	unread []byte
-	err    error
-}
-
-// readAhead reads until source or ctx ends, and then closes chunks.
-func readAhead(ctx context.Context, source io.Reader) *aheadReader {
-	a := &aheadReader{ctx: ctx, chunks: make(chan chunk, chunksAhead)}
+// readAhead reads source in another goroutine, until it or ctx ends. Decompression then has a core
+// of its own, and a pipe that has gone quiet cannot hold up Ctrl-C. done is closed when source is not in use any more.
+func readAhead(ctx context.Context, source io.Reader) (ahead io.Reader, done <-chan struct{}) {
+	reader, writer := io.Pipe()
+	finished := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
 	go func() {
-		defer close(a.chunks)
-		for err := error(nil); err == nil; {
-			buffer, size := chunkPool.Get().(*[chunkBytes]byte), 0
-			for size < chunkBytes && err == nil {
-				var n int
-				n, err = source.Read(buffer[size:])
-				size += n
-			}
-			select {
-			case a.chunks <- chunk{buffer, buffer[:size], err}:
-			case <-ctx.Done():
-				return
-			}
-		}
+		defer close(finished)
+		defer stop()
+		buffered := bufio.NewWriterSize(writer, 256<<10)
+		_, err := buffered.ReadFrom(source)
+		writer.CloseWithError(cmp.Or(buffered.Flush(), err))
 	}()
-	return a
-}
-
-func (a *aheadReader) Read(p []byte) (int, error) {
-	for len(a.current.unread) == 0 {
-		if a.current.buffer != nil {
-			chunkPool.Put(a.current.buffer)
-			a.current.buffer = nil
-		}
-		if a.current.err != nil {
-			return 0, a.current.err
-		}
-		select {
-		case a.current = <-a.chunks:
-		case <-a.ctx.Done():
-		}
-		if a.current.buffer == nil {
-			a.current.err = a.ctx.Err()
-		}
-	}
-	n := copy(p, a.current.unread)
-	a.current.unread = a.current.unread[n:]
-	return n, nil
-}
-
-// wait returns once the source is no longer in use. The context must have ended.
-func (a *aheadReader) wait() {
-	for unread := range a.chunks {
-		chunkPool.Put(unread.buffer)
-	}
+	return reader, finished
 }

@@ -13,7 +13,7 @@ import (
 // The next steps that errors share.
 const (
 	saveAgain  = "Save the dump again if you can."
-	useSalvage = "Save the dump again if you can, or pass --salvage to keep its whole objects as a partial snapshot."
+	useSalvage = "Save the dump again if you can, or pass --salvage to keep its undamaged objects as a partial snapshot."
 	saveAsUTF8 = "If it is a dump, save it as UTF-8, or convert it with iconv."
 	howToDump  = "Save one with: kubectl get pods,nodes -A -o json > dump.json"
 )

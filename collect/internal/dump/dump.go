@@ -44,15 +44,15 @@ type Dump struct {
 type Report struct {
 	// Files are those that held objects or empty lists, in the order read.
 	Files []*File
-	// PassedOver counts the other files.
-	PassedOver int
+	// Skipped counts the other files.
+	Skipped int
 	// Listed holds the kinds of which the dump has objects, or an empty list.
 	Listed map[schema.Kind]bool
 	// Namespaces is set when the dump is known to cover only these.
 	Namespaces []string
 	// PartialBundle names the sort of bundle, if it is one that never has all namespaces.
 	PartialBundle string
-	// Unread holds, for pods and for nodes, the first file that was passed over and may hold some.
+	// Unread holds, for pods and for nodes, the first file that was skipped and may hold some.
 	Unread map[schema.Kind]string
 	// Losses is the damage that Salvage has passed.
 	Losses   []*Damage
@@ -86,8 +86,8 @@ type reading struct {
 	recording *recording
 	zipBytes  int64
 	files     map[string]*File
-	// fruitful holds the arguments in which something was found.
-	fruitful     map[string]bool
+	// accountedFor holds the arguments that gave objects, or that have had an error of their own.
+	accountedFor map[string]bool
 	stamps       stampRange
 	parents      stampRange
 	pages        []page
@@ -105,7 +105,7 @@ func (d *Dump) Read(ctx context.Context, add func(pipeline.Item) error) (*Report
 		ctx: ctx, options: d.options, add: add,
 		report: Report{Listed: map[schema.Kind]bool{}, Unread: map[schema.Kind]string{}},
 		text:   jsonscan.NewInput(nil), converted: jsonscan.NewInput(nil),
-		files: map[string]*File{}, fruitful: maps.Clone(d.shared),
+		files: map[string]*File{}, accountedFor: maps.Clone(d.shared),
 	}
 	for _, damage := range d.unreadable {
 		if err := r.damaged(damage); err != nil {
@@ -135,7 +135,7 @@ func (r *reading) finish(paths []string) error {
 		return &nothing
 	}
 	for _, path := range paths {
-		if !r.fruitful[path] {
+		if !r.accountedFor[path] {
 			damage := &Damage{Place: pipeline.Place{File: displayName(path)}, Reason: "no file in it holds Kubernetes objects", Advice: howToDump}
 			if first := r.warnings.lines(); len(first) > 0 {
 				damage.Reason += "\n" + first[0]
@@ -146,7 +146,7 @@ func (r *reading) finish(paths []string) error {
 		}
 	}
 	if len(r.report.Files) == 0 {
-		return &Damage{Place: pipeline.Place{File: displayName(paths[0])}, Reason: "holds only empty lists, and nothing tells of which kinds",
+		return &Damage{Place: pipeline.Place{File: displayName(paths[0])}, Reason: "holds only empty lists that do not say which kind they are for",
 			Advice: "To record that there were none, name the file after the kind, as in pods.json."}
 	}
 	r.report.Namespaces = r.clusterInfo.scope()

@@ -13,7 +13,7 @@ import (
 	"kubesnap/internal/testenv"
 )
 
-func TestABundlesOtherFilesArePassedOverAndCounted(t *testing.T) {
+func TestABundlesOtherFilesAreSkippedAndCounted(t *testing.T) {
 	others := tree{
 		"b/README.md":            "# Notes\nSee below.\n",
 		"b/version.json":         `{"major":"1"}`,
@@ -33,12 +33,12 @@ func TestABundlesOtherFilesArePassedOverAndCounted(t *testing.T) {
 	passed := len(others)
 	others["b/z/nested/p.yaml"] = yamlPod("p")
 	r := readTree(t, others, Options{}, "b")
-	if r.want(t, "Pod/p", "b/empty.json: is empty"); r.PassedOver != passed {
-		t.Errorf("%d files passed over, want %d", r.PassedOver, passed)
+	if r.want(t, "Pod/p", "b/empty.json: is empty"); r.Skipped != passed {
+		t.Errorf("%d files skipped, want %d", r.Skipped, passed)
 	}
 }
 
-func TestAFileThatShouldHoldObjectsIsNotPassedOverInSilence(t *testing.T) {
+func TestAFileThatShouldHoldObjectsIsNotSkippedInSilence(t *testing.T) {
 	list := kubectlList(pod("q"), pod("r"))
 	for name, text := range map[string]string{"pods.json": "{", "x.json": list[:30], "x": list[:60], "y.json": list[50:], "x.yaml": "apiVersion: v1\nitems:\n- a"} {
 		readTree(t, tree{"d/a.json": pod("p"), "d/" + name: text}, Options{}, "d").wantError(t, "d/"+name)
@@ -110,7 +110,7 @@ func TestDeclaredKindBeatsShapeWhichBeatsTheName(t *testing.T) {
 		readTree(t, tree{"pods.json": text}, Options{}, "pods.json").want(t, want)
 	}
 	r := readTree(t, tree{"d/a.json": pod("p"), "d/pods.json": `{"items":[{"metadata":{"name":"x"},"state":"SANDBOX_READY"}]}`}, Options{}, "d")
-	r.want(t, "Pod/p /x", "whose kind nothing tells", "d/pods.json")
+	r.want(t, "Pod/p /x", "whose kind is unknown", "d/pods.json")
 }
 
 func TestALargeListIsStreamedBeforeItsKindIsKnown(t *testing.T) {

@@ -161,9 +161,9 @@ func TestNoPrefixOfAListIsImportedWithFewerObjects(t *testing.T) {
 func TestWarningsAboutAFile(t *testing.T) {
 	p := pod("p")
 	readStream(t, "Error from server (Forbidden): nodes\n"+p, false).want(t, "Pod/p", "line 1: kubectl reported an error")
-	readStream(t, p+"\n{\"clientVersion\":{}}", false).want(t, "Pod/p", "line 2: passed over something")
-	readStream(t, strings.TrimSpace(yamlPod("p")), false).want(t, "Pod/p", "ends without a line end")
-	readStream(t, p+`{"metadata":{"name":"x"},"odd":1}`, false).want(t, "Pod/p /x", "whose kind nothing tells")
+	readStream(t, p+"\n{\"clientVersion\":{}}", false).want(t, "Pod/p", "line 2: skipped something")
+	readStream(t, strings.TrimSpace(yamlPod("p")), false).want(t, "Pod/p", "does not end with a newline")
+	readStream(t, p+`{"metadata":{"name":"x"},"odd":1}`, false).want(t, "Pod/p /x", "whose kind is unknown")
 }
 
 func TestAResourceWithAFieldCalledItemsIsOneObject(t *testing.T) {

@@ -51,7 +51,7 @@ func faultDamage(fault *jsonscan.Fault, place pipeline.Place) *Damage {
 
 // readValue reads a document, or an element of the list parent.
 func (f *textFile) readValue(o origin, parent *list) error {
-	if err := f.countBarren(); err != nil {
+	if err := f.countNonObject(); err != nil {
 		return err
 	}
 	place := f.placeIn(o)
@@ -106,7 +106,7 @@ func (f *textFile) recover(line []byte) error {
 	brace := bytes.IndexByte(line, '{')
 	if brace < 0 {
 		f.in.Skip(len(line))
-		return f.countBarren()
+		return f.countNonObject()
 	}
 	f.in.Skip(brace)
 	return f.readJSON()

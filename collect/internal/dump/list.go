@@ -100,7 +100,7 @@ func (f *textFile) hold(l *list, value jsonscan.Value, place pipeline.Place) err
 		}
 	}
 	if l.heldBytes > maxBufferedBytes {
-		return &Damage{Place: l.place, Reason: fmt.Sprintf("more than %d MiB of this list's items come before anything tells their kind", maxBufferedBytes>>21),
+		return &Damage{Place: l.place, Reason: fmt.Sprintf("more than %d MiB of this list's items come before the list says what kind they are", maxBufferedBytes>>21),
 			Advice: "Put the list's kind first: jq '{apiVersion, kind} + .'"}
 	}
 	return nil

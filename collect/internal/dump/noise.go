@@ -39,7 +39,7 @@ func beginsYAML(body []byte) bool {
 	return isDash(body) || yamlKey.Match(body) && !remark.Match(body)
 }
 
-// skipNoise passes a line that begins no document. Passing over a piece of one
+// skipNoise passes a line that begins no document. Skipping a piece of one
 // would lose objects in silence, so such a line is damage.
 func (f *textFile) skipNoise(body []byte) error {
 	place := f.here()
@@ -57,19 +57,19 @@ func (f *textFile) skipNoise(body []byte) error {
 		err = f.listed(f.namedKinds()[0]) // Go writes an empty list so.
 	case fragment.Match(body):
 		f.recovery = &recovery{}
-		return f.doubt(&Damage{Place: place, Reason: "this is the middle of a document whose start is missing or malformed"})
+		return f.failIfDump(&Damage{Place: place, Reason: "this is the middle of a document whose start is missing or malformed"})
 	case tableHeader.Match(body):
 		err = f.stray(place, "is a table that kubectl printed for people, which lacks most of each object")
 	case description.Match(body):
 		err = f.stray(place, "is the output of kubectl describe, which cannot be turned back into objects")
-	case !f.trusted:
+	case !f.holdsData:
 		err = errNotADump
 	}
 	f.in.SkipPast([]byte("\n"))
 	if err != nil {
 		return err
 	}
-	return f.countBarren()
+	return f.countNonObject()
 }
 
 const logsStart = "==== START logs for "
@@ -84,7 +84,7 @@ func (f *textFile) skipLogs(startLine []byte) error {
 	}
 	f.recovery = nil
 	if !f.in.SkipPast(end) {
-		return f.doubt(&Damage{Place: place, Reason: "the cluster-info dump is truncated: the log that begins here never ends"})
+		return f.failIfDump(&Damage{Place: place, Reason: "the cluster-info dump is truncated: the log that begins here never ends"})
 	}
 	return nil
 }

@@ -52,19 +52,19 @@ func (f *textFile) examine(value jsonscan.Value, parent *list, place pipeline.Pl
 	case declared.apiVersion != "" && knownType(declared.name).name != "" && knownType(declared.name).kind() == declared.kind():
 		return f.fail(&Damage{Place: place, Reason: "a " + declared.name + " has no name"})
 	case declared.name == "" && (declared.apiVersion != "" || value.Has("spec") || value.Has("metadata") || value.Has("status", "conditions") || value.Has("status", "phase")):
-		return f.doubt(&Damage{Place: place, Reason: "this is a piece of an object, without its kind and name"})
+		return f.failIfDump(&Damage{Place: place, Reason: "this is a piece of an object, without its kind and name"})
 	case wrapsObjects.Match(value.JSON):
 		f.expected = true
 		f.noteUnread(place, kindsMatching(objectInData, value.JSON))
-		return f.doubtOrStray(place)
+		return f.unknownWrapper(place)
 	}
 	return f.stray(place, "")
 }
 
 var wrapsObjects = regexp.MustCompile(`"kind":"(Pod|Node)(List)?","(metadata|apiVersion|items)":`)
 
-// doubtOrStray deals with a document that has pods or nodes somewhere inside it.
-func (f *textFile) doubtOrStray(place pipeline.Place) error {
+// unknownWrapper deals with a document that has pods or nodes somewhere inside it.
+func (f *textFile) unknownWrapper(place pipeline.Place) error {
 	const reason = "has objects inside a structure that kubesnap does not know"
 	if f.file != nil {
 		return f.fail(&Damage{Place: place, Reason: reason})
@@ -102,7 +102,7 @@ func (f *textFile) watchEvent(event jsonscan.Value, parent *list, place pipeline
 			return nil
 		}
 		f.watched, f.expected = true, true
-		return f.fail(&Damage{Place: place, Reason: "this watch goes on to record changes, so it shows no single moment",
+		return f.fail(&Damage{Place: place, Reason: "this is the output of a watch with changes in it, so it does not show the cluster at one moment",
 			Advice: "Save a dump without --watch, or pass --salvage to keep only the objects that were added.", AdvisesSalvage: true})
 	}
 	object, err := jsonscan.Parse(event.Raw("object"))
@@ -117,7 +117,7 @@ const maxObjects = 5_000_000
 
 // identify finds an object's kind: its own, its list's, or else a guess.
 func (f *textFile) identify(value jsonscan.Value, declared objectType, parent *list, place pipeline.Place) error {
-	if f.barren, f.objects = 0, f.objects+1; f.objects > maxObjects {
+	if f.nonObjects, f.objects = 0, f.objects+1; f.objects > maxObjects {
 		return &Damage{Place: place, Reason: fmt.Sprintf("the dump holds more than the limit of %d objects", maxObjects),
 			Advice: "Leave out the most numerous kinds, such as events."}
 	}
@@ -141,9 +141,9 @@ func (f *textFile) identify(value jsonscan.Value, declared objectType, parent *l
 // emit hands an object on. One whose kind is unknown is only counted there.
 func (f *textFile) emit(value jsonscan.Value, t objectType, place pipeline.Place) error {
 	if t.name == "" {
-		f.warnings.add(place, "left out objects whose kind nothing tells; name the file after their kind, as in pods.json")
-		f.instead = "holds objects, but nothing tells their kind"
-		if !f.trusted {
+		f.warnings.add(place, "left out objects whose kind is unknown; name the file after their kind, such as pods.json")
+		f.instead = "holds objects whose kind is unknown"
+		if !f.holdsData {
 			return errNotADump
 		}
 	} else {

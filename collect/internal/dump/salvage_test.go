@@ -66,7 +66,7 @@ func TestLimits(t *testing.T) {
 	readStream(t, strings.Repeat(`{"a":`, 1000), false).wantError(t, "nested deeper than the limit of 250")
 
 	for _, nothing := range []string{"\n", "{}"} {
-		readStream(t, strings.Repeat(nothing, 2*maxBarren), false).wantError(t, "in a row are not Kubernetes objects")
+		readStream(t, strings.Repeat(nothing, 2*maxNonObjects), false).wantError(t, "in a row are not Kubernetes objects")
 	}
 
 	var frame bytes.Buffer

@@ -14,7 +14,7 @@ import (
 func (r *reading) readInput(in *input, total int64) error {
 	if !in.named() && in.isLog() {
 		r.done.Add(in.size)
-		r.report.PassedOver++
+		r.report.Skipped++
 		return nil
 	}
 	raw := &meter{ctx: r.ctx, source: r.options.Stdin}
@@ -47,7 +47,8 @@ func (r *reading) readPipe(in *input, raw io.Reader) error {
 	if in.pipe.ended {
 		return r.unpack(in.source, bytes.NewReader(in.pipe.data), nil)
 	}
-	stream := io.TeeReader(readAhead(r.ctx, raw), in.pipe)
+	ahead, _ := readAhead(r.ctx, raw)
+	stream := io.TeeReader(ahead, in.pipe)
 	r.recording = in.pipe
 	defer func() { r.recording = nil }()
 	if err := r.unpack(in.source, stream, nil); err != nil {

@@ -28,9 +28,9 @@ type textFile struct {
 	kinds map[schema.Kind]bool
 	// hints are the kinds that its path speaks of.
 	hints []schema.Kind
-	// trusted is set when its name, or a command at its top, says that it holds
+	// holdsData is set when its name, or a command at its top, says that it holds
 	// data. Any other file is given up at the first thing that is not an object.
-	trusted bool
+	holdsData bool
 	// expected is set when its name or its first lines speak of Kubernetes.
 	expected bool
 	// suspect is a fault that counts only if the file turns out to hold objects.
@@ -42,8 +42,8 @@ type textFile struct {
 	// watched is set once a watch has been refused, and emptyList by an empty
 	// list whose kind nothing tells.
 	watched, emptyList bool
-	// barren counts the lines and values since the last object.
-	barren int
+	// nonObjects counts the lines and values since the last object.
+	nonObjects int
 	// unterminated is set by YAML that may have been cut in mid-line.
 	unterminated bool
 	losses       []*Damage
@@ -52,7 +52,7 @@ type textFile struct {
 	rounds       roundCount
 }
 
-// errNotADump ends the reading of a file that is to be passed over.
+// errNotADump ends the reading of a file that is to be skipped.
 var errNotADump = errors.New("not a dump")
 
 func (r *reading) readText(s source, stream io.Reader) error {
@@ -67,17 +67,17 @@ func (r *reading) readText(s source, stream io.Reader) error {
 	f.hints = s.kindsInPath(true)
 	f.yaml.general.FromRancher = s.inRancherBundle()
 	hinted := s.hasDataName() && len(f.hints) > 0
-	f.trusted = s.named() || s.hasDataName() || command.Match(head)
+	f.holdsData = s.named() || s.hasDataName() || command.Match(head)
 	f.expected = s.named() || hinted || declaresKind.Match(head)
 	switch {
 	case f.in.Err() != nil && len(head) == 0:
 		return r.damaged(brokenArchive(s, f.in.Err()))
 	case len(head) < probeBytes && len(bytes.Trim(head, blank)) == 0:
-		return r.passOver(s, "is empty", "The command that saved it probably failed. "+saveAgain, true)
+		return r.skipFile(s, "is empty", "The command that saved it probably failed. "+saveAgain, true)
 	case bytes.IndexByte(head[:min(len(head), 64)], 0) >= 0:
-		return r.passOver(s, "is not UTF-8 text, UTF-16 text with a byte order mark, or an archive that kubesnap can read", saveAsUTF8, hinted)
+		return r.skipFile(s, "is not UTF-8 text, UTF-16 text with a byte order mark, or an archive that kubesnap can read", saveAsUTF8, hinted)
 	case bytes.Count(head, []byte("\r")) > 1 && !bytes.Contains(head, []byte("\n")):
-		return r.passOver(s, "ends its lines with carriage returns alone", `Convert it with tr '\r' '\n', and import the result.`, hinted)
+		return r.skipFile(s, "ends its lines with carriage returns alone", `Convert it with tr '\r' '\n', and import the result.`, hinted)
 	}
 	head = bytes.Clone(head) // Reading moves the window.
 	err := f.read()
@@ -101,31 +101,31 @@ func (f *textFile) conclude() error {
 	switch {
 	case f.file != nil:
 		if f.firstStray != nil {
-			f.warnings.add(*f.firstStray, "passed over something that is not a Kubernetes object")
+			f.warnings.add(*f.firstStray, "skipped something that is not a Kubernetes object")
 		}
 		if f.kubectlError != nil {
 			f.warnings.add(*f.kubectlError, "kubectl reported an error here, so the dump may lack objects")
 		}
 		if f.unterminated {
-			f.warnings.add(f.place(), "ends without a line end; check that it was not cut short, which YAML cannot show")
+			f.warnings.add(f.place(), "does not end with a newline, so check that it was not cut short")
 		}
 		return f.halted()
 	case len(f.losses) > 0:
-		f.fruitful[f.argument] = true
+		f.accountedFor[f.argument] = true
 		return nil
 	case f.emptyList && f.instead == "":
 		// kubectl saves this for a kind of which there are none, so it is no error.
-		f.fruitful[f.argument] = true
-		f.report.PassedOver++
+		f.accountedFor[f.argument] = true
+		f.report.Skipped++
 		return nil
 	case f.instead != "":
-		return f.passOverAt(f.source, *cmp.Or(f.kubectlError, f.firstStray, new(f.place())), f.instead, howToDump, f.expected || f.kubectlError != nil && f.trusted)
+		return f.skipFileAt(f.source, *cmp.Or(f.kubectlError, f.firstStray, new(f.place())), f.instead, howToDump, f.expected || f.kubectlError != nil && f.holdsData)
 	case f.suspect != nil && f.named():
-		return f.passOverAt(f.source, f.suspect.Place, f.suspect.Reason, saveAgain, true)
+		return f.skipFileAt(f.source, f.suspect.Place, f.suspect.Reason, saveAgain, true)
 	}
 	// A bundle has many whole documents with a kind and no objects, such as discovery's.
 	notable := f.expected && (f.firstStray == nil || len(f.namedKinds()) > 0)
-	return f.passOver(f.source, "holds no Kubernetes objects", howToDump, notable)
+	return f.skipFile(f.source, "holds no Kubernetes objects", howToDump, notable)
 }
 
 // byteOrderMark can stand in the middle of a file that was joined from several.
@@ -162,21 +162,21 @@ func (f *textFile) read() error {
 func (f *textFile) readAt(line []byte) error {
 	if bytes.HasPrefix(line, []byte(byteOrderMark)) {
 		f.in.Skip(len(byteOrderMark))
-		return f.countBarren()
+		return f.countNonObject()
 	}
 	body := bytes.TrimLeft(line, blank)
 	indent := len(line) - len(body)
 	switch {
 	case len(body) == 0:
 		f.in.Skip(len(line))
-		return f.countBarren()
+		return f.countNonObject()
 	case bytes.HasPrefix(body, []byte(logsStart)):
 		return f.skipLogs(body)
 	case f.recovery != nil:
 		return f.recover(line)
 	case isDocumentMarker(line):
 		f.in.Skip(len("---"))
-		return f.countBarren()
+		return f.countNonObject()
 	case body[0] == '{' || body[0] == '[':
 		body = bytes.Clone(body) // Looking further moves the window.
 		ahead := f.in.Peek(indent + probeBytes)[indent:]
@@ -211,7 +211,7 @@ func (f *textFile) found(first jsonscan.Value) error {
 		return nil
 	}
 	f.file = &File{Name: f.name, ModTime: f.modTime}
-	f.trusted, f.expected, f.fruitful[f.argument] = true, true, true
+	f.holdsData, f.expected, f.accountedFor[f.argument] = true, true, true
 	if f.suspect != nil {
 		if err := f.fail(f.suspect); err != nil {
 			return err
@@ -229,18 +229,18 @@ func (f *textFile) found(first jsonscan.Value) error {
 // fail reports damage to something that should have been Kubernetes objects.
 func (f *textFile) fail(damage *Damage) error {
 	if !f.expected {
-		return f.doubt(damage)
+		return f.failIfDump(damage)
 	}
 	f.losses = append(f.losses, damage)
 	return f.damaged(damage)
 }
 
-// doubt reports what is damage in a dump, and nothing in any other file.
-func (f *textFile) doubt(damage *Damage) error {
+// failIfDump reports damage only if the file holds objects, or turns out to.
+func (f *textFile) failIfDump(damage *Damage) error {
 	switch {
 	case f.file != nil:
 		return f.fail(damage)
-	case !f.trusted:
+	case !f.holdsData:
 		return errNotADump
 	case f.suspect == nil:
 		f.suspect = damage
@@ -256,20 +256,20 @@ func (f *textFile) stray(place pipeline.Place, instead string) error {
 	if f.instead == "" {
 		f.instead = instead
 	}
-	if !f.trusted {
+	if !f.holdsData {
 		return errNotADump
 	}
 	return nil
 }
 
-// maxBarren bounds the time spent on a file that has stopped yielding objects.
-const maxBarren = 1_000_000
+// maxNonObjects bounds the time spent on a file that has stopped yielding objects.
+const maxNonObjects = 1_000_000
 
-// countBarren notes a line or a value that may be no object.
-func (f *textFile) countBarren() error {
-	if f.barren++; f.barren <= maxBarren {
+// countNonObject notes a line or a value that may be no object.
+func (f *textFile) countNonObject() error {
+	if f.nonObjects++; f.nonObjects <= maxNonObjects {
 		return nil
 	}
-	damage := &Damage{Place: f.here(), Reason: fmt.Sprintf("more than the limit of %d lines or values in a row are not Kubernetes objects", maxBarren)}
+	damage := &Damage{Place: f.here(), Reason: fmt.Sprintf("more than the limit of %d lines or values in a row are not Kubernetes objects", maxNonObjects)}
 	return cmp.Or(f.fail(damage), errNotADump)
 }

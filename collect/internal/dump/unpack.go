@@ -61,10 +61,10 @@ func (r *reading) unpack(s source, stream io.Reader, whole *io.SectionReader) er
 		return r.decompress(s, bzip2.NewReader(buffered))
 	case starts("\xfd7zXZ"), starts("7z\xbc\xaf"), starts("Rar!\x1a"), starts("\x04\x22\x4d\x18"):
 		r.noteUnread(s.place(), s.kindsIfOpaque())
-		return r.passOver(s, "is packed with xz, 7z, rar or lz4, which kubesnap does not read", "Unpack it and import the result.", true)
+		return r.skipFile(s, "is packed with xz, 7z, rar or lz4, which kubesnap does not read", "Unpack it and import the result.", true)
 	case starts("k8s\x00"):
 		r.noteUnread(s.place(), s.kindsIfOpaque())
-		return r.passOver(s, "is in Kubernetes' protobuf encoding, which kubesnap does not read", howToDump, true)
+		return r.skipFile(s, "is in Kubernetes' protobuf encoding, which kubesnap does not read", howToDump, true)
 	}
 	if s.named() && r.recording != nil {
 		r.recording.dropped.Store(true)
@@ -82,21 +82,21 @@ func peek(stream io.Reader) ([]byte, io.Reader) {
 	return head, buffered
 }
 
-// passOver deals with a file that holds no objects: an error if the user named
+// skipFile deals with a file that holds no objects: an error if the user named
 // it, and otherwise counted, with a warning if it is notable.
-func (r *reading) passOver(s source, reason, advice string, notable bool) error {
-	return r.passOverAt(s, s.place(), reason, advice, notable)
+func (r *reading) skipFile(s source, reason, advice string, notable bool) error {
+	return r.skipFileAt(s, s.place(), reason, advice, notable)
 }
 
-func (r *reading) passOverAt(s source, place pipeline.Place, reason, advice string, notable bool) error {
+func (r *reading) skipFileAt(s source, place pipeline.Place, reason, advice string, notable bool) error {
 	if s.named() {
-		r.fruitful[s.argument] = true // It has had its own message.
+		r.accountedFor[s.argument] = true // It has had its own message.
 		return r.damaged(&Damage{Place: place, Reason: reason, Advice: advice, Kinds: s.namedKinds()})
 	}
-	r.report.PassedOver++
+	r.report.Skipped++
 	if notable {
 		r.noteUnread(place, s.kindsByPath())
-		r.warnings.add(place, reason+"; passed over")
+		r.warnings.add(place, reason+"; skipped")
 	}
 	return r.halted()
 }
@@ -104,10 +104,10 @@ func (r *reading) passOverAt(s source, place pipeline.Place, reason, advice stri
 func (r *reading) decompress(s source, decompressed io.Reader) error {
 	ctx, stop := context.WithCancel(r.ctx)
 	defer stop()
-	ahead := readAhead(ctx, limited{decompressed, &r.expansion})
+	ahead, done := readAhead(ctx, limited{decompressed, &r.expansion})
 	err := r.unpack(s, ahead, nil)
 	stop()
-	ahead.wait()
+	<-done
 	return err
 }
 
@@ -158,7 +158,7 @@ func (r *reading) readTar(s source, stream io.Reader) error {
 		member := s.member(header.Name)
 		member.modTime = header.ModTime
 		if member.isLog() {
-			r.report.PassedOver++
+			r.report.Skipped++
 		} else if err := r.unpack(member, limited{archive, &r.expansion}, nil); err != nil {
 			return err
 		}
@@ -219,7 +219,7 @@ func (r *reading) readZipMember(member source, file *zip.File) error {
 	case !file.Mode().IsRegular():
 		return nil
 	case member.isLog():
-		r.report.PassedOver++
+		r.report.Skipped++
 		return nil
 	case file.Flags&encrypted != 0:
 		return r.damaged(&Damage{Place: member.place(), Reason: "is encrypted", Advice: "Unpack the archive and import the result."})

@@ -13,7 +13,7 @@ import (
 // podsAndNodes are the kinds without all of which free room cannot be known.
 var podsAndNodes = []schema.Kind{{Name: "Pod"}, {Name: "Node"}}
 
-// noteUnread records that something which may hold objects of these kinds was passed over.
+// noteUnread records that something which may hold objects of these kinds was skipped.
 func (r *reading) noteUnread(place pipeline.Place, kinds []schema.Kind) {
 	for _, kind := range kinds {
 		if _, noted := r.report.Unread[kind]; !noted && slices.Contains(podsAndNodes, kind) {

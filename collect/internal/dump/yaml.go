@@ -46,8 +46,6 @@ type batch struct {
 	converted  sync.WaitGroup
 }
 
-var batchPool = sync.Pool{New: func() any { return new(batch) }}
-
 func (b *batch) convert() {
 	for i := range b.pieces {
 		p := &b.pieces[i]
@@ -72,10 +70,8 @@ type yamlQueue struct {
 func (f *textFile) beginPiece() {
 	q := &f.yaml
 	if q.filling == nil {
-		q.filling = batchPool.Get().(*batch)
-		q.filling.pieces, q.filling.text, q.filling.json = q.filling.pieces[:0], q.filling.text[:0], q.filling.json[:0]
+		q.filling = &batch{block: yamljson.Block{FromRancher: q.general.FromRancher}}
 	}
-	q.filling.block.FromRancher = q.general.FromRancher
 	q.current = piece{place: f.here(), text: [2]int{len(q.filling.text)}}
 }
 
@@ -116,7 +112,7 @@ func (f *textFile) endPiece(r role) error {
 	}
 	b.pieces = append(b.pieces, q.current)
 	// A file that may be no dump at all is judged by its first piece.
-	if !f.trusted || q.current.tooLarge || len(b.text) > 16*batchBytes {
+	if !f.holdsData || q.current.tooLarge || len(b.text) > 16*batchBytes {
 		return f.flushYAML()
 	}
 	if len(b.text) < batchBytes && len(b.pieces) < batchPieces {
@@ -147,7 +143,6 @@ func (f *textFile) deliverUntil(waiting int) error {
 				return err
 			}
 		}
-		batchPool.Put(b)
 	}
 	return nil
 }
@@ -226,7 +221,7 @@ func (f *textFile) deliverJSON(p piece, json, text []byte) error {
 		}
 	case wholeDocument:
 		if text[0] == ' ' && !bytes.Contains(json, []byte(`"metadata":{`)) {
-			return f.doubt(&Damage{Place: p.place, Reason: "this is the middle of a document whose start is missing or malformed"})
+			return f.failIfDump(&Damage{Place: p.place, Reason: "this is the middle of a document whose start is missing or malformed"})
 		}
 	}
 	f.converted.Reset(io.MultiReader(bytes.NewReader(json), strings.NewReader("\n")))

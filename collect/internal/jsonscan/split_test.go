@@ -138,7 +138,8 @@ func FuzzScanner(f *testing.F) {
 func checkMembers(t *testing.T, value Value, object []byte, path ...string) {
 	var members map[string]json.RawMessage
 	_ = json.Unmarshal(object, &members)
-	names := slices.Collect(value.Names(path...))
+	parsed, _ := Parse(object)
+	names := slices.Collect(parsed.Names())
 	for _, name := range names {
 		at := append(slices.Clone(path), name)
 		raw := value.Raw(at...)

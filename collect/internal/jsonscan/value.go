@@ -96,19 +96,11 @@ func (v Value) Text(path ...string) string {
 	return text
 }
 
-// Names yields the keys of the value, or those of the named member.
-func (v Value) Names(member ...string) iter.Seq[string] {
+// Names yields the keys of the value.
+func (v Value) Names() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		keys, outer := v.keys, len(member) == 0
-		if !outer {
-			at := v.find(member)
-			if at < 0 {
-				return
-			}
-			keys = keys[at+1:]
-		}
-		for _, k := range keys {
-			if k.outer && !outer || k.outer == outer && !yield(string(v.name(k))) {
+		for _, k := range v.keys {
+			if k.outer && !yield(string(v.name(k))) {
 				return
 			}
 		}

@@ -31,7 +31,7 @@ func (c *Converter) Convert(item Item) (tablefile.Object, error) {
 	})
 	o.Kind, o.APIVersion, o.Namespace, o.Name, o.UID = r.Kind, r.APIVersion, r.Namespace, r.Name, r.UID
 	if r.leftOut != "" {
-		r.fault = errors.New("it is left out: " + r.leftOut)
+		r.fault = errors.New("it is not stored: " + r.leftOut)
 	}
 	if r.fault != nil {
 		o.JSON = nil

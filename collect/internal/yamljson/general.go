@@ -51,7 +51,8 @@ type General struct {
 // Convert returns the JSON for one document, valid until the next call. The
 // error is a *Fault.
 func (g *General) Convert(text []byte) ([]byte, error) {
-	if values := 2*bytes.Count(text, []byte(":")) + countAny(text, ",-[?"); values > MaxValues {
+	count := func(sign string) int { return bytes.Count(text, []byte(sign)) }
+	if values := 2*count(":") + count(",") + count("-") + count("[") + count("?"); values > MaxValues {
 		return nil, &Fault{Reason: fmt.Sprintf("YAML that is not in kubectl's block style is limited to about %d values in one piece", MaxValues)}
 	}
 	root, err := g.parse(bytes.ReplaceAll(text, []byte(mask), []byte(maskStandIn)))
@@ -68,13 +69,6 @@ func (g *General) Convert(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	return bytes.ReplaceAll(g.out, []byte(maskStandIn), []byte(mask)), nil
-}
-
-func countAny(text []byte, set string) (n int) {
-	for _, c := range []byte(set) {
-		n += bytes.Count(text, []byte{c})
-	}
-	return n
 }
 
 // stubLines is the number of lines that parse puts before the text.
