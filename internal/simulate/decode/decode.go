@@ -33,7 +33,7 @@ func (d *Pods) Complete(pods []*cluster.Pod, shape, circumstances string) error 
 	root := jsonfield.Value(circumstances)
 	meta, status := root.At("metadata"), root.At("status")
 	labels, traits, deviceClaims, volumes := d.labelsOf(meta.At("labels")), traitsOf(root), deviceClaimsOf(status), root.At("spec", "volumes").Items()
-	controller, owner := controllerOf(meta)
+	controller, owner := controllerOf(circumstances, meta)
 	phase, nominated := corev1.PodPhase(status.At("phase").Text()), status.At("nominatedNodeName").Text()
 	deletion, conditions := meta.At("deletionTimestamp"), status.At("conditions").Items()
 	isReady := len(conditions) > 0 && strings.EqualFold(conditions[0].At("status").Text(), "true")
@@ -96,12 +96,9 @@ func (d *Pods) labelsOf(labels jsonfield.Value) map[string]string {
 	return d.labels[text]
 }
 
-func controllerOf(meta jsonfield.Value) (kind, name string) {
-	for _, owner := range meta.At("ownerReferences").Items() {
-		if owner.At("controller").Text() == "true" || kind == "" {
-			kind, name = owner.At("kind").Text(), owner.At("name").Text()
-		}
-	}
+// controllerOf takes a static pod to be its node's, even in a dump without owner references.
+func controllerOf(circumstances string, meta jsonfield.Value) (kind, name string) {
+	kind, name = schema.ControllerOf([]byte(circumstances))
 	source := meta.At("annotations", "kubernetes.io/config.source").Text()
 	if source == "file" || source == "http" || meta.At("annotations", corev1.MirrorPodAnnotationKey) != nil {
 		kind = cluster.KindNode
