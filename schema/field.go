@@ -35,7 +35,8 @@ func (f field) child(node int32) field {
 
 func (f field) at(keys ...string) field {
 	for _, key := range keys {
-		if !f.is('{', "an object") {
+		if !f.present() || f.document.opener(f.node) != '{' { // Spares a call in the hottest loop of an import.
+			f.is('{', "an object")
 			return field{in: f.in}
 		}
 		f = f.child(f.document.member(f.node, key))

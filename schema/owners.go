@@ -3,7 +3,6 @@ package schema
 import (
 	"strconv"
 	"strings"
-	"unique"
 
 	"github.com/zeebo/xxh3"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -142,12 +141,15 @@ type ownerIndex struct {
 	// stored has the owner of each go-between in the snapshot, which may have no name.
 	// inferred has what pods tell of the owners of go-betweens.
 	stored, inferred map[reference]owner
-	// ofPods has the owner of each pod, since any pod may turn out to own others. Hashes and handles keep it small.
-	ofPods map[xxh3.Uint128]unique.Handle[owner]
+	// ofPods has the place in podOwners of each pod's owner. Any pod may turn out to own others, so it is
+	// keyed by a hash, and holds no pointer for the garbage collector to follow.
+	ofPods    map[xxh3.Uint128]int32
+	podOwners []owner
+	places    map[owner]int32
 }
 
 func newOwnerIndex() ownerIndex {
-	return ownerIndex{stored: map[reference]owner{}, inferred: map[reference]owner{}, ofPods: map[xxh3.Uint128]unique.Handle[owner]{}}
+	return ownerIndex{stored: map[reference]owner{}, inferred: map[reference]owner{}, ofPods: map[xxh3.Uint128]int32{}, places: map[owner]int32{}}
 }
 
 func podHash(namespace, name string) xxh3.Uint128 {
@@ -159,7 +161,12 @@ func (ix *ownerIndex) add(o *Object) {
 	case isGoBetween(o.Kind):
 		ix.stored[reference{o.Namespace, owner{o.Kind, o.Name}}] = o.owner
 	case o.Kind == podKind && o.owner.name != "":
-		ix.ofPods[podHash(o.Namespace, o.Name)] = unique.Make(o.owner)
+		at, known := ix.places[o.owner]
+		if !known {
+			at, ix.podOwners = int32(len(ix.podOwners)), append(ix.podOwners, o.owner)
+			ix.places[o.owner] = at
+		}
+		ix.ofPods[podHash(o.Namespace, o.Name)] = at
 		if o.inferredOwner.name != "" {
 			ix.inferred[reference{o.Namespace, o.owner}] = o.inferredOwner
 		}
@@ -168,8 +175,8 @@ func (ix *ownerIndex) add(o *Object) {
 
 func (ix *ownerIndex) ownerOf(r reference) owner {
 	if r.kind == podKind {
-		if above, owned := ix.ofPods[podHash(r.namespace, r.name)]; owned {
-			return above.Value()
+		if at, owned := ix.ofPods[podHash(r.namespace, r.name)]; owned {
+			return ix.podOwners[at]
 		}
 	}
 	if above, stored := ix.stored[r]; stored {

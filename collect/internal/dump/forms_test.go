@@ -105,7 +105,7 @@ func TestRefusalsNameTheCauseAndThePlace(t *testing.T) {
 		{`{"items":[{"api_version":null,"metadata":{"name":"p"}}]}`, "to_dict"},
 		{`{"pods":` + list + `}`, "inside a structure"},
 		{p + `{"pods":` + list + `}`, "inside a structure"},
-		{`{"type":"ADDED","object":` + p + "}\n" + `{"type":"DELETED","object":` + p + `}`, "line 2: this watch"},
+		{`{"type":"ADDED","object":` + p + "}\n" + `{"type":"DELETED","object":` + p + `}`, "line 2: this is the output of a watch"},
 		{strings.Replace(p, "Pod", "pod", 1), "Kubernetes writes Pod, in object a/p"},
 		{oneLine, fmt.Sprintf("input, byte %d: the JSON is malformed", strings.Index(oneLine, "oops"))},
 		{kubectlList(), "only empty lists"},

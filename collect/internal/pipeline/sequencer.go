@@ -18,8 +18,11 @@ type sequencer struct {
 	seen    *Seen
 	unknown unknownColumns
 	// stored and uids are keyed by hashes, which keeps 150,000 pods to a few MB.
+	// They hold no pointers, so the garbage collector passes over them.
 	stored map[xxh3.Uint128]firstCopy
 	uids   map[xxh3.Uint128]struct{}
+	// files has the name of each file in turn.
+	files  []string
 	digest xxh3.Uint128
 	index  schema.Index
 
@@ -30,7 +33,9 @@ type sequencer struct {
 }
 
 type firstCopy struct {
-	place            Place
+	// file is a place in sequencer.files.
+	file, line       int
+	offset           int64
 	hash, apiVersion uint64
 }
 
@@ -131,13 +136,16 @@ func (s *sequencer) isDuplicate(r *record) bool {
 	key, apiVersion := s.hashOf(r.Kind.Group, r.Kind.Name, r.Namespace, r.Name), xxh3.HashString(r.APIVersion)
 	first, met := s.stored[key]
 	if !met {
-		s.stored[key] = firstCopy{r.place, r.hash.Lo, apiVersion}
+		if len(s.files) == 0 || s.files[len(s.files)-1] != r.place.File {
+			s.files = append(s.files, r.place.File)
+		}
+		s.stored[key] = firstCopy{len(s.files) - 1, r.place.Line, r.place.Offset, r.hash.Lo, apiVersion}
 		return false
 	}
 	s.seen.Duplicates++
 	// Two APIs spell one object differently, and that is no disagreement.
 	if first.hash != r.hash.Lo && first.apiVersion == apiVersion {
-		s.seen.addConflict(Conflict{r.Kind, r.Namespace, r.Name, first.place, r.place})
+		s.seen.addConflict(Conflict{r.Kind, r.Namespace, r.Name, Place{s.files[first.file], first.line, first.offset}, r.place})
 	}
 	return true
 }

@@ -93,8 +93,15 @@ func pathsOf(fields allowlist.Fields) (paths []config.FieldPath) {
 // fieldTree is a set of paths. Nil is the empty set.
 type fieldTree struct {
 	// whole says that a path ends here, and so takes all that is below.
-	whole   bool
-	members map[string]*fieldTree
+	whole bool
+	// members are few enough that searching them beats hashing. other is for every key that they lack.
+	members []fieldMember
+	other   *fieldTree
+}
+
+type fieldMember struct {
+	key   string
+	below *fieldTree
 }
 
 func newFieldTree(paths []config.FieldPath) *fieldTree {
@@ -105,9 +112,13 @@ func newFieldTree(paths []config.FieldPath) *fieldTree {
 		}
 		tails[path[0]] = append(tails[path[0]], path[1:])
 	}
-	tree := &fieldTree{members: map[string]*fieldTree{}}
+	tree := new(fieldTree)
 	for key := range tails {
-		tree.members[key] = newFieldTree(slices.Concat(tails[key], tails[config.AnyKey]))
+		if key == config.AnyKey {
+			tree.other = newFieldTree(tails[key])
+		} else {
+			tree.members = append(tree.members, fieldMember{key, newFieldTree(slices.Concat(tails[key], tails[config.AnyKey]))})
+		}
 	}
 	return tree
 }
@@ -118,10 +129,12 @@ func (t *fieldTree) member(key []byte) *fieldTree {
 	if t == nil || t.whole {
 		return t
 	}
-	if named, ok := t.members[string(key)]; ok {
-		return named
+	for _, member := range t.members {
+		if member.key == string(key) {
+			return member.below
+		}
 	}
-	return t.members[config.AnyKey]
+	return t.other
 }
 
 // redactWords masks the words of a string that may be credentials. The key is nil for an element of an array.

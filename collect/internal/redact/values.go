@@ -123,7 +123,7 @@ func (r *Redactor) literal() error {
 	for end < len(r.in) && (isAlphanumeric(r.in[end]) || r.in[end] == '-' || r.in[end] == '+' || r.in[end] == '.') {
 		end++
 	}
-	if !json.Valid(r.in[r.pos:end]) {
+	if text := r.in[r.pos:end]; string(text) != "true" && string(text) != "null" && !json.Valid(text) {
 		return r.expected("a value")
 	}
 	r.out, r.pos = append(r.out, r.in[r.pos:end]...), end
