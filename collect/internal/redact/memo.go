@@ -17,6 +17,7 @@ type memo struct {
 	scope scope
 	depth int
 	edits int
+	line  scrubber
 	// misses counts those since the last hit.
 	misses uint8
 }
@@ -29,8 +30,8 @@ func step(path uint32, key []byte) uint32 {
 	return (path ^ path>>15) * 0x9e3779b1
 }
 
-// container rewrites the object or array at the current position.
-func (r *Redactor) container(in place) error {
+// container rewrites the object or array at the current position. It returns how an array leaves the command line.
+func (r *Redactor) container(in place) (scrubber, error) {
 	if r.memos == nil {
 		return r.rewriteContainer(in)
 	}
@@ -40,25 +41,27 @@ func (r *Redactor) container(in place) error {
 		r.pos, m.misses = r.pos+len(m.in), 0
 		r.out = append(r.out, m.out...)
 		r.edits += m.edits
-		return nil
+		return m.line, nil
 	}
 	pos, start, edits, lookups := r.pos, len(r.out), r.edits, r.names.lookups
-	err := r.rewriteContainer(in)
+	line, err := r.rewriteContainer(in)
 	// What differs in every object, such as its status, is seldom worth copying.
 	if m.misses++; err == nil && r.names.lookups == lookups && r.pos-pos <= maxMemoBytes && (m.misses < 16 || m.misses%16 == 0) {
 		m.in, m.out = append(m.in[:0], r.in[pos:r.pos]...), append(m.out[:0], r.out[start:]...)
-		m.place, m.scope, m.depth, m.edits = in, r.scope, r.depth, r.edits-edits
+		m.place, m.scope, m.depth, m.edits, m.line = in, r.scope, r.depth, r.edits-edits, line
 	}
-	return err
+	return line, err
 }
 
-func (r *Redactor) rewriteContainer(in place) error {
+func (r *Redactor) rewriteContainer(in place) (scrubber, error) {
 	if r.in[r.pos] == '[' {
-		return r.array(in, new(scrubber))
+		var line scrubber
+		err := r.array(in, &line)
+		return line, err
 	}
 	o, err := r.openObject(in)
 	if err == nil {
 		r.closeObject(o)
 	}
-	return err
+	return scrubber{}, err
 }

@@ -61,10 +61,10 @@ func (r *Redactor) member(o *object) error {
 	case '{', '[':
 		outer, in := r.scope, o.in.below(r.key(m), first)
 		r.path, r.scope = step(o.path, r.key(m)), outer.below(r.key(m))
-		if first == '[' && string(r.key(m)) == "command" {
-			err = r.array(in, &o.afterCommand)
-		} else {
-			err = r.container(in)
+		var line scrubber
+		line, err = r.container(in)
+		if string(r.key(m)) == "command" {
+			o.afterCommand = line
 		}
 		r.path, r.scope = o.path, outer
 	case '"':

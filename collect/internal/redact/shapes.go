@@ -42,7 +42,7 @@ func isHarmlessRun(run string) bool {
 var termWithDigits = regexp.MustCompile(`(?i)sha(?:1|256|384|512)|md5|base64|x509|ipv[46]|oauth2|http2|utf8(?:mb4)?|route53|ec2|s3|k[38]s|log4j2?|e2e|i18n|g1gc|` +
 	`v\d(?:(?:alpha|beta)\d)?|(?:int|float|amd|arm)(?:32|64)`)
 
-// isPlainText passes, at little cost, the many texts that have only words and short numbers.
+// isPlainText passes, at little cost, the many texts that have only words, short numbers, and values such as =30s.
 func isPlainText(text []byte) bool {
 	for start, end := 0, 0; start < len(text); start = end + 1 {
 		numerals, innerCapitals := 0, 0
@@ -55,7 +55,8 @@ func isPlainText(text []byte) bool {
 		}
 		run := text[start:end]
 		isWord := numerals == 0 && (len(run) < shortestJudged && innerCapitals == 0 || len(run) >= shortestJudged && readsAsWords(string(run)))
-		if !isWord && (numerals < len(run) || len(run) > shortRun) {
+		isShortValue := len(run) <= shortRun && (numerals == len(run) || innerCapitals == 0 && start > 0 && text[start-1] == '=' && isDigit(run[0]))
+		if !isWord && !isShortValue {
 			return false
 		}
 	}

@@ -21,7 +21,8 @@ func (r *Redactor) value(in place) error {
 	case '"':
 		return r.stringValue(in, nil)
 	case '{', '[':
-		return r.container(in)
+		_, err := r.container(in)
+		return err
 	default:
 		return r.literal()
 	}
