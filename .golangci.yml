@@ -34,8 +34,8 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/gauges/*.go", "**/internal/hint/*.go", "**/internal/value/*.go", "**/internal/sqltext/*.go", "**/internal/spreadsheet/*.go", "**/internal/jsonfield/*.go", "**/internal/allowlist/*.go", "!$test"]
-          allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/archive/]
+          files: ["**/schema/*.go", "**/sql/*.go", "**/internal/archive/**", "**/internal/human/*.go", "**/internal/lists/*.go", "**/internal/gauges/*.go", "**/internal/hint/*.go", "**/internal/value/*.go", "**/internal/sqltext/*.go", "**/internal/spreadsheet/*.go", "**/internal/jsonfield/*.go", "**/internal/allowlist/*.go", "!$test"]
+          allow: [kubesnap/internal/testenv, kubesnap/internal/human, kubesnap/internal/lists, kubesnap/internal/archive/]
           deny:
             - { pkg: kubesnap/, desc: this package imports nothing of ours }
         config:

@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/jsonfield"
+	"kubesnap/internal/lists"
 )
 
 func nodeCells(node *corev1.Node, at clock) []any {
@@ -92,10 +97,7 @@ func serviceCells(service *corev1.Service, at clock) []any {
 	case corev1.ServiceTypeExternalName:
 		external = spec.ExternalName
 	case corev1.ServiceTypeLoadBalancer:
-		var balancers []string
-		for _, ingress := range service.Status.LoadBalancer.Ingress {
-			balancers = append(balancers, cmp.Or(ingress.IP, ingress.Hostname))
-		}
+		balancers := lists.Map(service.Status.LoadBalancer.Ingress, func(b corev1.LoadBalancerIngress) string { return cmp.Or(b.IP, b.Hostname) })
 		external = cmp.Or(strings.Join(append(addressSet(balancers), spec.ExternalIPs...), ","), "<pending>")
 	}
 	return []any{service.Name, cmp.Or(spec.Type, corev1.ServiceTypeClusterIP), cmp.Or(spec.ClusterIP, none), external,
@@ -103,12 +105,11 @@ func serviceCells(service *corev1.Service, at clock) []any {
 }
 
 func addressSet(addresses []string) []string {
-	slices.Sort(addresses)
-	return slices.Compact(slices.DeleteFunc(addresses, func(a string) bool { return a == "" }))
+	return slices.Compact(slices.Sorted(slices.Values(lists.NonEmpty(addresses...))))
 }
 
 func ingressCells(ingress *networkingv1.Ingress, at clock) []any {
-	var hosts, addresses []string
+	var hosts []string
 	more := ""
 	for _, rule := range ingress.Spec.Rules {
 		if len(hosts) == 3 {
@@ -117,13 +118,27 @@ func ingressCells(ingress *networkingv1.Ingress, at clock) []any {
 			hosts = append(hosts, rule.Host)
 		}
 	}
-	for _, balancer := range ingress.Status.LoadBalancer.Ingress {
-		addresses = append(addresses, cmp.Or(balancer.IP, balancer.Hostname))
-	}
+	addresses := lists.Map(ingress.Status.LoadBalancer.Ingress, func(b networkingv1.IngressLoadBalancerIngress) string { return cmp.Or(b.IP, b.Hostname) })
 	ports := "80"
 	if len(ingress.Spec.TLS) > 0 {
 		ports = "80, 443"
 	}
 	return []any{ingress.Name, valueOr(ingress.Spec.IngressClassName, none), cmp.Or(strings.Join(hosts, ","), "*") + more,
 		strings.Join(addressSet(addresses), ","), ports, at.age(ingress.CreationTimestamp)}
+}
+
+// InVersion returns an object as one of the version that its kind is served in. An event is converted.
+// Anything else comes from a group that Kubernetes has retired, and is only given the new name.
+func InVersion(o snapshot.Object, apiVersion string) []byte {
+	if o.APIVersion == apiVersion {
+		return o.JSON
+	}
+	if o.Kind.String() == "Event" {
+		if event, err := decodeEvent(o.JSON); err == nil {
+			event.APIVersion = apiVersion
+			text, _ := json.Marshal(event)
+			return text
+		}
+	}
+	return jsonfield.Value(o.JSON).Replace(jsonfield.Quote(apiVersion), "apiVersion")
 }

@@ -32,7 +32,7 @@ type definedColumn struct {
 }
 
 // definedPrinter has the columns of the kind's definition, if the snapshot holds one that has any.
-func definedPrinter(ctx context.Context, a *archive.Archive, m *archive.Manifest, kind schema.Kind, fallback Printer) (Printer, error) {
+func definedPrinter(ctx context.Context, a *archive.Archive, m *archive.Manifest, kind schema.Kind) (Printer, error) {
 	byVersion := map[string][]definedColumn{}
 	definitions := snapshot.Search{Kinds: []schema.Kind{{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}}}
 	err := snapshot.Objects(ctx, a, m, definitions, func(o snapshot.Object) error {
@@ -45,7 +45,7 @@ func definedPrinter(ctx context.Context, a *archive.Archive, m *archive.Manifest
 		return nil
 	})
 	if err != nil {
-		return fallback, err
+		return agePrinter, err
 	}
 	var stored string
 	err = snapshot.Objects(ctx, a, m, snapshot.Search{Kinds: []schema.Kind{kind}, Keep: func(o snapshot.Object) bool {
@@ -54,7 +54,7 @@ func definedPrinter(ctx context.Context, a *archive.Archive, m *archive.Manifest
 	}}, nil)
 	columns := byVersion[stored]
 	if err != nil || len(columns) == 0 {
-		return fallback, err
+		return agePrinter, err
 	}
 	titles := []string{"NAME"}
 	for _, column := range columns {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kubesnap/internal/jsonfield"
+	"kubesnap/internal/lists"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -39,7 +40,7 @@ func PrinterFor(ctx context.Context, a *archive.Archive, m *archive.Manifest, ki
 	if printer, builtIn := builtInPrinters[kind.String()]; builtIn {
 		return printer, nil
 	}
-	return definedPrinter(ctx, a, m, kind, agePrinter)
+	return definedPrinter(ctx, a, m, kind)
 }
 
 // Cells counts ages from now. For an object that it cannot read, it gives the name alone, and an error.
@@ -91,10 +92,7 @@ func quoteText(value jsonfield.Value, key string, isText bool) jsonfield.Value {
 	case value[0] == '{':
 		return value.Edit(func(name string, member jsonfield.Value) jsonfield.Value { return quoteText(member, name, holdsText) })
 	case value[0] == '[':
-		var items [][]byte
-		for _, item := range value.Items() {
-			items = append(items, quoteText(item, "", holdsText))
-		}
+		items := lists.Map(value.Items(), func(item jsonfield.Value) []byte { return quoteText(item, "", holdsText) })
 		return slices.Concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]"))
 	case isText && value.At() != nil:
 		return jsonfield.Quote(value.Text())

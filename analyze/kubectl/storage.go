@@ -4,9 +4,17 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
+	"kubesnap/internal/lists"
+
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	resourcev1 "k8s.io/api/resource/v1"
+
+	storagev1 "k8s.io/api/storage/v1"
 )
 
 func claimCells(claim *corev1.PersistentVolumeClaim, at clock) []any {
@@ -64,4 +72,38 @@ func storageClassCells(class *storagev1.StorageClass, at clock) []any {
 
 func csiNodeCells(node *storagev1.CSINode, at clock) []any {
 	return []any{node.Name, len(node.Spec.Drivers), at.age(node.CreationTimestamp)}
+}
+
+func attachmentCells(a *storagev1.VolumeAttachment, at clock) []any {
+	return []any{a.Name, a.Spec.Attacher, ptr.Deref(a.Spec.Source.PersistentVolumeName, ""), a.Spec.NodeName, a.Status.Attached, at.age(a.CreationTimestamp)}
+}
+
+func csiDriverCells(driver *storagev1.CSIDriver, at clock) []any {
+	spec, audiences := driver.Spec, unset
+	modes := lists.Map(spec.VolumeLifecycleModes, func(mode storagev1.VolumeLifecycleMode) string { return string(mode) })
+	if spec.TokenRequests != nil {
+		audiences = strings.Join(lists.Map(spec.TokenRequests, func(r storagev1.TokenRequest) string { return r.Audience }), ",")
+	}
+	return []any{driver.Name, ptr.Deref(spec.AttachRequired, true), ptr.Deref(spec.PodInfoOnMount, false), ptr.Deref(spec.StorageCapacity, false),
+		audiences, ptr.Deref(spec.RequiresRepublish, false), joinOrNone(modes), at.age(driver.CreationTimestamp)}
+}
+
+func sliceCells(slice *resourcev1.ResourceSlice, at clock) []any {
+	return []any{slice.Name, ptr.Deref(slice.Spec.NodeName, ""), slice.Spec.Driver, slice.Spec.Pool.Name, at.age(slice.CreationTimestamp)}
+}
+
+func resourceClaimCells(claim *resourcev1.ResourceClaim, at clock) []any {
+	var states []string
+	if claim.DeletionTimestamp != nil {
+		states = append(states, "deleted")
+	}
+	switch {
+	case claim.Status.Allocation != nil && len(claim.Status.ReservedFor) > 0:
+		states = append(states, "allocated", "reserved")
+	case claim.Status.Allocation != nil:
+		states = append(states, "allocated")
+	case claim.DeletionTimestamp == nil:
+		states = append(states, "pending")
+	}
+	return []any{claim.Name, strings.Join(states, ","), at.age(claim.CreationTimestamp)}
 }

@@ -2,12 +2,14 @@ package views
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 )
@@ -74,12 +76,9 @@ func hadoopPath(s3 string) func(string) string {
 }
 
 func findDialect(engine string) (dialect, error) {
-	var names []string
-	for _, d := range dialects {
-		if d.name == engine {
-			return d, nil
-		}
-		names = append(names, d.name)
+	names := lists.Map(dialects, func(d dialect) string { return d.name })
+	if at := slices.Index(names, engine); at >= 0 {
+		return dialects[at], nil
 	}
 	next := "The engines are " + strings.Join(names, ", ") + "."
 	if engine == "" {

@@ -4,6 +4,7 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
+	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )
@@ -35,13 +38,6 @@ type Script struct {
 	// Records are the archives within this one that have files. Only has the one table of each.
 	Records []*Script
 	Only    *schema.Table
-}
-
-// addInner declares the one table of an archive within the archive. Call it before write.
-func (s *Script) addInner(folder string, table *schema.Table) {
-	s.Records = append(s.Records, &Script{
-		dialect: s.dialect, Catalog: s.Catalog, Newest: s.Newest, History: s.History, Files: s.Files + "_" + folder, Root: folder + "/", Stored: []string{table.Name}, Only: table,
-	})
 }
 
 // Anchor is a table that every snapshot with any files has.
@@ -74,15 +70,7 @@ func newScript(engine, catalog, name string) (*Script, error) {
 	return &Script{dialect: d, Catalog: catalog, Newest: catalog + newest, History: catalog + history, Files: catalog + files}, nil
 }
 
-// write returns the statements for an archive at an absolute path or an s3:// URL.
-func (s *Script) write(location string, stored []string) (_ string, err error) {
-	if s.Root, err = s.dialect.root(strings.TrimRight(location, "/") + "/"); err != nil {
-		return "", err
-	}
-	s.Stored = stored
-	for _, record := range s.Records {
-		record.Root = s.Root + record.Root
-	}
+func (s *Script) write() (string, error) {
 	parsed, err := template.New("").Funcs(s.helpers()).ParseFS(templates, "templates/script.sql", "templates/functions.sql", "templates/"+s.dialect.name+".sql")
 	if err != nil {
 		return "", err
@@ -104,11 +92,7 @@ func (s *Script) Tables() []table {
 	if s.Only != nil {
 		return []table{{s, s.Only, true}}
 	}
-	var tables []table
-	for _, t := range schema.Tables() {
-		tables = append(tables, table{s, t, slices.Contains(s.Stored, t.Name)})
-	}
-	return tables
+	return lists.Map(schema.Tables(), func(t *schema.Table) table { return table{s, t, slices.Contains(s.Stored, t.Name)} })
 }
 
 func (s *Script) helpers() template.FuncMap {
@@ -143,4 +127,48 @@ func (s *Script) helpers() template.FuncMap {
 // portableViews leaves out those that need prices, which no other engine has.
 func portableViews() []sql.View {
 	return slices.DeleteFunc(sql.Views(), func(view sql.View) bool { return slices.Contains(view.Reads, "prices") })
+}
+
+// Options says for which engine the statements are, and under which names.
+type Options struct {
+	// Engine is duckdb, spark or trino.
+	Engine string
+	// Catalog, which is for Trino alone, and Schema have defaults.
+	Catalog, Schema string
+}
+
+// Compute returns the SQL statements that expose an archive in another engine.
+func Compute(ctx context.Context, a *archive.Archive, options Options) (string, error) {
+	script, err := newScript(options.Engine, options.Catalog, options.Schema)
+	if err != nil {
+		return "", err
+	}
+	for _, table := range schema.Tables() {
+		found, err := a.HasFiles(ctx, table.Name)
+		if err != nil {
+			return "", err
+		}
+		if found {
+			script.Stored = append(script.Stored, table.Name)
+		}
+	}
+	if len(script.Stored) == 0 {
+		return "", hint.FillArchive.Add(fmt.Errorf("the archive %s has no snapshots, and an engine cannot declare a table that has no files", human.Printable(a.Location())))
+	}
+	script.Root, err = script.dialect.root(strings.TrimRight(a.Root(), "/") + "/")
+	if err != nil {
+		return "", err
+	}
+	for i, table := range []*schema.Table{schema.Changes(), schema.UsageWindows()} {
+		inner := []*archive.Archive{a.Journal(), a.Usage()}[i]
+		if found, err := inner.HasFiles(ctx, table.Name); err != nil {
+			return "", err
+		} else if found {
+			record := *script
+			record.Files, record.Root = script.Files+"_"+inner.Folder(), script.Root+inner.Folder()+"/"
+			record.Stored, record.Only, record.Records = []string{table.Name}, table, nil
+			script.Records = append(script.Records, &record)
+		}
+	}
+	return script.write()
 }

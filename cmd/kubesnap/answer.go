@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"kubesnap/analyze"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
 )
 
@@ -21,7 +23,7 @@ func inSession(c *cli.Context, out output.Output, work func(*analyze.Session, ou
 		return err
 	}
 	defer done()
-	out.Writer = interruptible(c.Context, out.Writer)
+	out.Writer = output.Interruptible(c.Context, out.Writer)
 	err = work(session, out)
 	if failure, ok := errors.AsType[*analyze.Failure](err); ok {
 		present.Notices(out.WithoutRepeats(), failure.Notices)
@@ -41,8 +43,14 @@ func withOutput(c *cli.Context, work func(*analyze.Session, output.Output) error
 	return inSession(c, out.WithoutRepeats(), work)
 }
 
-// answer computes one question's result, and shows it.
-func answer[O, R any](c *cli.Context, options O, compute func(context.Context, *analyze.Session, O) (R, error), show func(output.Output, R) error) error {
+type question[O, R any] func(context.Context, *analyze.Session, O) (R, error)
+
+// answer computes one question's result and shows it, unless its flags were wrong.
+func answer[O, R any](flags *flagReader, options O, compute question[O, R], show func(output.Output, R) error) error {
+	if flags.err != nil {
+		return flags.err
+	}
+	c := flags.Context
 	return withOutput(c, func(session *analyze.Session, out output.Output) error {
 		result, err := compute(c.Context, session, options)
 		if err != nil {
@@ -52,10 +60,39 @@ func answer[O, R any](c *cli.Context, options O, compute func(context.Context, *
 	})
 }
 
+// answerOrSQL is answer for a command that has --show-sql.
+func answerOrSQL[O, R any](flags *flagReader, options O, sql question[O, *analyze.SQL], compute question[O, R], show func(output.Output, R) error) error {
+	if flags.Bool("show-sql") {
+		return answer(flags, options, sql, present.SQL)
+	}
+	return answer(flags, options, compute, show)
+}
+
 // flagReader turns flags into typed options, and keeps the first error.
 type flagReader struct {
 	*cli.Context
 	err error
+}
+
+func (f *flagReader) keep(err error) { f.err = cmp.Or(f.err, err) }
+
+func (f *flagReader) refuseIf(isWrong bool, format string, args ...any) {
+	if isWrong {
+		f.keep(human.Usagef(format, args...))
+	}
+}
+
+// refuseEmpty is for flags whose absence has a meaning, since an empty value is likely an unset shell variable.
+func (f *flagReader) refuseEmpty(advice string, names ...string) {
+	for _, name := range names {
+		f.refuseIf(f.IsSet(name) && f.String(name) == "", "--%s %s", name, strings.TrimSpace("is empty\n"+advice))
+	}
+}
+
+func (f *flagReader) moment(name string) archive.Moment {
+	moment, err := momentFlag(f.Context, name)
+	f.keep(err)
+	return moment
 }
 
 // each hands every value that a flag was given to add.

@@ -11,22 +11,22 @@ import (
 	"kubesnap/internal/human"
 )
 
-// The headings that commands stand under in the help.
-const (
-	groupCapture = "Capture"
-	groupAsk     = "Ask"
-	groupAnswer  = "Answer"
-	groupKeep    = "Keep"
-)
+// commandGroup is the commands under one heading of the help.
+type commandGroup struct {
+	heading  string
+	commands []*cli.Command
+}
 
-// commands returns every command, in the order of the help.
-func commands() []*cli.Command {
-	return []*cli.Command{
-		collectCommand(), recordCommand(), importCommand(),
-		queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(), serveCommand(),
-		capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(), planCommand(), rightsizeCommand(), costCommand(), checkCommand(), reportCommand(),
-		pruneCommand(), verifyCommand(), copyCommand(), rebuildCommand(), viewsCommand(), cronjobCommand(),
-		demoCommand(), completionCommand(), manCommand(), versionCommand(), helpCommand(),
+func commandGroups() []commandGroup {
+	return []commandGroup{
+		{"Capture", []*cli.Command{collectCommand(), recordCommand(), importCommand()}},
+		{"Ask", []*cli.Command{queryCommand(), shellCommand(), schemaCommand(), snapshotsCommand(), getCommand(), serveCommand()}},
+		{"Answer", []*cli.Command{
+			capacityCommand(), trendCommand(), diffCommand(), timelineCommand(), whyPendingCommand(), whatIfCommand(),
+			planCommand(), rightsizeCommand(), costCommand(), checkCommand(), reportCommand(),
+		}},
+		{"Keep", []*cli.Command{pruneCommand(), verifyCommand(), copyCommand(), rebuildCommand(), viewsCommand(), cronjobCommand()}},
+		{"Other", []*cli.Command{demoCommand(), completionCommand(), manCommand(), versionCommand(), helpCommand()}},
 	}
 }
 
@@ -54,11 +54,17 @@ func newApp(name string) *cli.App {
 		HideHelp:                  true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
-	for _, command := range commands() {
+	for _, group := range commandGroups() {
+		app.Commands = append(app.Commands, group.commands...)
+	}
+	for _, command := range app.Commands {
 		command.HideHelp = true
 		command.Before = limitHeap
 		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return human.Usagef("%v", err) }
-		app.Commands = append(app.Commands, command)
+		command.UsageText = strings.TrimSpace("kubesnap " + command.Name + " [flags] " + command.ArgsUsage)
+		if command.Flags == nil {
+			command.UsageText = strings.Replace(command.UsageText, " [flags]", "", 1)
+		}
 	}
 	return app
 }

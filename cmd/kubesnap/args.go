@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // arrange rewrites a command line into the one order that urfave/cli reads:
@@ -48,11 +49,7 @@ func findCommand(app *cli.App, name string) (*cli.Command, error) {
 }
 
 func commandNames(app *cli.App) []string {
-	var names []string
-	for _, command := range app.VisibleCommands() {
-		names = append(names, command.Name)
-	}
-	return names
+	return lists.Map(app.VisibleCommands(), func(command *cli.Command) string { return command.Name })
 }
 
 // commandPosition finds the first word that is neither a flag nor a flag's value.
@@ -85,7 +82,8 @@ func splitFlags(app *cli.App, command *cli.Command, args []string) (flags, opera
 			return []string{"--help"}, nil, nil
 		}
 		flag := findFlag(command, name)
-		if short := findFlag(command, word[1:2]); flag == nil && takesValue(short) && !isLongFlagTypo(command, name) {
+		isTypo := len(name) > 5 && human.Nearest(name, longFlags(command)) != ""
+		if short := findFlag(command, word[1:2]); flag == nil && takesValue(short) && !isTypo {
 			flag, value, hasValue = short, word[2:], true // -ojson
 		}
 		if flag == nil {
@@ -115,10 +113,6 @@ func looksLikeFlag(word string) bool {
 	return len(word) > 1 && word[0] == '-' && !strings.ContainsAny(name, " \n")
 }
 
-func isLongFlagTypo(command *cli.Command, name string) bool {
-	return len(name) > 5 && human.DidYouMean("--"+name, longFlags(command)) != ""
-}
-
 func findFlag(command *cli.Command, name string) cli.Flag {
 	for _, flag := range command.Flags {
 		if slices.Contains(flag.Names(), name) {
@@ -134,9 +128,5 @@ func takesValue(flag cli.Flag) bool {
 }
 
 func longFlags(command *cli.Command) []string {
-	var names []string
-	for _, flag := range command.VisibleFlags() {
-		names = append(names, "--"+flag.Names()[0])
-	}
-	return names
+	return lists.Map(command.VisibleFlags(), func(flag cli.Flag) string { return "--" + flag.Names()[0] })
 }

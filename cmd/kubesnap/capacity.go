@@ -8,15 +8,12 @@ import (
 	"kubesnap/analyze/capacity"
 	"kubesnap/analyze/measure"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/human"
 )
 
 func capacityCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "capacity",
-		Category:  groupAnswer,
-		Usage:     "Show what is allocatable, requested, free and pending",
-		UsageText: "kubesnap capacity [flags]",
+		Name:  "capacity",
+		Usage: "Show what is allocatable, requested, free and pending",
 		Description: `Room on cordoned or not-ready nodes is not free. An unknown figure is shown as ?.
 ` + groupingHelp + `
 
@@ -33,18 +30,10 @@ Examples:
 			outputFlags(), snapshotFlags(atFlag(), namespaceFlag(), allClustersFlag()),
 		),
 		Action: func(c *cli.Context) error {
-			if c.NArg() > 0 {
-				return human.Usagef("capacity takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
-			}
 			flags := &flagReader{Context: c}
+			flags.refuseIf(c.NArg() > 0, "capacity takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
 			options := capacity.Options{By: parsed(flags, "by", measure.ParseGrouping), Resource: measure.ParseResource(c.String("resource"))}
-			if flags.err != nil {
-				return flags.err
-			}
-			if c.Bool("show-sql") {
-				return answer(c, options, capacity.SQL, present.SQL)
-			}
-			return answer(c, options, capacity.Compute, present.Capacity)
+			return answerOrSQL(flags, options, capacity.SQL, capacity.Compute, present.Capacity)
 		},
 	}
 }

@@ -18,10 +18,8 @@ import (
 
 func collectCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "collect",
-		Category:  groupCapture,
-		Usage:     "Snapshot a live cluster",
-		UsageText: "kubesnap collect [flags]",
+		Name:  "collect",
+		Usage: "Snapshot a live cluster",
 		Description: `Lists the cluster of kubectl's current context, redacts it and adds it to the archive.
 It needs only the right to list. If a kind is forbidden or keeps failing, the other kinds
 are saved and the exit code is 3. Secrets and ConfigMaps are never listed.
@@ -32,10 +30,10 @@ Examples:
   kubesnap collect --all-contexts --prune
   kubesnap collect -n shop -n payments --include ingresses --exclude events`,
 		Flags: slices.Concat(liveFlags("the kubeconfig's context `NAME` (repeatable)"), []cli.Flag{
-			&cli.BoolFlag{Name: "all-contexts", Usage: "collect each cluster that has a context in the kubeconfig", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "all-contexts", Usage: "collect each cluster that has a context in the kubeconfig"},
 		}, connectionFlags(), []cli.Flag{
-			&cli.BoolFlag{Name: "new-identity", Usage: "accept a different cluster under an existing name", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "prune", Usage: "then apply the config file's retention to the cluster", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "new-identity", Usage: "accept a different cluster under an existing name"},
+			&cli.BoolFlag{Name: "prune", Usage: "then apply the config file's retention to the cluster"},
 			&cli.StringFlag{Name: "metrics-file", Usage: "report the run in `FILE`, for Prometheus' textfile collector"},
 			quietFlag(),
 		}, prometheusFlags(), archiveFlags()),
@@ -72,7 +70,8 @@ func newCollectRun(c *cli.Context) (run collectRun, err error) {
 		return run, err
 	}
 	if !c.Bool("quiet") {
-		run.options.OnRetry, run.options.OnProgress = run.status.note, run.status.progress
+		run.options.OnProgress = run.status.progress
+		run.options.OnRetry = func(message string) { run.status.erase(message) }
 	}
 	run.options.Config, err = loadConfig(c)
 	if err != nil {
@@ -106,7 +105,7 @@ func (r collectRun) collectEach(contexts []string) error {
 		return err
 	} else if err != nil {
 		// As for one cluster, the metrics file does not decide the exit code.
-		notify(r.c, "warning: "+err.Error())
+		warn(r.c, err.Error())
 	}
 	if failed > 0 {
 		return fmt.Errorf("%d of %s failed", failed, human.Count(tried, "context"))

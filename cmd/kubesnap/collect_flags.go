@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"kubesnap/collect"
+	"kubesnap/internal/config"
 	"kubesnap/internal/human"
 )
 
@@ -18,7 +19,7 @@ func liveFlags(contextUsage string) []cli.Flag {
 		&cli.StringSliceFlag{Name: "context", Usage: contextUsage, KeepSpace: true},
 		clusterFlag(),
 		&cli.StringSliceFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "collect only this `NAMESPACE` (repeatable)"},
-		&cli.BoolFlag{Name: "all-namespaces", Aliases: []string{"A"}, Usage: "collect every namespace, as by default; overrides -n", DisableDefaultText: true},
+		&cli.BoolFlag{Name: "all-namespaces", Aliases: []string{"A"}, Usage: "collect every namespace, as by default; overrides -n"},
 		&cli.StringSliceFlag{Name: "include", Usage: "also collect this `RESOURCE`, as kubectl names it (repeatable)"},
 		&cli.StringSliceFlag{Name: "exclude", Usage: "do not collect this `RESOURCE` (repeatable)"},
 		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "end a snapshot after `DURATION`, with what it has"},
@@ -51,30 +52,18 @@ func liveOptions(c *cli.Context) (collect.LiveOptions, error) {
 	if len(contexts) == 1 {
 		options.Context = contexts[0]
 	}
-	if c.Args().Present() {
-		return options, human.Usagef("%s takes no arguments, but was given %q\nChoose the cluster with --context, and kinds with --include and --exclude.",
-			c.Command.Name, c.Args().First())
-	}
-	// An unset shell variable must not select whichever cluster or user is current.
-	for _, flag := range []string{"kubeconfig", "cluster", "server", "as"} {
-		if c.IsSet(flag) && c.String(flag) == "" {
-			return options, human.Usagef("--%s is empty", flag)
-		}
-	}
-	if slices.Contains(contexts, "") {
-		return options, human.Usagef("--context is empty")
-	}
-	if len(contexts) > 0 && c.Bool("all-contexts") {
-		return options, human.Usagef("--context and --all-contexts cannot be combined")
-	}
+	flags := &flagReader{Context: c}
+	flags.refuseIf(c.Args().Present(), "%s takes no arguments, but was given %q\nChoose the cluster with --context, and kinds with --include and --exclude.",
+		c.Command.Name, c.Args().First())
+	flags.refuseEmpty("", "kubeconfig", "cluster", "server", "as")
+	flags.refuseIf(slices.Contains(contexts, ""), "--context is empty")
+	flags.refuseIf(len(contexts) > 0 && c.Bool("all-contexts"), "--context and --all-contexts cannot be combined")
 	if text := c.String("request-timeout"); c.IsSet("request-timeout") {
 		timeout, err := clientcmd.ParseTimeout(text)
 		options.RequestTimeout = timeout
-		if err != nil || timeout < 0 {
-			return options, human.Usagef("--request-timeout cannot be %q\nGive a duration such as 30s, or 0 for no limit.", text)
-		}
+		flags.refuseIf(err != nil || timeout < 0, "--request-timeout cannot be %q\nGive a duration such as 30s, or 0 for no limit.", text)
 	}
-	return options, nil
+	return options, flags.err
 }
 
 // contextNames returns each --context once, in the order given.
@@ -85,4 +74,35 @@ func contextNames(c *cli.Context) (names []string) {
 		}
 	}
 	return names
+}
+
+func prometheusFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "prometheus", Usage: "also store containers' usage from this `URL`"},
+		&cli.StringFlag{Name: "prometheus-selector", Usage: "only the series with these `LABELS`: cluster=\"prod\""},
+		&cli.StringFlag{Name: "prometheus-tenant", Usage: "send this `ID` as X-Scope-OrgID"},
+		&cli.StringFlag{Name: "prometheus-token-file", Usage: "a bearer token's `FILE` (or $KUBESNAP_PROMETHEUS_TOKEN)"},
+		&cli.StringFlag{Name: "prometheus-user", Usage: "the `USER` for basic auth"},
+		&cli.StringFlag{Name: "prometheus-password-file", Usage: "the password's `FILE` (or $KUBESNAP_PROMETHEUS_PASSWORD)"},
+	}
+}
+
+// readPrometheusFlags lets each flag replace the config file's key.
+func readPrometheusFlags(c *cli.Context, p *config.Prometheus) error {
+	if c.IsSet("prometheus") {
+		p.URL = c.String("prometheus")
+	}
+	for name, setting := range map[string]*string{
+		"prometheus-selector": &p.Selector, "prometheus-tenant": &p.Tenant,
+		"prometheus-token-file": &p.TokenFile, "prometheus-user": &p.User, "prometheus-password-file": &p.PasswordFile,
+	} {
+		if !c.IsSet(name) {
+			continue
+		}
+		if p.URL == "" {
+			return human.Usagef("--%s needs a Prometheus server\nGive --prometheus URL too.", name)
+		}
+		*setting = c.String(name)
+	}
+	return nil
 }

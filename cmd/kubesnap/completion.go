@@ -15,7 +15,7 @@ func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
 		Usage:     "Print the completions for bash, zsh or fish",
-		UsageText: "kubesnap completion bash|zsh|fish",
+		ArgsUsage: "bash|zsh|fish",
 		Description: `Examples:
   kubesnap completion bash > ~/.local/share/bash-completion/completions/kubesnap
   kubesnap completion fish > ~/.config/fish/completions/kubesnap.fish`,

@@ -15,9 +15,8 @@ import (
 func copyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "copy",
-		Category:  groupKeep,
 		Usage:     "Copy snapshots to another archive",
-		UsageText: "kubesnap copy [flags] DEST",
+		ArgsUsage: "DEST",
 		Description: `Copies every snapshot, or those that you choose, to a folder or s3://BUCKET/PREFIX. Recorded
 changes come along, with the snapshots that they start from. Each file is checked against its
 hash. Run it again to finish an interrupted copy, or to repair a damaged one.
@@ -29,9 +28,9 @@ Examples:
 			atFlag(),
 			&cli.StringFlag{Name: "since", Usage: "copy the snapshots from `TIME` on"},
 			&cli.StringFlag{Name: "until", Usage: "copy the snapshots up to `TIME`"},
-			&cli.BoolFlag{Name: "replace", Usage: "overwrite a different snapshot of the same cluster and time", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "new-identity", Usage: "copy even if DEST has a different cluster with the same name", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be copied, and write nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "replace", Usage: "overwrite a different snapshot of the same cluster and time"},
+			&cli.BoolFlag{Name: "new-identity", Usage: "copy even if DEST has a different cluster with the same name"},
+			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be copied, and write nothing"},
 		),
 		Action: archiveAction(copySnapshots),
 	}
@@ -80,7 +79,7 @@ func copySnapshots(k archiveCommand) error {
 		windows, err = k.archive.Usage().Copy(ctx, destination.Usage(), chosen.Usage, options)
 	}
 	stop()
-	warnOfServer(k.Context, destination)
+	warn(k.Context, destination.TakeWarnings()...)
 	if err != nil {
 		err = fmt.Errorf("%w\nRun the same command again to copy the rest.", err)
 	}

@@ -8,15 +8,12 @@ import (
 	"kubesnap/analyze/cost"
 	"kubesnap/analyze/measure"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/human"
 )
 
 func costCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "cost",
-		Category:  groupAnswer,
-		Usage:     "Show what nodes and volumes cost, and who pays",
-		UsageText: "kubesnap cost [flags]",
+		Name:  "cost",
+		Usage: "Show what nodes and volumes cost, and who pays",
 		Description: `By default, it shows what the cluster would cost in a month if it stayed as in the newest snapshot.
 With --month or --since, it adds up what the cluster cost in that period.
 ` + groupingHelp + `
@@ -27,7 +24,7 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "by", Usage: "show one row for each `GROUP` (default: namespace)"},
 			&cli.StringFlag{Name: "month", Usage: "add up the cost of a calendar `MONTH` in UTC, such as 2026-11"},
-			&cli.BoolFlag{Name: "share-idle", Usage: "divide the idle cost among the groups of pods", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "share-idle", Usage: "divide the idle cost among the groups of pods"},
 			pricesFlag(), topFlag(15),
 		}, outputFlags(), snapshotFlags(atFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag())),
 		Action: runCost,
@@ -39,21 +36,12 @@ func pricesFlag() cli.Flag {
 }
 
 func runCost(c *cli.Context) error {
-	period := c.IsSet("since") || c.IsSet("until")
-	switch {
-	case c.NArg() > 0:
-		return human.Usagef("cost takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
-	case c.IsSet("month") && c.String("month") == "":
-		return human.Usagef("--month is empty\nGive a month, such as 2026-11.")
-	case c.IsSet("month") && period:
-		return human.Usagef("--month cannot be combined with --since or --until")
-	case c.IsSet("at") && (period || c.IsSet("month")):
-		return human.Usagef("--at chooses one snapshot, so it cannot be combined with --month, --since or --until")
-	}
 	flags := &flagReader{Context: c}
+	period := c.IsSet("since") || c.IsSet("until")
+	flags.refuseIf(c.NArg() > 0, "cost takes no arguments\nTo group the rows, write --by %s.", c.Args().First())
+	flags.refuseEmpty("Give a month, such as 2026-11.", "month")
+	flags.refuseIf(c.IsSet("month") && period, "--month cannot be combined with --since or --until")
+	flags.refuseIf(c.IsSet("at") && (period || c.IsSet("month")), "--at chooses one snapshot, so it cannot be combined with --month, --since or --until")
 	options := cost.Options{By: parsed(flags, "by", measure.ParseGrouping), Month: parsed(flags, "month", cost.ParseMonth), ShareIdle: c.Bool("share-idle")}
-	if flags.err != nil {
-		return flags.err
-	}
-	return answer(c, options, cost.Compute, present.Cost)
+	return answer(flags, options, cost.Compute, present.Cost)
 }

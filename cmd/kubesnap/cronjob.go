@@ -12,10 +12,8 @@ import (
 
 func cronjobCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "cronjob",
-		Category:  groupKeep,
-		Usage:     "Print the manifests that snapshot a cluster from inside it",
-		UsageText: "kubesnap cronjob [flags]",
+		Name:  "cronjob",
+		Usage: "Print the manifests that snapshot a cluster from inside it",
 		Description: `Prints a ServiceAccount, a role that may only list the kinds collected, and a CronJob.
 The archive is on a new volume, unless it is on S3, and each run applies the config file's
 retention to it. Build the image from the Dockerfile. With --record it prints a Deployment of
@@ -26,14 +24,14 @@ Examples:
   kubesnap cronjob --cluster prod --archive s3://snapshots/k8s --schedule '0 * * * *'
   kubesnap cronjob --cluster prod --archive s3://snapshots/k8s --record`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "image", Value: "kubesnap:" + strings.ReplaceAll(version, "+", "-"), DefaultText: "kubesnap:VERSION", Usage: "the container `IMAGE`"},
+			&cli.StringFlag{Name: "image", Value: "kubesnap:" + strings.ReplaceAll(version, "+", "-"), Usage: "the container `IMAGE`"},
 			&cli.StringFlag{Name: "schedule", Value: "0 2 * * *", Usage: "when to run, as a `CRON` line in UTC"},
 			&cli.StringFlag{Name: "name", Value: "kubesnap", Usage: "the CronJob's `NAME`"},
 			&cli.StringFlag{Name: "install-namespace", Usage: "the CronJob's `NAMESPACE` (default: the first -n, or default)"},
 			&cli.StringFlag{Name: "volume-size", Value: "20Gi", Usage: "the volume's `SIZE`"},
 			&cli.StringFlag{Name: "storage-class", Usage: "the volume's storage `CLASS`"},
-			&cli.BoolFlag{Name: "openshift", Usage: "let the cluster choose the volume's group, as OpenShift requires", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "record", Usage: "print a Deployment that records every change", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "openshift", Usage: "let the cluster choose the volume's group, as OpenShift requires"},
+			&cli.BoolFlag{Name: "record", Usage: "print a Deployment that records every change"},
 		}, recordFlags("with --record, "), liveFlags("the kubeconfig's context `NAME`"), archiveFlags()),
 		Action: runCronjob,
 	}
@@ -52,11 +50,8 @@ func runCronjob(c *cli.Context) error {
 		return err
 	}
 	// The pod would fail on a bad age every night.
-	keep := run.Config.Retention
-	for rule, age := range map[string]string{"keep-within": keep.Within, "keep-changes": keep.Changes, "keep-usage": keep.Usage} {
-		if _, err := parseWithin(rule, age); err != nil {
-			return err
-		}
+	if _, err := retentionPolicy(run.Config.Retention); err != nil {
+		return err
 	}
 	options := collect.CronJobOptions{Collect: run, Installation: collect.Installation{
 		Name: c.String("name"), Namespace: c.String("install-namespace"),
@@ -77,8 +72,6 @@ func runCronjob(c *cli.Context) error {
 		return human.Usagef("a CronJob cannot reach the folder %q\nGive --archive s3://BUCKET/PREFIX, or leave it out to keep the archive on a volume.", location)
 	}
 	warnings, err := collect.WriteCronJob(c.Context, c.App.Writer, options)
-	for _, warning := range warnings {
-		notify(c, "warning: "+warning)
-	}
+	warn(c, warnings...)
 	return err
 }

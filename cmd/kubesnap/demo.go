@@ -27,9 +27,8 @@ var demoNights embed.FS
 
 func demoCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "demo",
-		Usage:     "Fill a scratch archive with a sample incident, to try the commands on",
-		UsageText: "kubesnap demo [flags]",
+		Name:  "demo",
+		Usage: "Fill a scratch archive with a sample incident, to try the commands on",
 		Description: `Your own archive is not touched, and no cluster is needed.
 
 Examples:

@@ -12,10 +12,6 @@ import (
 	"kubesnap/internal/config"
 )
 
-func fromFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "from", Usage: "read the dump at `PATH`, not the archive"}
-}
-
 // openSource opens the archive, or imports the dump given with --from into a
 // private one that done removes.
 func openSource(c *cli.Context) (source *archive.Archive, settings *config.Config, done func(), err error) {
@@ -58,9 +54,7 @@ func importFrom(c *cli.Context, into *archive.Archive, settings *config.Config) 
 		if err != nil {
 			return err
 		}
-		for _, warning := range summary.Warnings {
-			notify(c, "warning: "+warning)
-		}
+		warn(c, summary.Warnings...)
 		return nil
 	}
 	paths := c.StringSlice("from")

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"kubesnap/analyze"
 	"kubesnap/analyze/get"
+	"kubesnap/analyze/kubectl"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/cmd/kubesnap/internal/text"
@@ -20,9 +20,8 @@ import (
 func getCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "get",
-		Category:  groupAsk,
 		Usage:     "Show archived objects as kubectl would have shown them then",
-		UsageText: "kubesnap get [flags] KIND[,KIND...] [NAME...] | KIND/NAME...",
+		ArgsUsage: "KIND[,KIND...] [NAME...] | KIND/NAME...",
 		Description: `Kinds have kubectl's names, and ages are counted from the snapshot. Without -n it looks in
 every namespace. Objects are shown as they were stored: redacted.
 
@@ -34,8 +33,8 @@ Examples:
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "`FORMAT`: table (default), wide, name, json or yaml"},
 			&cli.StringFlag{Name: "selector", Aliases: []string{"l"}, Usage: "show only objects whose labels match `SELECTOR`"},
 			&cli.StringFlag{Name: "field-selector", Usage: "show only objects with these `FIELDS`, such as spec.nodeName=a"},
-			&cli.BoolFlag{Name: "show-labels", Usage: "add a column of labels", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "no-headers", Aliases: []string{"H"}, Usage: "leave out the header", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "show-labels", Usage: "add a column of labels"},
+			&cli.BoolFlag{Name: "no-headers", Aliases: []string{"H"}, Usage: "leave out the header"},
 		}, snapshotFlags(atFlag(), namespaceFlag())),
 		Action: runGet,
 	}
@@ -43,38 +42,21 @@ Examples:
 
 func runGet(c *cli.Context) error {
 	style := text.GetStyle{Format: cmp.Or(c.String("output"), "table"), NoHeader: c.Bool("no-headers")}
-	if formats := []string{"table", "wide", "name", "json", "yaml"}; !slices.Contains(formats, style.Format) {
-		return human.Usagef("get has no output format %q%s\nIts formats are %s. For columns of your choice, use 'kubesnap query'.",
-			style.Format, human.DidYouMean(style.Format, formats), strings.Join(formats, ", "))
-	}
-	options, err := readGetOptions(c)
-	if err != nil {
-		return err
-	}
+	flags, formats := &flagReader{Context: c}, []string{"table", "wide", "name", "json", "yaml"}
+	flags.refuseIf(!slices.Contains(formats, style.Format), "get has no output format %q%s\nIts formats are %s. For columns of your choice, use 'kubesnap query'.",
+		style.Format, human.DidYouMean(style.Format, formats), strings.Join(formats, ", "))
+	options := readGetOptions(flags)
 	options.Rows = style.Format == "table" || style.Format == "wide"
-	out := output.Output{Writer: c.App.Writer, Stderr: func(line string) { notify(c, line) }}
-	return inSession(c, out.WithoutRepeats(), func(session *analyze.Session, out output.Output) error {
-		result, err := get.Compute(c.Context, session, options)
-		if err != nil {
-			return err
-		}
-		return present.Get(out, result, style)
-	})
+	return answer(flags, options, get.Compute, func(out output.Output, result *get.Result) error { return present.Get(out, result, style) })
 }
 
-func readGetOptions(c *cli.Context) (options get.Options, err error) {
-	options.Labels = c.Bool("show-labels")
-	if options.Selector.Labels, err = labels.Parse(c.String("selector")); err != nil {
-		return options, human.Usagef("-l %s: %w\nWrite it as for kubectl: app=web,tier!=db or 'app in (web, api)'.", c.String("selector"), err)
-	}
-	if options.Selector.Fields, err = fields.ParseSelector(c.String("field-selector")); err != nil {
-		return options, human.Usagef("--field-selector %s: %w\nWrite it as for kubectl: status.phase!=Running.", c.String("field-selector"), err)
-	}
-	if options.Targets, err = get.ParseTargets(c.Args().Slice()); err != nil {
-		return options, human.Usagef("%w", err)
-	}
-	if len(options.Targets[0].Names) > 0 && c.String("selector")+c.String("field-selector") != "" {
-		return options, human.Usagef("a name and a selector cannot be combined")
-	}
-	return options, nil
+func readGetOptions(flags *flagReader) get.Options {
+	byLabels, err := labels.Parse(flags.String("selector"))
+	flags.refuseIf(err != nil, "-l %s: %w\nWrite it as for kubectl: app=web,tier!=db or 'app in (web, api)'.", flags.String("selector"), err)
+	byFields, err := fields.ParseSelector(flags.String("field-selector"))
+	flags.refuseIf(err != nil, "--field-selector %s: %w\nWrite it as for kubectl: status.phase!=Running.", flags.String("field-selector"), err)
+	targets, err := get.ParseTargets(flags.Args().Slice())
+	flags.refuseIf(err != nil, "%w", err)
+	flags.refuseIf(err == nil && len(targets[0].Names) > 0 && flags.String("selector")+flags.String("field-selector") != "", "a name and a selector cannot be combined")
+	return get.Options{Targets: targets, Selector: kubectl.Selector{Labels: byLabels, Fields: byFields}, Labels: flags.Bool("show-labels")}
 }

@@ -29,10 +29,6 @@ var endOfDelay runtime.Cleanup
 // collectOnlyAtLimit is for a simulation, which keeps most of what it allocates. On 150,000 pods it saves a fifth of the time.
 func collectOnlyAtLimit() { endOfDelay.Stop() }
 
-func memoryLimitFlag() cli.Flag {
-	return &cli.StringFlag{Name: "memory-limit", Usage: "try to stay under `SIZE` of memory (default: the container's limit)"}
-}
-
 // memoryLimit is 0 if there is none.
 func memoryLimit(c *cli.Context) (int64, error) {
 	const least = 128 << 20

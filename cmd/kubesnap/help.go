@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/cpuguy83/go-md2man/v2/md2man"
 	"github.com/urfave/cli/v2"
 )
 
@@ -15,7 +16,7 @@ func helpCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "help",
 		Usage:     "Show a command's flags and examples",
-		UsageText: "kubesnap help [COMMAND]",
+		ArgsUsage: "[COMMAND]",
 		Description: `Examples:
   kubesnap help query`,
 		Action: func(c *cli.Context) error {
@@ -37,13 +38,10 @@ func overview(app *cli.App) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "%s is %s: it keeps snapshots of a cluster,\nand answers questions about any of them.\n\n", app.Name, app.Usage)
 	table := tabwriter.NewWriter(&page, 0, 0, 2, ' ', 0)
-	for _, group := range []string{groupCapture, groupAsk, groupAnswer, groupKeep, ""} {
-		heading := cmp.Or(group, "Other")
-		for _, command := range app.VisibleCommands() {
-			if command.Category == group {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", heading, command.Name, command.Usage)
-				heading = ""
-			}
+	for _, group := range commandGroups() {
+		for _, command := range group.commands {
+			fmt.Fprintf(table, "%s\t%s\t%s\n", group.heading, command.Name, command.Usage)
+			group.heading = ""
 		}
 	}
 	_ = table.Flush()
@@ -95,15 +93,10 @@ func (f flagHelp) spelled() string {
 func describeFlags(command *cli.Command) []flagHelp {
 	var described []flagHelp
 	for _, flag := range command.VisibleFlags() {
-		documented, ok := flag.(cli.DocGenerationFlag)
-		if !ok {
-			continue
-		}
+		documented := flag.(cli.DocGenerationFlag)
 		help := flagHelp{long: flag.Names()[0], usage: strings.ReplaceAll(documented.GetUsage(), "`", "")}
-		for _, name := range flag.Names() {
-			if len(name) == 1 && help.short == "" {
-				help.short = name
-			}
+		if aliases := flag.Names()[1:]; len(aliases) > 0 {
+			help.short = aliases[0]
 		}
 		if documented.TakesValue() {
 			_, quoted, _ := strings.Cut(documented.GetUsage(), "`")
@@ -117,3 +110,58 @@ func describeFlags(command *cli.Command) []flagHelp {
 	}
 	return described
 }
+
+func manCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "man",
+		Usage: "Print the manual page",
+		Description: `Examples:
+  kubesnap man > kubesnap.1`,
+		Action: func(c *cli.Context) error {
+			page := fmt.Sprintf("KUBESNAP 1 \"\" \"kubesnap %s\"\n=====\n\n# NAME\n\nkubesnap - %s\n\n# DESCRIPTION\n\n%s",
+				version, c.App.Usage, manual(c.App))
+			_, err := c.App.Writer.Write(md2man.Render([]byte(page)))
+			return err
+		},
+	}
+}
+
+// manual is the Markdown behind both the manual page and docs/commands.md.
+func manual(app *cli.App) string {
+	var page strings.Builder
+	page.WriteString(conventions)
+	for _, command := range app.VisibleCommands() {
+		about, examples := splitDescription(command)
+		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n\n%s\n```\n\n", command.Name, command.UsageText, about)
+		flags := describeFlags(command)
+		for _, flag := range flags {
+			fmt.Fprintf(&page, "- `%s`: %s\n", flag.spelled(), flag.usage)
+		}
+		if len(flags) > 0 {
+			page.WriteString("\n")
+		}
+		fmt.Fprintf(&page, "```sh%s\n```\n", strings.ReplaceAll("\n"+examples, "\n  ", "\n"))
+	}
+	return page.String()
+}
+
+var conventions = strings.ReplaceAll(`Flags may stand before or after the arguments. Results go to stdout; progress, warnings and
+the snapshot that was used go to stderr.
+
+A TIME is RFC 3339, ´2026-03-03 02:00´, a date, epoch seconds, an age back from now (´7d´,
+´4h30m´), ´latest´ or ´first´. A time without a zone is UTC. A date means the end of that day,
+or its start for ´--since´.
+
+The archive is ´--archive´, else ´$KUBESNAP_ARCHIVE´, else the one in the config file, else
+´$XDG_DATA_HOME/kubesnap´. The config file is ´--config´, else ´$KUBESNAP_CONFIG´, else
+´$XDG_CONFIG_HOME/kubesnap/config.yaml´.
+
+## Exit codes
+
+- ´0´: done.
+- ´1´: failed; the archive is as it was.
+- ´2´: bad usage.
+- ´3´: a snapshot was written, but it is partial.
+- ´4´: ´what-if --check´ found that something does not fit.
+- ´130´: interrupted.
+`, "´", "`")

@@ -11,7 +11,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"kubesnap/collect"
 	"kubesnap/internal/archive"
@@ -21,9 +20,8 @@ import (
 func importCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "import",
-		Category:  groupCapture,
 		Usage:     "Add saved kubectl dumps to the archive",
-		UsageText: "kubesnap import [flags] PATH...",
+		ArgsUsage: "PATH...",
 		Description: `A PATH is JSON or YAML from kubectl, a cluster-info dump, a support bundle, a folder
 or archive of those, or - for standard input. Together the paths make one snapshot.
 The snapshot's time is --at if you give it. Otherwise it comes from the file's name, from
@@ -37,11 +35,11 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{
 			clusterFlag(),
 			&cli.StringFlag{Name: "at", Usage: "the `TIME` at which the dump was saved"},
-			&cli.BoolFlag{Name: "each", Usage: "make a snapshot of each PATH", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "each", Usage: "make a snapshot of each PATH"},
 			&cli.StringSliceFlag{Name: "namespace", Aliases: []string{"n"}, Usage: "the dump covers only this `NAMESPACE` (repeatable)"},
-			&cli.BoolFlag{Name: "replace", Usage: "replace a different snapshot of the same second", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "salvage", Usage: "keep the undamaged objects of a damaged dump as a partial snapshot", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "dry-run", Usage: "read and check the dump, and write nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "replace", Usage: "replace a different snapshot of the same second"},
+			&cli.BoolFlag{Name: "salvage", Usage: "keep the undamaged objects of a damaged dump as a partial snapshot"},
+			&cli.BoolFlag{Name: "dry-run", Usage: "read and check the dump, and write nothing"},
 		}, archiveFlags()),
 		Action: runImport,
 	}
@@ -73,19 +71,15 @@ func importOptions(c *cli.Context) (options collect.ImportOptions, err error) {
 		Paths: c.Args().Slice(), Stdin: c.App.Reader, Cluster: c.String("cluster"), Namespaces: c.StringSlice("namespace"),
 		Replace: c.Bool("replace"), Salvage: c.Bool("salvage"), DryRun: c.Bool("dry-run"), Version: version,
 	}
-	if options.At, err = momentFlag(c, "at"); err != nil {
-		return options, err
-	}
-	stdin, isFile := c.App.Reader.(*os.File)
-	switch {
-	case c.IsSet("cluster") && options.Cluster == "":
-		err = human.Usagef("--cluster is empty")
-	case c.Bool("each") && len(options.Paths) > 1 && options.At.Given():
-		err = human.Usagef("--at would give every dump of --each the same time\nImport them one at a time, or put each one's time in its name.")
-	case slices.Contains(options.Paths, "-") && isFile && term.IsTerminal(int(stdin.Fd())):
+	flags := &flagReader{Context: c}
+	options.At = flags.moment("at")
+	flags.refuseEmpty("", "cluster")
+	flags.refuseIf(c.Bool("each") && len(options.Paths) > 1 && options.At.Given(),
+		"--at would give every dump of --each the same time\nImport them one at a time, or put each one's time in its name.")
+	if flags.err == nil && slices.Contains(options.Paths, "-") && isTerminal(c.App.Reader) {
 		fmt.Fprintln(c.App.ErrWriter, "Paste the dump, then press Ctrl-D.")
 	}
-	return options, err
+	return options, flags.err
 }
 
 func importOne(c *cli.Context, a *archive.Archive, options collect.ImportOptions) (*collect.Summary, error) {
@@ -148,9 +142,7 @@ func eachAdvice(c *cli.Context, several *collect.SeveralDumpsError) string {
 	if c.NArg() == 1 || c.Bool("each") || folder == "FOLDER" {
 		words = append(words, shellescape.Quote(folder)+"/*")
 	} else {
-		for _, path := range c.Args().Slice() {
-			words = append(words, shellescape.Quote(path))
-		}
+		words = append(words, shellescape.QuoteCommand(c.Args().Slice()))
 	}
 	return lead + "\n  " + strings.Join(words, " ")
 }

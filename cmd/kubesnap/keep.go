@@ -15,6 +15,7 @@ import (
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // keepFlags returns a command's own flags, then those that prune, verify, copy and rebuild share.
@@ -39,14 +40,12 @@ func archiveAction(run func(archiveCommand) error) cli.ActionFunc {
 		if k.out, err = readOutput(c); err != nil {
 			return err
 		}
-		if c.IsSet("cluster") {
-			if c.Bool("all-clusters") {
-				return human.Usagef("--cluster and --all-clusters cannot be combined")
-			}
-			// An unset shell variable must not widen a prune to every cluster.
-			if err := archive.CheckCluster(c.String("cluster")); err != nil {
-				return err
-			}
+		if c.IsSet("cluster") && c.Bool("all-clusters") {
+			return human.Usagef("--cluster and --all-clusters cannot be combined")
+		}
+		// An unset shell variable must not widen a prune to every cluster.
+		if err := archive.CheckCluster(c.String("cluster")); err != nil && c.IsSet("cluster") {
+			return err
 		}
 		if k.archive, k.settings, err = openArchive(c); err != nil {
 			return err
@@ -93,13 +92,6 @@ func (k archiveCommand) progress() (update func(done, total int64), stop func())
 		return nil, func() {}
 	}
 	return showProgress(k.App.ErrWriter)
-}
-
-// warnOfServer prints what writes have shown to be wrong with an archive's server, even under --quiet.
-func warnOfServer(c *cli.Context, a *archive.Archive) {
-	for _, warning := range a.TakeWarnings() {
-		notify(c, "warning: "+warning)
-	}
 }
 
 // timeFlags reads whichever of --at, --since and --until the command has.
@@ -183,10 +175,7 @@ func describeOrphans(part *archive.Archive, orphans []archive.UnlistedFile) (lin
 		bytes[file.Ref.Cluster] += file.Bytes
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(times)) {
-		var dates []string
-		for _, at := range slices.Compact(slices.Sorted(slices.Values(times[cluster]))) {
-			dates = append(dates, human.UTC(at))
-		}
+		dates := lists.Map(slices.Compact(slices.Sorted(slices.Values(times[cluster]))), human.UTC)
 		lines = append(lines, fmt.Sprintf("cluster %s has the data of %s without a manifest: %s",
 			cluster, countAndSize(len(dates), nounOf(part), bytes[cluster]), human.List(dates, 3)))
 	}

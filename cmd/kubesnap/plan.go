@@ -10,15 +10,12 @@ import (
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/cmd/kubesnap/internal/words"
-	"kubesnap/internal/human"
 )
 
 func planCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "plan",
-		Category:  groupAnswer,
-		Usage:     "Say how many nodes each pool needs, and which to add or remove",
-		UsageText: "kubesnap plan [flags]",
+		Name:  "plan",
+		Usage: "Say how many nodes each pool needs, and which to add or remove",
 		Description: `It takes the same changes as what-if, and prints a what-if command that checks the plan.
 The plan goes by requests, and leaves no spare room beyond what you ask for.
 
@@ -37,17 +34,12 @@ Examples:
 
 func runPlan(c *cli.Context) error {
 	collectOnlyAtLimit()
-	if c.NArg() > 0 {
-		return human.Usagef("plan takes no argument, but got %q\nGive each change with its flag, such as --grow 30%%.", c.Args().First())
-	}
 	flags := &flagReader{Context: c}
+	flags.refuseIf(c.NArg() > 0, "plan takes no argument, but got %q\nGive each change with its flag, such as --grow 30%%.", c.Args().First())
 	options := plan.Options{Changes: readChanges(flags), Pools: c.StringSlice("pool")}
 	flags.each("survive", options.AddSurvival)
 	flags.each("node-type", options.AddNodeType)
-	if flags.err != nil {
-		return flags.err
-	}
-	return answer(c, options, plan.Compute, func(out output.Output, result *plan.Result) error {
+	return answer(flags, options, plan.Compute, func(out output.Output, result *plan.Result) error {
 		return present.Plan(out, result, words.ProofCommand(result, sameWhatIf(c), !c.IsSet("from")))
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -21,10 +22,8 @@ func pruneCommand() *cli.Command {
 		flags = append(flags, &cli.StringFlag{Name: "keep-" + rule[0], Usage: "keep one snapshot for each of the last `N` " + rule[1] + " that have one"})
 	}
 	return &cli.Command{
-		Name:      "prune",
-		Category:  groupKeep,
-		Usage:     "Remove old snapshots, and files that crashes left behind",
-		UsageText: "kubesnap prune [flags]",
+		Name:  "prune",
+		Usage: "Remove old snapshots, and files that crashes left behind",
 		Description: `Applies the --keep rules, or else the config file's retention, to each cluster. Days, weeks and
 months are in UTC. A snapshot stays if any rule keeps it. It is never removed in favour of one
 that is damaged or holds less, nor while recorded changes start from it.
@@ -36,13 +35,13 @@ Examples:
 			&cli.StringFlag{Name: "keep-within", Usage: "keep every snapshot within `AGE` of the newest, such as 30d"},
 			&cli.StringFlag{Name: "keep-changes", Usage: "keep only the recorded changes within `AGE` of the newest"},
 			&cli.StringFlag{Name: "keep-usage", Usage: "keep only the measured usage within `AGE` of the newest"},
-			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "include-imports", Usage: "let the rules remove imported snapshots too"},
 			&cli.StringSliceFlag{Name: "snapshot", Usage: "remove only the snapshot taken at `TIME`"},
-			&cli.BoolFlag{Name: "drop-journal", Usage: "with --snapshot, also remove the recorded changes that start from it", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "drop-unreplayable", Usage: "remove the recorded changes that cannot be replayed", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "sweep", Usage: "remove only the files that crashes left more than a day ago", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "include-orphans", Usage: "also delete data over a day old whose manifest is missing", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be removed, and change nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "drop-journal", Usage: "with --snapshot, also remove the recorded changes that start from it"},
+			&cli.BoolFlag{Name: "drop-unreplayable", Usage: "remove the recorded changes that cannot be replayed"},
+			&cli.BoolFlag{Name: "sweep", Usage: "remove only the files that crashes left more than a day ago"},
+			&cli.BoolFlag{Name: "include-orphans", Usage: "also delete data over a day old whose manifest is missing"},
+			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be removed, and change nothing"},
 		)...),
 		Action: archiveAction(prune),
 	}
@@ -89,7 +88,7 @@ func warnOfWhatStays(k archiveCommand, plan *archive.Plan) {
 		orphans = append(orphans, describeOrphans(part.Archive, part.Orphans)...)
 	}
 	if len(orphans) > 0 {
-		notify(k.Context, "warning: "+strings.Join(append(orphans, orphanAdvice), "\n"))
+		warn(k.Context, strings.Join(append(orphans, orphanAdvice), "\n"))
 	}
 	var damaged []string
 	for _, decision := range plan.Decisions {
@@ -98,7 +97,7 @@ func warnOfWhatStays(k archiveCommand, plan *archive.Plan) {
 		}
 	}
 	if len(damaged) > 0 {
-		notify(k.Context, "warning: these snapshots are damaged or cannot be read, so no older one is removed in their favour: "+human.List(damaged, 3)+
+		warn(k.Context, "these snapshots are damaged or cannot be read, so no older one is removed in their favour: "+human.List(damaged, 3)+
 			"\nRun 'kubesnap verify --full' to see what is wrong.")
 	}
 }
@@ -125,19 +124,11 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 			return nil, err
 		}
 	}
-	policy := archive.Policy{
-		Last: rules.Last, Hourly: rules.Hourly, Daily: rules.Daily, Weekly: rules.Weekly, Monthly: rules.Monthly, Yearly: rules.Yearly,
-		IncludeImports: k.Bool("include-imports"), DropUnreplayable: dropUnreplayable,
-	}
-	if policy.Within, err = parseWithin("keep-within", rules.Within); err != nil {
+	policy, err := retentionPolicy(rules)
+	if err != nil {
 		return nil, err
 	}
-	if policy.Changes, err = parseWithin("keep-changes", rules.Changes); err != nil {
-		return nil, err
-	}
-	if policy.Usage, err = parseWithin("keep-usage", rules.Usage); err != nil {
-		return nil, err
-	}
+	policy.IncludeImports, policy.DropUnreplayable = k.Bool("include-imports"), dropUnreplayable
 	if !policy.HasSnapshotRule() && policy.Changes == 0 && policy.Usage == 0 {
 		return nil, human.Usagef("no rule says what to keep, so nothing was removed\n" +
 			"Give one, such as --keep-daily 30, or set retention in the config file. To remove only the files that crashes left, give --sweep.")
@@ -145,8 +136,18 @@ func planPrune(k archiveCommand) (*archive.Plan, error) {
 	return k.archive.PlanRetention(ctx, k.cluster, policy)
 }
 
+func retentionPolicy(rules config.Retention) (archive.Policy, error) {
+	within, withinErr := parseWithin("keep-within", rules.Within)
+	changes, changesErr := parseWithin("keep-changes", rules.Changes)
+	usage, usageErr := parseWithin("keep-usage", rules.Usage)
+	return archive.Policy{
+		Last: rules.Last, Hourly: rules.Hourly, Daily: rules.Daily, Weekly: rules.Weekly, Monthly: rules.Monthly, Yearly: rules.Yearly,
+		Within: within, Changes: changes, Usage: usage,
+	}, cmp.Or(withinErr, changesErr, usageErr)
+}
+
 func planRemoval(k archiveCommand, time string) (*archive.Plan, error) {
-	at, err := readMoment("snapshot", time)
+	at, err := readMoment("--snapshot", time)
 	if err != nil {
 		return nil, err
 	}
@@ -161,26 +162,21 @@ func planRemoval(k archiveCommand, time string) (*archive.Plan, error) {
 // ignore the rule would remove what it was meant to keep.
 func readRules(c *cli.Context) (config.Retention, error) {
 	rules := config.Retention{Within: c.String("keep-within"), Changes: c.String("keep-changes"), Usage: c.String("keep-usage")}
-	for _, name := range []string{"keep-within", "keep-changes", "keep-usage"} {
-		if c.IsSet(name) && c.String(name) == "" {
-			return rules, human.Usagef("--%s is empty\nGive an age, such as 30d.", name)
-		}
-	}
+	flags := &flagReader{Context: c}
+	flags.refuseEmpty("Give an age, such as 30d.", "keep-within", "keep-changes", "keep-usage")
 	for name, count := range map[string]*int{
 		"keep-last": &rules.Last, "keep-hourly": &rules.Hourly, "keep-daily": &rules.Daily,
 		"keep-weekly": &rules.Weekly, "keep-monthly": &rules.Monthly, "keep-yearly": &rules.Yearly,
 	} {
-		text := c.String(name)
-		switch n, err := strconv.ParseUint(text, 10, 31); {
-		case text == "unlimited":
+		if text := c.String(name); text == "unlimited" {
 			*count = archive.Unlimited
-		case err != nil && c.IsSet(name):
-			return rules, human.Usagef("--%s must be a count or unlimited, not %q", name, text)
-		default:
+		} else if c.IsSet(name) {
+			n, err := strconv.ParseUint(text, 10, 31)
+			flags.refuseIf(err != nil, "--%s must be a count or unlimited, not %q", name, text)
 			*count = int(n)
 		}
 	}
-	return rules, nil
+	return rules, flags.err
 }
 
 // parseWithin takes m only after h. To restic 6m is six months, and reading that

@@ -8,20 +8,19 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"kubesnap/analyze"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 func queryCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "query",
-		Category:  groupAsk,
 		Usage:     "Run SQL on one snapshot, or across time",
-		UsageText: "kubesnap query [flags] SQL|SHORTCUT",
+		ArgsUsage: "SQL|SHORTCUT",
 		Description: `pods, nodes and the other tables show one snapshot, baseline.pods the one before, and
 history.pods all of them. 'kubesnap schema' lists the tables. SQL may also come on stdin.
 
@@ -31,7 +30,11 @@ Examples:
   kubesnap query "SELECT to_utc(snapshot_ts), count(*) FROM history.nodes GROUP BY 1" --since 30d
   kubesnap query "SELECT name, status FROM pods" --from pods.json -o csv`,
 		Flags: slices.Concat(
-			[]cli.Flag{&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"}, listFlag(), attachFlag(), pricesFlag()},
+			[]cli.Flag{
+				&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`"},
+				&cli.BoolFlag{Name: "list", Usage: "list the shortcuts: built-in queries, and your own"},
+				attachFlag(), pricesFlag(),
+			},
 			outputFlagsFor("table (default), csv, tsv, json, jsonl, yaml, markdown or parquet"),
 			snapshotFlags(atFlag(), baselineFlag(), sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag()),
 			kuglCacheFlags(),
@@ -53,32 +56,38 @@ func attachFlag() cli.Flag {
 	return &cli.StringSliceFlag{Name: "attach", Usage: "read a CSV, JSON or Parquet file as a table: `NAME=FILE`"}
 }
 
-func readAttachments(c *cli.Context) (attachments []analyze.Attachment, err error) {
-	for _, text := range c.StringSlice("attach") {
+func readAttachments(flags *flagReader) []analyze.Attachment {
+	return lists.Map(flags.StringSlice("attach"), func(text string) analyze.Attachment {
 		name, path, _ := strings.Cut(text, "=")
-		if path == "" {
-			return nil, human.Usagef("--attach %s is not NAME=FILE\nWrite it like --attach teams=teams.csv.", text)
-		}
-		attachments = append(attachments, analyze.Attachment{Name: name, Path: path})
-	}
-	return attachments, nil
+		flags.refuseIf(path == "", "--attach %s is not NAME=FILE\nWrite it like --attach teams=teams.csv.", text)
+		return analyze.Attachment{Name: name, Path: path}
+	})
 }
 
 func runQuery(c *cli.Context) error {
-	if c.Bool("list") || namesShortcut(c) {
-		return runShortcut(c)
+	if c.Bool("list") {
+		return listShortcuts(c)
 	}
 	script, err := readScript(c)
 	if err != nil {
 		return err
 	}
 	return withOutput(c, func(session *analyze.Session, out output.Output) error {
-		return present.Query(c.Context, out, session, analyze.Script{Text: script})
+		return present.Query(c.Context, out, session, script)
 	})
 }
 
-// readScript returns the SQL from the argument, the file or stdin.
-func readScript(c *cli.Context) (string, error) {
+// readScript returns the shortcut that the argument names, or else the user's SQL.
+func readScript(c *cli.Context) (analyze.Script, error) {
+	if namesShortcut(c) {
+		return readShortcut(c)
+	}
+	text, err := readSQL(c)
+	return analyze.Script{Text: text}, err
+}
+
+// readSQL takes it from the argument, the file or stdin.
+func readSQL(c *cli.Context) (string, error) {
 	argument, file := c.Args().First(), c.String("file")
 	switch {
 	case c.NArg() > 1:
@@ -88,7 +97,7 @@ func readScript(c *cli.Context) (string, error) {
 	case c.NArg() == 1 && argument != "-":
 		return argument, nil
 	case c.IsSet("file") && file != "-":
-		text, err := untilInterrupted(c.Context, func() ([]byte, error) { return os.ReadFile(file) })
+		text, err := output.UntilInterrupted(c.Context, func() ([]byte, error) { return os.ReadFile(file) })
 		if err != nil {
 			return "", fmt.Errorf("cannot read the SQL: %w", err)
 		}
@@ -96,9 +105,9 @@ func readScript(c *cli.Context) (string, error) {
 	case slices.Contains(c.StringSlice("from"), "-"):
 		return "", human.Usagef("the SQL and the dump cannot both come on stdin\nGive the SQL as an argument, or with -f.")
 	}
-	if stdin, ok := c.App.Reader.(*os.File); ok && argument == "" && file == "" && term.IsTerminal(int(stdin.Fd())) {
+	if argument == "" && file == "" && isTerminal(c.App.Reader) {
 		return "", human.Usagef("query needs SQL\nTry kubesnap query \"SELECT name, status FROM pods\", or 'kubesnap shell'.")
 	}
-	text, err := untilInterrupted(c.Context, func() ([]byte, error) { return io.ReadAll(c.App.Reader) })
+	text, err := output.UntilInterrupted(c.Context, func() ([]byte, error) { return io.ReadAll(c.App.Reader) })
 	return string(text), err
 }

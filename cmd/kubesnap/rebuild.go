@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,10 +16,8 @@ import (
 
 func rebuildCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "rebuild",
-		Category:  groupKeep,
-		Usage:     "Rewrite stored snapshots with the current rules, or remove secrets from them",
-		UsageText: "kubesnap rebuild [flags]",
+		Name:  "rebuild",
+		Usage: "Rewrite stored snapshots with the current rules, or remove secrets from them",
 		Description: `Computes each snapshot's tables again from its stored objects, so that it gains new tables,
 new columns and corrected values. Snapshots that are up to date are skipped, so you can
 finish an interrupted run by running it again.
@@ -32,8 +31,8 @@ Examples:
 		Flags: keepFlags(
 			&cli.StringFlag{Name: "since", Usage: "rebuild the snapshots from `TIME` on"},
 			&cli.StringFlag{Name: "until", Usage: "rebuild the snapshots up to `TIME`"},
-			&cli.BoolFlag{Name: "redact", Usage: "also redact the stored objects with the current rules and your config", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "dry-run", Usage: "show what would change, and write nothing", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "redact", Usage: "also redact the stored objects with the current rules and your config"},
+			&cli.BoolFlag{Name: "dry-run", Usage: "show what would change, and write nothing"},
 		),
 		Action: archiveAction(rebuild),
 	}
@@ -77,10 +76,10 @@ func rebuild(k archiveCommand) error {
 	if options.Redact && options.DryRun && k.Err() == nil {
 		k.note(summarizeRedaction(rows, "would remove"))
 	}
-	k.note(summarizeRebuilds(rows, options.DryRun))
-	warnOfServer(k.Context, k.archive)
+	k.note(summarizeRebuilds(rows, k.verb("Rebuilt ", "Would rebuild ")))
+	warn(k.Context, k.archive.TakeWarnings()...)
 	if options.Redact && k.archive.Versioned(k.Context.Context) {
-		notify(k.Context, "warning: the bucket is versioned, so what is redacted can still be read in the files' old versions until those expire or are deleted.\n"+archive.ExpireVersionsAdvice)
+		warn(k.Context, "the bucket is versioned, so what is redacted can still be read in the files' old versions until those expire or are deleted.\n"+archive.ExpireVersionsAdvice)
 	}
 	return errors.Join(k.Err(), rebuildFailures(rows), journalErr, recordersErr, unfinishedErr, cleanupErr, printErr)
 }
@@ -175,9 +174,6 @@ func cleanUpAfterRebuild(k archiveCommand) error {
 
 // printRebuilds leaves out of the table, but not of other formats, what was up to date.
 func printRebuilds(k archiveCommand, rows []rebuildRow) error {
-	if !k.out.ForPeople() {
-		return k.out.Records(rows)
-	}
 	var table [][]any
 	for _, row := range rows {
 		var changes []string
@@ -196,10 +192,7 @@ func printRebuilds(k archiveCommand, rows []rebuildRow) error {
 			table = append(table, []any{*row.Cluster, *row.Time, row.Result, strings.Join(changes, "; ")})
 		}
 	}
-	if len(table) == 0 {
-		return nil
-	}
-	return k.out.Rows([]string{"CLUSTER", "TIME", "RESULT", "CHANGES"}, table)
+	return printTable(k, rows, []string{"CLUSTER", "TIME", "RESULT", "CHANGES"}, table)
 }
 
 func summarizeRedaction(rows []rebuildRow, verb string) string {
@@ -227,11 +220,8 @@ func countResults(rows []rebuildRow) map[string]int {
 	return counts
 }
 
-func summarizeRebuilds(rows []rebuildRow, dryRun bool) string {
-	counts, verb := countResults(rows), "Rebuilt "
-	if dryRun {
-		verb = "Would rebuild "
-	}
+func summarizeRebuilds(rows []rebuildRow, verb string) string {
+	counts := countResults(rows)
 	summary := verb + human.Count(counts[resultRebuilt], "snapshot")
 	if counts[resultUnchanged] > 0 {
 		summary += fmt.Sprintf("; %d already up to date", counts[resultUnchanged])
@@ -256,4 +246,49 @@ func rebuildFailures(rows []rebuildRow) error {
 		lines = append(lines, "  "+name+": "+*first.Detail)
 	}
 	return errors.New(strings.Join(lines, "\n"))
+}
+
+// redactJournal is all that a rebuild can do for one, since its other tables are derived when they are read.
+func redactJournal(k archiveCommand, snapshots []archive.Ref, options collect.RebuildOptions) error {
+	if !options.Redact {
+		return nil
+	}
+	refs, err := segmentsToRedact(k, snapshots)
+	if err != nil || len(refs) == 0 {
+		return err
+	}
+	within := k
+	within.archive = k.archive.Journal()
+	rows := rebuildEach(within, refs, options)
+	var values int64
+	for _, row := range rows {
+		if row.RedactedValues != nil {
+			values += *row.RedactedValues
+		}
+	}
+	k.note(fmt.Sprintf("Redaction %s %s from %s.", k.verb("removed", "would remove"), human.Count(values, "value"), countIn(within.archive, len(rows))))
+	if err := rebuildFailures(rows); err != nil {
+		return fmt.Errorf("in the folder %s, %w", archive.JournalFolder, err)
+	}
+	return nil
+}
+
+// segmentsToRedact returns those from the first of each cluster's chosen snapshots to --until.
+func segmentsToRedact(k archiveCommand, snapshots []archive.Ref) (refs []archive.Ref, err error) {
+	until, err := momentFlag(k.Context, "until")
+	if _, _, isFixed := until.Span(); !isFixed {
+		until = archive.At(math.MaxInt64)
+	}
+	for _, own := range archive.ByCluster(snapshots) {
+		segments, listErr := k.archive.Journal().List(k.Context.Context, own[0].Cluster)
+		if listErr != nil {
+			return nil, listErr
+		}
+		// The segment that holds a second may begin before it.
+		if earlier := len(archive.Between(segments, archive.Moment{}, archive.At(own[0].Time))); k.IsSet("since") && earlier > 0 {
+			segments = segments[earlier-1:]
+		}
+		refs = slices.Concat(refs, archive.Between(segments, archive.Moment{}, until))
+	}
+	return refs, err
 }

@@ -17,10 +17,8 @@ import (
 
 func recordCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "record",
-		Category:  groupCapture,
-		Usage:     "Snapshot a live cluster, then record every change to it",
-		UsageText: "kubesnap record [flags]",
+		Name:  "record",
+		Usage: "Snapshot a live cluster, then record every change to it",
 		Description: `Takes a snapshot as collect does, then watches the cluster and writes each change, redacted,
 to the archive's journal, so that --at can name any second. It needs the rights to list and watch.
 It runs until it is stopped. Any time in which it may have missed a change is recorded as a gap.
@@ -31,8 +29,8 @@ Examples:
   kubesnap record -n shop --every 6h --flush 10s`,
 		Flags: slices.Concat(liveFlags("the kubeconfig's context `NAME`"), connectionFlags(), recordFlags(""), []cli.Flag{
 			&cli.StringFlag{Name: "spool-size", Value: defaultSpoolSize.String(), Usage: "keep up to `SIZE` of changes while the archive is down"},
-			&cli.BoolFlag{Name: "new-identity", Usage: "accept a different cluster under an existing name", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "prune", Usage: "after each snapshot, apply the config file's retention to the cluster", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "new-identity", Usage: "accept a different cluster under an existing name"},
+			&cli.BoolFlag{Name: "prune", Usage: "after each snapshot, apply the config file's retention to the cluster"},
 			&cli.StringFlag{Name: "metrics-file", Usage: "report the lag in `FILE`, for Prometheus' textfile collector"},
 			quietFlag(),
 		}, archiveFlags()),
@@ -77,7 +75,7 @@ func runRecord(c *cli.Context) error {
 	options.OnWarning = func(message string) {
 		printing.Lock()
 		defer printing.Unlock()
-		notify(c, "warning: "+message)
+		warn(c, message)
 	}
 	options.OnNote = func(message string) {
 		printing.Lock()

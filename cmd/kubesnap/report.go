@@ -22,10 +22,8 @@ import (
 
 func reportCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "report",
-		Category:  groupAnswer,
-		Usage:     "Write a capacity report as one HTML file that you can share",
-		UsageText: "kubesnap report [flags]",
+		Name:  "report",
+		Usage: "Write a capacity report as one HTML file that you can share",
 		Description: `The page opens with what runs out, what is pending, whether a zone can be lost, what it costs
 and what changed, then charts the history up to --at. With --all-clusters it totals and ranks
 the clusters. It needs no network and no server. A new file is readable only by you.
@@ -49,18 +47,11 @@ Examples:
 
 func runReport(c *cli.Context) error {
 	path := c.String("out")
-	if c.NArg() > 0 {
-		return human.Usagef("report takes no arguments\nName the file with --out, as in: kubesnap report --out report.html")
-	}
-	if err := checkReportPath(path); err != nil {
-		return err
-	}
 	flags := &flagReader{Context: c}
+	flags.refuseIf(c.NArg() > 0, "report takes no arguments\nName the file with --out, as in: kubesnap report --out report.html")
+	flags.keep(checkReportPath(path))
 	options := report.Options{Teams: parsed(flags, "by", measure.ParseGrouping)}
-	if flags.err != nil {
-		return flags.err
-	}
-	return answer(c, options, report.Compute, func(out output.Output, result *report.Result) error {
+	return answer(flags, options, report.Compute, func(out output.Output, result *report.Result) error {
 		present.Notices(out, result.Notices)
 		page, err := html.Page(result, version)
 		if err != nil {
@@ -101,16 +92,11 @@ func checkReportPath(path string) error {
 // saveReport keeps the mode of a page that it replaces, so that one which a web
 // server publishes stays published.
 func saveReport(path string, page []byte) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return renameio.WriteFile(path, page, 0o600, renameio.WithTempDir(filepath.Dir(path)))
-	}
-	if !info.Mode().IsRegular() { // Renaming would replace the pipe or the device itself.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Renaming would replace the pipe or the device itself.
 		return os.WriteFile(path, page, 0o600)
 	}
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return err
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
 	}
-	return renameio.WriteFile(target, page, 0o600, renameio.WithTempDir(filepath.Dir(target)))
+	return renameio.WriteFile(path, page, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

@@ -7,16 +7,13 @@ import (
 
 	"kubesnap/analyze/rightsize"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/human"
 )
 
 func rightsizeCommand() *cli.Command {
 	since := &cli.StringFlag{Name: "since", Usage: "use the usage measured since `TIME` (default: 14 days before the snapshot)"}
 	return &cli.Command{
-		Name:      "rightsize",
-		Category:  groupAnswer,
-		Usage:     "Recommend requests from measured usage, and say what they would save",
-		UsageText: "kubesnap rightsize [flags]",
+		Name:  "rightsize",
+		Usage: "Recommend requests from measured usage, and say what they would save",
 		Description: `Usage comes from 'kubesnap collect --prometheus URL', or from 'kubesnap record'.
 With -o patch it prints a kubectl command for each workload, and changes nothing itself.
 
@@ -27,14 +24,9 @@ Examples:
 		Flags: slices.Concat([]cli.Flag{pricesFlag(), topFlag(20)}, outputFlagsFor("table (default), patch, csv, tsv, json, jsonl, yaml or markdown"),
 			snapshotFlags(since, atFlag(), namespaceFlag())),
 		Action: func(c *cli.Context) error {
-			if c.NArg() > 0 {
-				return human.Usagef("rightsize takes no argument, but got %q\nChoose a namespace with -n.", c.Args().First())
-			}
-			since, err := momentFlag(c, "since")
-			if err != nil {
-				return err
-			}
-			return answer(c, rightsize.Options{Since: since}, rightsize.Compute, present.Rightsize)
+			flags := &flagReader{Context: c}
+			flags.refuseIf(c.NArg() > 0, "rightsize takes no argument, but got %q\nChoose a namespace with -n.", c.Args().First())
+			return answer(flags, rightsize.Options{Since: flags.moment("since")}, rightsize.Compute, present.Rightsize)
 		},
 	}
 }

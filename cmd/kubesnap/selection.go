@@ -2,21 +2,20 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"kubesnap/analyze"
-	"kubesnap/internal/human"
 )
 
 // snapshotFlags returns the flags of a command that reads snapshots: its own
 // choice of atFlag, baselineFlag, sinceFlag, untilFlag, namespaceFlag and
 // allClustersFlag, then those that say where the snapshots are.
 func snapshotFlags(chosen ...cli.Flag) []cli.Flag {
-	return slices.Concat(chosen, []cli.Flag{clusterFlag(), fromFlag()}, archiveFlags(), []cli.Flag{
+	from := &cli.StringSliceFlag{Name: "from", Usage: "read the dump at `PATH`, not the archive"}
+	return slices.Concat(chosen, []cli.Flag{clusterFlag(), from}, archiveFlags(), []cli.Flag{
 		&cli.BoolFlag{Name: "all-namespaces", Aliases: []string{"A", "a", "all"}, Hidden: true}, // The default; kubectl's and Kugl's users type it.
 	})
 }
@@ -42,30 +41,19 @@ func namespaceFlag() cli.Flag {
 }
 
 func allClustersFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "all-clusters", Usage: "use every cluster in the archive", DisableDefaultText: true}
+	return &cli.BoolFlag{Name: "all-clusters", Usage: "use every cluster in the archive"}
 }
 
 // readSelection reads whichever of the snapshot flags the command has.
-func readSelection(c *cli.Context) (analyze.Selection, error) {
-	selection := analyze.Selection{Cluster: c.String("cluster"), AllClusters: c.Bool("all-clusters"), Namespaces: readNamespaces(c)}
-	var errs [4]error
-	selection.At, errs[0] = momentFlag(c, "at")
-	selection.Baseline, errs[1] = momentFlag(c, "baseline")
-	selection.Since, errs[2] = momentFlag(c, "since")
-	selection.Until, errs[3] = momentFlag(c, "until")
-	if err := cmp.Or(errs[:]...); err != nil {
-		return selection, err
+func readSelection(flags *flagReader) analyze.Selection {
+	selection := analyze.Selection{
+		Cluster: flags.String("cluster"), AllClusters: flags.Bool("all-clusters"), Namespaces: readNamespaces(flags.Context),
+		At: flags.moment("at"), Baseline: flags.moment("baseline"), Since: flags.moment("since"), Until: flags.moment("until"),
 	}
-	if slices.Contains(selection.Namespaces, "") {
-		return selection, human.Usagef("-n is empty\nGive a namespace, or leave -n out for all of them.")
-	}
-	if selection.AllClusters && selection.Cluster != "" {
-		return selection, human.Usagef("--cluster and --all-clusters cannot be combined")
-	}
-	if c.Bool("all-namespaces") && len(selection.Namespaces) > 0 {
-		return selection, human.Usagef("-n and -A cannot be combined")
-	}
-	return selection, nil
+	flags.refuseIf(slices.Contains(selection.Namespaces, ""), "-n is empty\nGive a namespace, or leave -n out for all of them.")
+	flags.refuseIf(selection.AllClusters && selection.Cluster != "", "--cluster and --all-clusters cannot be combined")
+	flags.refuseIf(flags.Bool("all-namespaces") && len(selection.Namespaces) > 0, "-n and -A cannot be combined")
+	return selection
 }
 
 func readNamespaces(c *cli.Context) (namespaces []string) {
@@ -78,19 +66,12 @@ func readNamespaces(c *cli.Context) (namespaces []string) {
 // openSession opens the archive, or the dump given with --from, at the chosen
 // snapshots. The caller calls done.
 func openSession(c *cli.Context) (session *analyze.Session, done func(), err error) {
-	selection, err := readSelection(c)
-	if err != nil {
-		return nil, nil, err
-	}
-	if c.IsSet("prices") && c.String("prices") == "" {
-		return nil, nil, human.Usagef("--prices is empty\nGive a CSV file, or leave it out.")
-	}
-	attachments, err := readAttachments(c)
-	if err != nil {
-		return nil, nil, err
-	}
+	flags := &flagReader{Context: c}
+	selection := readSelection(flags)
+	flags.refuseEmpty("Give a CSV file, or leave it out.", "prices")
+	attachments := readAttachments(flags)
 	memory, err := memoryLimit(c)
-	if err != nil {
+	if err := cmp.Or(flags.err, err); err != nil {
 		return nil, nil, err
 	}
 	source, settings, closeSource, err := openSource(c)
@@ -108,10 +89,4 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		return nil, nil, err
 	}
 	return session, func() { session.Close(); closeSource() }, nil
-}
-
-func notify(c *cli.Context, message string) {
-	for line := range strings.SplitSeq(message, "\n") {
-		fmt.Fprintln(c.App.ErrWriter, human.Printable(line))
-	}
 }

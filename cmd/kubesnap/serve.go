@@ -12,7 +12,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"kubesnap/analyze"
 	"kubesnap/cmd/kubesnap/internal/output"
@@ -24,9 +23,8 @@ import (
 func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "serve",
-		Category:  groupAsk,
 		Usage:     "Browse a snapshot with kubectl, k9s or another Kubernetes client",
-		UsageText: "kubesnap serve [flags] [-- COMMAND...]",
+		ArgsUsage: "[-- COMMAND...]",
 		Description: `Serves a read-only Kubernetes API on this machine, with a context for each recent snapshot.
 It runs the command with KUBECONFIG set, and stops when that ends. Without a command, it prints
 a line to export and keeps running. Your own kubeconfig is left alone.
@@ -99,7 +97,7 @@ func runClient(c *cli.Context, signals <-chan os.Signal, env ...string) error {
 	go func() {
 		for received := range signals {
 			// A terminal sends these two to the command itself.
-			if received != os.Interrupt && received != syscall.SIGQUIT || !term.IsTerminal(int(os.Stdin.Fd())) {
+			if received != os.Interrupt && received != syscall.SIGQUIT || !isTerminal(os.Stdin) {
 				_ = client.Process.Signal(received)
 			}
 		}

@@ -20,7 +20,7 @@ func archiveFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "archive", Usage: "the archive: a `DIR` or s3://BUCKET/PREFIX (or $KUBESNAP_ARCHIVE)"},
 		&cli.StringFlag{Name: "config", Usage: "the config `FILE` (or $KUBESNAP_CONFIG)"},
-		memoryLimitFlag(),
+		&cli.StringFlag{Name: "memory-limit", Usage: "try to stay under `SIZE` of memory (default: the container's limit)"},
 	}
 }
 
@@ -94,16 +94,16 @@ func momentFlag(c *cli.Context, name string) (archive.Moment, error) {
 	if !c.IsSet(name) {
 		return archive.Moment{}, nil
 	}
-	return readMoment(name, c.String(name))
+	return readMoment("--"+name, c.String(name))
 }
 
-func readMoment(flag, text string) (archive.Moment, error) {
+func readMoment(name, text string) (archive.Moment, error) {
 	moment, err := archive.ParseMoment(text, time.Now())
 	if err != nil {
-		return moment, human.Usagef("--%s: %v", flag, err)
+		return moment, human.Usagef("%s: %v", name, err)
 	}
 	if !moment.Given() {
-		return moment, human.Usagef("--%s is empty\nGive a time, such as 2026-03-03 or 7d.", flag)
+		return moment, human.Usagef("%s is empty\nGive a time, such as 2026-03-03 or 7d.", name)
 	}
 	return moment, nil
 }

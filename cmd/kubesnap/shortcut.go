@@ -13,11 +13,8 @@ import (
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
-
-func listFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "list", Usage: "list the shortcuts: built-in queries, and your own", DisableDefaultText: true}
-}
 
 // namesShortcut reports whether query's argument is one word, which SQL never is.
 func namesShortcut(c *cli.Context) bool {
@@ -25,42 +22,31 @@ func namesShortcut(c *cli.Context) bool {
 	return c.NArg() == 1 && !c.IsSet("file") && word != "" && word != "-" && !strings.ContainsAny(word, " \t\r\n(;*'\"")
 }
 
-func runShortcut(c *cli.Context) error {
+func readShortcut(c *cli.Context) (analyze.Script, error) {
 	settings, err := loadConfig(c)
 	if err != nil {
-		return err
+		return analyze.Script{}, err
 	}
-	shortcuts := analyze.Shortcuts(settings)
-	if c.Bool("list") {
-		return listShortcuts(c, shortcuts)
-	}
-	name := c.Args().First()
-	var names []string
-	for _, shortcut := range shortcuts {
-		names = append(names, shortcut.Name)
-	}
+	name, shortcuts := c.Args().First(), analyze.Shortcuts(settings)
+	names := lists.Map(shortcuts, func(s analyze.Shortcut) string { return s.Name })
 	at := slices.Index(names, name)
 	if at < 0 {
-		return human.Usagef("%s is neither SQL nor a shortcut%s\n'kubesnap query --list' lists the shortcuts, and -f reads SQL from a file.", name, human.DidYouMean(name, names))
+		return analyze.Script{}, human.Usagef("%s is neither SQL nor a shortcut%s\n'kubesnap query --list' lists the shortcuts, and -f reads SQL from a file.", name, human.DidYouMean(name, names))
 	}
-	script, err := applyShortcut(c, shortcuts[at])
-	if err != nil {
-		return err
-	}
-	return withOutput(c, func(session *analyze.Session, out output.Output) error {
-		return present.Query(c.Context, out, session, shortcuts[at].Script(script))
-	})
+	text, err := applyShortcut(c, shortcuts[at])
+	return shortcuts[at].Script(text), err
 }
 
-func listShortcuts(c *cli.Context, shortcuts []analyze.Shortcut) error {
+func listShortcuts(c *cli.Context) error {
 	if c.NArg() > 0 {
 		return human.Usagef("--list takes no argument")
 	}
-	out, err := readOutput(c)
-	if err != nil {
+	settings, settingsErr := loadConfig(c)
+	out, outputErr := readOutput(c)
+	if err := cmp.Or(settingsErr, outputErr); err != nil {
 		return err
 	}
-	return present.Shortcuts(out, shortcuts)
+	return present.Shortcuts(out, analyze.Shortcuts(settings))
 }
 
 // applyShortcut sets those of the shortcut's flags that the command line leaves open, and returns its SQL.
@@ -130,7 +116,8 @@ func expandInShell(app *cli.App, shortcut analyze.Shortcut, selection *analyze.S
 	if slices.ContainsFunc([]string{"archive", "from", "cluster", "all-clusters", "attach"}, c.IsSet) {
 		return "", fmt.Errorf("shortcut %s chooses its own archive or cluster, or attaches a file\nRun it with 'kubesnap query %[1]s'.", shortcut.Name)
 	}
-	own, selectionErr := readSelection(c)
+	flags := &flagReader{Context: c}
+	own := readSelection(flags)
 	format, formatErr := readOutput(c)
 	selection.At, selection.Baseline = cmp.Or(own.At, selection.At), cmp.Or(own.Baseline, selection.Baseline)
 	selection.Since, selection.Until = cmp.Or(own.Since, selection.Since), cmp.Or(own.Until, selection.Until)
@@ -138,5 +125,5 @@ func expandInShell(app *cli.App, shortcut analyze.Shortcut, selection *analyze.S
 		selection.Namespaces = own.Namespaces
 	}
 	out.Format, out.NoHeader, out.Raw = cmp.Or(format.Format, out.Format), out.NoHeader || format.NoHeader, out.Raw || format.Raw
-	return script, cmp.Or(selectionErr, formatErr)
+	return script, cmp.Or(flags.err, formatErr)
 }

@@ -14,9 +14,7 @@ import (
 
 // printSummary says what a capture did: warnings on stderr, the rest on stdout.
 func printSummary(c *cli.Context, a *archive.Archive, s *collect.Summary) {
-	for _, warning := range append(a.TakeWarnings(), s.Warnings...) {
-		notify(c, "warning: "+warning)
-	}
+	warn(c, append(a.TakeWarnings(), s.Warnings...)...)
 	m, out := s.Manifest, c.App.Writer
 	fmt.Fprintln(out, human.Printable(headline(s)))
 	if s.TimeOrigin != "" {

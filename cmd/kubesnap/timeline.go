@@ -8,15 +8,13 @@ import (
 
 	"kubesnap/analyze/timeline"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/human"
 )
 
 func timelineCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "timeline",
-		Category:  groupAnswer,
 		Usage:     "List what happened in the cluster, or to one object",
-		UsageText: "kubesnap timeline [flags] [KIND/NAME]",
+		ArgsUsage: "[KIND/NAME]",
 		Description: `Lists rollouts, scaling, changes to nodes and pods in trouble, from snapshots and recorded changes.
 By default it covers the last 3 days of the history, and --top keeps the most important entries.
 The output of -o markdown can be pasted into a post-mortem.
@@ -36,14 +34,10 @@ Examples:
 		),
 		Action: func(c *cli.Context) error {
 			kind, name, _ := strings.Cut(strings.Join(c.Args().Slice(), "/"), "/")
-			if c.NArg() > 0 && (kind == "" || name == "" || strings.Contains(name, "/")) {
-				return human.Usagef("timeline takes one KIND/NAME, or none for the whole cluster\nWrite it as for kubectl: kubesnap timeline deploy/checkout -n shop")
-			}
-			options := timeline.Options{Kind: kind, Name: name}
-			if c.Bool("show-sql") {
-				return answer(c, options, timeline.SQL, present.SQL)
-			}
-			return answer(c, options, timeline.Compute, present.Timeline)
+			flags := &flagReader{Context: c}
+			flags.refuseIf(c.NArg() > 0 && (kind == "" || name == "" || strings.Contains(name, "/")),
+				"timeline takes one KIND/NAME, or none for the whole cluster\nWrite it as for kubectl: kubesnap timeline deploy/checkout -n shop")
+			return answerOrSQL(flags, timeline.Options{Kind: kind, Name: name}, timeline.SQL, timeline.Compute, present.Timeline)
 		},
 	}
 }

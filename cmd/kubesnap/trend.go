@@ -9,15 +9,12 @@ import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/trend"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/human"
 )
 
 func trendCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "trend",
-		Category:  groupAnswer,
-		Usage:     "Show demand over time, who drove it, and when room runs out",
-		UsageText: "kubesnap trend [flags]",
+		Name:  "trend",
+		Usage: "Show demand over time, who drove it, and when room runs out",
 		Description: `Demand is what bound and pending pods request. Each step shows its peak.
 ` + groupingHelp + `
 
@@ -34,21 +31,13 @@ Examples:
 			outputFlags(), snapshotFlags(sinceFlag(), untilFlag(), namespaceFlag(), allClustersFlag()),
 		),
 		Action: func(c *cli.Context) error {
-			if c.NArg() > 0 {
-				return human.Usagef("trend takes no arguments\nChoose the rows with --by, and the resource with --resource.")
-			}
 			flags := &flagReader{Context: c}
+			flags.refuseIf(c.NArg() > 0, "trend takes no arguments\nChoose the rows with --by, and the resource with --resource.")
 			options := trend.Options{By: parsed(flags, "by", measure.ParseGrouping), Step: parsed(flags, "step", trend.ParseStep)}
 			for name := range strings.SplitSeq(c.String("resource"), ",") {
 				options.Resources = options.Resources.With(measure.ParseResource(name))
 			}
-			if flags.err != nil {
-				return flags.err
-			}
-			if c.Bool("show-sql") {
-				return answer(c, options, trend.SQL, present.SQL)
-			}
-			return answer(c, options, trend.Compute, present.Trend)
+			return answerOrSQL(flags, options, trend.SQL, trend.Compute, present.Trend)
 		},
 	}
 }

@@ -17,10 +17,8 @@ import (
 
 func verifyCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "verify",
-		Category:  groupKeep,
-		Usage:     "Check that the archive is intact and up to date",
-		UsageText: "kubesnap verify [flags]",
+		Name:  "verify",
+		Usage: "Check that the archive is intact and up to date",
 		Description: `Checks that every manifest is intact, that each file exists and has the right size, and that
 recorded changes can be replayed. Exits 1 if not, or if there is data that no manifest lists.
 Files that a crash left behind are reported, but do not fail the check.
@@ -29,7 +27,7 @@ Examples:
   kubesnap verify --full
   kubesnap verify --max-age 26h --quiet`,
 		Flags: keepFlags(
-			&cli.BoolFlag{Name: "full", Usage: "also read every file, and check its hash, rows and columns", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "full", Usage: "also read every file, and check its hash, rows and columns"},
 			&cli.StringFlag{Name: "max-age", Usage: "fail if a cluster's newest complete snapshot is older than `AGE`"},
 		),
 		Action: archiveAction(verify),

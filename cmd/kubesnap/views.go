@@ -12,9 +12,8 @@ import (
 func viewsCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "views",
-		Category:  groupKeep,
 		Usage:     "Print the SQL that exposes the archive in DuckDB, Spark or Trino",
-		UsageText: "kubesnap views [flags] --engine duckdb|spark|trino",
+		ArgsUsage: "--engine duckdb|spark|trino",
 		Description: `Prints statements that declare the tables, views of each cluster's newest snapshot (pods) and
 of all snapshots (history.pods), and kubesnap's functions. The views read the manifests, so they
 see only committed files, and follow the archive as it changes. To see later snapshots, start a

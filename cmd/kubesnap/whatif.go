@@ -9,15 +9,12 @@ import (
 	"kubesnap/analyze/whatif"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/human"
 )
 
 func whatIfCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "what-if",
-		Category:  groupAnswer,
-		Usage:     "Say whether pods would still fit after a release, a drain or a loss",
-		UsageText: "kubesnap what-if [flags]",
+		Name:  "what-if",
+		Usage: "Say whether pods would still fit after a release, a drain or a loss",
 		Description: `You can repeat and combine changes. They are simulated on the nodes that exist, without autoscaling.
 
 Examples:
@@ -27,8 +24,8 @@ Examples:
 		Flags: slices.Concat(changeFlags(), []cli.Flag{
 			&cli.StringSliceFlag{Name: "max", Usage: "count how many more replicas of `KIND/NAME` fit"},
 			&cli.StringFlag{Name: "worst-since", Usage: "try each snapshot since `TIME`, and report the worst"},
-			&cli.BoolFlag{Name: "check", Usage: "exit with 4 unless every pod is known to fit and the data is fresh", DisableDefaultText: true},
-			&cli.BoolFlag{Name: "strict", Usage: "like --check, but in every order tried, and with nothing assumed", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "check", Usage: "exit with 4 unless every pod is known to fit and the data is fresh"},
+			&cli.BoolFlag{Name: "strict", Usage: "like --check, but in every order tried, and with nothing assumed"},
 			&cli.StringFlag{Name: "max-age", Usage: "like --check, but allow data up to `AGE` old (default: 36h)"},
 			pricesFlag(), topFlag(15), showSQLFlag(),
 		}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
@@ -49,16 +46,14 @@ func changeFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "uncordon", Usage: "uncordon `NODE`"},
 		&cli.StringSliceFlag{Name: "add-node-like", Usage: "add a copy of `NODE`, or N copies with NODE=N"},
 		&cli.StringSliceFlag{Name: "add-node", Usage: "add nodes of a `SHAPE`: a Node manifest, or pool=P,cpu=8,memory=30Gi,count=N"},
-		&cli.BoolFlag{Name: "preempt", Usage: "let pods preempt those of lower priority", DisableDefaultText: true},
+		&cli.BoolFlag{Name: "preempt", Usage: "let pods preempt those of lower priority"},
 	}
 }
 
 func readChanges(flags *flagReader) whatif.Changes {
 	var changes whatif.Changes
 	changes.Uncordon, changes.Preempt = flags.StringSlice("uncordon"), flags.Bool("preempt")
-	if slices.Contains(flags.StringSlice("file"), "-") && slices.Contains(flags.StringSlice("from"), "-") {
-		flags.err = human.Usagef("-f and --from cannot both read standard input")
-	}
+	flags.refuseIf(slices.Contains(flags.StringSlice("file"), "-") && slices.Contains(flags.StringSlice("from"), "-"), "-f and --from cannot both read standard input")
 	namespaces := readNamespaces(flags.Context)
 	flags.each("lose", changes.AddLoss)
 	flags.each("lose-each", changes.SetLoseEach)
@@ -75,13 +70,9 @@ func readChanges(flags *flagReader) whatif.Changes {
 func runWhatIf(c *cli.Context) error {
 	collectOnlyAtLimit()
 	options := whatif.Options{Gate: c.Bool("check") || c.Bool("strict") || c.IsSet("max-age")}
-	switch {
-	case c.NArg() > 0:
-		return human.Usagef("what-if takes no argument, but got %q\nGive each change with its flag, such as --scale deploy/checkout=10.", c.Args().First())
-	case c.Bool("show-sql") && options.Gate:
-		return human.Usagef("--check and --show-sql cannot be combined: printing SQL checks nothing")
-	}
 	flags := &flagReader{Context: c}
+	flags.refuseIf(c.NArg() > 0, "what-if takes no argument, but got %q\nGive each change with its flag, such as --scale deploy/checkout=10.", c.Args().First())
+	flags.refuseIf(c.Bool("show-sql") && options.Gate, "--check and --show-sql cannot be combined: printing SQL checks nothing")
 	options.Changes = readChanges(flags)
 	options.Changes.Strict = c.Bool("strict")
 	flags.each("max", options.Changes.SetMax)
@@ -93,14 +84,8 @@ func runWhatIf(c *cli.Context) error {
 	} else {
 		options.WorstSince = parsed(flags, "worst-since", analyze.ParseTime)
 	}
-	if flags.err != nil {
-		return flags.err
-	}
-	if c.Bool("show-sql") {
-		return answer(c, options, whatif.SQL, present.SQL)
-	}
 	passes := false
-	err := answer(c, options, whatif.Compute, func(out output.Output, result *whatif.Result) error {
+	err := answerOrSQL(flags, options, whatif.SQL, whatif.Compute, func(out output.Output, result *whatif.Result) error {
 		passes = result.Passes()
 		return present.WhatIf(out, result)
 	})

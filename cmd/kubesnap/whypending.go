@@ -7,15 +7,13 @@ import (
 
 	"kubesnap/analyze/pending"
 	"kubesnap/cmd/kubesnap/internal/present"
-	"kubesnap/internal/human"
 )
 
 func whyPendingCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "why-pending",
-		Category:  groupAnswer,
 		Usage:     "Say why pods have no node, by replaying the scheduler's filters",
-		UsageText: "kubesnap why-pending [flags] [POD|KIND/NAME]",
+		ArgsUsage: "[POD|KIND/NAME]",
 		Description: `Each pending pod is tried alone on every node. Identical pods are shown together, along with the
 scheduler's own message. If a rule could not be evaluated, the answer says which.
 
@@ -25,21 +23,16 @@ Examples:
   kubesnap why-pending --from nodes.json --from pods.json`,
 		Flags: slices.Concat([]cli.Flag{topFlag(10), showSQLFlag()}, outputFlags(), snapshotFlags(atFlag(), namespaceFlag())),
 		Action: func(c *cli.Context) error {
-			if c.NArg() > 1 {
-				return human.Usagef("why-pending takes one POD or KIND/NAME, not %d arguments\nFor example: kubesnap why-pending deploy/checkout -n shop", c.NArg())
-			}
+			flags := &flagReader{Context: c}
+			flags.refuseIf(c.NArg() > 1, "why-pending takes one POD or KIND/NAME, not %d arguments\nFor example: kubesnap why-pending deploy/checkout -n shop", c.NArg())
 			collectOnlyAtLimit()
 			var options pending.Options
 			if c.Args().First() != "" {
-				var err error
-				if options.Subject, err = pending.ParseSubject(c.Args().First()); err != nil {
-					return err
-				}
+				subject, err := pending.ParseSubject(c.Args().First())
+				options.Subject = subject
+				flags.keep(err)
 			}
-			if c.Bool("show-sql") {
-				return answer(c, options, pending.SQL, present.SQL)
-			}
-			return answer(c, options, pending.Compute, present.Pending)
+			return answerOrSQL(flags, options, pending.SQL, pending.Compute, present.Pending)
 		},
 	}
 }

@@ -2,6 +2,7 @@
 package human
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -84,4 +85,17 @@ func And(words []string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// Usagef returns an error that is the command line's fault.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// IsUsage reports whether err is, or wraps, an error from Usagef.
+func IsUsage(err error) bool {
+	_, is := errors.AsType[usageError](err)
+	return is
 }

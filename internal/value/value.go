@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strconv"
 
+	"kubesnap/internal/lists"
+
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -31,6 +33,12 @@ type Member struct {
 
 // Add appends a member.
 func (o *Object) Add(name string, value any) { *o = append(*o, Member{name, value}) }
+
+// Names returns those of the members.
+func (o Object) Names() []string { return lists.Map(o, func(m Member) string { return m.Name }) }
+
+// Values returns those of the members.
+func (o Object) Values() []any { return lists.Map(o, func(m Member) any { return m.Value }) }
 
 // MarshalJSONTo writes the members in their order.
 func (o Object) MarshalJSONTo(encoder *jsontext.Encoder) error {

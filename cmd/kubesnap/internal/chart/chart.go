@@ -4,6 +4,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -108,8 +109,8 @@ func (c *Chart) Draw() *Figure {
 	return figure
 }
 
-func (c *Chart) highest() (highest float64) {
-	var all []float64
+func (c *Chart) highest() float64 {
+	all := []float64{0}
 	for _, layer := range c.Layers {
 		all = append(all, layer.High...)
 	}
@@ -119,12 +120,7 @@ func (c *Chart) highest() (highest float64) {
 	for _, note := range c.Notes {
 		all = append(all, note.Value*1.12) // Its text stands above it.
 	}
-	for _, value := range all {
-		if value > highest {
-			highest = value
-		}
-	}
-	return highest
+	return slices.MaxFunc(all, cmp.Compare) // It ranks NaN lowest.
 }
 
 func (c *Chart) time(i int) int64 { return c.Axis.Times[c.Samples[i]] }

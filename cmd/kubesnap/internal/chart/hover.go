@@ -1,10 +1,11 @@
 package chart
 
 import (
+	"encoding/json"
 	"math"
-	"slices"
 
-	"kubesnap/internal/human"
+	"kubesnap/analyze/measure"
+	"kubesnap/internal/lists"
 )
 
 // Hover is what the page's script needs to give the values under the pointer.
@@ -28,36 +29,17 @@ type Values []float64
 
 // MarshalJSON writes the numbers as every other output does.
 func (v Values) MarshalJSON() ([]byte, error) {
-	text := []byte{'['}
-	for i, value := range v {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		if math.IsNaN(value) {
-			text = append(text, "null"...)
-		} else {
-			text = append(text, human.Number(value)...)
-		}
-	}
-	return append(text, ']'), nil
+	return json.Marshal(lists.Map(v, func(value float64) measure.Amount { return measure.Amount(value) }))
 }
 
 func (c *Chart) hover() Hover {
-	hover := Hover{From: c.Axis.From, To: c.Axis.To, Bytes: c.Unit.Bytes, Past: Table{Readings: c.Readings}}
-	for i := range c.Samples {
-		hover.Past.Times = append(hover.Past.Times, c.time(i))
-	}
-	for _, gap := range c.Axis.drawn {
-		hover.Gaps = append(hover.Gaps, [2]int64{gap.From, gap.To})
-	}
+	hover := Hover{From: c.Axis.From, To: c.Axis.To, Bytes: c.Unit.Bytes}
+	hover.Past = Table{lists.Map(c.Samples, func(sample int) int64 { return c.Axis.Times[sample] }), c.Readings}
+	hover.Gaps = lists.Map(c.Axis.drawn, func(gap Span) [2]int64 { return [2]int64{gap.From, gap.To} })
 	if f := c.Forecast; f != nil {
 		// The forecast's first point is at the time of a sample, which answers for itself.
 		rounded := func(values []float64) Values {
-			values = slices.Clone(values[1:])
-			for i, value := range values {
-				values[i] = math.Round(value*100) / 100
-			}
-			return values
+			return lists.Map(values[1:], func(value float64) float64 { return math.Round(value*100) / 100 })
 		}
 		hover.Ahead = &Table{f.Times[1:], []Reading{
 			{Name: "High", Values: rounded(f.High)}, {Name: "Likely", Class: "forecast", Values: rounded(f.Likely)}, {Name: "Low", Values: rounded(f.Low)},

@@ -8,6 +8,8 @@ import (
 	"kubesnap/analyze/trend"
 	"kubesnap/cmd/kubesnap/internal/chart"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 )
 
 // fullDetail keeps every snapshot of a nightly year.
@@ -23,10 +25,7 @@ type figure struct {
 // timeAxis spans the history, and as much future as shows the first thing to run
 // out, within reason. It is nil for a single snapshot.
 func (f figures) timeAxis(ahead []*trend.Series) *chart.Axis {
-	var times []int64
-	for _, m := range f.History.Snapshots {
-		times = append(times, m.Time)
-	}
+	times := lists.Map(f.History.Snapshots, func(m *archive.Manifest) int64 { return m.Time })
 	if len(times) < 2 {
 		return nil
 	}
@@ -55,11 +54,7 @@ func unit(resource measure.Resource) chart.Unit {
 }
 
 func pick(points []trend.Point, samples []int, of func(trend.Point) measure.Amount) chart.Values {
-	values := make(chart.Values, len(samples))
-	for i, sample := range samples {
-		values[i] = float64(of(points[sample]))
-	}
-	return values
+	return lists.Map(samples, func(sample int) float64 { return float64(of(points[sample])) })
 }
 
 func allocatable(p trend.Point) measure.Amount { return p.Alloc }

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -8,9 +9,9 @@ import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/trend"
 	"kubesnap/cmd/kubesnap/internal/chart"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // gauge is one resource of the cluster or of a pool: how full it is, and its history.
@@ -69,7 +70,7 @@ func (f figures) clusterGauges(axis *chart.Axis) []gauge {
 		if axis != nil && total.First.Time < total.Last.Time {
 			causes := words.Drivers(f.History, resource)
 			if !standsOut(total) {
-				causes, _ = layout.Top(causes, 1)
+				causes, _ = lists.Top(causes, 1)
 			}
 			g.Sentences = append([]string{words.Demand(f.History, resource)}, causes...)
 		} else if now := f.ByPool.Total.Of[resource]; now.Free.Known() {
@@ -105,12 +106,7 @@ func (f figures) gapNote(axis *chart.Axis) string {
 	}
 	var parts []string
 	if len(axis.Gaps) > 0 {
-		longest := axis.Gaps[0]
-		for _, gap := range axis.Gaps {
-			if gap.To-gap.From > longest.To-longest.From {
-				longest = gap
-			}
-		}
+		longest := slices.MaxFunc(axis.Gaps, func(a, b chart.Span) int { return cmp.Compare(a.To-a.From, b.To-b.From) })
 		which := ", the longest"
 		if len(axis.Gaps) == 1 {
 			which = ","
@@ -130,4 +126,44 @@ func (f figures) gapNote(axis *chart.Axis) string {
 		return ""
 	}
 	return strings.Join(parts, " ") + " What is unknown is left blank, not drawn as zero."
+}
+
+const (
+	// poolsOpen is how many pools' charts show without being asked for.
+	poolsOpen = 4
+	// poolParts is the detail that all the pools' charts share, and leastDetail
+	// what each gets at least: about a point for each month of a year.
+	poolParts, leastDetail = 7000, 12
+)
+
+// poolCharts is one pool's row of charts.
+type poolCharts struct {
+	Name, Nodes string
+	Gauges      []gauge
+}
+
+func (f figures) poolCharts(axis *chart.Axis) []poolCharts {
+	if axis == nil {
+		return nil
+	}
+	charts := 0
+	for _, p := range f.Pools {
+		charts += len(p.Series)
+	}
+	var rows []poolCharts
+	for i, p := range f.Pools {
+		detail := min(fullDetail, max(leastDetail, poolParts/charts))
+		if i < poolsOpen {
+			detail = fullDetail
+		}
+		row := poolCharts{Name: p.Name}
+		if p.Nodes.Known() {
+			row.Nodes = count(p.Nodes, "node")
+		}
+		for _, series := range p.Series {
+			row.Gauges = append(row.Gauges, newGauge(series, "pool "+p.Name, capacityChart(series, axis, detail)))
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }

@@ -42,15 +42,14 @@ func newCostSection(headline, flags string, r *cost.Report, parts ...column[cost
 	team, total := words.TeamNoun(r.By), r.Total.Total()
 	name := team
 	if r.By.Label == "" {
-		name = upperFirst(team)
+		name = words.Capitalized(team)
 	}
+	share := shareColumn("Share", func(row cost.Row) measure.Amount { return measure.Amount(row.Total() / total) })
 	columns := slices.Concat([]column[cost.Row]{
 		textColumn(name, func(row cost.Row) string { return row.Group }),
 		moneyColumn("A month", true, cost.Row.Total),
-		newColumn(numeric("Share"), func(row cost.Row) cell {
-			share := measure.Amount(row.Total() / total)
-			c := number(words.Share(share), share)
-			c.Meter = newMeter(share)
+		newColumn(share.Heading, func(row cost.Row) cell {
+			c := share.Cell(row)
 			if c.Meter != nil {
 				c.Meter.Tone = "" // A large share of the cost is no alarm.
 			}

@@ -10,8 +10,8 @@ import (
 	"kubesnap/analyze/pending"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/analyze/trend"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 )
 
 // finding is a conclusion, with the few lines that back it.
@@ -24,10 +24,18 @@ type finding struct {
 }
 
 func (f *finding) add(sentences ...string) {
-	for _, sentence := range sentences {
-		if sentence != "" {
-			f.Details = append(f.Details, words.Line{Text: sentence})
-		}
+	for _, sentence := range lists.NonEmpty(sentences...) {
+		f.Details = append(f.Details, words.Line{Text: sentence})
+	}
+}
+
+// runsOut leads with the first sentence, adds the next two, and points to a part of the page for the rest.
+func (f *finding) runsOut(sentences []string, rest string) {
+	f.Topic, f.Headline = "Runs out", sentences[0]
+	next, later := lists.Top(sentences[1:], 2)
+	f.add(next...)
+	if later > 0 {
+		f.add(fmt.Sprintf("%d more within two years: see the %s.", later, rest))
 	}
 }
 
@@ -41,10 +49,7 @@ func (f figures) findings() []finding {
 	if f.Incident == nil || !f.NothingPending() {
 		all = append(all, f.pendingFinding())
 	}
-	if nodes := f.nodeFinding(); nodes.Headline != "" {
-		all = append(all, nodes)
-	}
-	all = append(all, f.zoneFinding(), f.costFinding())
+	all = append(all, f.nodeFinding(), f.zoneFinding(), f.costFinding())
 	if f.Changes != nil {
 		all = append(all, finding{
 			Tone: neutral, Topic: "Changed", Section: "changes", Details: leadingLines(f.Changes),
@@ -54,7 +59,9 @@ func (f figures) findings() []finding {
 	return mostPressingFirst(all)
 }
 
+// mostPressingFirst also drops those without a headline.
 func mostPressingFirst(all []finding) []finding {
+	all = slices.DeleteFunc(all, func(f finding) bool { return f.Headline == "" })
 	rank := map[tone]int{alert: -2, watch: -1}
 	slices.SortStableFunc(all, func(a, b finding) int { return rank[a.Tone] - rank[b.Tone] })
 	return all
@@ -117,9 +124,7 @@ func (f figures) pendingHeadline() string {
 func leadingLines(changes *diff.Report) []words.Line {
 	var lines []words.Line
 	for _, section := range words.DiffSections(changes) {
-		if len(section) > 0 {
-			lines = append(lines, section[0])
-		}
+		lines = append(lines, lists.First(section, 1)...)
 	}
 	return lines
 }
@@ -137,14 +142,10 @@ func (f figures) roomFinding() finding {
 		found.Tone, found.Headline = neutral, words.FreeRoom(f.ByPool)
 	case len(warnings) > 0:
 		const soon = 30
-		found.Tone, found.Topic, found.Headline = watch, "Runs out", warnings[0]
+		found.Tone = watch
+		found.runsOut(warnings, "pools")
 		if slices.ContainsFunc(series, func(s *trend.Series) bool { return s.Forecast().DaysLeft() <= soon }) {
 			found.Tone = alert
-		}
-		next, later := layout.Top(warnings[1:], 2)
-		found.add(next...)
-		if later > 0 {
-			found.add(fmt.Sprintf("%d more within two years: see the pools.", later))
 		}
 	case tooFew == "":
 		found.Headline = words.NothingRunsOut(series)
@@ -167,7 +168,7 @@ func (f figures) roomFinding() finding {
 }
 
 func reasons(r *pending.Result, most int) (sentences []string) {
-	for _, group := range layout.First(words.Fold(r.Groups), most) {
+	for _, group := range lists.First(words.Fold(r.Groups), most) {
 		sentences = append(sentences, fmt.Sprintf("%s %s; %s.", group.Title(), words.Needs(&group.Group, group.Count), group.Summary()))
 	}
 	return sentences

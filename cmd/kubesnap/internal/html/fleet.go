@@ -8,9 +8,10 @@ import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/report"
 	"kubesnap/analyze/snapshot"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
+	"kubesnap/internal/simulate/cluster"
 )
 
 const (
@@ -41,16 +42,15 @@ type clusterSummary struct {
 	Legend       []key
 }
 
-// Fleet writes one page about several clusters.
-func Fleet(r *report.Fleet, version string) ([]byte, error) {
-	f := fleet{r}
-	p := fleetPage{frame: newFrame(count(len(f.Clusters), "cluster"), f.Newest, version), Totals: f.totals(), Ranking: f.ranking(), Cost: f.costSection()}
-	p.Facts, p.Caveats, p.Findings = sizeFacts(f.Total.Nodes, f.Total.Of[measure.Pods].Eff), f.caveats(), f.findings()
+func (f fleet) page(version string) fleetPage {
+	facts := sizeFacts(f.Total.Nodes, f.Total.Of[measure.Pods].Eff)
+	p := fleetPage{frame: frame{count(len(f.Clusters), "cluster"), moment(f.Newest), version, facts, f.caveats(), f.findings()}}
+	p.Totals, p.Ranking, p.Cost = f.totals(), f.ranking(), f.costSection()
 	p.Uncharted = max(0, len(f.Clusters)-mostCharted)
 	for i, cluster := range f.Clusters {
 		p.Clusters = append(p.Clusters, figures{cluster}.summary(f.anchor(cluster), i < mostCharted))
 	}
-	return render("fleet.html", p)
+	return p
 }
 
 // anchor is an id for a cluster's section, since a name may hold anything.
@@ -187,12 +187,10 @@ func (f figures) summary(anchor string, charted bool) clusterSummary {
 	all := []finding{f.pendingCount(), f.nodeFinding(), f.zoneFinding(), f.roomFinding(), f.costFinding()}
 	for _, found := range mostPressingFirst(all) {
 		found.Section = ""
-		if found.Headline != "" {
-			s.Findings = append(s.Findings, found)
-		}
+		s.Findings = append(s.Findings, found)
 	}
 	if charted {
-		s.Gauges = layout.First(f.clusterGauges(f.timeAxis(f.ForecastSeries())), 3)
+		s.Gauges = lists.First(f.clusterGauges(f.timeAxis(f.ForecastSeries())), 3)
 		s.Legend = legendOf(s.Gauges)
 	}
 	return s
@@ -204,4 +202,83 @@ func (f figures) pendingCount() finding {
 		return finding{Tone: alert, Topic: "Pending", Headline: count(pods, "pod") + " without a node."}
 	}
 	return finding{}
+}
+
+// findings come with the most pressing first.
+func (f fleet) findings() []finding {
+	var all []finding
+	if pending := f.names(func(r *report.Report) bool { return r.ByPool.Total.Of[measure.Pods].Pending > 0 }); len(pending) > 0 {
+		all = append(all, finding{Tone: alert, Topic: "Pending", Headline: "Pods are waiting for a node in " + human.List(pending, 5) + "."})
+	}
+	if notReady := f.names(func(r *report.Report) bool { nodes, _ := r.UnschedulableNodes(); return len(nodes) > 0 }); len(notReady) > 0 {
+		all = append(all, finding{Tone: watch, Topic: "Nodes", Headline: "Some nodes are not ready in " + human.List(notReady, 5) + "."})
+	}
+	all = append(all, f.zoneFinding(), f.roomFinding())
+	if f.Cost != nil {
+		spent := finding{Tone: neutral, Topic: "Cost", Section: "cost", Headline: f.costHeadline()}
+		spent.add(words.CostBasis(f.Cost))
+		headline, tradeOff := words.FleetSavings(f.Fleet)
+		saved := finding{Tone: neutral, Topic: "Savings", Section: "ranking", Headline: headline}
+		saved.add(tradeOff, words.RightsizingSavings(f.Cost.Prices, f.Rightsizing))
+		if unproven := f.names(func(r *report.Report) bool { return r.Savings == nil || !r.Savings.Proven }); len(unproven) > 0 {
+			saved.add("These clusters are not counted, because no plan was found that is sure to place every pod: " + human.List(unproven, 5) + ".")
+		}
+		all = append(all, spent, saved)
+	}
+	return mostPressingFirst(all)
+}
+
+func (f fleet) zoneFinding() finding {
+	var failing, oneZone, unsure, surviving []string
+	for _, r := range f.Clusters {
+		list := &unsure
+		switch {
+		case r.InOneZone():
+			list = &oneZone
+		case r.Survival != nil && r.Survival.Fits == cluster.No:
+			list = &failing
+		case r.Survival != nil && r.Survival.Fits == cluster.Yes && !r.Survival.DependsOnOrder():
+			list = &surviving
+		}
+		*list = append(*list, r.Current.Cluster)
+	}
+	found := finding{Topic: "Zones", Section: "ranking"}
+	for _, outcome := range []struct {
+		clusters []string
+		tone     tone
+		wording  string
+	}{
+		{failing, alert, "%s would not survive losing a zone: %s."}, {oneZone, watch, "%s would have no other zone to turn to: %s."},
+		{unsure, watch, "%s cannot be shown to survive losing a zone: %s."}, {surviving, calm, "%s would survive losing any one zone: %s."},
+	} {
+		sentence := fmt.Sprintf(outcome.wording, fmt.Sprint(len(outcome.clusters), " of ", count(len(f.Clusters), "cluster")), human.List(outcome.clusters, 5))
+		if len(outcome.clusters) > 0 && found.Headline == "" {
+			found.Tone, found.Headline = outcome.tone, sentence
+		} else if len(outcome.clusters) > 0 {
+			found.add(sentence)
+		}
+	}
+	return found
+}
+
+// roomFinding leads with the first cluster of the ranking.
+func (f fleet) roomFinding() finding {
+	var due []string
+	for _, r := range f.Clusters {
+		if r.Soonest() != nil {
+			due = append(due, r.Current.Cluster+": "+words.RunsOut(r.ForecastSeries())[0])
+		}
+	}
+	found := finding{Tone: neutral, Topic: "Room", Section: "ranking", Headline: "No cluster is forecast to run out of room."}
+	if len(due) > 0 {
+		found.Tone = figures{f.Clusters[0]}.roomFinding().Tone
+		found.runsOut(due, "ranking")
+	}
+	if young := f.names(func(r *report.Report) bool { return words.TooFew(r.History) != "" }); len(young) > 0 {
+		found.add("Too few snapshots for a forecast: " + human.List(young, 5) + ".")
+	}
+	if autoscaled := f.names(func(r *report.Report) bool { return words.Autoscaled(r.ForecastSeries()) != "" }); len(autoscaled) > 0 {
+		found.add("Pools grow by themselves, and their limit is not known, in " + human.List(autoscaled, 5) + ".")
+	}
+	return found
 }

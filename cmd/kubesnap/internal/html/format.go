@@ -4,6 +4,9 @@ import (
 	"math"
 	"strings"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"kubesnap/analyze/measure"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
@@ -16,9 +19,6 @@ const longestText = 600
 func show(text string) string { return clip(human.Printable(text), longestText) }
 
 func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
 	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most-1]) + "…"
 	}
@@ -35,10 +35,8 @@ func title(resource measure.Resource) string {
 	if resource.Other() {
 		return name
 	}
-	return upperFirst(name)
+	return words.Capitalized(name)
 }
-
-func upperFirst(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // isAccelerator takes a resource that a page shows.
 func isAccelerator(resource measure.Resource) bool {
@@ -50,11 +48,7 @@ func amount(resource measure.Resource, a measure.Amount) string {
 	if resource.InBytes() || !(a >= 1000) {
 		return words.Amount(resource, a)
 	}
-	digits := human.Number(math.Round(float64(a)))
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
+	return message.NewPrinter(language.English).Sprintf("%.0f", math.Round(float64(a)))
 }
 
 // count is human.Count with separators.

@@ -6,9 +6,9 @@ import (
 	"kubesnap/analyze/diff"
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/pending"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 )
 
@@ -19,7 +19,7 @@ type folding[T any] struct {
 }
 
 func fold[T any](items []T, open, most int) folding[T] {
-	kept, hidden := layout.Top(items, most)
+	kept, hidden := lists.Top(items, most)
 	open = min(open, len(kept))
 	if len(kept) == open+1 { // It takes no more room than the line that would open it.
 		open++
@@ -107,34 +107,25 @@ func newPendingList(headline string, at int64, r *pending.Result) *pendingList {
 	if r == nil {
 		return list
 	}
-	var all []waiting
-	for _, group := range words.Fold(r.Groups) {
-		all = append(all, explain(group))
-	}
-	list.folding, list.Unstarted = fold(all, 4, 60), human.List(words.Unstarted(r), 3)
+	list.folding, list.Unstarted = fold(lists.Map(words.Fold(r.Groups), explain), 4, 60), human.List(words.Unstarted(r), 3)
 	return list
 }
 
 func explain(group *words.Folded) waiting {
-	var names []string
-	for _, pod := range group.Pods {
-		names = append(names, pod.Name)
-	}
+	names := lists.Map(group.Pods, func(pod *cluster.Pod) string { return pod.Name })
 	one := waiting{Title: group.Title(), Needs: words.Needs(&group.Group, group.Count), Pods: human.List(names, 3), Remarks: []string{group.Differ()}}
 	if group.Fits == cluster.No {
 		one.Cause = words.Cause(group.Cause)
 	}
-	shown, hidden := layout.Top(group.Obstacles, 8)
+	shown, hidden := lists.Top(group.Obstacles, 8)
 	if !group.ByNode() {
 		one.Summary, shown = group.Summary(), nil
 	}
-	for _, o := range shown {
-		one.Obstacles = append(one.Obstacles, obstacle{words.Where(o), words.Obstacle(o)})
-	}
+	one.Obstacles = lists.Map(shown, func(o cluster.Obstacle) obstacle { return obstacle{words.Where(o), words.Obstacle(o)} })
 	if hidden > 0 {
 		one.Remarks = append(one.Remarks, "The other nodes have "+count(hidden, "more reason")+".")
 	}
 	notEvaluated, notes := words.Caveats(group.Caveats)
-	one.Remarks = slices.DeleteFunc(slices.Concat(one.Remarks, notEvaluated, notes, []string{group.SchedulerSaid()}), func(remark string) bool { return remark == "" })
+	one.Remarks = lists.NonEmpty(slices.Concat(one.Remarks, notEvaluated, notes, []string{group.SchedulerSaid()})...)
 	return one
 }

@@ -9,8 +9,8 @@ import (
 	"kubesnap/analyze/capacity"
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/report"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 )
 
 const (
@@ -33,9 +33,11 @@ type nodeMap struct {
 }
 
 type mapPool struct {
-	Name, Nodes string
-	Tiles       []tile
+	Name  string
+	Tiles []tile
 }
+
+func (p *mapPool) Nodes() string { return count(len(p.Tiles), "node") }
 
 type tile struct {
 	Name, State string
@@ -66,7 +68,7 @@ func (f figures) nodeMap() *nodeMap {
 	}
 	slices.SortFunc(tiles, func(a, b tile) int { return cmp.Or(cmp.Compare(b.fullest, a.fullest), cmp.Compare(a.Name, b.Name)) })
 	m, byName := &nodeMap{Named: len(tiles) <= mostNamed, Vast: len(tiles) > mostLarge}, map[string]*mapPool{}
-	tiles, m.Hidden = layout.Top(tiles, mostTiles)
+	tiles, m.Hidden = lists.Top(tiles, mostTiles)
 	var pools []*mapPool
 	for _, t := range tiles {
 		name := cmp.Or(f.Nodes[t.Name].Pool, measure.NoGroup)
@@ -76,9 +78,6 @@ func (f figures) nodeMap() *nodeMap {
 		}
 		byName[name].Tiles = append(byName[name].Tiles, t)
 		m.Unknown, m.Closed = m.Unknown || !t.fullest.Known(), m.Closed || t.State != ""
-	}
-	for _, p := range pools {
-		p.Nodes = count(len(p.Tiles), "node")
 	}
 	slices.SortStableFunc(pools, func(a, b *mapPool) int { return len(b.Tiles) - len(a.Tiles) })
 	m.Pools = fold(pools, mostNamed, 0)
@@ -93,13 +92,12 @@ func newTile(facts report.NodeFacts, row capacity.Row, resources measure.Resourc
 	case facts.IsCordoned:
 		t.State = "cordoned"
 	}
-	about := []string{facts.InstanceType, facts.Zone, "", t.State}
+	market := ""
 	if facts.IsSpot {
-		about[2] = "spot"
+		market = "spot"
 	}
 	lines := []string{show(facts.Name)}
-	about = slices.DeleteFunc(about, func(fact string) bool { return fact == "" })
-	if len(about) > 0 {
+	if about := lists.NonEmpty(facts.InstanceType, facts.Zone, market, t.State); len(about) > 0 {
 		lines = append(lines, show(strings.Join(about, ", ")))
 	}
 	for _, resource := range resources.With(measure.Pods) {
@@ -145,9 +143,6 @@ func shade(share measure.Amount) string {
 	if !share.Known() {
 		return "x"
 	}
-	at, exact := slices.BinarySearch(shades, words.Percent(share))
-	if !exact {
-		at--
-	}
-	return fmt.Sprint(at)
+	next, _ := slices.BinarySearch(shades, words.Percent(share)+1)
+	return fmt.Sprint(next - 1)
 }

@@ -33,10 +33,6 @@ type frame struct {
 	// Facts are the short phrases under the title, and Caveats what the snapshot lacks.
 	Facts, Caveats []string
 	Findings       []finding
-
-	Style      template.CSS
-	Script     template.JS
-	ScriptHash string
 }
 
 // page is what page.html sees.
@@ -67,10 +63,13 @@ type page struct {
 	Workloads         *table
 }
 
-// Report writes the page. If the charts of many pools would make it too large to
-// mail, the last of them are left out, and it says so.
-func Report(r *report.Report, version string) ([]byte, error) {
-	p := figures{r}.page(version)
+// Page returns the report of a cluster or of a fleet. The version is that of kubesnap. If the charts of
+// many pools would make the page too large to mail, the last of them are left out, and it says so.
+func Page(r *report.Result, version string) ([]byte, error) {
+	if r.Fleet != nil {
+		return render("fleet.html", fleet{r.Fleet}.page(version))
+	}
+	p := figures{r.Cluster}.page(version)
 	for {
 		text, err := render("page.html", p)
 		folded := len(p.Pools.Folded)
@@ -84,9 +83,14 @@ func Report(r *report.Report, version string) ([]byte, error) {
 }
 
 func render[P any](name string, page P) ([]byte, error) {
+	script := asset("hover.js", "tables.js")
+	hash := sha256.Sum256([]byte(script))
 	templates, err := template.New("").Funcs(template.FuncMap{
 		"show": show, "prose": func(text string) string { return prose(show(text)) },
-		"svg": func(marks string) template.HTML { return template.HTML(marks) },
+		"svg":        func(marks string) template.HTML { return template.HTML(marks) },
+		"style":      func() template.CSS { return template.CSS(asset("page.css", "charts.css", "print.css")) },
+		"script":     func() template.JS { return template.JS(script) },
+		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(hash[:]) },
 	}).ParseFS(files, "page/*.html")
 	if err != nil {
 		return nil, err
@@ -96,23 +100,10 @@ func render[P any](name string, page P) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-func newFrame(title string, time int64, version string) frame {
-	script := asset("hover.js", "tables.js")
-	hash := sha256.Sum256([]byte(script))
-	return frame{
-		Title: title, Time: moment(time), Version: version,
-		Style: template.CSS(asset("page.css", "charts.css", "print.css")), Script: template.JS(script),
-		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
-	}
-}
-
 func asset(names ...string) string {
 	var text strings.Builder
 	for _, name := range names {
-		content, err := files.ReadFile("page/" + name)
-		if err != nil {
-			panic(err)
-		}
+		content, _ := files.ReadFile("page/" + name) // It is built in.
 		text.Write(content)
 	}
 	return text.String()
@@ -121,14 +112,14 @@ func asset(names ...string) string {
 func (f figures) page(version string) *page {
 	past, ahead := f.timeAxis(nil), f.timeAxis(f.ForecastSeries())
 	p := &page{
-		frame: newFrame(f.Current.Cluster, f.Current.Time, version), Cost: f.costSection(), Savings: f.savingsSection(),
+		frame: frame{f.Current.Cluster, moment(f.Current.Time), version, f.facts(), f.caveats(), f.findings()},
+		Cost:  f.costSection(), Savings: f.savingsSection(),
 		Gauges: f.clusterGauges(ahead), Gaps: f.gapNote(past),
 		PoolTable: f.poolTable(), Pools: fold(f.poolCharts(ahead), poolsOpen, 0),
 		NamespaceTable: demandTable(f.ByNamespace, textColumn("Namespace", group)),
 		Map:            f.nodeMap(), Zones: f.zoneSection(), Changes: f.changeList(f.Changes),
 		Pending: newPendingList(f.pendingHeadline(), f.Current.Time, f.Pending), Workloads: f.workloadTable(),
 	}
-	p.Facts, p.Caveats, p.Findings = f.facts(), f.caveats(), f.findings()
 	p.Namespaces, p.NamespaceLegend = f.namespaceStacks(past)
 	p.Classes, p.HiddenClasses = f.spotGauges(past)
 	p.Legend = legendOf(p.Gauges)
@@ -179,12 +170,4 @@ func (f figures) caveats() []string {
 		caveats = append(caveats, "Pods and workloads are those of "+human.List(f.Namespaces, 5)+" only. The cluster, its pools and its nodes count every namespace.")
 	}
 	return caveats
-}
-
-// Page returns the report of a cluster or of a fleet, as a page that needs no other file. The version is that of kubesnap.
-func Page(r *report.Result, version string) ([]byte, error) {
-	if r.Fleet != nil {
-		return Fleet(r.Fleet, version)
-	}
-	return Report(r.Cluster, version)
 }

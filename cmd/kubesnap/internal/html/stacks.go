@@ -10,8 +10,8 @@ import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/trend"
 	"kubesnap/cmd/kubesnap/internal/chart"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 )
 
 const (
@@ -58,15 +58,10 @@ func stack(name string, resource measure.Resource, axis *chart.Axis, parts []par
 	}
 	c := &chart.Chart{Axis: axis, Unit: unit(resource), Samples: axis.Thin(stackDetail, append(also, func(i int) float64 { return float64(total[i]) })...)}
 	reading := func(p part) chart.Reading {
-		r := chart.Reading{Name: clip(show(p.Name), 40), Class: p.Class}
-		for _, sample := range c.Samples {
-			r.Values = append(r.Values, float64(p.values[sample]))
-		}
-		return r
+		values := lists.Map(c.Samples, func(sample int) float64 { return float64(p.values[sample]) })
+		return chart.Reading{Name: clip(show(p.Name), 40), Class: p.Class, Values: values}
 	}
-	for _, p := range parts {
-		c.Readings = append(c.Readings, reading(p))
-	}
+	c.Readings = lists.Map(parts, reading)
 	c.Layers = chart.Stack(c.Readings)
 	slices.Reverse(c.Readings) // The list reads downwards, as the stack does.
 	c.Readings = append(c.Readings, reading(part{key{Name: "Total"}, total}))
@@ -80,7 +75,7 @@ func (f figures) namespaceStacks(axis *chart.Axis) (gauges []gauge, legend []key
 		all[resource] = f.History.Series(measure.ByNamespace, resource)
 	}
 	names := heaviest(all)
-	shown, others := layout.Top(names, namespacesStacked)
+	shown, others := lists.Top(names, namespacesStacked)
 	for i, name := range shown {
 		legend = append(legend, key{fmt.Sprint("layer n", i), name})
 	}
@@ -158,7 +153,7 @@ func (f figures) spotGauges(axis *chart.Axis) (gauges []gauge, hidden int) {
 	if !anyChoice {
 		return nil, 0
 	}
-	classes, hidden := layout.Top(slices.SortedFunc(maps.Values(byName), func(a, b *computeClass) int {
+	classes, hidden := lists.Top(slices.SortedFunc(maps.Values(byName), func(a, b *computeClass) int {
 		return cmp.Or(cmp.Compare(b.mostOffered, a.mostOffered), cmp.Compare(a.name, b.name))
 	}), mostClasses)
 	for _, class := range classes {

@@ -13,6 +13,7 @@ import (
 	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 const (
@@ -75,7 +76,7 @@ func newTable[R any](noun, command string, rows []R, columns []column[R]) *table
 	if len(rows) == 0 {
 		return nil
 	}
-	shown, hidden := layout.Top(rows, mostRows)
+	shown, hidden := lists.Top(rows, mostRows)
 	t := &table{Noun: human.Plural(noun)}
 	t.Headings, t.Rows = layout.Table(columns, shown, func(c cell) bool { return c.Text == "" || c.Text == "?" })
 	if hidden > 0 {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"kubesnap/analyze/report"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 )
 
@@ -39,7 +39,7 @@ func (f figures) zoneFinding() finding {
 	}
 	found.Tone, found.Section = f.survivalCell().Tone, "zones"
 	if notEvaluated, _ := words.Caveats(f.Survival.Caveats); f.Survival.Fits == cluster.Unknown {
-		found.add(layout.First(notEvaluated, 1)...)
+		found.add(lists.First(notEvaluated, 1)...)
 	} else if left := words.UnplacedPods(f.Survival.Losses[0]); left != "" {
 		found.add("No node for " + left + ". No autoscaling is assumed.")
 	}
@@ -53,7 +53,7 @@ func (f figures) zoneSection() *summaryTable {
 	type loss = report.ZoneLoss
 	notEvaluated, notes := words.Caveats(f.Survival.Caveats)
 	return &summaryTable{
-		Headline: words.ZoneHeadline(f.Report), Notes: slices.Concat(layout.First(notEvaluated, 5), layout.First(notes, 5)),
+		Headline: words.ZoneHeadline(f.Report), Notes: slices.Concat(lists.First(notEvaluated, 5), lists.First(notes, 5)),
 		Table: newTable("zone", "what-if --lose-each zone", f.Survival.Losses, []column[loss]{
 			textColumn("Zone lost", func(l loss) string { return l.Zone }),
 			newColumn(heading{Name: "Survives"}, func(l loss) cell { return survives(l.Fits, l.UnplacedWorst > 0) }),

@@ -1,19 +1,5 @@
-// Package layout decides which rows and columns a table shows, in text and in HTML alike.
+// Package layout decides which columns a table shows, in text and in HTML alike.
 package layout
-
-// Top returns the first rows, or all for 0, and how many that leaves out.
-func Top[T any](rows []T, top int) (shown []T, hidden int) {
-	if top <= 0 || len(rows) <= top {
-		return rows, 0
-	}
-	return rows[:top], len(rows) - top
-}
-
-// First is Top for those who need no count.
-func First[T any](rows []T, top int) []T {
-	shown, _ := Top(rows, top)
-	return shown
-}
 
 // Column is one column of a table of rows R, with a heading H and cells C.
 type Column[R, H, C any] struct {

@@ -7,6 +7,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/value"
 )
 
@@ -15,7 +16,7 @@ import (
 const (
 	sampleRows  = 2000
 	sampleBytes = 4 << 20
-	// maxPadding keeps one huge v from padding every other row to its size.
+	// maxPadding keeps one huge value from padding every other row to its size.
 	maxPadding = 120
 )
 
@@ -44,9 +45,7 @@ func newAligned(out *bytes.Buffer, o Output, names []string) *aligned {
 	a := &aligned{out: out, output: o, markdown: o.Format == Markdown}
 	a.output.Color = o.Color && !a.markdown
 	if !o.NoHeader {
-		for _, name := range names {
-			a.header = append(a.header, a.cell(Cell{Text: name, Style: Bold}))
-		}
+		a.header = lists.Map(names, func(name string) Cell { return a.cell(Cell{Text: name, Style: Bold}) })
 		a.widen(a.header)
 	}
 	return a
@@ -54,6 +53,9 @@ func newAligned(out *bytes.Buffer, o Output, names []string) *aligned {
 
 var markdownEscapes = strings.NewReplacer(
 	`\`, `\\`, "|", `\|`, "<", `\<`, "&", `\&`, "[", `\[`, "*", `\*`, "`", "\\`", "~", `\~`)
+
+// MarkdownText escapes a cell of a Markdown table, or a sentence beside it.
+func MarkdownText(text string) string { return markdownEscapes.Replace(text) }
 
 func (a *aligned) cell(v any) Cell {
 	cell, styled := v.(Cell)
@@ -71,10 +73,7 @@ func (a *aligned) cell(v any) Cell {
 }
 
 func (a *aligned) row(values []any) error {
-	cells := make([]Cell, len(values))
-	for i, v := range values {
-		cells[i] = a.cell(v)
-	}
+	cells := lists.Map(values, a.cell)
 	a.widen(cells)
 	if a.flowing {
 		a.write(cells)
@@ -103,7 +102,7 @@ func (a *aligned) end() {
 	if a.flowing {
 		return
 	}
-	if a.header != nil {
+	if len(a.header) > 0 {
 		a.write(a.header)
 		if a.markdown {
 			a.writeRule()
@@ -123,7 +122,7 @@ func (a *aligned) widen(cells []Cell) {
 				a.columns[i].width = len("---")
 			}
 		}
-		a.columns[i].width = max(a.columns[i].width, min(displayWidth(cell.Text), maxPadding))
+		a.columns[i].width = max(a.columns[i].width, min(widths.StringWidth(cell.Text), maxPadding))
 	}
 }
 
@@ -136,7 +135,7 @@ func (a *aligned) write(cells []Cell) {
 			line.WriteByte(' ')
 		}
 		text := a.output.Paint(cell.Style, cell.Text)
-		padding := strings.Repeat(" ", max(0, a.columns[i].width-displayWidth(cell.Text)))
+		padding := strings.Repeat(" ", max(0, a.columns[i].width-widths.StringWidth(cell.Text)))
 		if a.columns[i].right() {
 			text, padding = padding, text
 		}
@@ -152,24 +151,13 @@ func (a *aligned) write(cells []Cell) {
 }
 
 func (a *aligned) writeRule() {
-	rule := make([]Cell, len(a.columns))
-	for i, column := range a.columns {
-		rule[i].Text = strings.Repeat("-", column.width)
-		if column.right() {
-			rule[i].Text = rule[i].Text[1:] + ":"
+	a.write(lists.Map(a.columns, func(c column) Cell {
+		if c.right() {
+			return Cell{Text: strings.Repeat("-", c.width-1) + ":"}
 		}
-	}
-	a.write(rule)
+		return Cell{Text: strings.Repeat("-", c.width)}
+	}))
 }
 
 // widths ignores the locale, in which bars and sparklines may count double.
 var widths = &runewidth.Condition{StrictEmojiNeutral: true}
-
-func displayWidth(text string) int {
-	for i := range len(text) {
-		if text[i] >= 0x80 {
-			return widths.StringWidth(text)
-		}
-	}
-	return len(text)
-}

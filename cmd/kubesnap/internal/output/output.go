@@ -5,8 +5,12 @@
 package output
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -112,12 +116,6 @@ func (o Output) Paint(style Style, text string) string {
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 }
 
-// Line writes one line for people. Its text is made safe for a terminal.
-func (o Output) Line(style Style, format string, args ...any) error {
-	_, err := fmt.Fprintln(o.Writer, o.Paint(style, fmt.Sprintf(format, args...)))
-	return err
-}
-
 // Rows writes rows under the given column names. In a table, nil names mean no header.
 func (o Output) Rows(columns []string, rows [][]any) error {
 	stream := o.Stream(columns)
@@ -146,4 +144,60 @@ func plain(v any) any {
 		return v
 	}
 	return value.Of(v)
+}
+
+// Records writes a slice of structs as rows. The columns are their fields, named
+// by json tags; embedded structs are flattened, and a nil pointer is NULL.
+func (o Output) Records(slice any) error {
+	records := reflect.ValueOf(slice)
+	recordType := records.Type().Elem()
+	if recordType.Kind() == reflect.Pointer {
+		recordType = recordType.Elem()
+	}
+	var columns []string
+	var paths [][]int
+	for _, field := range reflect.VisibleFields(recordType) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && field.IsExported() && !field.Anonymous {
+			columns, paths = append(columns, cmp.Or(name, field.Name)), append(paths, field.Index)
+		}
+	}
+	stream, row := o.Stream(columns), make([]any, len(columns))
+	for _, record := range records.Seq2() {
+		for i, path := range paths {
+			if field, err := reflect.Indirect(record).FieldByIndexErr(path); err == nil {
+				row[i] = field.Interface()
+			} else {
+				row[i] = nil // It is behind an embedded pointer that is nil.
+			}
+		}
+		if err := stream.Row(row); err != nil {
+			return err
+		}
+	}
+	return stream.Close()
+}
+
+// Document writes one struct, map or JSON value: as itself in JSON and YAML,
+// and as a single row in the flat formats.
+func (o Output) Document(document any) error {
+	v := plain(document)
+	var text bytes.Buffer
+	switch o.Format {
+	case JSON:
+		_ = json.Indent(&text, append(value.JSON(v), '\n'), "", "  ") // value.JSON writes only valid JSON.
+	case JSONL:
+		fmt.Fprintf(&text, "%s\n", value.JSON(v))
+	case YAML:
+		if err := writeYAML(&text, v); err != nil {
+			return err
+		}
+	default:
+		object, isObject := v.(value.Object)
+		if !isObject {
+			object = value.Object{{Name: "value", Value: v}}
+		}
+		return o.Rows(object.Names(), [][]any{object.Values()})
+	}
+	_, err := text.WriteTo(o.Writer)
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/value"
 )
 
@@ -22,11 +23,7 @@ type separated struct {
 func newSeparated(out *bytes.Buffer, o Output, columns []string) *separated {
 	s := &separated{out: out, tabs: o.Format == TSV, raw: o.Raw, terminal: o.Width > 0}
 	if !o.NoHeader {
-		header := make([]any, len(columns))
-		for i, column := range columns {
-			header[i] = column
-		}
-		_ = s.row(header)
+		_ = s.row(lists.Map(columns, func(name string) any { return name }))
 	}
 	return s
 }
@@ -34,23 +31,24 @@ func newSeparated(out *bytes.Buffer, o Output, columns []string) *separated {
 var tsvEscapes = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
 
 func (s *separated) row(values []any) error {
-	for i, v := range values {
-		text := s.text(v)
-		if i > 0 && s.tabs {
-			s.out.WriteByte('\t')
-		} else if i > 0 {
-			s.out.WriteByte(',')
-		}
-		switch {
-		case s.tabs:
-			text = tsvEscapes.Replace(text)
-		case strings.ContainsAny(text, ",\"\r\n"):
-			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-		}
-		s.out.WriteString(text)
+	separator, escape := ",", quoteCSV
+	if s.tabs {
+		separator, escape = "\t", tsvEscapes.Replace
 	}
-	s.out.WriteByte('\n')
-	return nil
+	for i, v := range values {
+		if i > 0 {
+			s.out.WriteString(separator)
+		}
+		s.out.WriteString(escape(s.text(v)))
+	}
+	return s.out.WriteByte('\n')
+}
+
+func quoteCSV(text string) string {
+	if !strings.ContainsAny(text, ",\"\r\n") {
+		return text
+	}
+	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 }
 
 func (s *separated) end() {}

@@ -2,9 +2,15 @@ package output
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
+
+	"kubesnap/internal/lists"
 )
 
 // Stream writes rows as they come, in bounded memory.
@@ -12,7 +18,6 @@ type Stream struct {
 	writer  io.Writer
 	out     *bytes.Buffer
 	encoder encoder
-	values  []any
 }
 
 const flushBytes = 64 << 10
@@ -29,10 +34,8 @@ func (o Output) Stream(columns []string) *Stream {
 	switch o.Format {
 	case CSV, TSV:
 		stream.encoder = newSeparated(stream.out, o, columns)
-	case JSON, JSONL:
-		stream.encoder = &jsonRows{out: stream.out, keys: distinct(columns), lines: o.Format == JSONL}
-	case YAML:
-		stream.encoder = &yamlRows{out: stream.out, keys: distinct(columns)}
+	case JSON, JSONL, YAML:
+		stream.encoder = &objectRows{out: stream.out, format: o.Format, keys: distinct(columns)}
 	default:
 		stream.encoder = newAligned(stream.out, o, columns)
 	}
@@ -41,14 +44,10 @@ func (o Output) Stream(columns []string) *Stream {
 
 // Row writes one row. It does not keep the slice.
 func (s *Stream) Row(values []any) error {
-	s.values = s.values[:0]
-	for _, v := range values {
-		if _, isJSON := s.encoder.(*jsonRows); !isJSON {
-			v = plain(v)
-		}
-		s.values = append(s.values, v)
+	if _, nests := s.encoder.(*objectRows); !nests {
+		values = lists.Map(values, plain)
 	}
-	if err := s.encoder.row(s.values); err != nil || s.out.Len() < flushBytes {
+	if err := s.encoder.row(values); err != nil || s.out.Len() < flushBytes {
 		return err
 	}
 	_, err := s.out.WriteTo(s.writer)
@@ -74,4 +73,39 @@ func distinct(columns []string) []string {
 		keys = append(keys, key)
 	}
 	return keys
+}
+
+// Interruptible returns a writer that gives up when ctx ends, even if a pager has
+// stopped reading. A closed pipe becomes an error rather than a fatal signal, so
+// that temporary files are still removed.
+func Interruptible(ctx context.Context, writer io.Writer) io.Writer {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return writerFunc(func(data []byte) (int, error) {
+		data = bytes.Clone(data) // The write may outlive this call.
+		return UntilInterrupted(ctx, func() (int, error) { return writer.Write(data) })
+	})
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
+// UntilInterrupted abandons a blocking call when ctx ends.
+func UntilInterrupted[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var zero, result T
+	if err := ctx.Err(); err != nil {
+		return zero, err
+	}
+	finished := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		finished <- err
+	}()
+	select {
+	case err := <-finished:
+		return result, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
 }

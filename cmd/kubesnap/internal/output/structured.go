@@ -2,89 +2,57 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"kubesnap/internal/lists"
 	"kubesnap/internal/value"
 )
 
-func keyed(keys []string, values []any) value.Object {
+// objectRows writes each row as an object: in a list of JSON or YAML, or on a line of JSONL.
+type objectRows struct {
+	out     *bytes.Buffer
+	format  Format
+	keys    []string
+	started bool
+}
+
+func (r *objectRows) row(values []any) (err error) {
 	object := make(value.Object, len(values))
 	for i, v := range values {
-		object[i] = value.Member{Name: keys[i], Value: v}
+		object[i] = value.Member{Name: r.keys[i], Value: v}
 	}
-	return object
-}
-
-// jsonRows writes an object on each line, inside an array unless lines is set.
-type jsonRows struct {
-	out     *bytes.Buffer
-	keys    []string
-	lines   bool
-	started bool
-}
-
-func (j *jsonRows) row(values []any) error {
 	switch {
-	case j.lines:
-		defer j.out.WriteByte('\n')
-	case j.started:
-		j.out.WriteString(",\n  ")
+	case r.format == YAML:
+		err = writeYAML(r.out, []any{object})
+	case r.format == JSONL:
+		fmt.Fprintf(r.out, "%s\n", value.JSON(object))
+	case r.started:
+		fmt.Fprintf(r.out, ",\n  %s", value.JSON(object))
 	default:
-		j.out.WriteString("[\n  ")
+		fmt.Fprintf(r.out, "[\n  %s", value.JSON(object))
 	}
-	j.started = true
-	j.out.Write(value.JSON(keyed(j.keys, values)))
-	return nil
-}
-
-func (j *jsonRows) end() {
-	switch {
-	case j.lines:
-	case j.started:
-		j.out.WriteString("\n]\n")
-	default:
-		j.out.WriteString("[]\n")
-	}
-}
-
-func indented(compact []byte) []byte {
-	var out bytes.Buffer
-	_ = json.Indent(&out, compact, "", "  ") // value.JSON writes only valid JSON.
-	return out.Bytes()
-}
-
-type yamlRows struct {
-	out     *bytes.Buffer
-	keys    []string
-	started bool
-}
-
-func (y *yamlRows) row(values []any) error {
-	y.started = true
-	text, err := yamlText([]any{keyed(y.keys, values)})
-	y.out.Write(text)
+	r.started = true
 	return err
 }
 
-func (y *yamlRows) end() {
-	if !y.started {
-		y.out.WriteString("[]\n")
+func (r *objectRows) end() {
+	if r.format != JSONL && !r.started {
+		r.out.WriteString("[]\n")
+	} else if r.format == JSON {
+		r.out.WriteString("\n]\n")
 	}
 }
 
-func yamlText(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
+func writeYAML(out *bytes.Buffer, v any) error {
+	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(yamlNode(v)); err != nil {
-		return nil, err
-	}
-	err := encoder.Close()
-	return out.Bytes(), err
+	return cmp.Or(encoder.Encode(yamlNode(v)), encoder.Close())
 }
 
 // needsQuotes matches text that YAML 1.1, which kubectl and PyYAML read, takes
@@ -106,10 +74,7 @@ func yamlNode(v any) *yaml.Node {
 	case json.RawMessage:
 		return yamlNode(value.Decode(v))
 	case []any:
-		node.Kind = yaml.SequenceNode
-		for _, item := range v {
-			node.Content = append(node.Content, yamlNode(item))
-		}
+		node.Kind, node.Content = yaml.SequenceNode, lists.Map(v, yamlNode)
 	case value.Object:
 		node.Kind = yaml.MappingNode
 		for _, member := range v {

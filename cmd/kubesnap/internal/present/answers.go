@@ -10,12 +10,14 @@ import (
 	"kubesnap/analyze/capacity"
 	"kubesnap/analyze/check"
 	"kubesnap/analyze/cost"
+	"kubesnap/analyze/diff"
 	"kubesnap/analyze/get"
 	"kubesnap/analyze/kubectl"
 	"kubesnap/analyze/pending"
 	"kubesnap/analyze/plan"
 	"kubesnap/analyze/rightsize"
 	"kubesnap/analyze/snapshot"
+	"kubesnap/analyze/timeline"
 	"kubesnap/analyze/trend"
 	"kubesnap/analyze/whatif"
 	"kubesnap/cmd/kubesnap/internal/output"
@@ -127,4 +129,38 @@ func Get(out output.Output, r *get.Result, style text.GetStyle) error {
 func SQL(out output.Output, r *analyze.SQL) error {
 	Notices(out, r.Notices)
 	return text.SQL(out, r)
+}
+
+// Diff shows what changed between two snapshots.
+func Diff(out output.Output, r *diff.Result) error {
+	Notices(out, r.Notices)
+	for _, report := range r.Clusters {
+		if report.CostUnknown {
+			out.Note(words.Warnings(words.CostsUnknown)...)
+		}
+		warnIfBare(out, words.DiffCaveats(report))
+	}
+	return show(out, r.Clusters, text.Diff, records.Diff)
+}
+
+// Timeline shows what became of one object, or what happened in each cluster.
+func Timeline(out output.Output, r *timeline.Result) error {
+	Notices(out, r.Notices)
+	for _, report := range r.Objects {
+		warnIfBare(out, words.ObjectTimelineCaveats(report))
+	}
+	if r.Objects != nil {
+		return show(out, r.Objects, text.ObjectTimeline, records.ObjectTimeline)
+	}
+	for _, report := range r.Clusters {
+		if out.Bare() && (out.Format != output.Markdown || out.NoHeader) {
+			out.Note(words.ClusterTimelineHeadline(report))
+			warnIfBare(out, words.ClusterTimelineCaveats(report))
+		}
+	}
+	if out.Format == output.Markdown {
+		out.Width, out.Color = 0, false
+		return text.ClusterTimelineMarkdown(out, r.Clusters)
+	}
+	return show(out, r.Clusters, text.ClusterTimeline, records.ClusterTimeline)
 }

@@ -5,28 +5,20 @@ package records
 import (
 	"kubesnap/analyze/capacity"
 	"kubesnap/analyze/measure"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/value"
 )
 
 // Capacity writes a row for each group. The reports must have the same options.
 func Capacity(out output.Output, reports []*capacity.Report) error {
-	var columns []string
-	for _, member := range capacityRecord(reports[0], capacity.Row{}) {
-		columns = append(columns, member.Name)
-	}
 	var rows [][]any
 	for _, r := range reports {
-		for _, group := range layout.First(r.Rows, out.Top) {
-			var row []any
-			for _, member := range capacityRecord(r, group) {
-				row = append(row, member.Value)
-			}
-			rows = append(rows, row)
+		for _, group := range lists.First(r.Rows, out.Top) {
+			rows = append(rows, capacityRecord(r, group).Values())
 		}
 	}
-	return out.Rows(columns, rows)
+	return out.Rows(capacityRecord(reports[0], capacity.Row{}).Names(), rows)
 }
 
 func capacityRecord(r *capacity.Report, row capacity.Row) (record value.Object) {

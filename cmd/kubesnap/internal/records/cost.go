@@ -5,8 +5,8 @@ import (
 
 	"kubesnap/analyze/cost"
 	"kubesnap/analyze/price"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
+	"kubesnap/internal/lists"
 )
 
 type costRow struct {
@@ -53,7 +53,7 @@ func Cost(out output.Output, reports []*cost.Report) error {
 				row.Basis = "snapshots"
 			}
 		}
-		for _, group := range layout.First(r.Rows, out.Top) {
+		for _, group := range lists.First(r.Rows, out.Top) {
 			row.Group, row.CPU, row.Memory, row.GPU, row.Volume = group.Group, rounded(group.CPU), rounded(group.Memory), rounded(group.GPU), rounded(group.Volume)
 			row.Total, row.Idle, row.Estimated = rounded(group.Total()), rounded(group.Idle), rounded(group.Estimated)
 			rows = append(rows, row)

@@ -2,9 +2,9 @@ package records
 
 import (
 	"kubesnap/analyze/plan"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/scenario"
 	"kubesnap/internal/simulate/sizing"
@@ -75,7 +75,7 @@ func Plan(out output.Output, r *plan.Result, proofCommand string) error {
 	if !out.Structured() {
 		return out.Records(d.Pools)
 	}
-	for _, group := range layout.First(r.Unplaced, out.Top) {
+	for _, group := range lists.First(r.Unplaced, out.Top) {
 		w := group.Workload
 		d.CannotHelp = append(d.CannotHelp, unplacedPods{w.Namespace, w.Kind, w.Name, len(group.Pods), words.Cause(group.Cause), orNull(group.Loss)})
 	}
@@ -83,18 +83,13 @@ func Plan(out output.Output, r *plan.Result, proofCommand string) error {
 }
 
 func poolPlanOf(pool sizing.Pool, top int) poolPlan {
-	row := poolPlan{Pool: pool.Name, Nodes: pool.Nodes, Needed: pool.Needed, LowerBound: pool.LowerBound}
-	for _, zone := range pool.Zones {
-		row.Zones = append(row.Zones, zonePlan{orNull(zone.Name), zone.Nodes, zone.Needed})
+	row := poolPlan{
+		Pool: pool.Name, Nodes: pool.Nodes, Needed: pool.Needed, LowerBound: pool.LowerBound,
+		Zones:  lists.Map(pool.Zones, func(zone sizing.Zone) zonePlan { return zonePlan{orNull(zone.Name), zone.Nodes, zone.Needed} }),
+		Remove: words.Removed(pool), Blockers: lists.Map(lists.First(pool.Blockers, top), planBlockerOf),
 	}
 	for _, added := range pool.Add {
 		row.Add = append(row.Add, addedNodes{added.Count, orNull(added.Model.Zone), orNull(added.Model.InstanceType), words.Shape(added.Shape, added.Count)})
-	}
-	for _, node := range pool.Remove {
-		row.Remove = append(row.Remove, node.Name)
-	}
-	for _, b := range layout.First(pool.Blockers, top) {
-		row.Blockers = append(row.Blockers, planBlockerOf(b))
 	}
 	for _, limit := range pool.Exceeded {
 		of := func(value int64) float64 { return cluster.Amount{Name: limit.Resource, Value: value}.Float() }
@@ -112,5 +107,5 @@ func planBlockerOf(b sizing.Blocker) blocker {
 	case sizing.NotEvaluated:
 		return blocker{b.Node, "not_evaluated", nil, words.PlanBlocker(b)}
 	}
-	return blockersOf([]scenario.Blocker{{Node: b.Node, Fact: b.Fact}})[0]
+	return blockerOf(scenario.Blocker{Node: b.Node, Fact: b.Fact})
 }

@@ -5,9 +5,9 @@ import (
 
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/rightsize"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 )
 
@@ -73,7 +73,7 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 			d.Containers = append(d.Containers, containerAdviceOf(w, c))
 		}
 	}
-	d.Containers = layout.First(d.Containers, out.Top)
+	d.Containers = lists.First(d.Containers, out.Top)
 	if !out.Structured() {
 		return out.Records(d.Containers)
 	}

@@ -6,9 +6,9 @@ import (
 
 	"kubesnap/analyze/pending"
 	"kubesnap/analyze/whatif"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/fact"
 	"kubesnap/internal/simulate/scenario"
@@ -48,7 +48,7 @@ func Pending(out output.Output, r *pending.Result) error {
 			rows = append(rows, row)
 		}
 	}
-	return out.Records(layout.First(rows, out.Top))
+	return out.Records(lists.First(rows, out.Top))
 }
 
 type simulation struct {
@@ -88,11 +88,8 @@ var blockerReasons = map[fact.Kind]string{
 	fact.BudgetNotRefilled: "budget_not_refilled", fact.LocalData: "local_data", fact.PodAnnotated: "annotation", fact.NodeAnnotated: "annotation",
 }
 
-func blockersOf(all []scenario.Blocker) (records []blocker) {
-	for _, b := range all {
-		records = append(records, blocker{b.Node, blockerReasons[b.Kind], nullUnless(b.Kind != fact.NodeAnnotated, b.Name), words.Fact(b.Fact)})
-	}
-	return records
+func blockerOf(b scenario.Blocker) blocker {
+	return blocker{b.Node, blockerReasons[b.Kind], nullUnless(b.Kind != fact.NodeAnnotated, b.Name), words.Fact(b.Fact)}
 }
 
 type stall struct {
@@ -118,9 +115,9 @@ type trial struct {
 
 // addSteps sets what rollouts, a drain, preemption and other snapshots have to tell.
 func (d *simulation) addSteps(r *whatif.Result) {
-	d.Passes, d.SnapshotTS, d.PreemptionWouldHelp, d.Blockers = r.Passes(), r.Snapshot.Time, len(r.PreemptionWouldHelp) > 0, blockersOf(r.WouldBlockDrain)
+	d.Passes, d.SnapshotTS, d.PreemptionWouldHelp, d.Blockers = r.Passes(), r.Snapshot.Time, len(r.PreemptionWouldHelp) > 0, lists.Map(r.WouldBlockDrain, blockerOf)
 	if r.Drain != nil {
-		d.Drained, d.Blockers, d.LocalData = &r.Drain.Ends, blockersOf(r.Drain.Blockers), r.Drain.LocalData
+		d.Drained, d.Blockers, d.LocalData = &r.Drain.Ends, lists.Map(r.Drain.Blockers, blockerOf), r.Drain.LocalData
 	}
 	for _, s := range r.Stalled {
 		d.Stalled = append(d.Stalled, stall{s.Namespace, s.Kind, s.Name, s.Updated, s.Replicas})
@@ -172,7 +169,7 @@ type leftPending struct {
 func WhatIf(out output.Output, r *whatif.Result) error {
 	verdictOf := func(fits cluster.Answer, placement *cluster.Placement) verdict {
 		v := verdict{fits, placement.Placed, placement.Unplaced, placement.UnplacedWorst, placement.OrderDependent(), nil}
-		for _, group := range layout.First(r.Listed(placement), out.Top) {
+		for _, group := range lists.First(r.Listed(placement), out.Top) {
 			v.Pending = append(v.Pending, leftPending{
 				group.Workload.Namespace, group.Workload.Kind, group.Workload.Name, len(group.Pods),
 				words.Cause(group.Cause), group.Reasons, group.Requests.Map(), orNull(group.Nearest.Node), group.Nearest.Short.Map(),
@@ -189,7 +186,7 @@ func WhatIf(out output.Output, r *whatif.Result) error {
 	if r.Headroom != nil {
 		d.Placed, d.PlacedOn, d.LimitedBy = r.Headroom.Count, r.Headroom.Onto, new(words.Cause(r.Headroom.Next.Cause))
 	}
-	for _, each := range layout.First(r.Losses, out.Top) {
+	for _, each := range lists.First(r.Losses, out.Top) {
 		d.Losses = append(d.Losses, loss{each.Name, each.Nodes, verdictOf(each.Fits, &each.Placement)})
 	}
 	if len(d.Losses) == 0 {

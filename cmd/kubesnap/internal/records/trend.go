@@ -3,9 +3,9 @@ package records
 import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/trend"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 type seriesName struct {
@@ -74,7 +74,7 @@ func Trend(out output.Output, reports []*trend.Report) error {
 			if !r.Shows(resource) {
 				continue
 			}
-			for _, s := range layout.First(r.Series(r.By[0], resource), out.Top) {
+			for _, s := range lists.First(r.Series(r.By[0], resource), out.Top) {
 				name := seriesName{r.Cluster(), s.By.Name, s.Group, s.Resource.Name}
 				if out.Structured() {
 					nested = append(nested, seriesOf(r, s, name))

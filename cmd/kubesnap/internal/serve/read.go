@@ -164,7 +164,8 @@ func (c *call) watch(listing *kubectl.Listing, form *form, options metav1.ListOp
 		}
 	}
 	if ptr.Deref(options.SendInitialEvents, false) {
-		_ = send(watch.Bookmark, form.bookmark(metav1.ObjectMeta{ResourceVersion: c.resourceVersion(), Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}))
+		meta := metav1.ObjectMeta{ResourceVersion: c.resourceVersion(), Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}
+		_ = send(watch.Bookmark, encode(metav1.PartialObjectMetadata{TypeMeta: form.itemType(), ObjectMeta: meta}))
 	}
 	_ = http.NewResponseController(c.w).Flush()
 	timeout := time.After(time.Duration(min(cmp.Or(ptr.Deref(options.TimeoutSeconds, 0), 3600), 86400)) * time.Second)

@@ -52,7 +52,7 @@ type Server struct {
 	http        *http.Server
 }
 
-// Start listens on a free port of the loopback interface. Refs must hold that of current.
+// Start listens on a free port of the loopback interface.
 func Start(ctx context.Context, a *archive.Archive, current *archive.Manifest) (*Server, error) {
 	refs, err := offered(ctx, a, current.Ref())
 	if err != nil {
@@ -82,19 +82,19 @@ func (s *Server) Close() { _ = s.http.Close() }
 func pathOf(ref archive.Ref) string { return "/snapshots/" + strconv.FormatInt(ref.Time, 10) }
 
 func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
-	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.token)) != 1 {
-		w.Header().Set("Connection", "close")
-		writeError(w, apierrors.NewUnauthorized("this needs the token in the kubeconfig that 'kubesnap serve' wrote"))
-		return
-	}
 	if err := s.route(w, r); err != nil {
-		writeError(w, err)
+		status := statusOf(err)
+		_ = writeJSON(w, int(status.Code), status)
 	}
 }
 
 var requestInfos = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
 func (s *Server) route(w http.ResponseWriter, r *http.Request) error {
+	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.token)) != 1 {
+		w.Header().Set("Connection", "close")
+		return apierrors.NewUnauthorized("this needs the token in the kubeconfig that 'kubesnap serve' wrote")
+	}
 	for _, ref := range s.refs {
 		path, found := strings.CutPrefix(r.URL.Path, pathOf(ref)+"/")
 		if !found {

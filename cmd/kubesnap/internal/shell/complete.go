@@ -52,7 +52,7 @@ func (s *Shell) candidates(word string, earlier, all []sqltext.Token) []string {
 		return append(tables, "baseline.", "history.")
 	case previous.Is("."):
 		if table, known := named[strings.ToLower(beforeThat.Text)]; known {
-			return s.columnsOf([]string{table})
+			return s.Names.Tables[table]
 		}
 		return s.columnsOf(tables)
 	case len(named) > 0:

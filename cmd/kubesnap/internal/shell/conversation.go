@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"kubesnap/analyze"
 	"kubesnap/analyze/inventory"
@@ -16,48 +15,41 @@ import (
 	"kubesnap/cmd/kubesnap/internal/present"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 	"kubesnap/sql"
 )
 
-// Options connects a shell to its user.
-type Options struct {
-	// Script is read to its end or first error. If nil, the process's terminal is used.
-	Script io.Reader
-	// Expand returns a shortcut's SQL, and changes selection and out as its flags say.
-	Expand func(shortcut analyze.Shortcut, selection *analyze.Selection, out *output.Output) (string, error)
-}
+// Expand returns a shortcut's SQL, and changes selection and out as its flags say.
+type Expand func(shortcut analyze.Shortcut, selection *analyze.Selection, out *output.Output) (string, error)
 
 // conversation is what a shell's commands change.
 type conversation struct {
-	Options
+	shell     Shell
+	expand    Expand
 	session   *analyze.Session
 	out       output.Output
 	shortcuts []analyze.Shortcut
-	prompt    string
 	// noted has the lines that inform, which are shown once for each selection. Each query gets its own warnings.
 	noted map[string]bool
 }
 
-// Run runs statements and dot commands until the input ends.
-func Run(ctx context.Context, session *analyze.Session, out output.Output, options Options) error {
-	c := &conversation{Options: options, session: session, out: out, shortcuts: analyze.Shortcuts(session.Config()), noted: map[string]bool{}}
+// Run runs statements and dot commands from a script, or from the terminal if that is nil.
+func Run(ctx context.Context, session *analyze.Session, out output.Output, script io.Reader, expand Expand) error {
+	c := &conversation{expand: expand, session: session, out: out, shortcuts: analyze.Shortcuts(session.Config()), noted: map[string]bool{}}
 	c.out.Stderr = func(line string) {
 		if !c.noted[line] {
 			c.noted[line] = !strings.HasPrefix(line, snapshot.WarningPrefix)
 			out.Note(line)
 		}
 	}
-	sh := &Shell{
-		Query: c.query, Commands: c.commands(), Names: c.names(), Out: out.Writer,
-		Prompt: func() string { return c.prompt }, Say: out.Stderr, Explain: words.Explain,
-	}
-	if options.Script != nil {
-		return sh.Script(ctx, options.Script)
+	c.shell = Shell{Query: c.query, Commands: c.commands(), Names: c.names(), Out: out.Writer, Say: out.Stderr}
+	if script != nil {
+		return c.shell.Script(ctx, script)
 	}
 	if err := c.moveTo(ctx, session.Selection()); err != nil {
 		return err
 	}
-	return sh.Interact(ctx, HistoryFile())
+	return c.shell.Interact(ctx)
 }
 
 func (c *conversation) commands() []Command {
@@ -114,7 +106,7 @@ func (c *conversation) moveTo(ctx context.Context, selection analyze.Selection) 
 	}
 	clear(c.noted)
 	present.Notices(c.out, chosen.Notices)
-	c.session, c.prompt = moved, promptFor(chosen.Snapshots, selection.Namespaces)
+	c.session, c.shell.Prompt = moved, promptFor(chosen.Snapshots, selection.Namespaces)
 	return nil
 }
 
@@ -124,7 +116,7 @@ func (c *conversation) query(ctx context.Context, text string) error {
 		return present.Query(ctx, c.out.WithoutRepeats(), c.session, analyze.Script{Text: text})
 	}
 	session, selection, out := c.session, c.session.Selection(), c.out.WithoutRepeats()
-	text, err := c.Expand(c.shortcuts[at], &selection, &out)
+	text, err := c.expand(c.shortcuts[at], &selection, &out)
 	if err != nil {
 		return err
 	}
@@ -141,7 +133,7 @@ func promptFor(current []*archive.Manifest, namespaces []string) string {
 	prompt := "all clusters"
 	if m := current[0]; len(current) == 1 {
 		// Of an EKS cluster's ARN, the end is what tells it from others.
-		prompt = m.Cluster[strings.LastIndexByte(m.Cluster, '/')+1:] + time.Unix(m.Time, 0).UTC().Format(" 2006-01-02 15:04")
+		prompt = m.Cluster[strings.LastIndexByte(m.Cluster, '/')+1:] + " " + words.Date(m.Time, words.Minute)
 	}
 	if len(namespaces) > 0 {
 		prompt += " -n " + strings.Join(namespaces, ",")
@@ -150,17 +142,15 @@ func promptFor(current []*archive.Manifest, namespaces []string) string {
 }
 
 func (c *conversation) names() Names {
-	names := Names{Tables: map[string][]string{}}
+	names := Names{
+		Tables:    map[string][]string{},
+		Functions: lists.Map(sql.Functions(), func(f sql.Function) string { return f.Name + "(" }),
+		Shortcuts: lists.Map(c.shortcuts, func(s analyze.Shortcut) string { return s.Name }),
+	}
 	for _, table := range c.session.Tables() {
 		for _, column := range table.Columns {
 			names.Tables[table.Name] = append(names.Tables[table.Name], column.Name)
 		}
-	}
-	for _, function := range sql.Functions() {
-		names.Functions = append(names.Functions, function.Name+"(")
-	}
-	for _, shortcut := range c.shortcuts {
-		names.Shortcuts = append(names.Shortcuts, shortcut.Name)
 	}
 	return names
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/sqltext"
 )
 
@@ -21,12 +23,10 @@ type Shell struct {
 	Commands []Command
 	Names    Names
 	// Prompt says which snapshot is being looked at.
-	Prompt func() string
+	Prompt string
 	// Say shows what is not a result, such as an error that the shell outlives.
 	Say func(text string)
-	// Explain words such an error. It may be nil.
-	Explain func(error) string
-	Out     io.Writer
+	Out io.Writer
 
 	// pending holds the lines of a statement that has not ended yet.
 	pending strings.Builder
@@ -46,7 +46,7 @@ var errQuit = errors.New("quit")
 func (s *Shell) Script(ctx context.Context, input io.Reader) error {
 	reader := bufio.NewReader(input)
 	for number := 1; ; number++ {
-		line, readErr := await(ctx, func() (string, error) { return reader.ReadString('\n') })
+		line, readErr := output.UntilInterrupted(ctx, func() (string, error) { return reader.ReadString('\n') })
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return readErr
 		}
@@ -60,23 +60,6 @@ func (s *Shell) Script(ctx context.Context, input io.Reader) error {
 		case err != nil:
 			return fmt.Errorf("%w\nThe script stopped at its line %d.", err, number)
 		}
-	}
-}
-
-// await gives up on a read, which cannot be cancelled, when ctx ends.
-func await(ctx context.Context, read func() (string, error)) (string, error) {
-	var line string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		line, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return line, err
-	case <-ctx.Done():
-		return "", ctx.Err()
 	}
 }
 
@@ -145,11 +128,7 @@ func (s *Shell) commands() []Command {
 }
 
 func (s *Shell) commandNames() []string {
-	var names []string
-	for _, command := range s.commands() {
-		names = append(names, command.Name)
-	}
-	return names
+	return lists.Map(s.commands(), func(command Command) string { return command.Name })
 }
 
 func (s *Shell) command(ctx context.Context, name, argument string) error {

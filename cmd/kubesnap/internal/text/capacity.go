@@ -10,23 +10,23 @@ import (
 	"kubesnap/analyze/capacity"
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/snapshot"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 )
 
 type rowColumn = column[capacity.Row]
 
 // Capacity prints a report for each cluster.
 func Capacity(out output.Output, reports []*capacity.Report) error {
-	return forFleet(out, reports, printFleetCapacity, func(r *capacity.Report) string { return r.Snapshot.Cluster }, printCapacity)
+	return forClusters(out, reports, printFleetCapacity, func(r *capacity.Report) string { return r.Snapshot.Cluster }, printCapacity)
 }
 
 func printCapacity(p *page, r *capacity.Report) {
 	headline := words.CapacityHeadline(r)
 	p.sentences(output.Bold, headline[0])
 	p.sentences(output.Plain, headline[1:]...)
-	rows, hidden := layout.Top(slices.DeleteFunc(slices.Clone(r.Rows), func(row capacity.Row) bool {
+	rows, hidden := lists.Top(slices.DeleteFunc(slices.Clone(r.Rows), func(row capacity.Row) bool {
 		f := row.Of[r.Resource]
 		return r.Resource.Name != "" && f.Demand() == 0 && (r.By.OfPods || f.Alloc == 0)
 	}), p.Top)
@@ -211,4 +211,18 @@ func taints() rowColumn {
 		}
 		return text
 	})
+}
+
+func printFleetCapacity(p *page, reports []*capacity.Report) {
+	fleet := capacity.Fleet(reports)
+	p.sentences(output.Bold, words.FleetCapacity(fleet))
+	p.blank()
+	columns := []rowColumn{plain("CLUSTER", func(row capacity.Row) string { return row.Group }), nodes()}
+	for _, resource := range fleet.Headed() {
+		columns = append(columns, reserved(of(resource, "REQ/ALLOC"), resource), fullness(resource), amount(of(resource, "FREE"), resource, free))
+	}
+	for _, accelerator := range fleet.Accelerators {
+		columns = append(columns, freeDevices(accelerator))
+	}
+	ranking(p, append(columns, ifAny("PENDING", measure.Pods, pendingAmount)), fleet.Rows)
 }

@@ -13,7 +13,7 @@ import (
 
 // Check prints for each cluster why it does not pass.
 func Check(out output.Output, reports []*check.Report) error {
-	return forFleet(out, reports, printFleetCheck, (*check.Report).Cluster, printCheck)
+	return forClusters(out, reports, printFleetCheck, (*check.Report).Cluster, printCheck)
 }
 
 func printFleetCheck(p *page, reports []*check.Report) {

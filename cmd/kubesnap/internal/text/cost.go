@@ -7,21 +7,18 @@ import (
 
 	"kubesnap/analyze/cost"
 	"kubesnap/analyze/measure"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 )
 
 // Cost prints a report for each cluster.
 func Cost(out output.Output, reports []*cost.Report) error {
-	return forFleet(out, reports, printFleetCost, func(r *cost.Report) string { return r.Cluster }, printCost)
+	return forClusters(out, reports, printFleetCost, func(r *cost.Report) string { return r.Cluster }, printCost)
 }
 
 func printFleetCost(p *page, reports []*cost.Report) {
-	var rows []cost.Row
-	for _, r := range reports {
-		rows = append(rows, cost.Row{Group: r.Cluster, Costs: r.Total})
-	}
+	rows := lists.Map(reports, func(r *cost.Report) cost.Row { return cost.Row{Group: r.Cluster, Costs: r.Total} })
 	// In cents, so that rounding errors do not reorder clusters that cost the same.
 	slices.SortStableFunc(rows, func(a, b cost.Row) int { return cmp.Compare(math.Round(100*b.Total()), math.Round(100*a.Total())) })
 	p.sentences(output.Bold, words.FleetCost(reports))
@@ -32,10 +29,9 @@ func printFleetCost(p *page, reports []*cost.Report) {
 func printCost(p *page, r *cost.Report) {
 	p.sentences(output.Bold, words.CostHeadline(r))
 	p.sentences(output.Plain, words.CostSources(r.Period))
-	if rows, hidden := layout.Top(r.Rows, p.Top); len(rows) > 0 {
+	if len(r.Rows) > 0 {
 		p.blank()
-		table(p, costColumns(groupHeading(r.By), r.Total, r.ShareIdle || !r.By.OfPods), rows)
-		p.more(hidden)
+		ranking(p, costColumns(groupHeading(r.By), r.Total, r.ShareIdle || !r.By.OfPods), r.Rows)
 		p.blank()
 	}
 	p.sentences(output.Yellow, words.CostCaveats(r, false)...)

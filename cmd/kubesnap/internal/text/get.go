@@ -18,6 +18,7 @@ import (
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/human"
 	"kubesnap/internal/jsonfield"
+	"kubesnap/internal/lists"
 )
 
 // GetStyle says how to print objects.
@@ -28,13 +29,9 @@ type GetStyle struct {
 }
 
 // Get prints objects as kubectl does.
-func Get(out io.Writer, r *get.Result, style GetStyle) error {
-	buffered := bufio.NewWriterSize(out, 64<<10)
-	return errors.Join(printObjects(buffered, r, style), buffered.Flush())
-}
-
-// printObjects expects a buffer that remembers its errors.
-func printObjects(out io.Writer, r *get.Result, style GetStyle) error {
+func Get(to io.Writer, r *get.Result, style GetStyle) (err error) {
+	out := bufio.NewWriterSize(to, 64<<10) // It remembers the errors of the writes below.
+	defer func() { err = errors.Join(err, out.Flush()) }()
 	bare := r.Found() == 1 && r.Single // It has no list around it.
 	switch style.Format {
 	case "json":
@@ -55,10 +52,12 @@ func printObjects(out io.Writer, r *get.Result, style GetStyle) error {
 
 func writeNames(out io.Writer, r *get.Result) (err error) {
 	for _, found := range r.Sections {
-		err = cmp.Or(err, found.Each(func(o snapshot.Object) error {
-			_, err := fmt.Fprintln(out, human.Printable(kindPrefix(found)+o.Name))
-			return err
-		}))
+		for _, listing := range found.Listings {
+			err = cmp.Or(err, listing.Each(0, func(_ int, o snapshot.Object) (bool, error) {
+				_, err := fmt.Fprintln(out, human.Printable(kindPrefix(found)+o.Name))
+				return true, err
+			}))
+		}
 	}
 	return err
 }
@@ -98,10 +97,7 @@ func eachLine(r *get.Result, found *get.Section, style GetStyle, visit func(cell
 		if r.Options.Labels {
 			cells = append(cells, labels)
 		}
-		for i := range cells {
-			cells[i] = human.Printable(cells[i])
-		}
-		visit(cells)
+		visit(lists.Map(cells, human.Printable))
 	}
 	if !style.NoHeader {
 		line("NAMESPACE", func(i int) string { return strings.TrimPrefix(titles[i], "+") }, "LABELS")

@@ -13,6 +13,7 @@ import (
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // page writes lines and tables, and keeps the first error.
@@ -21,9 +22,14 @@ type page struct {
 	err error
 }
 
-// forClusters prints one report for each cluster, under headings if there are several.
-func forClusters[R any](out output.Output, reports []R, cluster func(R) string, printOne func(*page, R)) error {
+// forClusters prints one report for each cluster. If there are several, they get headings,
+// and printFleet, which may be nil, first sums them up.
+func forClusters[R any](out output.Output, reports []R, printFleet func(*page, []R), cluster func(R) string, printOne func(*page, R)) error {
 	p := &page{Output: out}
+	if len(reports) > 1 && printFleet != nil && !p.NoHeader {
+		printFleet(p, reports)
+		p.blank()
+	}
 	for i, report := range reports {
 		if i > 0 {
 			p.blank()
@@ -38,16 +44,14 @@ func forClusters[R any](out output.Output, reports []R, cluster func(R) string, 
 
 func (p *page) line(style output.Style, text string) {
 	if p.err == nil {
-		p.err = p.Line(style, "%s", text)
+		_, p.err = fmt.Fprintln(p.Writer, p.Paint(style, text))
 	}
 }
 
 // lines writes each text that is not empty after an opening.
 func (p *page) lines(style output.Style, opening string, texts ...string) {
-	for _, text := range texts {
-		if text != "" {
-			p.line(style, opening+text)
-		}
+	for _, text := range lists.NonEmpty(texts...) {
+		p.line(style, opening+text)
 	}
 }
 
@@ -118,13 +122,9 @@ func figure[T any](heading string, text func(T) string) column[T] {
 
 func table[T any](p *page, columns []column[T], rows []T) {
 	headings, cells := layout.Table(columns, rows, func(cell output.Cell) bool { return cell.Text == "" || cell.Text == "-" })
-	values := make([][]any, len(cells))
-	for i, row := range cells {
-		for _, cell := range row {
-			values[i] = append(values[i], cell)
-		}
-	}
-	p.rows(headings, values)
+	p.rows(headings, lists.Map(cells, func(row []output.Cell) []any {
+		return lists.Map(row, func(cell output.Cell) any { return cell })
+	}))
 }
 
 // groupHeading names the column of groups.
@@ -147,4 +147,10 @@ func bar(share measure.Amount) output.Cell {
 		cell.Style = output.Yellow
 	}
 	return cell
+}
+
+func ranking[T any](p *page, columns []column[T], rows []T) {
+	rows, hidden := lists.Top(rows, p.Top)
+	table(p, columns, rows)
+	p.more(hidden)
 }

@@ -2,10 +2,10 @@ package text
 
 import (
 	"kubesnap/analyze/pending"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/fact"
 )
@@ -21,7 +21,7 @@ const (
 func Pending(out output.Output, r *pending.Result) error {
 	p := &page{Output: out}
 	p.line(output.Bold, words.PendingHeadline(r, words.Present))
-	shown, hidden := layout.Top(words.Fold(r.Groups), p.Top)
+	shown, hidden := lists.Top(words.Fold(r.Groups), p.Top)
 	for i, group := range shown {
 		inFull := i < groupsInFull || p.Top == 0
 		if inFull || i == groupsInFull {

@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"kubesnap/analyze/plan"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/sizing"
 )
@@ -50,11 +50,7 @@ func printPoolSteps(p *page, pool sizing.Pool) {
 	for _, limit := range pool.Exceeded {
 		p.line(output.Yellow, "  "+words.ExceededLimit(pool.Name, limit)+": raise its spec.limits.")
 	}
-	var removed []string
-	for _, node := range pool.Remove {
-		removed = append(removed, node.Name)
-	}
-	p.lines(output.Plain, "Remove from "+pool.Name+": ", p.list(removed, 8))
+	p.lines(output.Plain, "Remove from "+pool.Name+": ", p.list(words.Removed(pool), 8))
 	if len(pool.Add) == 0 && pool.Needed > pool.LowerBound && len(pool.Blockers) > 0 {
 		p.line(output.Plain, "These nodes of "+pool.Name+" cannot be removed:")
 		blockers := pool.Blockers
@@ -86,7 +82,7 @@ func printUnplaced(p *page, r *plan.Result) {
 			rows = append(rows, []any{"  " + withCause(group) + words.OnLoss(r, loss) + " ", words.NearestObstacle(&group.Group)})
 		}
 	}
-	if shown, hidden := layout.Top(rows, p.Top); len(shown) > 0 {
+	if shown, hidden := lists.Top(rows, p.Top); len(shown) > 0 {
 		p.line(output.Yellow, words.CannotHelp(r)+":")
 		p.rows(nil, shown)
 		p.more(hidden)

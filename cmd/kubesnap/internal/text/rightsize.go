@@ -6,10 +6,10 @@ import (
 
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/rightsize"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 type adviceRow struct {
@@ -46,14 +46,12 @@ func Rightsize(out output.Output, r *rightsize.Result) error {
 	p.sentences(output.Bold, words.RightsizeHeadline(r))
 	p.sentences(output.Plain, "This goes by the usage since "+human.UTC(r.Since)+".")
 	p.blank()
-	shown, hidden := layout.Top(rows, p.Top)
-	table(p, adviceColumns, shown)
-	p.more(hidden)
+	ranking(p, adviceColumns, rows)
 	if p.NoHeader {
 		return p.err
 	}
 	p.blank()
-	effects, hidden = layout.Top(effects, p.Top)
+	effects, hidden := lists.Top(effects, p.Top)
 	p.sentences(output.Yellow, effects...)
 	p.more(hidden)
 	if s := r.Savings; s != nil && s.Rollout != nil {

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/trend"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
+	"kubesnap/internal/lists"
 )
 
 type seriesColumn = column[*trend.Series]
@@ -20,7 +21,7 @@ const mostPeriods = 5
 
 // Trend prints a report for each cluster, by its first grouping.
 func Trend(out output.Output, reports []*trend.Report) error {
-	return forFleet(out, reports, printFleetTrend, (*trend.Report).Cluster, printTrend)
+	return forClusters(out, reports, printFleetTrend, (*trend.Report).Cluster, printTrend)
 }
 
 func printTrend(p *page, r *trend.Report) {
@@ -30,7 +31,7 @@ func printTrend(p *page, r *trend.Report) {
 		series[resource] = r.Series(by, resource)
 		all = append(all, series[resource]...)
 	}
-	due, later := layout.Top(words.RunsOut(all), 1)
+	due, later := lists.Top(words.RunsOut(all), 1)
 	p.sentences(output.Red, due...)
 	if later > 0 {
 		p.sentences(output.Plain, "The tables below show what runs out after that.")
@@ -51,9 +52,7 @@ func printTrend(p *page, r *trend.Report) {
 		opened = true
 		p.sentences(output.Bold, words.Demand(r, resource))
 		p.sentences(output.Plain, words.Drivers(r, resource)...)
-		rows, hidden := layout.Top(series[resource], p.Top)
-		table(p, trendColumns(r, rows), rows)
-		p.more(hidden)
+		ranking(p, trendColumns(r, lists.First(series[resource], p.Top)), series[resource])
 	}
 	p.sentences(output.Dim, words.TrendGaps(r), words.TooFew(r))
 }
@@ -162,4 +161,58 @@ func runsOut(s *trend.Series) output.Cell {
 			trend.TooFew: "too new", trend.Grows: "after 2y", trend.Steady: "steady", trend.Shrinks: "shrinking", trend.Autoscaled: "limit unknown",
 		}[f.Outlook]}
 	}
+}
+
+func printFleetTrend(p *page, reports []*trend.Report) {
+	reports = slices.Clone(reports)
+	slices.SortStableFunc(reports, trend.Sooner)
+	columns := []column[*trend.Report]{plain("CLUSTER", (*trend.Report).Cluster)}
+	for _, resource := range reports[0].Resources {
+		if !slices.ContainsFunc(reports, func(r *trend.Report) bool { return worthATable(r, resource, []*trend.Series{r.Total(resource)}) }) {
+			continue
+		}
+		p.sentences(output.Bold, words.FleetDemand(reports, resource))
+		columns = append(columns,
+			figure(of(resource, "DEMAND"), func(r *trend.Report) string { return words.Amount(resource, r.Total(resource).Last.Demand) }),
+			figure("CHANGE", func(r *trend.Report) string {
+				return words.Signed(resource, r.Total(resource).Last.Demand-r.Total(resource).First.Demand)
+			}))
+	}
+	p.blank()
+	ranking(p, append(columns, plain("RUNS OUT FIRST", func(r *trend.Report) string { return words.Soonest(r.Soonest()) })), reports)
+}
+
+const sparkWidth = 24
+
+// sparkline gives each character the peak of its periods, so that no incident
+// is averaged away.
+func sparkline(points []trend.Point) string {
+	if len(points) < 2 {
+		return ""
+	}
+	peaks := make([]float64, min(len(points), sparkWidth))
+	low, high := math.Inf(1), 0.0
+	for i := range peaks {
+		peaks[i] = -1
+		for _, point := range points[i*len(points)/len(peaks) : (i+1)*len(points)/len(peaks)] {
+			if point.Demand.Known() {
+				peaks[i] = max(peaks[i], float64(point.Demand))
+			}
+		}
+		if peaks[i] >= 0 {
+			low, high = min(low, peaks[i]), max(high, peaks[i])
+		}
+	}
+	// A wobble of a few percent must not fill the whole height.
+	span := max(high-low, high/5, math.SmallestNonzeroFloat64)
+	bars := []rune("▁▂▃▄▅▆▇█")
+	var line strings.Builder
+	for _, peak := range peaks {
+		if peak < 0 {
+			line.WriteString(words.GapMark)
+		} else {
+			line.WriteRune(bars[int(math.Round((peak-low)/span*float64(len(bars)-1)))])
+		}
+	}
+	return line.String()
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"kubesnap/analyze/whatif"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/fact"
 	"kubesnap/internal/simulate/scenario"
@@ -49,7 +49,7 @@ func WhatIf(out output.Output, r *whatif.Result) error {
 }
 
 func printSome[T any](p *page, items []T, word func(T) string) {
-	shown, hidden := layout.Top(items, p.Top)
+	shown, hidden := lists.Top(items, p.Top)
 	for _, item := range shown {
 		p.line(output.Plain, "  "+word(item))
 	}
@@ -62,7 +62,7 @@ func withCause(group *words.Folded) string {
 
 func printLeft(p *page, r *whatif.Result) {
 	all, elsewhere := words.FoldLeft(r.Listed(&r.Placement)), r.Unplaced
-	shown, hidden := layout.Top(all, p.Top)
+	shown, hidden := lists.Top(all, p.Top)
 	var rows [][]any
 	for _, group := range shown {
 		rows = append(rows, []any{"  " + withCause(group) + " ", words.NearestObstacle(&group.Group)})
@@ -78,13 +78,10 @@ func printLeft(p *page, r *whatif.Result) {
 }
 
 func printLosses(p *page, r *whatif.Result) {
-	shown, hidden := layout.Top(r.Losses, p.Top)
+	shown, hidden := lists.Top(r.Losses, p.Top)
 	var rows [][]any
 	for _, loss := range shown {
-		var left []string
-		for _, group := range words.FoldLeft(r.Listed(&loss.Placement)) {
-			left = append(left, withCause(group))
-		}
+		left := lists.Map(words.FoldLeft(r.Listed(&loss.Placement)), withCause)
 		unplaced := fmt.Sprint(loss.Unplaced)
 		if loss.UnplacedWorst > loss.Unplaced {
 			unplaced += fmt.Sprintf("-%d", loss.UnplacedWorst)

@@ -3,6 +3,7 @@ package words
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"kubesnap/analyze/capacity"
 	"kubesnap/analyze/measure"
@@ -94,4 +95,15 @@ func CapacityNotes(r *capacity.Report, bare bool) (notes []string) {
 		notes = append(notes, "To see the nearest snapshot that has these figures, use --at "+human.UTC(r.Nearest.SnapshotTS))
 	}
 	return notes
+}
+
+// FleetCapacity gives the totals of a capacity.Fleet.
+func FleetCapacity(fleet *capacity.Report) string {
+	var parts []string
+	for _, resource := range fleet.Headed() {
+		f := fleet.Total.Of[resource]
+		parts = append(parts, fmt.Sprintf("%s %s of %s requested and %s free", Title(resource), Amount(resource, f.Eff), Amount(resource, f.Alloc), Amount(resource, f.Free)))
+	}
+	return fmt.Sprintf("The fleet of %s has %s nodes: %s. Pending pods: %s.",
+		human.Count(len(fleet.Rows), "cluster"), Number(fleet.Total.Nodes), strings.Join(parts, "; "), Number(fleet.Total.Of[measure.Pods].Pending))
 }

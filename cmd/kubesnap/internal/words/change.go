@@ -15,8 +15,8 @@ import (
 
 	"kubesnap/analyze/change"
 	"kubesnap/analyze/measure"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 )
 
@@ -62,8 +62,8 @@ func whatHappened(c change.Change) string {
 // changeDetails has a phrase for each difference, and for the first few fields that those do not cover.
 func changeDetails(c change.Change) []string {
 	fields := slices.DeleteFunc(slices.Clone(c.Fields), func(f change.Field) bool { return len(c.Differences) > 0 && f.IsContainerFact() })
-	fields, hidden := layout.Top(fields, 2)
-	phrases := append(each(c.Differences, difference), each(fields, specField)...)
+	fields, hidden := lists.Top(fields, 2)
+	phrases := append(lists.Map(c.Differences, difference), lists.Map(fields, specField)...)
 	if hidden > 0 {
 		phrases = append(phrases, human.Count(hidden, "more field"))
 	}

@@ -11,6 +11,7 @@ import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/price"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // Money is an amount to the cent, without a currency: 12,237.72.
@@ -43,14 +44,12 @@ func CostHeadline(r *cost.Report) string {
 
 // CostSources says what the total for a period was worked out from.
 func CostSources(p *cost.Period) string {
-	var sources []string
-	if p != nil && p.Recorded > 0 {
-		sources = append(sources, hours(p.Recorded)+" of recorded pods and nodes")
+	if p == nil {
+		return ""
 	}
-	if p != nil && p.Sampled > 0 {
-		sources = append(sources, human.Count(p.Snapshots, "snapshot")+" covering "+hours(p.Sampled))
-	}
-	return either(sources == nil, "", "This is based on "+human.And(sources)+".")
+	sources := lists.NonEmpty(either(p.Recorded > 0, hours(p.Recorded)+" of recorded pods and nodes", ""),
+		either(p.Sampled > 0, human.Count(p.Snapshots, "snapshot")+" covering "+hours(p.Sampled), ""))
+	return either(len(sources) == 0, "", "This is based on "+human.And(sources)+".")
 }
 
 func costs(r *cost.Report) string {
@@ -121,9 +120,8 @@ const CostsUnknown = "Cannot tell how the cost changed, because one of the snaps
 
 // CostMoves names the groups whose cost changed most.
 func CostMoves(c *cost.Comparison) string {
-	var moves []string
-	for _, move := range c.Moves {
-		moves = append(moves, move.Group+" "+either(move.Delta > 0, "+", "")+Money(move.Delta))
-	}
-	return either(moves == nil, "", "By workload: "+human.List(moves, 5)+".")
+	moves := lists.Map(c.Moves, func(move cost.Move) string {
+		return move.Group + " " + either(move.Delta > 0, "+", "") + Money(move.Delta)
+	})
+	return either(len(moves) == 0, "", "By workload: "+human.List(moves, 5)+".")
 }

@@ -12,8 +12,8 @@ import (
 	"kubesnap/analyze/diff"
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/snapshot"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // DiffHeadline gives the change in capacity, in demand and in what is pending.
@@ -71,7 +71,7 @@ func DiffDetails(e diff.Entry) (phrases []string) {
 			phrases = append(phrases, whatHappened(c))
 		}
 	}
-	phrases = append(slices.Compact(phrases), each(e.Facts, stateFact)...)
+	phrases = append(slices.Compact(phrases), lists.Map(e.Facts, stateFact)...)
 	switch pods := human.Count(int(e.Pods), "pod"); {
 	case e.Type == diff.Added && e.Pods > 0:
 		phrases = append(phrases, either(e.Pending == 0, pods, either(e.Pods == 1, "pending", Number(e.Pending)+" of "+pods+" pending")))
@@ -95,10 +95,8 @@ func troubleDetails(c change.Change) []string {
 	case c.Container == "":
 		return []string{either(c.Type == change.JobFailed, "job ", "") + whatHappened(c)}
 	}
-	return slices.DeleteFunc([]string{
-		whatHappened(c), either(c.Restarts > 0, fmt.Sprint("restarts +", c.Restarts), ""),
-		either(c.IsBackingOff, "now in CrashLoopBackOff", ""), either(len(c.Objects) > 1, "in "+pods, ""),
-	}, func(phrase string) bool { return phrase == "" })
+	return lists.NonEmpty(whatHappened(c), either(c.Restarts > 0, fmt.Sprint("restarts +", c.Restarts), ""),
+		either(c.IsBackingOff, "now in CrashLoopBackOff", ""), either(len(c.Objects) > 1, "in "+pods, ""))
 }
 
 // Line is a change as people read it, or one that several nodes share.
@@ -160,11 +158,8 @@ func nodeLines(changes []diff.Entry) (lines []Line) {
 		folds[places[story]] = append(folds[places[story]], c)
 	}
 	for _, fold := range folds {
-		c, names := fold[0], make([]string, len(fold))
-		for i := range fold {
-			names[i] = fold[i].Name
-		}
-		details, hidden := layout.Top(DiffDetails(c), 4)
+		c, names := fold[0], lists.Map(fold, func(node diff.Entry) string { return node.Name })
+		details, hidden := lists.Top(DiffDetails(c), 4)
 		text := strings.Join(details, ", ") + either(hidden > 0, ", ...", "")
 		if c.Type != diff.Changed && text != "" {
 			text = "(" + text + ")"

@@ -7,10 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"kubesnap/internal/lists"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"kubesnap/analyze/measure"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/internal/human"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/fact"
@@ -116,44 +117,34 @@ func Fact(f fact.Fact) string {
 }
 
 // Facts words each of several.
-func Facts(facts []fact.Fact) []string { return each(facts, Fact) }
+func Facts(facts []fact.Fact) []string { return lists.Map(facts, Fact) }
 
 // Caveats returns a sentence for each thing that was not evaluated, and then for each note.
 func Caveats(c fact.Caveats) (notEvaluated, notes []string) {
-	return each(c.NotEvaluated, func(f fact.Fact) string { return "Not evaluated: " + strings.TrimSuffix(Fact(f), ".") + "." }), Facts(c.Notes)
-}
-
-func each[T any](items []T, word func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = word(item)
-	}
-	return texts
+	return lists.Map(c.NotEvaluated, func(f fact.Fact) string { return "Not evaluated: " + strings.TrimSuffix(Fact(f), ".") + "." }), Facts(c.Notes)
 }
 
 func nodeSelector(selector *corev1.NodeSelector) string {
-	return strings.Join(each(cmp.Or(selector, &corev1.NodeSelector{}).NodeSelectorTerms, func(term corev1.NodeSelectorTerm) string {
-		return strings.Join(each(slices.Concat(term.MatchExpressions, term.MatchFields), func(r corev1.NodeSelectorRequirement) string {
+	return strings.Join(lists.Map(cmp.Or(selector, &corev1.NodeSelector{}).NodeSelectorTerms, func(term corev1.NodeSelectorTerm) string {
+		return strings.Join(lists.Map(slices.Concat(term.MatchExpressions, term.MatchFields), func(r corev1.NodeSelectorRequirement) string {
 			values := strings.Join(r.Values, ",")
 			return either(r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1, r.Key+"="+values, strings.TrimSpace(fmt.Sprint(r.Key, " ", r.Operator, " ", values)))
 		}), " and ")
 	}), ", or ")
 }
 
-func resourceName(name corev1.ResourceName) string {
-	return Supply(measure.ParseResource(string(name)))
-}
+func resourceName(name corev1.ResourceName) string { return Supply(resourceOf(name)) }
 
 // quantity writes one of the scheduler's amounts without its resource.
 func quantity(a cluster.Amount) string {
-	return Amount(measure.ParseResource(string(a.Name)), measure.Amount(a.Float()))
+	return Amount(resourceOf(a.Name), measure.Amount(a.Float()))
 }
 
 // request writes 1.75 CPU, 12.25Gi memory or 1 GPU. Requests are round numbers
 // that people chose, so a quarter of a Gi is not rounded away.
 func request(a cluster.Amount) string {
 	const gi = 1 << 30
-	inQuarters := measure.ParseResource(string(a.Name)).InBytes() && a.Value >= gi && a.Value < 1023*gi && a.Value%(gi/4) == 0
+	inQuarters := resourceOf(a.Name).InBytes() && a.Value >= gi && a.Value < 1023*gi && a.Value%(gi/4) == 0
 	return either(inQuarters, human.Number(a.Float()/gi)+"Gi", quantity(a)) + " " + resourceName(a.Name)
 }
 
@@ -171,7 +162,7 @@ var reasonWords = map[cluster.Reason]string{
 
 // Cause names what holds pods up: memory, GPU, taint. It is "" for pods that fit.
 func Cause(c cluster.Cause) string {
-	names := each(c.Resources, resourceName)
+	names := lists.Map(c.Resources, resourceName)
 	if word := reasonWords[c.Reason]; word != "" {
 		names = append(names, word)
 	}
@@ -215,8 +206,8 @@ func shortages(o cluster.Obstacle) string {
 			short = append(short, fmt.Sprintf("%s by %s (only %s in all)", name, of(s.Value), of(s.Allocatable)))
 		default:
 			short = append(short, fmt.Sprintf("%s by %s (%s free)", name, of(s.Value), of(s.Free)))
-			if largest, others := layout.Top(s.Holders, 3); len(largest) > 0 {
-				holders = "; " + strings.Join(each(largest, func(h cluster.Holder) string {
+			if largest, others := lists.Top(s.Holders, 3); len(largest) > 0 {
+				holders = "; " + strings.Join(lists.Map(largest, func(h cluster.Holder) string {
 					return fmt.Sprintf("%s holds %s of %s", h, of(h.Held), of(s.Allocatable))
 				}), ", ") +
 					either(others > 0, fmt.Sprintf(", and %d others hold the rest", others), "")
@@ -224,4 +215,8 @@ func shortages(o cluster.Obstacle) string {
 		}
 	}
 	return either(len(none) > 0, "has no "+strings.Join(none, " or "), "short of "+human.And(short)+holders)
+}
+
+func resourceOf(name corev1.ResourceName) measure.Resource {
+	return measure.ParseResource(string(name))
 }

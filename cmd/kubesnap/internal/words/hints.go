@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"kubesnap/analyze/pending"
+	"kubesnap/analyze/snapshot"
 	"kubesnap/analyze/timeline"
 	"kubesnap/internal/hint"
+	"kubesnap/internal/lists"
 )
 
 // hints spells each next step that the library leaves to the command line. One
@@ -60,4 +62,17 @@ func Explain(err error) string {
 		message += "\n" + ObjectTimelineHeadline(elsewhere.Found)
 	}
 	return message
+}
+
+// Warnings marks the sentences that are not empty as warnings.
+func Warnings(sentences ...string) []string {
+	return lists.Map(sentences, func(sentence string) string { return either(sentence != "", snapshot.WarningPrefix+sentence, "") })
+}
+
+// Notices returns the text of each, with its next step.
+func Notices(notices snapshot.Notices) []string {
+	return lists.Map(notices, func(n snapshot.Notice) string {
+		step := strings.ReplaceAll(hints[n.Hint()], "%s", n.Subject)
+		return n.String() + either(step == "", "", either(n.IsWarning(), "\n", " ")+step)
+	})
 }

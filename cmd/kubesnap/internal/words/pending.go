@@ -10,6 +10,7 @@ import (
 	"kubesnap/analyze/pending"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 )
 
@@ -42,11 +43,7 @@ func Fold(groups []cluster.Pending) (all []*Folded) {
 
 // FoldLeft is Fold for groups that a simulation left without a node.
 func FoldLeft(groups []*cluster.Group) []*Folded {
-	left := make([]cluster.Pending, len(groups))
-	for i, group := range groups {
-		left[i].Group = *group
-	}
-	return Fold(left)
+	return Fold(lists.Map(groups, func(group *cluster.Group) cluster.Pending { return cluster.Pending{Group: *group} }))
 }
 
 // Title names the pods: shop/checkout x3.
@@ -96,7 +93,7 @@ func (f *Folded) SchedulerSaid() string {
 		case cluster.No:
 			verdict = either(f.AgreesInKind(pod), " has the same reasons for other numbers of nodes", " has other reasons") + ", so the cluster may have changed since"
 		}
-		return "The scheduler's own message" + verdict + ": " + afterthought.ReplaceAllString(pod.Message, "")
+		return "The scheduler's own message" + verdict + ": " + withoutAfterthought(pod.Message)
 	}
 	return ""
 }
@@ -107,10 +104,9 @@ func Needs(group *cluster.Group, pods int) string {
 		return "requests nothing"
 	}
 	has := group.Extras
-	extras := slices.DeleteFunc([]string{
-		either(has.InitContainer, "init container", ""), either(has.Sidecar, "sidecar", ""), either(has.PodLevel, "pod-level request", ""), either(has.Overhead, "overhead", ""),
-	}, func(extra string) bool { return extra == "" })
-	return "needs " + strings.Join(each(group.Requests, request), ", ") + either(pods > 1, " each", "") + either(len(extras) > 0, " ("+human.And(extras)+" included)", "")
+	extras := lists.NonEmpty(either(has.InitContainer, "init container", ""), either(has.Sidecar, "sidecar", ""),
+		either(has.PodLevel, "pod-level request", ""), either(has.Overhead, "overhead", ""))
+	return "needs " + strings.Join(lists.Map(group.Requests, request), ", ") + either(pods > 1, " each", "") + either(len(extras) > 0, " ("+human.And(extras)+" included)", "")
 }
 
 // NearestObstacle words the first of a group's obstacles.
@@ -171,7 +167,7 @@ func NearestPending(found snapshot.Found) string {
 
 // Unstarted names pods that have a node but do not run yet.
 func Unstarted(r *pending.Result) []string {
-	return each(r.Unstarted, func(pod pending.UnstartedPod) string {
+	return lists.Map(r.Unstarted, func(pod pending.UnstartedPod) string {
 		return fmt.Sprintf("%s/%s (%s on %s)", pod.Namespace, pod.Name, pod.Status, pod.NodeName)
 	})
 }
@@ -179,5 +175,5 @@ func Unstarted(r *pending.Result) []string {
 // byFrequency writes each name and its count with a format, the most frequent first.
 func byFrequency(counts map[string]int, format string) []string {
 	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-	return each(names, func(name string) string { return fmt.Sprintf(format, name, counts[name]) })
+	return lists.Map(names, func(name string) string { return fmt.Sprintf(format, name, counts[name]) })
 }

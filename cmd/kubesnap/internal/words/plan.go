@@ -10,6 +10,7 @@ import (
 
 	"kubesnap/analyze/plan"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/scenario"
 	"kubesnap/internal/simulate/sizing"
@@ -35,7 +36,7 @@ func PlanHeadline(r *plan.Result) string {
 		either(overLimit, " That is more than a NodePool allows.", "")
 	switch {
 	case r.Proof.Passes():
-		return capitalized(summary)
+		return Capitalized(summary)
 	case r.Proof.Fits == cluster.Unknown:
 		return cannotTell(r.Outcome.Caveats) + summary
 	}
@@ -50,12 +51,17 @@ func NodesAdded(pool sizing.Pool) (count int) {
 	return count
 }
 
+// Removed names the nodes that a pool loses.
+func Removed(pool sizing.Pool) []string {
+	return lists.Map(pool.Remove, func(node cluster.Node) string { return node.Name })
+}
+
 // ZoneCounts writes how many nodes a pool needs in each zone, or "" if it is in none.
 func ZoneCounts(pool sizing.Pool) string {
 	if len(pool.Zones) == 1 && pool.Zones[0].Name == "" {
 		return ""
 	}
-	return strings.Join(each(pool.Zones, func(zone sizing.Zone) string { return fmt.Sprint(cmp.Or(zone.Name, "no zone"), " ", zone.Needed) }), ", ")
+	return strings.Join(lists.Map(pool.Zones, func(zone sizing.Zone) string { return fmt.Sprint(cmp.Or(zone.Name, "no zone"), " ", zone.Needed) }), ", ")
 }
 
 // Additions says what a pool gains, and where; or is "".
@@ -64,12 +70,12 @@ func Additions(pool sizing.Pool) string {
 		return ""
 	}
 	model := pool.Add[0].Model
-	size := each([]cluster.Amount{cluster.AmountOf("cpu", *model.Status.Allocatable.Cpu()), cluster.AmountOf("memory", *model.Status.Allocatable.Memory())}, request)
+	size := lists.Map([]cluster.Amount{cluster.AmountOf("cpu", *model.Status.Allocatable.Cpu()), cluster.AmountOf("memory", *model.Status.Allocatable.Memory())}, request)
 	// A copy that was given another size is no longer of its pool's instance type.
 	if resized := len(pool.Add[0].Allocatable) > 0 && pool.Add[0].InstanceType == ""; model.InstanceType != "" && !resized {
 		size = slices.Insert(size, 0, model.InstanceType)
 	}
-	places := each(pool.Add, func(a sizing.Addition) string { return fmt.Sprint(a.Count, " in ", a.Model.Zone) })
+	places := lists.Map(pool.Add, func(a sizing.Addition) string { return fmt.Sprint(a.Count, " in ", a.Model.Zone) })
 	return fmt.Sprintf("Add to %s: %s (%s)%s.", pool.Name, human.Count(NodesAdded(pool), "node"), strings.Join(size, ", "), either(model.Zone == "", "", ", "+human.And(places)))
 }
 
@@ -108,20 +114,16 @@ func PlanProblems(r *plan.Result) (problems []string) {
 		problems = append(problems, "the plan does not pass what-if --strict. "+WhatIfHeadline(r.Proof))
 	}
 	for _, pool := range r.Pools {
-		problems = append(problems, each(pool.Exceeded, func(limit sizing.Limit) string { return ExceededLimit(pool.Name, limit) })...)
+		problems = append(problems, lists.Map(pool.Exceeded, func(limit sizing.Limit) string { return ExceededLimit(pool.Name, limit) })...)
 	}
 	return problems
 }
 
 // PlanNotes qualify a plan.
-func PlanNotes(r *plan.Result) (notes []string) {
-	if r.BudgetsUnknown && len(r.Remove) > 0 {
-		notes = append(notes, "PodDisruptionBudgets are not in the snapshot. The pods fit without the nodes to remove, but a budget may block their drain.")
-	}
-	if r.CutShort {
-		notes = append(notes, "This cluster is too large to try removing every node, so a few more may be able to go.")
-	}
-	return notes
+func PlanNotes(r *plan.Result) []string {
+	return lists.NonEmpty(
+		either(r.BudgetsUnknown && len(r.Remove) > 0, "PodDisruptionBudgets are not in the snapshot. The pods fit without the nodes to remove, but a budget may block their drain.", ""),
+		either(r.CutShort, "This cluster is too large to try removing every node, so a few more may be able to go.", ""))
 }
 
 // ProofCommand completes a what-if command that makes the changes which were asked for.
@@ -140,7 +142,7 @@ func ProofCommand(r *plan.Result, start []string, pinSnapshot bool) string {
 		command = append(command, "--add-node", Shape(shape, shape.Count))
 	}
 	for nodes := range slices.Chunk(r.Remove, 200) { // The system limits the length of one argument.
-		command = append(command, either(r.BudgetsUnknown, "--lose", "--drain"), "node="+strings.Join(each(nodes, func(node scenario.NodeGroup) string { return node.Name }), ","))
+		command = append(command, either(r.BudgetsUnknown, "--lose", "--drain"), "node="+strings.Join(lists.Map(nodes, func(node scenario.NodeGroup) string { return node.Name }), ","))
 	}
 	return shellescape.QuoteCommand(append(command, "--strict"))
 }

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-	corev1 "k8s.io/api/core/v1"
 
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/rightsize"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // RightsizeHeadline counts the containers that should change, and those without advice.
@@ -48,13 +48,6 @@ func RightsizeRule(r *rightsize.Result) string {
 		"A change under %d%% is not made. Advice needs %s of readings. Memory is not lowered after an OOM kill, and no limit is lowered.",
 		human.UTC(r.Since), Percent(rightsize.Margin), human.Cores(rightsize.LeastCPU), human.Size(rightsize.LeastMemory),
 		Percent(rightsize.SmallestChange), hours(60*rightsize.FewestMinutes))
-}
-
-func resourceOf(name corev1.ResourceName) measure.Resource {
-	if name == corev1.ResourceCPU {
-		return measure.CPU
-	}
-	return measure.Memory
 }
 
 // NewRequest writes a request and what it should become, exactly as a patch has it: "1 → 230m".
@@ -123,11 +116,8 @@ func AutoscalerEffect(w *rightsize.Workload) string {
 		either(same == nil, "", " To scale as it does now, aim at "+human.And(same)+".")
 }
 
-// AdviceFits says whether the new requests can be rolled out on today's nodes, or is "".
+// AdviceFits says whether the new requests can be rolled out on today's nodes. The savings must have a rollout.
 func AdviceFits(s *rightsize.Savings) string {
-	if s == nil || s.Rollout == nil {
-		return ""
-	}
 	return "Do the new requests fit on today's nodes? " + WhatIfHeadline(s.Rollout)
 }
 
@@ -163,27 +153,23 @@ func AdviceSaves(s *rightsize.Savings) (sentences []string) {
 }
 
 // RightsizeNotes say what the advice could not take into account.
-func RightsizeNotes(r *rightsize.Result) (notes []string) {
+func RightsizeNotes(r *rightsize.Result) []string {
 	some := func(matches func(rightsize.Container) bool) bool {
 		return slices.ContainsFunc(r.Workloads, func(w *rightsize.Workload) bool { return slices.ContainsFunc(w.Containers, matches) })
 	}
 	changes := some(rightsize.Container.Changes)
-	add := func(applies bool, note string) {
-		if applies {
-			notes = append(notes, note)
-		}
-	}
-	add(len(r.Workloads) > 0 && !some(func(c rightsize.Container) bool { return c.Usage.Minutes >= rightsize.FewestMinutes }),
-		"Too little usage was measured since "+human.UTC(r.Since)+", and the one reading in a snapshot is not enough. "+
-			"Run 'kubesnap collect --prometheus URL', or leave 'kubesnap record' running.")
-	add(some(func(c rightsize.Container) bool { return c.Changes() && c.Usage.Minutes < 24*60 }), "Advice from under a day of readings may miss the daily peak.")
-	add(some(func(c rightsize.Container) bool { return c.Changes() && !c.Patchable }),
-		"A container that is injected, or whose template the snapshot does not have, gets no patch: set its requests where it is defined.")
-	add(r.UnownedSamples > 0, human.Count(r.UnownedSamples, "reading")+" of deleted pods are left out, since their workload is not known.")
-	add(changes && r.AutoscalersUnknown, "HPAs are not in the snapshot. One that aims at a share of a request will scale differently.")
-	add(r.Savings != nil && !r.Savings.Proven && r.Savings.ByAdvice.Nodes.Known(), "These savings are not proven, because the plan does not pass what-if --strict. Run 'kubesnap plan' to see why.")
-	add(r.Savings != nil && r.Savings.CutShort, "This cluster is too large to try removing every node, so either count may be off by a few.")
-	return notes
+	return lists.NonEmpty(
+		either(len(r.Workloads) > 0 && !some(func(c rightsize.Container) bool { return c.Usage.Minutes >= rightsize.FewestMinutes }),
+			"Too little usage was measured since "+human.UTC(r.Since)+", and the one reading in a snapshot is not enough. "+
+				"Run 'kubesnap collect --prometheus URL', or leave 'kubesnap record' running.", ""),
+		either(some(func(c rightsize.Container) bool { return c.Changes() && c.Usage.Minutes < 24*60 }), "Advice from under a day of readings may miss the daily peak.", ""),
+		either(some(func(c rightsize.Container) bool { return c.Changes() && !c.Patchable }),
+			"A container that is injected, or whose template the snapshot does not have, gets no patch: set its requests where it is defined.", ""),
+		either(r.UnownedSamples > 0, human.Count(r.UnownedSamples, "reading")+" of deleted pods are left out, since their workload is not known.", ""),
+		either(changes && r.AutoscalersUnknown, "HPAs are not in the snapshot. One that aims at a share of a request will scale differently.", ""),
+		either(r.Savings != nil && !r.Savings.Proven && r.Savings.ByAdvice.Nodes.Known(), "These savings are not proven, because the plan does not pass what-if --strict. Run 'kubesnap plan' to see why.", ""),
+		either(r.Savings != nil && r.Savings.CutShort, "This cluster is too large to try removing every node, so either count may be off by a few.", ""),
+	)
 }
 
 // RightsizeProblems is what must reach someone who gets only rows or patches.

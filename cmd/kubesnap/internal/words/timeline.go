@@ -11,9 +11,9 @@ import (
 
 	"kubesnap/analyze/change"
 	"kubesnap/analyze/timeline"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // ClockSecond is Clock to the second.
@@ -57,7 +57,7 @@ func recordingGaps(gaps []archive.Gap) (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("The recording has a gap from %s%s: %s.", between(joined.Start, joined.End),
 			either(kinds[0] == "", "", " for "+human.List(kinds, 3)), joined.Reason))
 	}
-	sentences, hidden := layout.Top(sentences, 5)
+	sentences, hidden := lists.Top(sentences, 5)
 	if hidden > 0 {
 		sentences = append(sentences, "It has "+human.Count(hidden, "more gap")+". Choose a shorter period to list them.")
 	}
@@ -136,7 +136,7 @@ func stateEntry(e timeline.Entry) string {
 	case timeline.Gone:
 		return either(e.PodsRemain, "deleted, but some of its pods remain", either(e.UID == "", "no unfinished pods; ", "")+"last seen "+Date(e.Since, Clock))
 	}
-	phrases := each(e.Differences, func(d change.Difference) string {
+	phrases := lists.Map(e.Differences, func(d change.Difference) string {
 		if aspect := d.Fact().Aspect; d.Now == nil || aspect == change.Container || aspect == change.Taint {
 			return difference(d)
 		}

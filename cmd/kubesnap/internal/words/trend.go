@@ -8,8 +8,8 @@ import (
 
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/trend"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // GapMark stands for a period whose demand is unknown.
@@ -139,10 +139,7 @@ func PendingPart(resource measure.Resource, point trend.Point) string {
 // Drivers names the workloads behind a resource's growth, and behind its peak.
 func Drivers(r *trend.Report, resource measure.Resource) (sentences []string) {
 	add := func(opening string, drivers []trend.Driver) {
-		var parts []string
-		for _, driver := range layout.First(drivers, 3) {
-			parts = append(parts, driver.Workload+" "+Signed(resource, driver.Change))
-		}
+		parts := lists.Map(lists.First(drivers, 3), func(d trend.Driver) string { return d.Workload + " " + Signed(resource, d.Change) })
 		if len(parts) > 0 {
 			sentences = append(sentences, opening+strings.Join(parts, ", ")+".")
 		}
@@ -177,12 +174,28 @@ func TrendGaps(r *trend.Report) string {
 			incomplete++
 		}
 	}
-	var parts []string
-	if missing > 0 {
-		parts = append(parts, human.Count(missing, string(r.Step))+" without a snapshot")
-	}
-	if incomplete > 0 {
-		parts = append(parts, human.Count(incomplete, string(r.Step))+" without all the pods")
-	}
+	parts := lists.NonEmpty(
+		either(missing > 0, human.Count(missing, string(r.Step))+" without a snapshot", ""),
+		either(incomplete > 0, human.Count(incomplete, string(r.Step))+" without all the pods", ""))
 	return either(len(parts) > 0, "A "+GapMark+" means that demand is unknown, not zero. There are "+human.And(parts)+".", "")
+}
+
+// FleetDemand adds up each cluster's first demand, and its last.
+func FleetDemand(reports []*trend.Report, resource measure.Resource) string {
+	var first, last measure.Amount
+	for _, r := range reports {
+		first, last = first+r.Total(resource).First.Demand, last+r.Total(resource).Last.Demand
+	}
+	return fmt.Sprintf("Across %s, demand for %s went from %s to %s (%s).",
+		human.Count(len(reports), "cluster"), Title(resource), Amount(resource, first), Amount(resource, last), Signed(resource, last-first))
+}
+
+// Soonest says in brief what runs out when. It is empty for nil.
+func Soonest(s *trend.Series) string {
+	if s == nil {
+		return ""
+	}
+	f := s.Forecast()
+	days := float64(f.DaysLeft())
+	return fmt.Sprintf("%s: %s, %s (%s)", s.Group, either(f.PendingFirst(), "room for pods", Supply(s.Resource)), Date(trend.RunsOutAt(s), Day), human.Count(int(math.Round(days)), "day"))
 }

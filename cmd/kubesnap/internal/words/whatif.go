@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/fact"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +36,7 @@ func WhatIfHeadline(r *whatif.Result) string {
 	case r.Drain != nil && !r.Drain.Ends:
 		return prefix + "the drain would never finish" + either(r.Unplaced > 0, ", and "+human.Count(r.Unplaced, "pod")+" would be left pending.", ".")
 	case len(r.Stalled) > 0:
-		return prefix + "the rollout of " + human.List(each(r.Stalled, func(s controller.Stall) string {
+		return prefix + "the rollout of " + human.List(lists.Map(r.Stalled, func(s controller.Stall) string {
 			return fmt.Sprintf("%s would stall with %d of %s updated", s.Workload, s.Updated, human.Count(s.Replicas, "replica"))
 		}), 3) + "."
 	case r.Drain != nil && r.Unplaced > 0:
@@ -105,7 +106,7 @@ func resilience(r *whatif.Result) string {
 
 // Changes restates a scenario, with what each part of it touched.
 func Changes(r *whatif.Result) []string {
-	return each(r.Changes, func(c scenario.Change) string {
+	return lists.Map(r.Changes, func(c scenario.Change) string {
 		switch {
 		case c.Lost != nil && c.Lost.By == scenario.ByNode:
 			return "lose node " + c.Lost.Name
@@ -125,7 +126,7 @@ func Changes(r *whatif.Result) []string {
 		case c.Scaled != nil:
 			return fmt.Sprintf("scale %s from %d to %d", c.Scaled.Workload, c.Count, c.Scaled.Replicas)
 		case c.Resized != nil:
-			requests := each(slices.Sorted(maps.Keys(c.Resized.Requests)), func(name corev1.ResourceName) string {
+			requests := lists.Map(slices.Sorted(maps.Keys(c.Resized.Requests)), func(name corev1.ResourceName) string {
 				return request(cluster.AmountOf(name, c.Resized.Requests[name]))
 			})
 			return fmt.Sprintf("give container %s of %s %s", c.Resized.Container, c.Resized.Workload, human.And(requests))
@@ -136,7 +137,7 @@ func Changes(r *whatif.Result) []string {
 
 // Order says how far the outcome depends on the order of placement, and what became of the pods that were pending before.
 func Order(r *whatif.Result) (sentences []string) {
-	instead := human.List(each(r.Instead, cluster.Workload.String), 3)
+	instead := human.List(lists.Map(r.Instead, cluster.Workload.String), 3)
 	switch {
 	case r.UnplacedWorst > r.Unplaced:
 		sentences = append(sentences, fmt.Sprintf("If pods are placed in another order, %d are left pending, among them %s.", r.UnplacedWorst, instead))
@@ -162,7 +163,7 @@ func Shape(shape scenario.Shape, count int) string {
 	}
 	parts = append(parts, either(shape.InstanceType != "", "instance-type="+shape.InstanceType, ""), either(shape.Zone != "", "zone="+shape.Zone, ""),
 		either(count != 1, fmt.Sprint("count=", count), ""))
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ",")
+	return strings.Join(lists.NonEmpty(parts...), ",")
 }
 
 // Blocker says what keeps a node from being drained.
@@ -176,7 +177,7 @@ func Victim(v cluster.Victim) string {
 // Advice points to the changes that would tell more.
 func Advice(r *whatif.Result) (sentences []string) {
 	if len(r.PreemptionWouldHelp) > 0 {
-		sentences = append(sentences, "Preemption would help "+human.List(each(r.PreemptionWouldHelp, cluster.Workload.String), 3)+". To simulate it, add --preempt.")
+		sentences = append(sentences, "Preemption would help "+human.List(lists.Map(r.PreemptionWouldHelp, cluster.Workload.String), 3)+". To simulate it, add --preempt.")
 	}
 	if len(r.WouldBlockDrain) > 0 {
 		sentences = append(sentences, "A drain of those nodes would be blocked ("+Blocker(r.WouldBlockDrain[0])+"). To simulate it, use --drain.")
@@ -225,5 +226,5 @@ func Preemption(p *cluster.Preemption) string {
 	if p == nil {
 		return ""
 	}
-	return "Preemption would help: it would end " + human.List(each(p.Victims, (*cluster.Pod).Path), 3) + " on " + p.Node + "."
+	return "Preemption would help: it would end " + human.List(lists.Map(p.Victims, (*cluster.Pod).Path), 3) + " on " + p.Node + "."
 }

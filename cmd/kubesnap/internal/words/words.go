@@ -97,7 +97,8 @@ func either(condition bool, yes, no string) string {
 	return no
 }
 
-func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+// Capitalized starts a text with a capital.
+func Capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // inNamespaces is " in a, b", or "" for all namespaces.
 func inNamespaces(namespaces []string) string {
@@ -130,5 +131,5 @@ func Group(by measure.Grouping, group string) string {
 	case by == measure.BySpot || by == measure.ByClassAndSpot:
 		return "The " + group + " group"
 	}
-	return capitalized(groupNoun(by)) + " " + group
+	return Capitalized(groupNoun(by)) + " " + group
 }

@@ -9,23 +9,24 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"kubesnap/analyze/change"
+	"kubesnap/analyze/diff"
 	"kubesnap/analyze/timeline"
-	"kubesnap/cmd/kubesnap/internal/layout"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // ObjectTimeline prints a report for each cluster. Of a long one it keeps the newest entries.
 func ObjectTimeline(out output.Output, reports []*timeline.ObjectReport) error {
-	return forClusters(out, reports, func(r *timeline.ObjectReport) string { return r.Cluster }, printObjectTimeline)
+	return forClusters(out, reports, nil, func(r *timeline.ObjectReport) string { return r.Cluster }, printObjectTimeline)
 }
 
 const mostFields = 4
 
 func printObjectTimeline(p *page, r *timeline.ObjectReport) {
 	p.sentences(output.Bold, words.ObjectTimelineHeadline(r))
-	_, earlier := layout.Top(r.Entries, p.Top)
+	_, earlier := lists.Top(r.Entries, p.Top)
 	if earlier > 0 {
 		p.sentences(output.Dim, fmt.Sprintf("... %d earlier entries (--top 0 shows all)", earlier))
 	}
@@ -47,7 +48,7 @@ func printObjectTimeline(p *page, r *timeline.ObjectReport) {
 		p.wrap(style, fmt.Sprintf("%s  %-*s  ", words.Date(entry.Time, format), width, entry.Type), words.Entry(entry))
 		fields, hidden := entry.Fields, 0
 		if p.Top > 0 {
-			fields, hidden = layout.Top(otherFields(entry), mostFields)
+			fields, hidden = lists.Top(otherFields(entry), mostFields)
 		}
 		indent := strings.Repeat(" ", len(format)+width+6)
 		for _, field := range fields {
@@ -69,7 +70,7 @@ func otherFields(e timeline.Entry) []change.Field {
 
 // ClusterTimeline prints each cluster's timeline. Of a long one it keeps the most important entries.
 func ClusterTimeline(out output.Output, reports []*timeline.ClusterReport) error {
-	return forClusters(out, reports, func(r *timeline.ClusterReport) string { return r.Cluster }, printClusterTimeline)
+	return forClusters(out, reports, nil, func(r *timeline.ClusterReport) string { return r.Cluster }, printClusterTimeline)
 }
 
 func printClusterTimeline(p *page, r *timeline.ClusterReport) {
@@ -134,4 +135,35 @@ func ClusterTimelineMarkdown(out output.Output, reports []*timeline.ClusterRepor
 		}
 	}
 	return p.err
+}
+
+// Diff prints a report for each cluster.
+func Diff(out output.Output, reports []*diff.Report) error {
+	return forClusters(out, reports, nil, func(r *diff.Report) string { return r.To.Cluster }, printDiff)
+}
+
+var changeStyles = map[diff.Type]output.Style{diff.Added: output.Green, diff.Removed: output.Red, diff.Trouble: output.Yellow}
+
+func printDiff(p *page, r *diff.Report) {
+	p.sentences(output.Bold, words.DiffHeadline(r))
+	if r.Cost != nil {
+		p.sentences(output.Plain, words.CostChange("Run rate", &r.Cost.Change), words.CostMoves(r.Cost))
+	}
+	for _, section := range words.DiffSections(r) {
+		lines, hidden := lists.Top(section, p.Top)
+		for _, line := range lines {
+			p.wrap(changeStyles[line.Type], line.Mark()+" ", line.Text)
+		}
+		p.more(hidden)
+	}
+	if len(r.Nodes)+len(r.Workloads)+len(r.Troubles) == 0 {
+		nothing := "No node or workload changed."
+		if len(r.Caveats) > 0 {
+			nothing = "Nothing that could be compared changed."
+		}
+		p.sentences(output.Plain, nothing+" To look further back, name an earlier time, such as: kubesnap diff first")
+	}
+	caveats, hidden := lists.Top(words.DiffCaveats(r), min(p.Top, 3))
+	p.sentences(output.Dim, caveats...)
+	p.more(hidden)
 }
