@@ -82,7 +82,6 @@ func warn(c *cli.Context, warnings ...string) {
 	for _, warning := range warnings {
 		notify(c, snapshot.WarningPrefix+warning)
 	}
-
 }
 
 func isTerminal(stream any) bool {

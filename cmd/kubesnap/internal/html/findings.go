@@ -35,7 +35,7 @@ func (f *finding) runsOut(sentences []string, rest string) {
 	next, later := lists.Top(sentences[1:], 2)
 	f.add(next...)
 	if later > 0 {
-		f.add(fmt.Sprintf("%d more within two years: see the %s.", later, rest))
+		f.add(fmt.Sprintf("The %[2]s section shows %[1]d more within two years.", later, rest))
 	}
 }
 

@@ -248,8 +248,8 @@ func (f fleet) zoneFinding() finding {
 		tone     tone
 		wording  string
 	}{
-		{failing, alert, "%s would not survive losing a zone: %s."}, {oneZone, watch, "%s would have no other zone to turn to: %s."},
-		{unsure, watch, "%s cannot be shown to survive losing a zone: %s."}, {surviving, calm, "%s would survive losing any one zone: %s."},
+		{failing, alert, "%s would not survive losing a zone: %s."}, {oneZone, watch, "%s would be lost with a single zone: %s."},
+		{unsure, watch, "%s may or may not survive losing a zone: %s."}, {surviving, calm, "%s would survive losing any one zone: %s."},
 	} {
 		sentence := fmt.Sprintf(outcome.wording, fmt.Sprint(len(outcome.clusters), " of ", count(len(f.Clusters), "cluster")), human.List(outcome.clusters, 5))
 		if len(outcome.clusters) > 0 && found.Headline == "" {
@@ -275,10 +275,10 @@ func (f fleet) roomFinding() finding {
 		found.runsOut(due, "ranking")
 	}
 	if young := f.names(func(r *report.Report) bool { return words.TooFew(r.History) != "" }); len(young) > 0 {
-		found.add("Too few snapshots for a forecast: " + human.List(young, 5) + ".")
+		found.add("These clusters have too few snapshots for a forecast: " + human.List(young, 5) + ".")
 	}
 	if autoscaled := f.names(func(r *report.Report) bool { return words.Autoscaled(r.ForecastSeries()) != "" }); len(autoscaled) > 0 {
-		found.add("Pools grow by themselves, and their limit is not known, in " + human.List(autoscaled, 5) + ".")
+		found.add("These clusters have autoscaled pools whose limit is not known: " + human.List(autoscaled, 5) + ".")
 	}
 	return found
 }
