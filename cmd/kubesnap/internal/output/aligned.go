@@ -122,7 +122,7 @@ func (a *aligned) widen(cells []Cell) {
 				a.columns[i].width = len("---")
 			}
 		}
-		a.columns[i].width = max(a.columns[i].width, min(widths.StringWidth(cell.Text), maxPadding))
+		a.columns[i].width = max(a.columns[i].width, min(displayWidth(cell.Text), maxPadding))
 	}
 }
 
@@ -135,7 +135,7 @@ func (a *aligned) write(cells []Cell) {
 			line.WriteByte(' ')
 		}
 		text := a.output.Paint(cell.Style, cell.Text)
-		padding := strings.Repeat(" ", max(0, a.columns[i].width-widths.StringWidth(cell.Text)))
+		padding := strings.Repeat(" ", max(0, a.columns[i].width-displayWidth(cell.Text)))
 		if a.columns[i].right() {
 			text, padding = padding, text
 		}
@@ -161,3 +161,12 @@ func (a *aligned) writeRule() {
 
 // widths ignores the locale, in which bars and sparklines may count double.
 var widths = &runewidth.Condition{StrictEmojiNeutral: true}
+
+func displayWidth(text string) int {
+	for i := range len(text) {
+		if text[i] >= 0x80 {
+			return widths.StringWidth(text)
+		}
+	}
+	return len(text)
+}

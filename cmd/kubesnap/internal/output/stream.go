@@ -9,8 +9,6 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
-
-	"kubesnap/internal/lists"
 )
 
 // Stream writes rows as they come, in bounded memory.
@@ -18,6 +16,7 @@ type Stream struct {
 	writer  io.Writer
 	out     *bytes.Buffer
 	encoder encoder
+	values  []any
 }
 
 const flushBytes = 64 << 10
@@ -45,7 +44,11 @@ func (o Output) Stream(columns []string) *Stream {
 // Row writes one row. It does not keep the slice.
 func (s *Stream) Row(values []any) error {
 	if _, nests := s.encoder.(*objectRows); !nests {
-		values = lists.Map(values, plain)
+		s.values = s.values[:0]
+		for _, v := range values {
+			s.values = append(s.values, plain(v))
+		}
+		values = s.values
 	}
 	if err := s.encoder.row(values); err != nil || s.out.Len() < flushBytes {
 		return err
