@@ -31,16 +31,7 @@ func ResourcesOf(m *archive.Manifest) []schema.Resource {
 	return all
 }
 
-// UnknownKindError says that no kind answers to a name.
-type UnknownKindError struct {
-	Name string
-	// Known has the plural and the singular of every kind that does have a name.
-	Known []string
-}
-
-func (e *UnknownKindError) Error() string {
-	return fmt.Sprintf("no kind named %s was collected%s", e.Name, human.DidYouMean(e.Name, e.Known))
-}
+var errUnknownKind = errors.New("no kind has that name")
 
 // KindNamed resolves a plural, singular or short name, with or without a version and
 // group (deploy, Deployment, deployments.v1.apps), among the built-in kinds and those listed.
@@ -50,9 +41,7 @@ func KindNamed(name string, kinds []archive.KindStatus) (schema.Resource, error)
 	}
 	_, group, _ := strings.Cut(name, ".")
 	var matches []schema.Resource
-	unknown := &UnknownKindError{Name: name}
 	for _, r := range ResourcesOf(&archive.Manifest{Kinds: kinds}) {
-		unknown.Known = append(unknown.Known, r.Plural, strings.ToLower(r.Kind.Name))
 		if !r.IsNamed(name) {
 			continue
 		}
@@ -63,7 +52,7 @@ func KindNamed(name string, kinds []archive.KindStatus) (schema.Resource, error)
 	}
 	switch len(matches) {
 	case 0:
-		return schema.Resource{}, unknown
+		return schema.Resource{}, errUnknownKind
 	case 1:
 		return matches[0], nil
 	}
@@ -80,12 +69,16 @@ func FindKind(name string, snapshots ...*archive.Manifest) (schema.Resource, err
 	}
 	newest := snapshots[len(snapshots)-1]
 	_, err := KindNamed(name, newest.Kinds)
-	if unknown, ok := errors.AsType[*UnknownKindError](err); ok {
+	if errors.Is(err, errUnknownKind) {
+		var known []string
+		for _, r := range ResourcesOf(newest) {
+			known = append(known, r.Plural, strings.ToLower(r.Kind.Name))
+		}
 		advice := howToCollect
 		if newest.Source == archive.SourceImport {
 			advice = "The dump that it was imported from held no such objects."
 		}
-		err = fmt.Errorf("%s was not collected in the snapshot of %s%s\n%s", name, Name(newest.Ref()), human.DidYouMean(name, unknown.Known), advice)
+		err = fmt.Errorf("%s was not collected in the snapshot of %s%s\n%s", name, Name(newest.Ref()), human.DidYouMean(name, known), advice)
 	}
 	return schema.Resource{}, err
 }

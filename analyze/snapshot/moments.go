@@ -22,10 +22,7 @@ const usualDelay = 120
 // findReplays returns, by cluster, the recorded moment for an exact time, or the newest one if no time is given.
 // A date, latest and first mean snapshots.
 func (s *Selector) findReplays(ctx context.Context, lists [][]archive.Ref, scope Scope) (replays map[string]*archive.Replay, notices Notices, err error) {
-	at, now := s.At, time.Now().Unix()
-	if scope == Baseline && s.Baseline.Given() {
-		at = s.Baseline
-	}
+	at, now := s.timeOf(scope), time.Now().Unix()
 	second, end, isFixed := cmp.Or(at, archive.At(now)).Span()
 	if scope == History || !isFixed || second != end {
 		return nil, nil, nil
@@ -60,20 +57,6 @@ func (s *Selector) InSnapshotsOnly() *Selector {
 	selection := s.Selection
 	selection.At = archive.Latest
 	return s.With(selection)
-}
-
-// load returns the manifests of snapshots and of moments.
-func (s *Selector) load(ctx context.Context, refs []archive.Ref, replays map[string]*archive.Replay) ([]*archive.Manifest, error) {
-	isMoment := func(ref archive.Ref) bool { return replays[ref.Cluster] != nil && replays[ref.Cluster].Ref() == ref }
-	manifests, err := s.archive.Manifests(ctx, slices.DeleteFunc(slices.Clone(refs), isMoment))
-	for i := 0; i < len(refs) && err == nil; i++ {
-		if isMoment(refs[i]) {
-			var moment *archive.Manifest
-			moment, err = s.replay(ctx, replays[refs[i].Cluster])
-			manifests = slices.Insert(manifests, i, moment)
-		}
-	}
-	return manifests, err
 }
 
 // Period is the time from --since to --until in one cluster, both included.

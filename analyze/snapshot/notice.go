@@ -1,9 +1,15 @@
 package snapshot
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"kubesnap/internal/archive"
+	"kubesnap/internal/hint"
+	"kubesnap/internal/human"
 )
 
 // Notice is something that a reader should know about the data behind an answer.
@@ -11,7 +17,7 @@ import (
 type Notice struct {
 	Code  Code
 	Scope Scope
-	// Subject is a table, unless the code says otherwise.
+	// Subject is usually a table, and Names are what the text calls {names}, or {name} and {other}.
 	Subject string
 	Names   []string
 	// Snapshots are those that it holds for, and Omissions are those of the first.
@@ -22,52 +28,53 @@ type Notice struct {
 	Err       error
 }
 
-// Code is the kind of a notice.
-type Code int
+// Code is the kind of a notice, and its text. String fills in the fields that are named in braces.
+type Code string
+
+// WarningPrefix opens the text of every warning.
+const WarningPrefix = "warning: "
 
 // These codes only inform.
 const (
-	Chosen               Code = iota + 1 // one cluster's snapshots; the one at Time is nearer to the time asked for
-	ChosenMoment                         // a recorded moment, which is replayed from the snapshot at Time
-	ChosenOfManyClusters                 // the snapshots of Count clusters
-	OnlyInSnapshots                      // the recorder does not follow Subject, so a snapshot was read
-	EmptyArchive                         // Subject is the archive
-	PeriodUnused
-	TimeUnused
-	BaselineUnused
-	GroupedWithoutNodes
-	GroupedByLabel       // Subject is the label, and Names[0] is node or pod
-	GroupedByCommonLabel // Subject is a label that nodes and pods both have
-	NodesNotNarrowed
-	firstWarning
+	Chosen               Code = "{scope}: {first}."
+	ChosenMoment         Code = "{scope}: {first}, as recorded since the snapshot of {time}."
+	ChosenOfManyClusters Code = "{scope}: {count} clusters, from {from} to {to}."
+	OnlyInSnapshots      Code = "The recorder does not follow {subject}, so this query reads the newest snapshot."
+	EmptyArchive         Code = "The archive {subject} has no snapshots."
+	PeriodUnused         Code = "The period limits only history.pods and the like. Without that prefix, a table shows one snapshot."
+	TimeUnused           Code = "The time that you chose does not limit the history."
+	BaselineUnused       Code = "The baseline that you chose applies only to baseline.pods and the like."
+	GroupedWithoutNodes  Code = "Grouped by namespace, because no nodes were collected."
+	GroupedByLabel       Code = "Grouped by the {name} label {subject}."
+	GroupedByCommonLabel Code = "Grouped by the node label {subject}. Pods have that label too."
+	NodesNotNarrowed     Code = "The figures of a node include the pods of every namespace."
 )
 
 // These codes warn that an answer may not be what it seems.
 const (
-	ClusterLeftOut      Code = firstWarning + iota // Subject is a cluster that has no snapshot for Scope
-	Partial                                        // some kinds were refused or lost
-	InTheFuture                                    // the snapshots are dated after now
-	Unreadable                                     // Err says why a manifest or an object cannot be read
-	NotCollected                                   // Subject has no rows for these snapshots
-	PartlyCollected                                // Subject may miss rows
-	NotServed                                      // Subject is empty, since the cluster did not serve Names
-	NodeTotalsUnknown                              // pods are missing, so sums by node are NULL
-	NamespaceMistyped                              // Subject has no rows in Names[0], but has in Names[1]
-	UnreadableValues                               // a user's column, Subject, is NULL for Count values; Err is an example
-	RedactedColumns                                // strict redaction dropped all or part of Names
-	KindLeftOut                                    // Subject is a kind that a list of several cannot show
-	FiguresMissing                                 // the snapshots lack pods or nodes, and leave gaps in a trend
-	NothingToCompare                               // Subject is a cluster whose baseline is its current snapshot
-	SearchFailed                                   // Err stopped the search for a snapshot with more to show
-	InGap                                          // Subject is not known at Time, for the reason in Names, so an earlier time was chosen
-	GapsInPeriod                                   // Subject misses rows of the cluster in Names, first at Time
-	NotRecorded                                    // Subject has no rows of the cluster in Names
-	ClusterCannotAnswer                            // Subject is a cluster that is left out, for Err
-	codeCount
+	ClusterLeftOut      Code = WarningPrefix + "cluster {subject} has no snapshot {when}, so it is left out"
+	Partial             Code = WarningPrefix + "{snapshots} is partial: {omissions}"
+	InTheFuture         Code = WarningPrefix + "{snapshots} is dated in the future, so it counts as the latest"
+	Unreadable          Code = WarningPrefix + "{error}"
+	NotCollected        Code = WarningPrefix + "history.{subject} has no rows for {snapshots}: {omissions}"
+	PartlyCollected     Code = WarningPrefix + "{subject} may be missing rows in {snapshots}: {omissions}"
+	NotServed           Code = WarningPrefix + "{subject} is empty: the cluster served no {names}"
+	NodeTotalsUnknown   Code = WarningPrefix + "what is requested and free on each node is unknown (NULL) in {snapshots}: {omissions}"
+	NamespaceMistyped   Code = WarningPrefix + "{subject} has no rows in the namespace {name}; did you mean {other}?"
+	UnreadableValues    Code = WarningPrefix + "{subject} ({name}) is NULL for {values} that could not be read: {error}"
+	RedactedColumns     Code = WarningPrefix + "strict redaction dropped all or part of {names} in {some}, so a value that is missing there may have been set"
+	KindLeftOut         Code = WarningPrefix + "{subject} was not collected in {snapshots}: {omissions}"
+	FiguresMissing      Code = WarningPrefix + "figures are missing for {snapshots}: {omissions}"
+	NothingToCompare    Code = WarningPrefix + "the baseline of {subject} is the snapshot that it would be compared with, so nothing is compared"
+	SearchFailed        Code = WarningPrefix + "other snapshots could not be searched: {error}"
+	InGap               Code = WarningPrefix + "{time} lies in a gap in the recording of {subject} ({name}), so this is the last known moment before it, {from}"
+	GapsInPeriod        Code = WarningPrefix + "{subject} may be missing rows: the recording of {name} has gaps, the first at {time}; the table recording_gaps lists them"
+	NotRecorded         Code = WarningPrefix + "{subject} has no rows for {name}: 'kubesnap record' has stored none for the period"
+	ClusterCannotAnswer Code = WarningPrefix + "cluster {subject} is left out: {error}"
 )
 
 // IsWarning reports whether the notice does more than inform.
-func (n Notice) IsWarning() bool { return n.Code >= firstWarning }
+func (n Notice) IsWarning() bool { return strings.HasPrefix(string(n.Code), WarningPrefix) }
 
 // Include adds a snapshot to those that the notice holds for.
 func (n *Notice) Include(m *archive.Manifest, omissions Omissions) {
@@ -104,4 +111,40 @@ func (list *Notices) AddIfAny(notice Notice) {
 	if len(notice.Snapshots) > 0 {
 		list.Add(notice)
 	}
+}
+
+var noticeHints = map[Code]hint.Hint{
+	EmptyArchive: hint.FillArchive, TimeUnused: hint.LimitHistory, GroupedByCommonLabel: hint.GroupByPodLabel,
+	NodesNotNarrowed: hint.GroupByWorkload, InTheFuture: hint.ChooseRealLatest,
+}
+
+// Hint is the next step, if there is one. Its argument is the notice's Subject.
+func (n Notice) Hint() hint.Hint { return noticeHints[n.Code] }
+
+// String gives the notice as a line for people.
+func (n Notice) String() string {
+	refs := n.Snapshots
+	if len(refs) == 0 {
+		refs = []archive.Ref{{}}
+	}
+	text, snapshots := string(n.Code), "the snapshot of "+Name(refs[0])
+	switch {
+	case n.Code == Chosen && n.Scope == History:
+		text = "{scope}: {some} of {cluster}, from {from} to {to}."
+	case n.Code == Chosen && n.Time != 0:
+		text += " The next one, at {time}, is nearer to the time asked for."
+	case len(refs) > 1 && n.Code != InTheFuture:
+		snapshots = fmt.Sprintf("%d snapshots, the first of them %s", len(refs), Name(refs[0]))
+	}
+	byTime := func(a, b archive.Ref) int { return cmp.Compare(a.Time, b.Time) }
+	names := append(slices.Clone(n.Names), "", "")
+	return strings.NewReplacer(
+		"{subject}", n.Subject, "{snapshots}", snapshots, "{some}", human.Count(len(refs), "snapshot"), "{omissions}", n.Omissions.String(),
+		"{cluster}", refs[0].Cluster, "{first}", Name(refs[0]),
+		"{from}", human.UTC(slices.MinFunc(refs, byTime).Time), "{to}", human.UTC(slices.MaxFunc(refs, byTime).Time),
+		"{names}", human.List(n.Names, 4), "{name}", names[0], "{other}", names[1],
+		"{time}", human.UTC(n.Time), "{count}", strconv.Itoa(n.Count), "{values}", human.Count(n.Count, "value"), "{error}", fmt.Sprint(n.Err),
+		"{scope}", map[Scope]string{Current: "Snapshot", Baseline: "Baseline", History: "History"}[n.Scope],
+		"{when}", map[Scope]string{Current: "at or before the time asked for", Baseline: "to be its baseline", History: "within the period asked for"}[n.Scope],
+	).Replace(text)
 }

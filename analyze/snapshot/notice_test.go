@@ -1,14 +1,21 @@
 package snapshot
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
 
 func TestEveryNoticeHasAText(t *testing.T) {
-	for code := Code(1); code < codeCount; code++ {
-		if text := (Notice{Code: code}).String(); noticeTexts[code] == "" || strings.ContainsAny(text, "{}") {
-			t.Errorf("notice %d reads %q", code, text)
+	source, err := os.ReadFile("notice.go")
+	codes := regexp.MustCompile(`Code = .*?"(.*)"`).FindAllStringSubmatch(string(source), -1)
+	if err != nil || len(codes) == 0 {
+		t.Fatalf("found no codes: %v", err)
+	}
+	for _, code := range codes {
+		if text := (Notice{Code: Code(code[1])}).String(); text == "" || strings.ContainsAny(text, "{}") {
+			t.Errorf("the notice %q reads %q", code[1], text)
 		}
 	}
 }

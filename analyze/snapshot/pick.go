@@ -37,42 +37,37 @@ func (s *Selector) pickOfEach(lists [][]archive.Ref, scope Scope, replays map[st
 // pick returns one cluster's snapshots for a scope, in the notice that names them.
 func (s *Selector) pick(list []archive.Ref, scope Scope, replay *archive.Replay) (Notice, error) {
 	picked := Notice{Code: Chosen, Scope: scope}
-	switch {
-	case replay != nil && scope == Baseline && !s.Baseline.Given():
-		picked.Snapshots = []archive.Ref{replay.Base.Ref()}
-		return picked, nil
-	case replay != nil:
-		return Notice{Code: ChosenMoment, Scope: scope, Snapshots: []archive.Ref{replay.Ref()}, Time: replay.Base.Time}, nil
-	}
-	if scope == History {
+	choice, err := archive.Choose(list, s.timeOf(scope))
+	switch wantsPrevious := scope == Baseline && !s.Baseline.Given(); {
+	case scope == History:
 		picked.Snapshots = archive.Between(list, s.Since, s.Until)
 		if len(picked.Snapshots) == 0 {
 			return picked, fmt.Errorf("cluster %s has %w within the period asked for\nIts snapshots run from %s to %s.",
 				list[0].Cluster, archive.ErrNoSnapshot, human.UTC(list[0].Time), human.UTC(list[len(list)-1].Time))
 		}
-		return picked, nil
+	case err != nil:
+		return picked, err
+	case wantsPrevious && replay != nil:
+		picked.Snapshots = []archive.Ref{replay.Base.Ref()}
+	case wantsPrevious && choice.Index == 0:
+		return picked, hint.ChooseBaseline.Add(
+			fmt.Errorf("cluster %s has %w before %s to be the baseline", choice.Cluster, archive.ErrNoSnapshot, human.UTC(choice.Time)))
+	case wantsPrevious:
+		picked.Snapshots = []archive.Ref{list[choice.Index-1]}
+	case replay != nil:
+		picked.Code, picked.Snapshots, picked.Time = ChosenMoment, []archive.Ref{replay.Ref()}, replay.Base.Time
+	default:
+		picked.Snapshots, picked.Time = []archive.Ref{choice.Ref}, cmp.Or(choice.Nearer, &archive.Ref{}).Time
 	}
-	choice, err := s.pickOne(list, scope)
-	picked.Snapshots = []archive.Ref{choice.Ref}
-	if choice.Nearer != nil {
-		picked.Time = choice.Nearer.Time
-	}
-	return picked, err
+	return picked, nil
 }
 
-func (s *Selector) pickOne(list []archive.Ref, scope Scope) (archive.Choice, error) {
+// timeOf returns the time from which a scope's snapshot is found.
+func (s *Selector) timeOf(scope Scope) archive.Moment {
 	if scope == Baseline && s.Baseline.Given() {
-		return archive.Choose(list, s.Baseline)
+		return s.Baseline
 	}
-	current, err := archive.Choose(list, s.At)
-	if err != nil || scope == Current {
-		return current, err
-	}
-	if current.Index == 0 {
-		return current, hint.ChooseBaseline.Add(
-			fmt.Errorf("cluster %s has %w before %s to be the baseline", current.Cluster, archive.ErrNoSnapshot, human.UTC(current.Time)))
-	}
-	return archive.Choice{Ref: list[current.Index-1]}, nil
+	return s.At
 }
 
 // ByCluster splits snapshots that are in order of cluster.

@@ -3,7 +3,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,18 +46,13 @@ type Selector struct {
 	replay     Replayer
 	periodUsed bool
 	archive    *archive.Archive
-	// lists holds each cluster's snapshots, oldest first.
-	lists  map[extent][][]archive.Ref
+	// lists holds each cluster's snapshots, oldest first, by how many were needed.
+	lists  map[int][][]archive.Ref
 	chosen map[Scope]*Choice
 }
 
-// extent says how much of a cluster's list is needed. On S3 the end is quicker to get.
-type extent int
-
-const (
-	everySnapshot extent = iota
-	newestTwo
-)
+// How much of a cluster's list is needed. On S3 the end is quicker to get.
+const everySnapshot, newestTwo = 0, 2
 
 // Choice is the snapshots of a scope, by cluster and then oldest first.
 type Choice struct {
@@ -87,7 +81,7 @@ func (s *Selector) With(selection Selection) *Selector {
 
 // Forget has the next question look at the archive afresh.
 func (s *Selector) Forget() {
-	s.lists, s.chosen = map[extent][][]archive.Ref{}, map[Scope]*Choice{}
+	s.lists, s.chosen = map[int][][]archive.Ref{}, map[Scope]*Choice{}
 }
 
 // Choose returns the snapshots of a scope. If there is none, the error is
@@ -120,7 +114,6 @@ func (s *Selector) Choose(ctx context.Context, scope Scope) (*Choice, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.agreeWithOtherScopes(manifests)
 	for _, m := range manifests {
 		if scope != History && m.Partial() {
 			notices.Add(Notice{Code: Partial, Snapshots: []archive.Ref{m.Ref()}, Omissions: IncompleteKinds(m)})
@@ -157,7 +150,7 @@ func (s *Selector) List(ctx context.Context, cluster string) ([]archive.Ref, err
 }
 
 // list returns the snapshots of the cluster that was named, or else of all.
-func (s *Selector) list(ctx context.Context, needed extent) (lists [][]archive.Ref, err error) {
+func (s *Selector) list(ctx context.Context, needed int) (lists [][]archive.Ref, err error) {
 	if known := s.lists[needed]; known != nil {
 		return known, nil
 	}
@@ -170,7 +163,7 @@ func (s *Selector) list(ctx context.Context, needed extent) (lists [][]archive.R
 	for _, cluster := range clusters {
 		var refs []archive.Ref
 		if needed == newestTwo {
-			refs, err = s.archive.Recent(ctx, cluster, 2)
+			refs, err = s.archive.Recent(ctx, cluster, newestTwo)
 		} else {
 			refs, err = s.archive.List(ctx, cluster)
 		}
@@ -200,28 +193,27 @@ func (s *Selector) nothingThere(ctx context.Context) error {
 		s.Cluster, human.DidYouMean(s.Cluster, clusters), strings.Join(clusters, ", "))
 }
 
-// agreeWithOtherScopes keeps a snapshot that was replaced a moment ago from
-// showing its old rows in pods and its new ones in history.pods.
-func (s *Selector) agreeWithOtherScopes(manifests []*archive.Manifest) {
-	earlier := s.chosenManifests()
-	for i, m := range manifests {
-		manifests[i] = cmp.Or(earlier[m.Ref()], m)
-	}
+// Manifests returns those of some snapshots.
+func (s *Selector) Manifests(ctx context.Context, refs []archive.Ref) ([]*archive.Manifest, error) {
+	return s.load(ctx, refs, nil)
 }
 
-func (s *Selector) chosenManifests() map[archive.Ref]*archive.Manifest {
-	chosen := map[archive.Ref]*archive.Manifest{}
+// load returns the manifests of snapshots and of recorded moments. It reuses those that a scope has chosen, so that a long
+// history is not held twice, and a snapshot that was just replaced does not show old rows in pods and new ones in history.pods.
+func (s *Selector) load(ctx context.Context, refs []archive.Ref, replays map[string]*archive.Replay) (manifests []*archive.Manifest, err error) {
+	known := map[archive.Ref]*archive.Manifest{}
 	for _, choice := range s.chosen {
 		for _, m := range choice.Snapshots {
-			chosen[m.Ref()] = m
+			known[m.Ref()] = m
 		}
 	}
-	return chosen
-}
-
-// Manifests reads only those that no scope has chosen, so that a long history is not held twice.
-func (s *Selector) Manifests(ctx context.Context, refs []archive.Ref) (manifests []*archive.Manifest, err error) {
-	known := s.chosenManifests()
+	for _, ref := range refs {
+		if replay := replays[ref.Cluster]; known[ref] == nil && replay != nil && replay.Ref() == ref {
+			if known[ref], err = s.replay(ctx, replay); err != nil {
+				return nil, err
+			}
+		}
+	}
 	others, err := s.archive.Manifests(ctx, slices.DeleteFunc(slices.Clone(refs), func(ref archive.Ref) bool { return known[ref] != nil }))
 	if err != nil {
 		return nil, err

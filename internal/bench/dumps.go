@@ -11,9 +11,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
+	"kubesnap/internal/archive"
 	"kubesnap/internal/testenv"
 )
 
@@ -106,4 +108,51 @@ func sizeOf(dir string) (total size) {
 		return err
 	}))
 	return total
+}
+
+func (b *bench) threeDays() []dump {
+	return []dump{b.generated(referencePods, 0), b.generated(referencePods, 1), b.generated(referencePods, 2)}
+}
+
+var firstSnapshot = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// repeated builds a long archive quickly: it imports a few dumps, and links
+// their files under other dates.
+func (b *bench) repeated(name string, dumps []dump, snapshots int, step time.Duration) string {
+	return b.linked(name, dumps, snapshots, func(i int) (string, time.Time) { return "default", firstSnapshot.Add(time.Duration(i) * step) })
+}
+
+// linked gives each snapshot the cluster and the time that place does.
+func (b *bench) linked(name string, dumps []dump, snapshots int, place func(i int) (cluster string, at time.Time)) string {
+	type original struct {
+		dir      string
+		manifest archive.Manifest
+	}
+	var originals []original
+	for i, d := range dumps {
+		source := fmt.Sprint(name, "-source", i)
+		b.importing(source, d)()
+		o := original{dir: filepath.Join(b.scratch, source)}
+		check(json.Unmarshal(must(os.ReadFile(must(filepath.Glob(o.dir + "/snapshots/*/*.json"))[0])), &o.manifest))
+		originals = append(originals, o)
+	}
+	dir := filepath.Join(b.scratch, name)
+	inArchive := func(path string) string {
+		check(os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o700))
+		return filepath.Join(dir, path)
+	}
+	for i := range snapshots {
+		o := originals[i%len(originals)]
+		cluster, at := place(i)
+		m, stamp := o.manifest, at.Format("20060102T150405Z")
+		m.Cluster, m.Time, m.Files = cluster, at.Unix(), nil
+		for _, file := range o.manifest.Files {
+			path := fmt.Sprintf("%s/cluster=%s/snapshot_ts=%d/%s-00000000.parquet", file.Table, m.Cluster, m.Time, stamp)
+			check(os.Link(filepath.Join(o.dir, file.Path), inArchive(path)))
+			file.Path = path
+			m.Files = append(m.Files, file)
+		}
+		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), must(m.Encode()), 0o600))
+	}
+	return dir
 }

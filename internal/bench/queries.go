@@ -3,13 +3,11 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
+	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"kubesnap/internal/archive"
 )
 
 func (b *bench) newestSnapshot() {
@@ -50,66 +48,89 @@ func (b *bench) history() {
 // costOfYear must come to each snapshot's nodes at the default rates, for so many hours.
 func (b *bench) costOfYear(year string, hours float64) func() timing {
 	const sql = "SELECT sum(cpu_cap * if(is_spot, 0.006655, 0.031611) + mem_cap / 2 ** 30 * if(is_spot, 0.000892, 0.004237) + coalesce(gpu_alloc, 0) * 0.95) FROM history.nodes"
-	want := hours * must(strconv.ParseFloat(b.ask(year, sql), 64))
-	return func() timing {
-		t := b.once(b.kubesnap, "cost", "--archive", year, "--since", "first", "--until", fmt.Sprint(firstSnapshot.AddDate(1, 0, 0).Unix()-1), "-o", "json")
-		var rows []struct {
-			Total  float64 `json:"total_cost"`
-			Volume float64 `json:"volume_cost"`
+	want := math.Round(hours * must(strconv.ParseFloat(b.ask(year, sql), 64)))
+	return b.reporting(int64(want), "sum([].[cpu_cost, mem_cost, gpu_cost][])", year, "cost", "--since", "first", "--until", fmt.Sprint(firstSnapshot.AddDate(1, 0, 0).Unix()-1))
+}
+
+func (b *bench) fleet() {
+	const clusters = 200
+	days := b.threeDays()
+	name := func(i int) string { return fmt.Sprintf("cluster-%03d", i) }
+	fleet := b.linked("fleet", days, clusters, func(i int) (string, time.Time) { return name(i), firstSnapshot })
+	var requested strings.Builder
+	allocatable := map[string]int64{}
+	for i := range clusters {
+		fmt.Fprintf(&requested, "%s,%d\n", name(i), days[i%len(days)].Millicores)
+		allocatable[name(i)] = days[i%len(days)].Allocatable
+	}
+	capacity := func() timing {
+		t := b.once(b.kubesnap, "capacity", "--archive", fleet, "--all-clusters", "-o", "json")
+		var pools []struct {
+			Cluster string  `json:"cluster"`
+			Cores   float64 `json:"cpu_alloc"`
 		}
-		check(json.Unmarshal([]byte(t.stdout), &rows))
-		var got float64
-		for _, row := range rows {
-			got += row.Total - row.Volume
+		check(json.Unmarshal([]byte(t.stdout), &pools))
+		got := map[string]int64{}
+		for _, pool := range pools {
+			got[pool.Cluster] += int64(math.Round(1000 * pool.Cores))
 		}
-		wantAnswer("the cost of a year's nodes", fmt.Sprintf("%.0f", got), fmt.Sprintf("%.0f", want))
+		wantAnswer("each cluster's allocatable CPU", fmt.Sprint(got), fmt.Sprint(allocatable))
 		return t
 	}
+	sum := append(b.query(fleet, "SELECT cluster, round(1000 * sum(cpu_req)) FROM pods GROUP BY 1 ORDER BY 1"), "--all-clusters")
+	results := race(b.runs, capacity, b.answering(requested.String(), sum...))
+	within("`capacity --all-clusters`, 200 of 15,000 pods", results[0], "A sum by cluster", results[1], 5, 0)
 }
 
-func (b *bench) threeDays() []dump {
-	return []dump{b.generated(referencePods, 0), b.generated(referencePods, 1), b.generated(referencePods, 2)}
+// hourlyYear measures memory, which needs only one run. Each starts with an empty cache.
+func (b *bench) hourlyYear() {
+	days := b.threeDays()
+	year := b.repeated("hourly-year", days, 8760, time.Hour)
+	demand := b.ask(year, "SELECT sum(cpu_eff) FROM pods WHERE phase = 'Running'")
+	node := b.ask(year, "SELECT name FROM history.nodes GROUP BY name HAVING count(*) = 8760 ORDER BY name LIMIT 1")
+	containers := b.ask(year, "SELECT count(DISTINCT (p.namespace, workload_name, c.name)) FROM containers c JOIN pods p ON pod_uid = uid WHERE phase = 'Running' AND type = 'regular'")
+	measure := func(work string, run func() timing) {
+		under("`"+work+"` with 8,760 snapshots and a cold cache", b.cold(run)())
+	}
+	for _, command := range []struct{ args, shows string }{
+		{"trend --since first", demand},
+		{"report --since first --out -", demand},
+		{"timeline node/" + node + " --since first", "in 8760 of 8760 snapshots"},
+		{"check --min-days-left 0 --at latest --since first -o json", `"result":"passed"`},
+		{"rightsize", containers + " containers"},
+		{"diff -o json", `"cpu_demand":{"before":` + demand},
+		{"snapshots", "2025-12-31T23:00:00Z"},
+		{"verify", "default 8760 0 0"},
+		{"prune --dry-run --keep-last 3 --include-imports", "remove default 2025-12-31T21:00:00Z"},
+	} {
+		args := strings.Fields(command.args)
+		measure(args[0], b.showing(command.shows, year, args...))
+	}
+	measure("cost", b.costOfYear(year, 1))
 }
 
-var firstSnapshot = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
-
-// repeated builds a long archive quickly: it imports a few dumps, and links
-// their files under other dates.
-func (b *bench) repeated(name string, dumps []dump, snapshots int, step time.Duration) string {
-	return b.linked(name, dumps, snapshots, func(i int) (string, time.Time) { return "default", firstSnapshot.Add(time.Duration(i) * step) })
-}
-
-// linked gives each snapshot the cluster and the time that place does.
-func (b *bench) linked(name string, dumps []dump, snapshots int, place func(i int) (cluster string, at time.Time)) string {
-	type original struct {
-		dir      string
-		manifest archive.Manifest
+// decisions measures the answers that simulate, on the largest cluster. Each is the first question after an import.
+func (b *bench) decisions() {
+	troubled, calm := b.generated(10*referencePods, 0, "--pending", "0.022"), b.generated(10*referencePods, 0)
+	b.importing("calm", calm)()
+	archive, calmArchive := filepath.Join(b.scratch, "troubled"), filepath.Join(b.scratch, "calm")
+	ask := func(want int64, figure, args string) func() timing {
+		return b.cold(b.reporting(want, figure, archive, strings.Fields(args)...))
 	}
-	var originals []original
-	for i, d := range dumps {
-		source := fmt.Sprint(name, "-source", i)
-		b.importing(source, d)()
-		o := original{dir: filepath.Join(b.scratch, source)}
-		check(json.Unmarshal(must(os.ReadFile(must(filepath.Glob(o.dir + "/snapshots/*/*.json"))[0])), &o.manifest))
-		originals = append(originals, o)
-	}
-	dir := filepath.Join(b.scratch, name)
-	inArchive := func(path string) string {
-		check(os.MkdirAll(filepath.Dir(filepath.Join(dir, path)), 0o700))
-		return filepath.Join(dir, path)
-	}
-	for i := range snapshots {
-		o := originals[i%len(originals)]
-		cluster, at := place(i)
-		m, stamp := o.manifest, at.Format("20060102T150405Z")
-		m.Cluster, m.Time, m.Files = cluster, at.Unix(), nil
-		for _, file := range o.manifest.Files {
-			path := fmt.Sprintf("%s/cluster=%s/snapshot_ts=%d/%s-00000000.parquet", file.Table, m.Cluster, m.Time, stamp)
-			check(os.Link(filepath.Join(o.dir, file.Path), inArchive(path)))
-			file.Path = path
-			m.Files = append(m.Files, file)
-		}
-		check(os.WriteFile(inArchive("snapshots/cluster="+m.Cluster+"/"+stamp+".json"), must(m.Encode()), 0o600))
-	}
-	return dir
+	const displaced, running = "sum([placed, unplaced])", "sum([].pods_eff)"
+	results := race(min(b.runs, 3), b.importing("troubled", troubled),
+		ask(troubled.Pending, "length([?cause == 'CPU'])", "why-pending"),
+		ask(troubled.RunningInZoneA, displaced, "what-if --lose zone=us-central1-a"),
+		ask(troubled.Running, running, "capacity --by pool"), // It must find out in which pools each pending pod could run.
+		b.cold(b.reporting(calm.Running, running, calmArchive, "capacity", "--by", "pool")))
+	within("`why-pending`, 150,000 pods, 2% pending", results[1], "Their import", results[0], 0.1, mostMegabytes)
+	within("`what-if --lose zone=...` on those", results[2], "Their import", results[0], 0.2, mostMegabytes)
+	within("`capacity` on those", results[3], "With none pending", results[4], 2, mostMegabytes)
+	report := func(archive, text string) timing { return b.cold(b.showing(text, archive, "report", "--out", "-"))() }
+	within("`report` on those", report(archive, fmt.Sprint(troubled.Pending, " pods are pending")), "With none pending", report(calmArchive, "No pod is waiting for a node"), 2, mostMegabytes)
+	under("`what-if --lose-each zone` on those", ask(troubled.RunningInZoneA, "losses[?name == 'us-central1-a'] | [0] | "+displaced, "what-if --lose-each zone")())
+	under("`plan` on those", ask(troubled.Nodes, "sum(pools[].nodes)", "plan")())
+	// The dump has no usage, but the plan is made all the same.
+	under("`rightsize` on those", ask(0, "length(containers[?cpu_recommended])", "rightsize")())
+	under("`timeline` on those", b.cold(b.showing(fmt.Sprintf("0/%d nodes are available", troubled.Nodes), archive, "timeline"))())
 }

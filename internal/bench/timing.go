@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"log"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/jmespath/go-jmespath"
 )
 
 // timing is one run of a whole process.
@@ -98,10 +101,31 @@ func (b *bench) answering(want string, command ...string) func() timing {
 // showing is a contestant that runs kubesnap on an archive, and must print some text. Commas and runs of spaces are ignored.
 func (b *bench) showing(text, archive string, args ...string) func() timing {
 	return func() timing {
-		t := b.once(append([]string{b.kubesnap, "--archive", archive}, args...)...)
+		t := b.once(b.command(archive, args...)...)
 		if !strings.Contains(strings.Join(strings.Fields(strings.ReplaceAll(t.stdout, ",", "")), " "), text) {
 			log.Fatalf("%s does not show %q:\n%.2000s", args, text, t.stdout)
 		}
+		return t
+	}
+}
+
+// reporting is a contestant that runs kubesnap on an archive. In its JSON, the JMESPath expression figure must round to want.
+func (b *bench) reporting(want int64, figure, archive string, args ...string) func() timing {
+	return func() timing {
+		t := b.once(append(b.command(archive, args...), "-o", "json")...)
+		var answer any
+		check(json.Unmarshal([]byte(t.stdout), &answer))
+		wantAnswer(fmt.Sprint(figure, " of ", args), fmt.Sprintf("%.0f", must(jmespath.Search(figure, answer))), fmt.Sprint(want))
+		return t
+	}
+}
+
+// listing is a contestant that must print all the pods of a dump.
+func (b *bench) listing(d dump, command ...string) func() timing {
+	return func() timing {
+		t := b.once(command...)
+		wantAnswer(fmt.Sprintf("the number of pods from %q", command), fmt.Sprint(strings.Count(t.stdout, "qosClass")), fmt.Sprint(d.Pods))
+		t.stdout = ""
 		return t
 	}
 }
@@ -119,8 +143,12 @@ func (b *bench) ask(archive, sql string) string {
 	return strings.TrimSpace(b.once(b.query(archive, sql)...).stdout)
 }
 
+func (b *bench) command(archive string, args ...string) []string {
+	return append([]string{b.kubesnap, "--archive", archive}, args...)
+}
+
 func (b *bench) query(archive, sql string) []string {
-	return []string{b.kubesnap, "query", "--archive", archive, "-o", "csv", "-H", sql}
+	return b.command(archive, "query", "-o", "csv", "-H", sql)
 }
 
 func (b *bench) duckdbShell(sql string) []string {

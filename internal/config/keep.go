@@ -1,7 +1,6 @@
 package config
 
 import (
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -146,50 +145,44 @@ func (r *fieldReads) use(fields []FieldPath) {
 
 // follow returns the fields that an expression gives when it starts from others.
 func (r *fieldReads) follow(expression string, from []FieldPath) []FieldPath {
-	tree, err := jmespath.NewParser().Parse(expression)
-	if err != nil {
-		return nil
-	}
-	// The library exports the types of its syntax tree, but not the fields.
-	return r.followNode(reflect.ValueOf(tree), from)
+	tree, _ := ParseExpression(expression) // Load has checked it, and an empty tree gives no field.
+	return r.followNode(tree, from)
 }
 
-func (r *fieldReads) followNode(node reflect.Value, from []FieldPath) (fields []FieldPath) {
-	children, name := node.FieldByName("children"), node.FieldByName("value").Elem().String()
-	followChild := func(i int, from []FieldPath) []FieldPath { return r.followNode(children.Index(i), from) }
-	typeOf := func(node reflect.Value) int64 { return node.FieldByName("nodeType").Int() }
-	switch typeOf(node) {
-	case int64(jmespath.ASTField):
-		return below(from, name)
-	case int64(jmespath.ASTIndex), int64(jmespath.ASTSlice), int64(jmespath.ASTIdentity), int64(jmespath.ASTCurrentNode):
+func (r *fieldReads) followNode(node Expression, from []FieldPath) (fields []FieldPath) {
+	followChild := func(i int, from []FieldPath) []FieldPath { return r.followNode(node.Children[i], from) }
+	switch node.Type {
+	case int(jmespath.ASTField):
+		return below(from, node.Name)
+	case int(jmespath.ASTIndex), int(jmespath.ASTSlice), int(jmespath.ASTIdentity), int(jmespath.ASTCurrentNode):
 		return from
-	case int64(jmespath.ASTSubexpression), int64(jmespath.ASTIndexExpression), int64(jmespath.ASTProjection), int64(jmespath.ASTPipe):
+	case int(jmespath.ASTSubexpression), int(jmespath.ASTIndexExpression), int(jmespath.ASTProjection), int(jmespath.ASTPipe):
 		return followChild(1, followChild(0, from))
-	case int64(jmespath.ASTValueProjection):
+	case int(jmespath.ASTValueProjection):
 		return followChild(1, below(followChild(0, from), AnyKey))
-	case int64(jmespath.ASTFilterProjection):
+	case int(jmespath.ASTFilterProjection):
 		elements := followChild(0, from)
 		r.use(followChild(2, elements))
 		return followChild(1, elements)
-	case int64(jmespath.ASTKeyValPair):
+	case int(jmespath.ASTKeyValPair):
 		r.use(followChild(0, from))
 		return nil
 	}
-	isFunction := typeOf(node) == int64(jmespath.ASTFunctionExpression)
+	isFunction := node.Type == int(jmespath.ASTFunctionExpression)
 	mapper := -1
-	for i := range children.Len() {
-		if typeOf(children.Index(i)) == int64(jmespath.ASTExpRef) {
+	for i, child := range node.Children {
+		if child.Type == int(jmespath.ASTExpRef) {
 			mapper = i
 		} else {
 			fields = append(fields, followChild(i, from)...)
 		}
 	}
 	switch {
-	case isFunction && slices.Contains([]string{"length", "keys", "type"}, name):
+	case isFunction && slices.Contains([]string{"length", "keys", "type"}, node.Name):
 		return nil
-	case isFunction && name == "values":
+	case isFunction && node.Name == "values":
 		return below(fields, AnyKey)
-	case mapper >= 0 && name == "map":
+	case mapper >= 0 && node.Name == "map":
 		return followChild(mapper, fields)
 	case mapper >= 0:
 		r.use(followChild(mapper, fields))

@@ -101,7 +101,7 @@ func (c *Config) read(file string) error {
 			return syntaxError(file, err)
 		}
 		root := value{file: file, name: "the file"}.at(document.Content[0])
-		if err := readFields(root, c, topKeys()); err != nil {
+		if err := readFields(root, c.fields()); err != nil {
 			return err
 		}
 	}
@@ -113,6 +113,32 @@ func syntaxError(file string, err error) error {
 		return Place{file, line}.Errorf("not valid YAML: %s", parts[2])
 	}
 	return fmt.Errorf("%s: not valid YAML: %s", file, parts[2])
+}
+
+// addInitPath puts the definitions of the folders in settings.init_path before
+// those of the files that were read. As in Kugl, a folder need not exist.
+func (c *Config) addInitPath(read []string) error {
+	var shared Config
+	for _, folder := range c.InitPath {
+		for _, name := range []string{"init.yaml", "kubernetes.yaml"} {
+			file := filepath.Join(expandHome(os.ExpandEnv(folder)), name)
+			info, err := os.Stat(file)
+			if os.IsNotExist(err) || slices.ContainsFunc(read, func(other string) bool {
+				otherInfo, _ := os.Stat(other)
+				return os.SameFile(info, otherInfo)
+			}) {
+				continue
+			}
+			if err := shared.read(file); err != nil {
+				return err
+			}
+			read = append(read, file)
+		}
+	}
+	// Someone else's folder adds definitions, and changes no setting.
+	c.Declared, c.Shortcuts = append(shared.Declared, c.Declared...), append(shared.Shortcuts, c.Shortcuts...)
+	c.Extend, c.Create = append(shared.Extend, c.Extend...), append(shared.Create, c.Create...)
+	return nil
 }
 
 // link checks what only all the files together can show.

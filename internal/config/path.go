@@ -3,7 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"reflect"
 	"strings"
 
 	"github.com/jmespath/go-jmespath"
@@ -36,37 +36,53 @@ func (v value) step() (Step, error) {
 }
 
 func (v value) checkExpression(expression string) error {
-	if err := compile(expression); err != nil {
+	if _, err := ParseExpression(expression); err != nil {
 		return v.place().Errorf("%s is not valid JMESPath: %v\n"+
 			`A key with a dot, dash or slash goes in double quotes: metadata.labels."example.com/team".`, expression, err)
 	}
 	return nil
 }
 
-func compile(expression string) (err error) {
+// Expression is a JMESPath expression, or a part of one, as a syntax tree.
+type Expression struct {
+	// Type is one of the library's constants, such as jmespath.ASTField.
+	Type int
+	// Name is that of a field or a function.
+	Name     string
+	Children []Expression
+}
+
+// ParseExpression also refuses an unknown function, which the library finds only when it calls it.
+func ParseExpression(text string) (_ Expression, err error) {
 	defer func() {
 		if recover() != nil { // The lexer panics on some characters outside ASCII.
 			err = errors.New("unexpected character")
 		}
 	}()
-	if _, err := jmespath.Compile(expression); err != nil {
-		if syntax, ok := errors.AsType[jmespath.SyntaxError](err); ok {
-			return fmt.Errorf("unexpected text at character %d", syntax.Offset+1)
-		}
-		return err
+	tree, err := jmespath.NewParser().Parse(text)
+	if syntax, ok := errors.AsType[jmespath.SyntaxError](err); ok {
+		err = fmt.Errorf("unexpected text at character %d", syntax.Offset+1)
 	}
-	if !strings.Contains(expression, "(") {
-		return nil
+	if err != nil {
+		return Expression{}, err
 	}
-	// The library finds an unknown function only when it calls it.
-	calls := regexp.MustCompile("\"(?:\\\\.|[^\"])*\"|'(?:\\\\.|[^'])*'|`(?:\\\\.|[^`])*`|(\\w+)\\s*\\(")
-	for _, call := range calls.FindAllStringSubmatch(expression, -1) {
-		if call[1] == "" {
-			continue
-		}
-		if _, err := jmespath.Search(call[1]+"(@)", nil); err != nil && strings.HasPrefix(err.Error(), "unknown function") {
-			return err
+	return expressionOf(reflect.ValueOf(tree))
+}
+
+// expressionOf needs reflection because the library exports the type of its tree, but not the fields.
+func expressionOf(node reflect.Value) (Expression, error) {
+	e := Expression{Type: int(node.FieldByName("nodeType").Int()), Name: node.FieldByName("value").Elem().String()}
+	if e.Type == int(jmespath.ASTFunctionExpression) {
+		if _, err := jmespath.Search(e.Name+"(@)", nil); err != nil && strings.HasPrefix(err.Error(), "unknown function") {
+			return e, err
 		}
 	}
-	return nil
+	for _, childNode := range node.FieldByName("children").Seq2() {
+		child, err := expressionOf(childNode)
+		if err != nil {
+			return e, err
+		}
+		e.Children = append(e.Children, child)
+	}
+	return e, nil
 }

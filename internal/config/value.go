@@ -119,22 +119,22 @@ func (v value) entries(merged map[*yaml.Node]bool) ([]entry, error) {
 	return own, nil
 }
 
-// readFields fills target from a map whose keys must be among fields.
-func readFields[T any](v value, target *T, fields []field[T]) error {
+// readFields reads a map whose keys must be among fields.
+func readFields(v value, fields []field) error {
 	entries, err := v.entries(map[*yaml.Node]bool{})
 	if err != nil {
 		return err
 	}
 	given := map[string]bool{}
 	for _, e := range entries {
-		at := slices.IndexFunc(fields, func(f field[T]) bool { return f.Name == e.value.name })
+		at := slices.IndexFunc(fields, func(f field) bool { return f.Name == e.value.name })
 		if at < 0 {
 			return unknownKey(e, fields)
 		}
 		if e.value.isNull() {
 			continue
 		}
-		if err := fields[at].read(target, e.value); err != nil {
+		if err := fields[at].read(e.value); err != nil {
 			return err
 		}
 		given[e.value.name] = true
@@ -147,14 +147,14 @@ func readFields[T any](v value, target *T, fields []field[T]) error {
 	return nil
 }
 
-func unknownKey[T any](e entry, fields []field[T]) error {
+func unknownKey(e entry, fields []field) error {
 	var names []string
 	for _, f := range fields {
 		names = append(names, f.Name)
 	}
 	hint := human.DidYouMean(e.value.name, names)
 	// A right key at the wrong depth is as common a slip as a misspelt one.
-	for _, key := range keysOf(fields) {
+	for _, key := range keysOf("", fields) {
 		if hint == "" && strings.HasSuffix(key.Name, "."+e.value.name) {
 			hint = "; did you mean " + key.Name + "?"
 		}

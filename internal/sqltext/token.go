@@ -5,6 +5,7 @@ package sqltext
 import (
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -46,10 +47,11 @@ var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
 // comment that is never closed runs to the end.
 func Tokens(text string) []Token {
 	var tokens []Token
-	for at := skipBlank(text, 0); at < len(text); at = skipBlank(text, at) {
-		kind, content, length := next(text[at:])
+	for rest := skipBlank(text); rest != ""; {
+		kind, content, length := next(rest)
+		at := len(text) - len(rest)
 		tokens = append(tokens, Token{Kind: kind, Text: content, Start: at, End: at + length})
-		at += length
+		rest = skipBlank(rest[length:])
 	}
 	return tokens
 }
@@ -72,7 +74,7 @@ func next(text string) (kind Kind, content string, length int) {
 		}
 		length = 1 + wordLength(text[1:])
 		return Parameter, text[1:length], length
-	case isWordByte(c):
+	case wordLength(text) > 0:
 		length = wordLength(text)
 		return Word, text[:length], length
 	}
@@ -92,46 +94,28 @@ func quoted(text string, backslashes bool) (content string, length int) {
 	return text[1:], len(text)
 }
 
-func wordLength(text string) int {
-	length := 0
-	for length < len(text) && (isWordByte(text[length]) || text[length] == '$') && spaceLength(text[length:]) == 0 {
-		length++
-	}
-	return length
+func wordLength(text string) int { return len(text) - len(strings.TrimLeftFunc(text, isInWord)) }
+
+func isInWord(r rune) bool {
+	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && !isSpace(r)
 }
 
-func isWordByte(c byte) bool {
-	return c == '_' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
-}
-
-// spaceLength also knows the wide and invisible spaces that DuckDB passes over.
+// isSpace also knows the wide and invisible spaces that DuckDB passes over.
 // They come with SQL that was pasted from a web page or saved on Windows.
-func spaceLength(text string) int {
-	r, length := utf8.DecodeRuneInString(text)
-	if r == ' ' || '\t' <= r && r <= '\r' || 0x2000 <= r && r <= 0x200f || r >= 0xa0 && strings.ContainsRune("\u00a0\u202f\u205f\u2060\u3000\ufeff", r) {
-		return length
-	}
-	return 0
+func isSpace(r rune) bool {
+	return r == ' ' || '\t' <= r && r <= '\r' || 0x2000 <= r && r <= 0x200f || r >= 0xa0 && strings.ContainsRune("\u00a0\u202f\u205f\u2060\u3000\ufeff", r)
 }
 
-func skipBlank(text string, at int) int {
-	for at < len(text) {
-		switch rest := text[at:]; {
-		case spaceLength(rest) > 0:
-			at += spaceLength(rest)
-		case strings.HasPrefix(rest, "--"):
-			end := strings.IndexAny(rest, "\r\n")
-			if end < 0 {
-				return len(text)
-			}
-			at += end
-		case strings.HasPrefix(rest, "/*"):
-			at += commentLength(rest)
-		default:
-			return at
-		}
+// skipBlank returns text without the spaces and comments that open it.
+func skipBlank(text string) string {
+	text = strings.TrimLeftFunc(text, isSpace)
+	switch {
+	case strings.HasPrefix(text, "--"):
+		return skipBlank(strings.TrimLeftFunc(text, func(r rune) bool { return r != '\r' && r != '\n' }))
+	case strings.HasPrefix(text, "/*"):
+		return skipBlank(text[commentLength(text):])
 	}
-	return len(text)
+	return text
 }
 
 func commentLength(text string) int {

@@ -1,10 +1,14 @@
 package tablefile
 
 import (
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
+	parquetzstd "github.com/parquet-go/parquet-go/compress/zstd"
 
 	"kubesnap/schema"
 )
@@ -77,4 +81,26 @@ func (g orderedGroup) Fields() []parquet.Field {
 	fields := g.Group.Fields()
 	slices.SortFunc(fields, func(a, b parquet.Field) int { return slices.Index(g.order, a.Name()) - slices.Index(g.order, b.Name()) })
 	return fields
+}
+
+// largestPageBytes is the size of a page of whole objects. Each page is
+// compressed alone, and replicas repeat each other.
+const largestPageBytes = 1 << 20
+
+// codec is the library's, with one encoder for each core, sized for a page. The
+// library makes one of 16 MB for each table, and again after each collection.
+type codec struct {
+	parquetzstd.Codec
+	encoder *zstd.Encoder
+}
+
+var sharedCodec = sync.OnceValue(func() *codec {
+	// The default level makes a snapshot only 1% smaller. Only an invalid option could fail.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(largestPageBytes),
+		zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), 4)), zstd.WithZeroFrames(true), zstd.WithEncoderCRC(false))
+	return &codec{encoder: encoder}
+})
+
+func (c *codec) Encode(dst, src []byte) ([]byte, error) {
+	return c.encoder.EncodeAll(src, dst[:0]), nil
 }

@@ -16,7 +16,6 @@ import (
 
 	"kubesnap/analyze/internal/derive/custom"
 	"kubesnap/analyze/snapshot"
-	"kubesnap/internal/allowlist"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
@@ -72,9 +71,7 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 	}
 	derived, err := d.fromObjects(ctx, "Deriving "+table.Name, []definition{{table, table.Name}}, older,
 		func(m *archive.Manifest, missing []*output) error {
-			return extract(table, func(search snapshot.Search, visit func(snapshot.Object) error) error {
-				return snapshot.Objects(ctx, d.archive, m, search, visit)
-			}, missing[0].WriteRow)
+			return d.extract(ctx, table, m, missing[0].WriteRow)
 		})
 	if err != nil {
 		return nil, err
@@ -84,9 +81,8 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 		files[i] = File{Path: paths[i], Columns: file.Columns}
 	}
 	for i, file := range derived[0] {
-		file.Columns = slices.DeleteFunc(slices.Clone(file.Columns), func(name string) bool {
-			return slices.Contains(allowlist.Gaps(older[i].Redaction.AllowList), allowlist.Gap{Table: table.Name, Column: name})
-		})
+		redacted := snapshot.RedactedColumnsOf(older[i], table)
+		file.Columns = slices.DeleteFunc(slices.Clone(file.Columns), func(name string) bool { return slices.Contains(redacted, name) })
 		files = append(files, file)
 	}
 	return files, nil

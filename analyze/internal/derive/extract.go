@@ -2,20 +2,19 @@ package derive
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
 
 	"kubesnap/analyze/snapshot"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
-// objectSource visits the objects that a search finds.
-type objectSource func(snapshot.Search, func(snapshot.Object) error) error
-
 // extract gives a built-in table the rows that an import would give it today.
-func extract(table *schema.Table, objects objectSource, emit func(schema.Row) error) error {
+func (d *Deriver) extract(ctx context.Context, table *schema.Table, m *archive.Manifest, emit func(schema.Row) error) error {
 	// Such a table's rows are finished only once every object has been seen.
 	needsIndex := table.Unsettled() || len(table.Needs) > 1 && !table.Union
 	var search snapshot.Search
@@ -31,7 +30,7 @@ func extract(table *schema.Table, objects objectSource, emit func(schema.Row) er
 			rows = tablefile.AppendRow(rows, of, row)
 		}
 	}
-	err := objects(search, func(stored snapshot.Object) error {
+	err := snapshot.Objects(ctx, d.archive, m, search, func(stored snapshot.Object) error {
 		rows = rows[:0]
 		o, err := extractor.Extract(stored.JSON, encode)
 		if err == nil && o.UID != stored.UID { // Another object had its uid, so the import made one up.

@@ -14,10 +14,13 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 )
 
-// DB is a database in memory.
-type DB struct{ handle bindings.Database }
+// DB is a database in memory. It runs one statement at a time, and their errors are of type *Error.
+type DB struct {
+	database   bindings.Database
+	connection bindings.Connection
+}
 
-// Open starts a database with the given settings.
+// Open starts a database with the given settings. One that is returned with an error must be closed too.
 func Open(settings map[string]string) (*DB, error) {
 	var config bindings.Config
 	if bindings.CreateConfig(&config) == bindings.StateError {
@@ -30,40 +33,27 @@ func Open(settings map[string]string) (*DB, error) {
 		}
 	}
 	db, message := &DB{}, ""
-	if bindings.OpenExt("", &db.handle, config, &message) == bindings.StateError {
+	if bindings.OpenExt("", &db.database, config, &message) == bindings.StateError {
 		return nil, fmt.Errorf("cannot start DuckDB: %s", message)
 	}
-	return db, nil
+	if bindings.Connect(db.database, &db.connection) == bindings.StateError {
+		return db, errors.New("cannot connect to DuckDB")
+	}
+	return db, db.Exec(context.Background(), "SET errors_as_json = true; SET GLOBAL TimeZone = 'UTC'")
 }
 
-// Close ends the database, once its connections are closed.
-func (db *DB) Close() { bindings.Close(&db.handle) }
-
-// Conn runs one statement at a time.
-type Conn struct{ handle bindings.Connection }
-
-// Connect opens a connection whose errors are of type *Error.
-func (db *DB) Connect(ctx context.Context) (*Conn, error) {
-	conn := &Conn{}
-	if bindings.Connect(db.handle, &conn.handle) == bindings.StateError {
-		return nil, errors.New("cannot connect to DuckDB")
-	}
-	if err := conn.Exec(ctx, "SET errors_as_json = true"); err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return conn, nil
+// Close ends the database.
+func (db *DB) Close() {
+	bindings.Disconnect(&db.connection)
+	bindings.Close(&db.database)
 }
-
-// Close ends the connection.
-func (c *Conn) Close() { bindings.Disconnect(&c.handle) }
 
 // Exec runs trusted statements and discards their rows.
-func (c *Conn) Exec(ctx context.Context, statements string) error {
-	return c.interruptible(ctx, func() error {
+func (db *DB) Exec(ctx context.Context, statements string) error {
+	return db.interruptible(ctx, func() error {
 		var result bindings.Result
 		defer bindings.DestroyResult(&result)
-		if bindings.Query(c.handle, statements, &result) == bindings.StateError {
+		if bindings.Query(db.connection, statements, &result) == bindings.StateError {
 			return parseError(bindings.ResultError(&result))
 		}
 		return nil
@@ -75,20 +65,20 @@ var ErrNotAllowed = errors.New("the statement is not a query")
 
 // Query runs one statement, and calls read if it has rows to give. DuckDB may
 // make several steps of it, as it does of PIVOT; each is checked before it runs.
-func (c *Conn) Query(ctx context.Context, statement string, read func(*Rows) error) error {
-	return c.interruptible(ctx, func() error {
+func (db *DB) Query(ctx context.Context, statement string, read func(*Rows) error) error {
+	return db.interruptible(ctx, func() error {
 		var steps bindings.ExtractedStatements
 		defer bindings.DestroyExtracted(&steps)
-		count := bindings.ExtractStatements(c.handle, statement, &steps)
+		count := bindings.ExtractStatements(db.connection, statement, &steps)
 		if message := bindings.ExtractStatementsError(steps); message != "" {
 			return parseError(message)
 		}
 		// The type of an EXPLAIN does not show what it runs, so the caller must have seen it coming.
 		explains := strings.EqualFold(statement[:min(len(statement), len("EXPLAIN"))], "EXPLAIN")
 		for step := range count {
-			if err := c.runStep(ctx, steps, step, explains, read); err != nil {
+			if err := db.runStep(ctx, steps, step, explains, read); err != nil {
 				if count > 1 {
-					_ = c.Exec(context.WithoutCancel(ctx), "ROLLBACK") // The steps may have begun a transaction.
+					_ = db.Exec(context.WithoutCancel(ctx), "ROLLBACK") // The steps may have begun a transaction.
 				}
 				return err
 			}
@@ -97,10 +87,10 @@ func (c *Conn) Query(ctx context.Context, statement string, read func(*Rows) err
 	})
 }
 
-func (c *Conn) runStep(ctx context.Context, steps bindings.ExtractedStatements, step bindings.IdxT, explains bool, read func(*Rows) error) error {
+func (db *DB) runStep(ctx context.Context, steps bindings.ExtractedStatements, step bindings.IdxT, explains bool, read func(*Rows) error) error {
 	var prepared bindings.PreparedStatement
 	defer bindings.DestroyPrepare(&prepared)
-	if bindings.PrepareExtractedStatement(c.handle, steps, step, &prepared) == bindings.StateError {
+	if bindings.PrepareExtractedStatement(db.connection, steps, step, &prepared) == bindings.StateError {
 		return parseError(bindings.PrepareError(prepared))
 	}
 	kind := bindings.PreparedStatementType(prepared)
@@ -121,7 +111,7 @@ func (c *Conn) runStep(ctx context.Context, steps bindings.ExtractedStatements, 
 
 // interruptible stops work when ctx ends. DuckDB forgets an interrupt when it
 // starts a step, so one is not enough.
-func (c *Conn) interruptible(ctx context.Context, work func() error) error {
+func (db *DB) interruptible(ctx context.Context, work func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -129,7 +119,7 @@ func (c *Conn) interruptible(ctx context.Context, work func() error) error {
 	stop := context.AfterFunc(ctx, func() {
 		defer close(stopped)
 		for {
-			bindings.Interrupt(c.handle)
+			bindings.Interrupt(db.connection)
 			select {
 			case <-finished:
 				return

@@ -2,7 +2,6 @@ package duck
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
 )
 
@@ -17,7 +16,7 @@ type Error struct {
 	// Entry is what Name should have been: Table, Scalar Function.
 	Entry string `json:"type"`
 	// Position is an offset into the statement, or -1.
-	Position int `json:"-"`
+	Position int `json:"position,string"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -36,22 +35,14 @@ func (e *Error) MissingTable() string {
 }
 
 func parseError(text string) *Error {
-	var parsed struct {
-		Error
-		Position string `json:"position"`
-	}
+	parsed := &Error{Position: -1}
 	start := max(0, strings.Index(text, `{"`))
-	if json.Unmarshal([]byte(text[start:]), &parsed) != nil || parsed.Message == "" {
-		class, message, found := strings.Cut(text, " Error: ")
-		if !found {
-			class, message = "", text
-		}
+	_ = json.Unmarshal([]byte(text[start:]), parsed) // An error that is not JSON leaves the message empty.
+	if parsed.Message != "" {
+		return parsed
+	}
+	if class, message, found := strings.Cut(text, " Error: "); found {
 		return &Error{Class: class, Message: message, Position: -1}
 	}
-	position, err := strconv.Atoi(parsed.Position)
-	if err != nil {
-		position = -1
-	}
-	parsed.Error.Position = position
-	return &parsed.Error
+	return &Error{Message: text, Position: -1}
 }

@@ -11,91 +11,69 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 )
 
-// scalarReader returns nil for a type that it does not know.
-func scalarReader(kind bindings.Type, data unsafe.Pointer) reader {
-	switch kind {
-	case bindings.TypeSQLNull:
-		return func(int) any { return nil }
-	case bindings.TypeBoolean:
-		return func(row int) any { return *element[bool](data, row) }
-	case bindings.TypeTinyInt:
-		return integerReader[int8](data)
-	case bindings.TypeSmallInt:
-		return integerReader[int16](data)
-	case bindings.TypeInteger:
-		return integerReader[int32](data)
-	case bindings.TypeBigInt:
-		return integerReader[int64](data)
-	case bindings.TypeUTinyInt:
-		return integerReader[uint8](data)
-	case bindings.TypeUSmallInt:
-		return integerReader[uint16](data)
-	case bindings.TypeUInteger:
-		return integerReader[uint32](data)
-	case bindings.TypeUBigInt:
-		return func(row int) any { return integer(new(big.Int).SetUint64(*element[uint64](data, row))) }
-	case bindings.TypeHugeInt:
-		return func(row int) any {
-			lower, upper := bindings.HugeIntMembers(element[bindings.HugeInt](data, row))
-			return wideInteger(big.NewInt(upper), lower)
+// scalar reads one row of a vector's data.
+type scalar func(data unsafe.Pointer, row int) any
+
+var scalars = map[bindings.Type]scalar{
+	bindings.TypeSQLNull:   func(unsafe.Pointer, int) any { return nil },
+	bindings.TypeBoolean:   asStored[bool],
+	bindings.TypeDouble:    asStored[float64],
+	bindings.TypeTinyInt:   asInteger[int8],
+	bindings.TypeSmallInt:  asInteger[int16],
+	bindings.TypeInteger:   asInteger[int32],
+	bindings.TypeBigInt:    asInteger[int64],
+	bindings.TypeUTinyInt:  asInteger[uint8],
+	bindings.TypeUSmallInt: asInteger[uint16],
+	bindings.TypeUInteger:  asInteger[uint32],
+	bindings.TypeUBigInt:   func(data unsafe.Pointer, row int) any { return wideInteger(new(big.Int), *element[uint64](data, row)) },
+	bindings.TypeBigNum:    func(data unsafe.Pointer, row int) any { return bigNum(stringAt(data, row)) },
+	bindings.TypeHugeInt: func(data unsafe.Pointer, row int) any {
+		lower, upper := bindings.HugeIntMembers(element[bindings.HugeInt](data, row))
+		return wideInteger(big.NewInt(upper), lower)
+	},
+	bindings.TypeUHugeInt: func(data unsafe.Pointer, row int) any {
+		lower, upper := bindings.UHugeIntMembers(element[bindings.UHugeInt](data, row))
+		return wideInteger(new(big.Int).SetUint64(upper), lower)
+	},
+	bindings.TypeFloat: func(data unsafe.Pointer, row int) any {
+		// By its shortest digits, so that 0.1 does not become 0.10000000149.
+		narrow := float64(*element[float32](data, row))
+		if narrow != float64(int64(narrow)) {
+			narrow, _ = strconv.ParseFloat(strconv.FormatFloat(narrow, 'g', -1, 32), 64)
 		}
-	case bindings.TypeUHugeInt:
-		return func(row int) any {
-			lower, upper := bindings.UHugeIntMembers(element[bindings.UHugeInt](data, row))
-			return wideInteger(new(big.Int).SetUint64(upper), lower)
-		}
-	case bindings.TypeBigNum:
-		return func(row int) any { return bigNum(stringAt(data, row)) }
-	case bindings.TypeFloat:
-		return func(row int) any {
-			// By its shortest digits, so that 0.1 does not become 0.10000000149.
-			narrow := float64(*element[float32](data, row))
-			if narrow != float64(int64(narrow)) {
-				narrow, _ = strconv.ParseFloat(strconv.FormatFloat(narrow, 'g', -1, 32), 64)
-			}
-			return narrow
-		}
-	case bindings.TypeDouble:
-		return func(row int) any { return *element[float64](data, row) }
+		return narrow
+	},
 	// The rest are printed as DuckDB casts them to text.
-	case bindings.TypeDate:
-		return castReader(data, bindings.CreateDate)
-	case bindings.TypeTime:
-		return castReader(data, bindings.CreateTime)
-	case bindings.TypeTimeNS:
-		return castReader(data, bindings.CreateTimeNS)
-	case bindings.TypeTimeTZ:
-		return castReader(data, bindings.CreateTimeTZValue)
-	case bindings.TypeTimestamp:
-		return castReader(data, bindings.CreateTimestamp)
-	case bindings.TypeTimestampTZ:
-		return castReader(data, bindings.CreateTimestampTZ)
-	case bindings.TypeTimestampS:
-		return castReader(data, bindings.CreateTimestampS)
-	case bindings.TypeTimestampMS:
-		return castReader(data, bindings.CreateTimestampMS)
-	case bindings.TypeTimestampNS:
-		return castReader(data, bindings.CreateTimestampNS)
-	case bindings.TypeInterval:
-		return castReader(data, bindings.CreateInterval)
-	case bindings.TypeUUID:
-		return castReader(data, func(halves [2]uint64) bindings.Value {
-			return bindings.CreateUUID(bindings.NewUHugeInt(halves[0], halves[1]^(1<<63))) // Stored so that it sorts as signed.
-		})
-	case bindings.TypeBlob, bindings.TypeGeometry:
-		return func(row int) any { return castToText(bindings.CreateBlob(stringAt(data, row))) }
-	case bindings.TypeBit:
-		return func(row int) any {
-			bits := bindings.NewBit(stringAt(data, row))
-			defer bindings.DestroyBit(&bits)
-			return castToText(bindings.CreateBit(bits))
-		}
-	}
-	return nil
+	bindings.TypeDate:        asText(bindings.CreateDate),
+	bindings.TypeTime:        asText(bindings.CreateTime),
+	bindings.TypeTimeNS:      asText(bindings.CreateTimeNS),
+	bindings.TypeTimeTZ:      asText(bindings.CreateTimeTZValue),
+	bindings.TypeTimestamp:   asText(bindings.CreateTimestamp),
+	bindings.TypeTimestampTZ: asText(bindings.CreateTimestampTZ),
+	bindings.TypeTimestampS:  asText(bindings.CreateTimestampS),
+	bindings.TypeTimestampMS: asText(bindings.CreateTimestampMS),
+	bindings.TypeTimestampNS: asText(bindings.CreateTimestampNS),
+	bindings.TypeInterval:    asText(bindings.CreateInterval),
+	bindings.TypeBlob:        asBlob,
+	bindings.TypeGeometry:    asBlob,
+	bindings.TypeUUID: asText(func(halves [2]uint64) bindings.Value {
+		return bindings.CreateUUID(bindings.NewUHugeInt(halves[0], halves[1]^(1<<63))) // Stored so that it sorts as signed.
+	}),
+	bindings.TypeBit: func(data unsafe.Pointer, row int) any {
+		bits := bindings.NewBit(stringAt(data, row))
+		defer bindings.DestroyBit(&bits)
+		return castToText(bindings.CreateBit(bits))
+	},
 }
 
-func castReader[T any](data unsafe.Pointer, create func(T) bindings.Value) reader {
-	return func(row int) any { return castToText(create(*element[T](data, row))) }
+func asStored[T any](data unsafe.Pointer, row int) any { return *element[T](data, row) }
+
+func asBlob(data unsafe.Pointer, row int) any {
+	return castToText(bindings.CreateBlob(stringAt(data, row)))
+}
+
+func asText[T any](create func(T) bindings.Value) scalar {
+	return func(data unsafe.Pointer, row int) any { return castToText(create(*element[T](data, row))) }
 }
 
 func castToText(value bindings.Value) string {
@@ -103,8 +81,8 @@ func castToText(value bindings.Value) string {
 	return bindings.GetVarchar(value)
 }
 
-func integerReader[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](data unsafe.Pointer) reader {
-	return func(row int) any { return int64(*element[T](data, row)) }
+func asInteger[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](data unsafe.Pointer, row int) any {
+	return int64(*element[T](data, row))
 }
 
 func integer(number *big.Int) any {

@@ -16,7 +16,6 @@ import (
 	"kubesnap/internal/human"
 	"kubesnap/internal/spreadsheet"
 	"kubesnap/internal/sqltext"
-	"kubesnap/internal/value"
 	"kubesnap/schema"
 )
 
@@ -76,7 +75,7 @@ func (d *database) attach(ctx context.Context, a Attachment) error {
 		return a.blame(err)
 	}
 	source := fmt.Sprintf(reader, sqltext.Quote(globSymbols.ReplaceAllString(path, "[$0]")))
-	err = d.conn.Exec(ctx, "CREATE TABLE "+sqltext.Name(a.Name)+" AS FROM "+source)
+	err = d.db.Exec(ctx, "CREATE TABLE "+sqltext.Name(a.Name)+" AS FROM "+source)
 	if fault, ok := errors.AsType[*duck.Error](err); ok {
 		return a.blame(errors.New(readerOptions.Split(fault.Message, 2)[0]))
 	} else if err != nil {
@@ -84,12 +83,8 @@ func (d *database) attach(ctx context.Context, a Attachment) error {
 	}
 	table := &schema.Table{Name: a.Name, Doc: "Attached from " + a.Path}
 	d.attached = append(d.attached, table)
-	return d.conn.Query(ctx, "DESCRIBE "+sqltext.Name(a.Name), func(rows *duck.Rows) error {
-		return rows.Each(func(row []any) error {
-			table.Columns = append(table.Columns, schema.Column{Name: value.Text(row[0]), Type: schema.Type(value.Text(row[1]))})
-			return nil
-		})
-	})
+	describe := "SELECT column_name AS name, column_type AS type FROM (DESCRIBE " + sqltext.Name(a.Name) + ")"
+	return eachRow(ctx, d.db, describe, func(column schema.Column) { table.Columns = append(table.Columns, column) })
 }
 
 func copyAsStandardCSV(from, to string) error {

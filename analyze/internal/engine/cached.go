@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/internal/derive/custom"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 )
 
@@ -40,4 +42,22 @@ func Cached[T any](e *Engine, name string, sources []*archive.Manifest, compute 
 		err = json.Unmarshal(stored, &result)
 	}
 	return result, err
+}
+
+// rollup returns a table expression for the rows of a query over the history.
+// A snapshot's rows must depend on that snapshot alone.
+func (e *Engine) rollup(ctx context.Context, query string, snapshots []*archive.Manifest) (string, error) {
+	if err := e.ready(); err != nil {
+		return "", err
+	}
+	if !e.canWrite || e.deriver.CacheRoot() == "" || len(snapshots) == 0 {
+		return "(" + query + ")", nil
+	}
+	paths, err := e.deriver.Rollup(e.recipe(query, snapshots), func(some []*archive.Manifest, out io.Writer) error {
+		return e.throughFile(out, func(path string) error {
+			r := e.ownRun(fmt.Sprintf("COPY (%s) TO %s", query, sqltext.Quote(path)), Inputs{History: some})
+			return r.executeOwn(ctx, func(text string) error { return e.db.Exec(ctx, text) })
+		})
+	})
+	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false)", e.pathList(paths)), err
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,9 +11,9 @@ import (
 )
 
 // Catalog describes everything that a query can name: stored tables, views,
-// snapshots and the user's tables, each with the columns that a query sees.
-// The definitions may be nil.
+// snapshots and the user's tables, each with the columns that a query sees. The definitions may be nil.
 func Catalog(definitions *custom.Definitions) []*schema.Table {
+	definitions = cmp.Or(definitions, &custom.Definitions{})
 	var tables []*schema.Table
 	add := func(table schema.Table) {
 		table.Columns = slices.Concat(table.Columns, schema.PartitionColumns())
@@ -20,23 +21,19 @@ func Catalog(definitions *custom.Definitions) []*schema.Table {
 	}
 	for _, stored := range schema.Tables() {
 		table := *stored
-		if definitions != nil {
-			table.Columns = withColumns(table.Columns, custom.Describe(definitions.Extension(table.Name).Columns))
-		}
+		table.Columns = withColumns(table.Columns, custom.Describe(definitions.Extension(table.Name).Columns))
 		add(table)
 	}
 	for _, view := range sql.Views() {
 		add(viewTable(view))
 	}
-	add(snapshotsTable())
+	add(*snapshotsTable)
 	for _, recorded := range recordedTables() {
 		add(*recorded.Table)
 	}
-	if definitions != nil {
-		for _, table := range definitions.Tables() {
-			tables = slices.DeleteFunc(tables, func(t *schema.Table) bool { return strings.EqualFold(t.Name, table.Name) })
-			add(*table)
-		}
+	for _, table := range definitions.Tables() {
+		tables = slices.DeleteFunc(tables, func(t *schema.Table) bool { return strings.EqualFold(t.Name, table.Name) })
+		add(*table)
 	}
 	return tables
 }

@@ -1,17 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/sqltext"
-	"kubesnap/internal/value"
 	"kubesnap/schema"
 )
 
@@ -54,9 +53,9 @@ func (u *columnUse) addComputed(query string) {
 // parsedUse asks DuckDB's parser about a user's statement. In doubt, every column is used.
 func (r *run) parsedUse(ctx context.Context) (use columnUse) {
 	var tree any
-	err := r.conn.Query(ctx, "SELECT json_serialize_sql("+sqltext.Quote(r.statement.Text)+")", func(rows *duck.Rows) error {
-		return rows.Each(func(row []any) error { return json.Unmarshal([]byte(value.Text(row[0])), &tree) })
-	})
+	var serialized string
+	err := eachRow(ctx, r.db, "SELECT json_serialize_sql("+sqltext.Quote(r.statement.Text)+")", func(text string) { serialized = text })
+	err = cmp.Or(err, json.Unmarshal([]byte(serialized), &tree))
 	var relations columnUse
 	var lastParts []string
 	walkObjects(tree, func(node map[string]any) {

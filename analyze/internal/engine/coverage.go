@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
 	"kubesnap/internal/sqltext"
-	"kubesnap/internal/value"
 	"kubesnap/schema"
 )
 
@@ -103,12 +101,7 @@ func (r *run) noticeMistypedNamespaces(ctx context.Context, table *schema.Table,
 	}
 	stored, _ := r.stored(ctx, table, snapshots)
 	var present []string
-	_ = r.conn.Query(ctx, "SELECT DISTINCT namespace FROM ("+stored+") ORDER BY 1", func(rows *duck.Rows) error {
-		return rows.Each(func(row []any) error {
-			present = append(present, value.Text(row[0]))
-			return nil
-		})
-	})
+	_ = eachRow(ctx, r.db, "SELECT DISTINCT namespace FROM ("+stored+") ORDER BY 1", func(name string) { present = append(present, name) })
 	for _, asked := range r.namespaces() {
 		if meant := human.Nearest(asked, present); meant != "" && !slices.Contains(present, asked) {
 			r.notices.Add(snapshot.Notice{Code: snapshot.NamespaceMistyped, Subject: table.Name, Names: []string{asked, meant}})

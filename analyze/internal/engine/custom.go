@@ -138,21 +138,19 @@ func (r *run) fromStoredLabels(ctx context.Context, table *schema.Table, column 
 	}
 	imported := slices.ContainsFunc(snapshots, func(m *archive.Manifest) bool { return m.Source == archive.SourceImport })
 	usable := true
-	err = r.conn.Query(ctx, fmt.Sprintf("SELECT DISTINCT labels IS NOT NULL AS known, %s AS text FROM (%s) stored", label, all), func(rows *Rows) error {
-		return Scan(rows, func(row struct {
-			Known bool
-			Text  *string
-		}) error {
-			usable = usable && row.Known
-			if usable && row.Text != nil {
-				converted, ok := custom.ConvertLabel(*row.Text, column.Type, imported)
-				if column.Type != config.Text {
-					conversions = append(conversions, fmt.Sprintf("(%s, %s)", sqltext.Quote(*row.Text), numberLiteral(converted)))
-				}
-				usable = ok && len(conversions) <= maxConvertedLabels
+	type distinctLabel struct {
+		Known bool
+		Text  *string
+	}
+	err = eachRow(ctx, r.db, fmt.Sprintf("SELECT DISTINCT labels IS NOT NULL AS known, %s AS text FROM (%s) stored", label, all), func(row distinctLabel) {
+		usable = usable && row.Known
+		if usable && row.Text != nil {
+			converted, ok := custom.ConvertLabel(*row.Text, column.Type, imported)
+			if column.Type != config.Text {
+				conversions = append(conversions, fmt.Sprintf("(%s, %s)", sqltext.Quote(*row.Text), numberLiteral(converted)))
 			}
-			return nil
-		})
+			usable = ok && len(conversions) <= maxConvertedLabels
+		}
 	})
 	switch {
 	case err != nil:
@@ -171,4 +169,35 @@ func numberLiteral(number schema.Value) string {
 		return fmt.Sprintf("'%v'::DOUBLE", number.Double)
 	}
 	return fmt.Sprintf("'%d'::BIGINT", number.Int)
+}
+
+// withSiteLabels has a site's own labels decide the pool, zone and capacity type of
+// the nodes that carry them. So they hold for every answer, and for old snapshots.
+func withSiteLabels(labels config.NodeLabels, nodes string) string {
+	var replaced []string
+	for i, keys := range [][]string{labels.Pool, labels.Zone} {
+		column := []string{"pool", "zone"}[i]
+		values := ""
+		for _, key := range keys {
+			values += fmt.Sprintf("nullif(labels[%s], ''), ", sqltext.Quote(key))
+		}
+		if len(keys) > 0 {
+			replaced = append(replaced, fmt.Sprintf("coalesce(%s%s) AS %[2]s", values, column))
+		}
+	}
+	var spot []string
+	for _, label := range labels.Spot {
+		if key, value, hasValue := strings.Cut(label, "="); hasValue {
+			spot = append(spot, fmt.Sprintf("labels[%s] = %s", sqltext.Quote(key), sqltext.Quote(value)))
+		} else {
+			spot = append(spot, fmt.Sprintf("lower(labels[%s]) <> 'false'", sqltext.Quote(key)))
+		}
+	}
+	if isSpot := strings.Join(spot, " OR "); isSpot != "" {
+		replaced = append(replaced, fmt.Sprintf("if(%s, 1, is_spot) AS is_spot, if(%[1]s, 'spot', capacity_type) AS capacity_type", isSpot))
+	}
+	if replaced == nil {
+		return nodes
+	}
+	return fmt.Sprintf("SELECT * REPLACE (%s) FROM (%s)", strings.Join(replaced, ", "), nodes)
 }

@@ -22,7 +22,6 @@ type database struct {
 	// ready waits for the start, which runs beside the choosing of snapshots.
 	ready func() error
 	db    *duck.DB
-	conn  *duck.Conn
 	// scratch holds the links, rollups on their way to the cache, and what DuckDB spills.
 	scratch  string
 	canWrite bool
@@ -78,25 +77,17 @@ func (d *database) start(ctx context.Context, memoryLimit int64, folders []strin
 	if d.db, err = duck.Open(settings); err != nil {
 		return err
 	}
-	// Only reading a file may be cancelled: the other steps are quick, and their failure would last.
-	uncancelled := context.WithoutCancel(ctx)
-	if d.conn, err = d.db.Connect(uncancelled); err != nil {
-		return err
-	}
-	if err := d.conn.Exec(uncancelled, "SET GLOBAL TimeZone = 'UTC'"); err != nil {
-		return err
-	}
 	for _, attachment := range d.attachments {
 		if err := d.attach(ctx, attachment); err != nil {
 			return err
 		}
 	}
-	return d.conn.Exec(uncancelled, fmt.Sprintf(`
+	// Only reading a file may be cancelled: this step is quick, and its failure would last.
+	return d.db.Exec(context.WithoutCancel(ctx), fmt.Sprintf(`
 		CREATE SCHEMA baseline; CREATE SCHEMA history; CREATE SCHEMA kubernetes;
 		SET GLOBAL catalog_error_max_schemas = 0;
 		SET allowed_directories = [%s];
 		SET enable_external_access = false;
-		SET allowed_configs = ['errors_as_json'];
 		SET lock_configuration = true`, sqltext.QuoteAll(append(folders, d.scratch))))
 }
 
@@ -140,7 +131,7 @@ func (d *database) defineFunctions(ctx context.Context, tokens []sqltext.Token) 
 		if err := d.defineFunctions(ctx, sqltext.Tokens(function.Definition)); err != nil {
 			return err
 		}
-		if err := d.conn.Exec(context.WithoutCancel(ctx), function.Definition); err != nil {
+		if err := d.db.Exec(context.WithoutCancel(ctx), function.Definition); err != nil {
 			return err
 		}
 	}
@@ -164,15 +155,9 @@ func calledFunctions(tokens []sqltext.Token) []string {
 // close does not wait for DuckDB to free its memory: most callers are about to exit.
 func (d *database) close() {
 	_ = d.ready()
-	conn, db := d.conn, d.db
-	d.conn, d.db, d.ready = nil, nil, func() error { return errors.New("the session is closed") }
 	os.RemoveAll(d.scratch)
-	go func() {
-		if conn != nil {
-			conn.Close()
-		}
-		if db != nil {
-			db.Close()
-		}
-	}()
+	if d.db != nil {
+		go d.db.Close()
+	}
+	d.db, d.ready = nil, func() error { return errors.New("the session is closed") }
 }

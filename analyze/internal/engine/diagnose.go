@@ -114,7 +114,7 @@ func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (c
 	near := candidates(bindings)
 	var named, elsewhere []string
 	for _, table := range catalog {
-		if slices.ContainsFunc(r.statement.Tokens, func(t sqltext.Token) bool { return t.IsName() && strings.EqualFold(t.Text, table.Name) }) {
+		if r.mentions(table.Name) {
 			named = append(named, table.Name)
 			for _, known := range table.Columns {
 				near = append(near, known.Name)
@@ -135,7 +135,7 @@ func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (c
 		advice = fmt.Sprintf("'kubesnap schema %s' lists its columns.", named[0])
 	}
 	for _, a := range r.attachments {
-		if slices.ContainsFunc(r.statement.Tokens, func(t sqltext.Token) bool { return t.IsName() && strings.EqualFold(t.Text, a.Name) }) {
+		if r.mentions(a.Name) {
 			advice = strings.TrimSpace(fmt.Sprintf("%s\nDESCRIBE %s lists the columns found in %s.", advice, a.Name, a.Path))
 		}
 	}

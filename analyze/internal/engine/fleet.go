@@ -44,7 +44,7 @@ func (e *Engine) runForEachCluster(ctx context.Context, script Script, all *snap
 		return err
 	}
 	const table = `temp."each cluster"`
-	defer func() { _ = e.conn.Exec(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS "+table) }() // If it stays, creating it again fails aloud.
+	defer func() { _ = e.db.Exec(context.WithoutCancel(ctx), "DROP TABLE IF EXISTS "+table) }() // If it stays, creating it again fails aloud.
 	into, answered, hasCluster := "CREATE TEMP TABLE "+table+" AS ", false, false
 	var firstError error
 	for _, period := range periods {
@@ -53,11 +53,11 @@ func (e *Engine) runForEachCluster(ctx context.Context, script Script, all *snap
 		selector, notices := all.With(selection), snapshot.Notices{}
 		r := e.NoticingIn(&notices).userRun(ctx, sqltext.Statements(script.Text)[0], selector, script.BuiltIn)
 		err := r.executeConsistently(ctx, func() error {
-			hasCluster = !answered && e.conn.Exec(ctx, "DESCRIBE SELECT cluster FROM ("+r.statement.Text+"\n)") == nil
+			hasCluster = !answered && e.db.Exec(ctx, "DESCRIBE SELECT cluster FROM ("+r.statement.Text+"\n)") == nil
 			if hasCluster {
 				return nil
 			}
-			return e.conn.Exec(ctx, fmt.Sprintf("%sSELECT *, %s AS cluster FROM (%s\n)", into, sqltext.Quote(selector.Cluster), r.statement.Text))
+			return e.db.Exec(ctx, fmt.Sprintf("%sSELECT *, %s AS cluster FROM (%s\n)", into, sqltext.Quote(selector.Cluster), r.statement.Text))
 		})
 		if hasCluster {
 			*e.notices = nil

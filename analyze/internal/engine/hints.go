@@ -8,48 +8,25 @@ import (
 	"kubesnap/internal/sqltext"
 )
 
-// habits pairs a piece of DuckDB's message with advice for someone used to SQLite.
+// habits pairs a pattern in DuckDB's message with advice for someone used to SQLite. The first that matches is used.
 var habits = []struct{ symptom, hint string }{
-	{"must appear in the GROUP BY clause", "Unlike SQLite, DuckDB allows no bare column beside an aggregate: add it to GROUP BY, write GROUP BY ALL,\nor use any_value(column) or arg_max(column, by)."},
-	{"of INT32", "Whole numbers in SQL text are 32 bits wide. Write quantity('8Gi'), or make the first one wide: 8::BIGINT * 1024 * 1024 * 1024."},
-	{"'max(", "For the larger of two values, use greatest(a, b)."},
-	{"'min(", "For the smaller of two values, use least(a, b)."},
-	{"'strftime(", timeHint},
-	{"DATE function", timeHint},
-	{"datetime()", timeHint},
-	{"julianday", timeHint},
-	{"BIGINT and type TIMESTAMP", dateHint},
-	{"BIGINT and type DATE", dateHint},
-	{"BIGINT and DATE", dateHint},
-	{"BIGINT and TIMESTAMP", dateHint},
-	{"TIMESTAMP WITH TIME ZONE and type BIGINT", dateHint},
-	{"TIMESTAMP and type BIGINT", dateHint},
-	{"DATE and type BIGINT", dateHint},
-	{"(BIGINT -> DATE", dateFunctionHint},
-	{"(BIGINT -> TIMESTAMP", dateFunctionHint},
-	{"(BIGINT, INTERVAL)", intervalHint},
-	{"BIGINT and type INTERVAL", intervalHint},
-	{"INTERVAL and type BIGINT", intervalHint},
-	{"(BIGINT -> INTERVAL", intervalHint},
-	{"'sum(VARCHAR)'", textHint},
-	{"'avg(VARCHAR)'", textHint},
-	{"'sum(JSON)'", textHint},
-	{"Cannot compare values of type VARCHAR", textHint},
-	{"Could not convert string '20", dateHint},
-	{"Could not convert string", textHint},
-	{"Window function macros", "Before OVER, use coalesce(sum(x) OVER (...), 0) in place of total(x)."},
+	{`'(date_?(trunc|part|diff|sub)|time_bucket|timezone|age|epoch|last_day|(iso)?year\w*|quarter|month\w*|week\w*|day\w*|isodow|hour|minute)\([^)]*BIGINT|\(BIGINT -> (DATE|TIMESTAMP)`,
+		"Times are epoch seconds, and DuckDB's date functions need to_timestamp() around them.\nFor example: date_trunc('day', to_timestamp(snapshot_ts))"},
+	{`must appear in the GROUP BY clause`,
+		"Unlike SQLite, DuckDB allows no bare column beside an aggregate: add it to GROUP BY, write GROUP BY ALL,\nor use any_value(column) or arg_max(column, by)."},
+	{`of INT32`, "Whole numbers in SQL text are 32 bits wide. Write quantity('8Gi'), or make the first one wide: 8::BIGINT * 1024 * 1024 * 1024."},
+	{`'max\(`, "For the larger of two values, use greatest(a, b)."},
+	{`'min\(`, "For the smaller of two values, use least(a, b)."},
+	{`'strftime\(|DATE function|datetime\(\)|julianday`,
+		"Times are epoch seconds: use to_utc(ts), from_utc('2026-03-03'), now() - from_age('7d'), or to_timestamp(ts) for DuckDB's date functions."},
+	{`BIGINT and (type )?(TIMESTAMP|DATE)|(TIMESTAMP( WITH TIME ZONE)?|DATE) and type BIGINT|Could not convert string '20`,
+		"Times are epoch seconds. Turn a date into them with from_utc(), or one of DuckDB's with epoch().\nFor example: snapshot_ts >= from_utc('2026-03-03')"},
+	{`\(BIGINT, INTERVAL\)|BIGINT and type INTERVAL|INTERVAL and type BIGINT|\(BIGINT -> INTERVAL`,
+		"Times are epoch seconds, and so is now(). Write an interval as seconds, with from_age().\nFor example: snapshot_ts > now() - from_age('7d')"},
+	{`'(sum|avg)\(VARCHAR\)'|'sum\(JSON\)'|Cannot compare values of type VARCHAR|Could not convert string`,
+		"Text does not turn into a number by itself: use quantity(text) for 500m or 2Gi, or TRY_CAST(text AS DOUBLE)."},
+	{`Window function macros`, "Before OVER, use coalesce(sum(x) OVER (...), 0) in place of total(x)."},
 }
-
-const (
-	timeHint         = "Times are epoch seconds: use to_utc(ts), from_utc('2026-03-03'), now() - from_age('7d'), or to_timestamp(ts) for DuckDB's date functions."
-	dateFunctionHint = "Times are epoch seconds, and DuckDB's date functions need to_timestamp() around them.\nFor example: date_trunc('day', to_timestamp(snapshot_ts))"
-	intervalHint     = "Times are epoch seconds, and so is now(). Write an interval as seconds, with from_age().\nFor example: snapshot_ts > now() - from_age('7d')"
-	dateHint         = "Times are epoch seconds. Turn a date into them with from_utc(), or one of DuckDB's with epoch().\nFor example: snapshot_ts >= from_utc('2026-03-03')"
-	textHint         = "Text does not turn into a number by itself: use quantity(text) for 500m or 2Gi, or TRY_CAST(text AS DOUBLE)."
-)
-
-var dateFunctionOnNumber = regexp.MustCompile(
-	`'(date_?(trunc|part|diff|sub)|time_bucket|timezone|age|epoch|last_day|(iso)?year\w*|quarter|month\w*|week\w*|day\w*|isodow|hour|minute)\([^)]*BIGINT`)
 
 // looseExtraction finds `AND object->>'$.x'`, which DuckDB reads as `(... AND object)->>'$.x'`.
 // It returns the tokens from the column to the last path, or none.
@@ -93,11 +70,8 @@ func sqliteHint(fault *duck.Error, tokens []sqltext.Token, offset int) string {
 		}
 	}
 	cause, _, _ := strings.Cut(fault.Message, "\n")
-	if dateFunctionOnNumber.MatchString(cause) {
-		return dateFunctionHint
-	}
 	for _, habit := range habits {
-		if strings.Contains(cause, habit.symptom) {
+		if regexp.MustCompile(habit.symptom).MatchString(cause) {
 			return habit.hint
 		}
 	}

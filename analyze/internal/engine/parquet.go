@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -34,16 +35,23 @@ func (r *run) writeParquet(ctx context.Context, w io.Writer) error {
 	if !r.canWrite {
 		return errors.New("Parquet output needs a temporary folder\nSet TMPDIR to a folder that can be written.")
 	}
-	if err := r.conn.Query(ctx, prefix+r.statement.Text+"\n)", func(*Rows) error { return nil }); err != nil {
+	if err := r.db.Query(ctx, prefix+r.statement.Text+"\n)", func(*Rows) error { return nil }); err != nil {
 		if fault, ok := errors.AsType[*duck.Error](err); ok {
 			fault.Position = max(fault.Position-len(prefix), -1)
 		}
 		return err
 	}
-	defer func() { _ = r.conn.Exec(context.WithoutCancel(ctx), "DROP TABLE "+table) }() // If it stays, creating it again fails aloud.
-	path := filepath.Join(r.scratch, "output.parquet")
+	defer func() { _ = r.db.Exec(context.WithoutCancel(ctx), "DROP TABLE "+table) }() // If it stays, creating it again fails aloud.
+	return r.throughFile(w, func(path string) error {
+		return r.db.Exec(ctx, "COPY "+table+" TO "+sqltext.Quote(path)+" (FORMAT parquet, COMPRESSION zstd)")
+	})
+}
+
+// throughFile gives DuckDB a temporary file to write, and copies that to out.
+func (d *database) throughFile(out io.Writer, write func(path string) error) error {
+	path := filepath.Join(d.scratch, rand.Text()+".parquet")
 	defer os.Remove(path)
-	if err := r.conn.Exec(ctx, "COPY "+table+" TO "+sqltext.Quote(path)+" (FORMAT parquet, COMPRESSION zstd)"); err != nil {
+	if err := write(path); err != nil {
 		return err
 	}
 	file, err := os.Open(path)
@@ -51,6 +59,6 @@ func (r *run) writeParquet(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(w, file)
+	_, err = io.Copy(out, file)
 	return err
 }

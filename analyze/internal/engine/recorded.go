@@ -105,18 +105,6 @@ func (r *run) recordingOf(ctx context.Context, p snapshot.Period, table *schema.
 	return recording, nil
 }
 
-// fetchRecorded returns the checked files of some segments or usage windows, and remembers them for blameFiles.
-func (r *run) fetchRecorded(ctx context.Context, from *archive.Archive, manifests []*archive.Manifest, table *schema.Table) ([]string, error) {
-	var files []archive.File
-	for _, m := range manifests {
-		if file, stored := m.File(table.Name); stored {
-			files = append(files, file)
-		}
-	}
-	r.fetchedRecorded[from] = append(r.fetchedRecorded[from], files...)
-	return from.Fetch(ctx, files)
-}
-
 func (e *Engine) fromFiles(columns string, paths []string, cluster string, snapshotTS int64) string {
 	return fmt.Sprintf("SELECT %s, %s AS cluster, %d::BIGINT AS snapshot_ts FROM read_parquet([%s], hive_partitioning = false)",
 		columns, sqltext.Quote(cluster), snapshotTS, e.pathList(paths))
@@ -128,6 +116,7 @@ func (r *run) selectChanges(ctx context.Context, p snapshot.Period) (selects []s
 	if err != nil {
 		return nil, err
 	}
+	journal := r.archive.Journal()
 	for segments := recording.Segments; len(segments) > 0 && err == nil; {
 		base := segments[0].Segment.Base
 		end := slices.IndexFunc(segments, func(m *archive.Manifest) bool { return m.Segment.Base != base })
@@ -135,7 +124,7 @@ func (r *run) selectChanges(ctx context.Context, p snapshot.Period) (selects []s
 			end = len(segments)
 		}
 		var paths []string
-		paths, err = r.fetchRecorded(ctx, r.archive.Journal(), segments[:end], schema.Changes())
+		paths, err = journal.Fetch(ctx, r.willRead(journal, segments[:end], schema.Changes()))
 		if len(paths) == 0 {
 			selects = append(selects, noRows(schema.Changes()))
 		} else {
@@ -186,15 +175,16 @@ func (e *Engine) states(ctx context.Context, table string, replay *archive.Repla
 
 // selectUsage takes the windows that end within the period. Their snapshot_ts is that end.
 func (r *run) selectUsage(ctx context.Context, p snapshot.Period) ([]string, error) {
-	refs, err := r.archive.Usage().List(ctx, p.Cluster)
+	usage := r.archive.Usage()
+	refs, err := usage.List(ctx, p.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	windows, err := r.archive.Usage().Manifests(ctx, archive.Between(refs, archive.At(p.Start), archive.At(p.End)))
+	windows, err := usage.Manifests(ctx, archive.Between(refs, archive.At(p.Start), archive.At(p.End)))
 	if err != nil {
 		return nil, err
 	}
-	paths, err := r.fetchRecorded(ctx, r.archive.Usage(), windows, schema.UsageWindows())
+	paths, err := usage.Fetch(ctx, r.willRead(usage, windows, schema.UsageWindows()))
 	if len(paths) == 0 {
 		return nil, err
 	}
@@ -223,13 +213,9 @@ func (r *run) selectGaps(ctx context.Context, p snapshot.Period) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	gaps := recording.Gaps(p.Start, p.End)
-	rows := make([]map[string]any, len(gaps))
-	for i, gap := range gaps {
-		rows[i] = map[string]any{"cluster": p.Cluster, "start_ts": gap.Start, "end_ts": gap.End, "reason": gap.Reason}
-		if gap.Kind != "" {
-			rows[i]["kind"] = gap.Kind
-		}
+	var rows []map[string]any
+	for _, gap := range recording.Gaps(p.Start, p.End) {
+		rows = append(rows, map[string]any{"cluster": p.Cluster, "start_ts": gap.Start, "end_ts": gap.End, "kind": gap.Kind, "reason": gap.Reason})
 	}
 	return []string{selectRows(recordingGapsTable, rows)}, err
 }

@@ -21,7 +21,7 @@ func (r *run) relation(ctx context.Context, name string, scope snapshot.Scope) (
 	if r.builtIn {
 		created = nil
 	}
-	if name == snapshotsName && created == nil {
+	if name == snapshotsTable.Name && created == nil {
 		return r.snapshotsRelation(ctx, scope)
 	}
 	for _, recorded := range recordedTables() {
@@ -101,11 +101,7 @@ func (r *run) narrowed(ctx context.Context, table *schema.Table, snapshots []*ar
 // stored selects a built-in table from snapshots that cover it.
 func (r *run) stored(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest) (string, error) {
 	files, err := r.deriver.Table(ctx, table, snapshots, r.mayRead)
-	for _, m := range snapshots {
-		if file, stored := m.File(table.Name); stored {
-			r.fetched = append(r.fetched, file)
-		}
-	}
+	r.willRead(r.archive, snapshots, table)
 	if table.Name == "nodes" {
 		return withSiteLabels(r.siteLabels, r.selectFiles(table, files)), err
 	}

@@ -28,10 +28,9 @@ type run struct {
 	// useInViews has the columns that the views which were bound so far read.
 	useInViews columnUse
 
-	views   []viewName
-	fetched []archive.File
-	// fetchedRecorded has the files from the journal and from usage.
-	fetchedRecorded map[*archive.Archive][]archive.File
+	views []viewName
+	// fetched has the files that the views read, from snapshots, the journal and usage.
+	fetched map[*archive.Archive][]archive.File
 }
 
 type viewName struct{ schema, table string }
@@ -47,7 +46,7 @@ func (r *run) execute(ctx context.Context, try func() error) error {
 	if r.running {
 		return errors.New("a statement was started while another was being read")
 	}
-	r.running, r.fetchedRecorded = true, map[*archive.Archive][]archive.File{}
+	r.running, r.fetched = true, map[*archive.Archive][]archive.File{}
 	defer func() { r.running = false }()
 	defer r.dropViews(ctx)
 	catalog := Catalog(r.custom)
@@ -80,20 +79,30 @@ func (r *run) execute(ctx context.Context, try func() error) error {
 // scopes has the scope that each schema shows. Kugl's users write kubernetes.pods.
 var scopes = map[string]snapshot.Scope{"main": snapshot.Current, "kubernetes": snapshot.Current, "baseline": snapshot.Baseline, "history": snapshot.History}
 
+// willRead returns a table's stored files, and remembers them for blameFiles.
+func (r *run) willRead(from *archive.Archive, manifests []*archive.Manifest, table *schema.Table) (files []archive.File) {
+	for _, m := range manifests {
+		if file, stored := m.File(table.Name); stored {
+			files = append(files, file)
+		}
+	}
+	r.fetched[from] = append(r.fetched[from], files...)
+	return files
+}
+
 // blameFiles looks for the cause of DuckDB's error among the files that were
 // fetched: one may have gone or changed since. DuckDB rarely names it.
 func (r *run) blameFiles(ctx context.Context, err error) error {
-	_, fault := r.archive.Fetch(ctx, r.fetched)
-	for from, files := range r.fetchedRecorded {
-		_, gone := from.Fetch(ctx, files)
-		fault = cmp.Or(fault, gone)
+	for from, files := range r.fetched {
+		_, fault := from.Fetch(ctx, files)
+		err = cmp.Or(fault, err)
 	}
-	return cmp.Or(fault, err)
+	return err
 }
 
 func (r *run) createView(ctx context.Context, view viewName, relation string) error {
 	r.views = append(r.views, view)
-	err := r.conn.Exec(ctx, fmt.Sprintf("CREATE VIEW %s AS %s", view, relation))
+	err := r.db.Exec(ctx, fmt.Sprintf("CREATE VIEW %s AS %s", view, relation))
 	if fault, ok := errors.AsType[*duck.Error](err); ok {
 		fault.Position = -1 // It is not a place in the statement.
 	}
@@ -102,9 +111,9 @@ func (r *run) createView(ctx context.Context, view viewName, relation string) er
 
 func (r *run) dropViews(ctx context.Context) {
 	for _, view := range r.views {
-		_ = r.conn.Exec(context.WithoutCancel(ctx), "DROP VIEW IF EXISTS memory."+view.String()) // If it stays, creating it again fails aloud.
+		_ = r.db.Exec(context.WithoutCancel(ctx), "DROP VIEW IF EXISTS memory."+view.String()) // If it stays, creating it again fails aloud.
 	}
-	r.views, r.fetched = nil, nil
+	r.views = nil
 }
 
 // missingView returns the view that would mend the error. DuckDB gives the
@@ -128,7 +137,7 @@ func (r *run) missingView(fault *duck.Error, catalog []*schema.Table) (viewName,
 // schema that precedes it in those is returned.
 func (r *run) schemasNaming(table string, offset int) []string {
 	tokens := r.statement.Tokens
-	if at := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Start == offset }); at >= 0 {
+	if at := tokenAt(tokens, offset); at >= 0 {
 		end := at
 		for end+2 < len(tokens) && tokens[end+1].Is(".") {
 			end += 2
@@ -171,7 +180,7 @@ func (r *run) showCatalog(ctx context.Context, catalog []*schema.Table) error {
 		return nil
 	}
 	for _, table := range catalog {
-		if slices.ContainsFunc(tokens, func(t sqltext.Token) bool { return t.IsName() && strings.EqualFold(t.Text, table.Name) }) {
+		if r.mentions(table.Name) {
 			continue
 		}
 		shape := "SELECT " + projection(table.Columns, nil) + " WHERE error('this table cannot be read beside the catalog')"
@@ -180,4 +189,8 @@ func (r *run) showCatalog(ctx context.Context, catalog []*schema.Table) error {
 		}
 	}
 	return nil
+}
+
+func (r *run) mentions(name string) bool {
+	return slices.ContainsFunc(r.statement.Tokens, func(t sqltext.Token) bool { return t.IsName() && strings.EqualFold(t.Text, name) })
 }

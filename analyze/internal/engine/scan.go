@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"kubesnap/analyze/internal/duck"
 	"kubesnap/internal/value"
 )
 
@@ -30,6 +32,13 @@ func Scan[T any](rows *Rows, visit func(T) error) error {
 			return err
 		}
 		return visit(row)
+	})
+}
+
+// eachRow runs a query as it stands, and visits its rows as Scan reads them.
+func eachRow[T any](ctx context.Context, db *duck.DB, query string, visit func(T)) error {
+	return db.Query(ctx, query, func(rows *Rows) error {
+		return Scan(rows, func(row T) error { visit(row); return nil })
 	})
 }
 

@@ -80,7 +80,7 @@ func (e *Engine) runScript(ctx context.Context, script Script, selector *snapsho
 			case script.Parquet != nil && givesRows(statement):
 				return r.writeParquet(ctx, script.Parquet)
 			}
-			return e.conn.Query(ctx, statement.Text, func(rows *Rows) error {
+			return e.db.Query(ctx, statement.Text, func(rows *Rows) error {
 				defer func() { delivered = rows.Visited }()
 				return read(rows)
 			})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,104 +15,73 @@ import (
 	"kubesnap/schema"
 )
 
-const snapshotsName = "snapshots"
-
-type snapshotRow struct {
-	*archive.Manifest
-	// hours is nil unless the statement may read it, since it takes a list of all snapshots.
-	hours *float64
+var snapshotsTable = &schema.Table{
+	Name: "snapshots", Doc: "One row per snapshot, from the manifests, within --since and --until. It needs no --cluster.",
+	Columns: []schema.Column{
+		{Name: "source", Type: schema.Text, Doc: "collect or import"},
+		{Name: "status", Type: schema.Text, Doc: "complete, partial, or unreadable if the manifest is damaged or from a newer kubesnap"},
+		{Name: "is_partial", Type: schema.Integer, Doc: "1 if a kind was forbidden, failed or salvaged"},
+		{Name: "has_all_pods", Type: schema.Integer, Doc: "1 if the pods of every namespace were collected, so that sums by node are complete"},
+		{Name: "nodes", Type: schema.BigInt, Doc: "Number of nodes; NULL if not collected"},
+		{Name: "pods", Type: schema.BigInt, Doc: "Number of pods; NULL if not collected"},
+		{Name: "objects", Type: schema.BigInt, Doc: "Number of objects of all kinds"},
+		{Name: "bytes", Type: schema.BigInt, Doc: "Size of its Parquet files"},
+		{Name: "namespaces", Type: schema.TextList, Doc: "The namespaces that it covers; NULL for all"},
+		{Name: "missing", Type: schema.TextList, Doc: "The kinds that make it partial, each with its cause"},
+		{Name: "time_source", Type: schema.Text, Doc: "Where its time came from"},
+		{Name: "origin", Type: schema.Text, Doc: "The dump or API server that it was read from"},
+		{Name: "server_version", Type: schema.Text, Doc: "Version of Kubernetes, where known"},
+		{Name: "cluster_uid", Type: schema.Text, Doc: "Uid of the kube-system namespace, where known"},
+		{Name: "kubesnap_version", Type: schema.Text, Doc: "Version of kubesnap that wrote it"},
+		{Name: "digest", Type: schema.Text, Doc: "Digest of its objects; equal for equal content"},
+		{Name: "hours", Type: schema.Double, Doc: "Hours until its cluster's next snapshot, or until now for the newest one, but at most 36"},
+	},
 }
 
-func snapshotRows(manifests []*archive.Manifest) []snapshotRow {
-	rows := make([]snapshotRow, len(manifests))
-	for i, m := range manifests {
-		rows[i].Manifest = m
+// snapshotRows leaves out the column hours, which takes a list of all snapshots.
+func snapshotRows(snapshots []*archive.Manifest) (rows []map[string]any) {
+	for _, m := range snapshots {
+		var missing []string
+		for _, omission := range snapshot.IncompleteKinds(m) {
+			missing = append(missing, snapshot.Omissions{omission}.String())
+		}
+		row := map[string]any{
+			"cluster": m.Cluster, "snapshot_ts": m.Time, "source": m.Source, "time_source": m.TimeSource, "origin": m.Origin,
+			"status": "complete", "is_partial": m.Partial(), "has_all_pods": snapshot.HasPods(m, nil), "namespaces": m.Namespaces, "missing": missing,
+			"bytes": m.Bytes(), "digest": m.Digest, "server_version": m.ServerVersion, "cluster_uid": m.ClusterUID, "kubesnap_version": m.Version,
+		}
+		if m.Partial() {
+			row["status"] = "partial"
+		}
+		for _, table := range []string{"nodes", "pods", "objects"} {
+			if file, collected := m.File(table); collected {
+				row[table] = file.Rows
+			}
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }
 
-type snapshotColumn struct {
-	name  string
-	kind  schema.Type
-	doc   string
-	value func(snapshotRow) any
-}
-
-var snapshotColumns = []snapshotColumn{
-	{"source", schema.Text, "collect or import", func(m snapshotRow) any { return m.Source }},
-	{"status", schema.Text, "complete, partial, or unreadable if the manifest is damaged or from a newer kubesnap", func(m snapshotRow) any {
-		if m.Partial() {
-			return "partial"
-		}
-		return "complete"
-	}},
-	{"is_partial", schema.Integer, "1 if a kind was forbidden, failed or salvaged", func(m snapshotRow) any { return flag(m.Partial()) }},
-	{"has_all_pods", schema.Integer, "1 if the pods of every namespace were collected, so that sums by node are complete", func(m snapshotRow) any { return flag(snapshot.HasPods(m.Manifest, nil)) }},
-	{"nodes", schema.BigInt, "Number of nodes; NULL if not collected", rowsOf("nodes")},
-	{"pods", schema.BigInt, "Number of pods; NULL if not collected", rowsOf("pods")},
-	{"objects", schema.BigInt, "Number of objects of all kinds", rowsOf("objects")},
-	{"bytes", schema.BigInt, "Size of its Parquet files", func(m snapshotRow) any { return m.Bytes() }},
-	{"namespaces", schema.TextList, "The namespaces that it covers; NULL for all", func(m snapshotRow) any { return m.Namespaces }},
-	{"missing", schema.TextList, "The kinds that make it partial, each with its cause", func(m snapshotRow) any {
-		var missing []string
-		for _, gap := range snapshot.IncompleteKinds(m.Manifest) {
-			missing = append(missing, snapshot.Omissions{gap}.String())
-		}
-		return missing
-	}},
-	{"time_source", schema.Text, "Where its time came from", func(m snapshotRow) any { return m.TimeSource }},
-	{"origin", schema.Text, "The dump or API server that it was read from", func(m snapshotRow) any { return m.Origin }},
-	{"server_version", schema.Text, "Version of Kubernetes, where known", func(m snapshotRow) any { return m.ServerVersion }},
-	{"cluster_uid", schema.Text, "Uid of the kube-system namespace, where known", func(m snapshotRow) any { return m.ClusterUID }},
-	{"kubesnap_version", schema.Text, "Version of kubesnap that wrote it", func(m snapshotRow) any { return m.Version }},
-	{"digest", schema.Text, "Digest of its objects; equal for equal content", func(m snapshotRow) any { return m.Digest }},
-	{"hours", schema.Double, "Hours until its cluster's next snapshot, or until now for the newest one, but at most 36", func(m snapshotRow) any { return m.hours }},
-}
-
-func flag(set bool) int {
-	if set {
-		return 1
-	}
-	return 0
-}
-
-func rowsOf(table string) func(snapshotRow) any {
-	return func(m snapshotRow) any {
-		if file, collected := m.File(table); collected {
-			return file.Rows
-		}
-		return nil
-	}
-}
-
-func snapshotsTable() schema.Table {
-	table := schema.Table{Name: snapshotsName, Doc: "One row per snapshot, from the manifests, within --since and --until. It needs no --cluster."}
-	for _, column := range snapshotColumns {
-		table.Columns = append(table.Columns, schema.Column{Name: column.name, Type: column.kind, Doc: column.doc})
-	}
-	return table
-}
-
 // addHours looks at all of each cluster's snapshots, so that --until changes no row.
-func (r *run) addHours(ctx context.Context, rows []snapshotRow) error {
+func (r *run) addHours(ctx context.Context, rows []map[string]any, snapshots []*archive.Manifest) error {
 	list := r.archive.List
 	if r.selector != nil {
 		list = r.selector.List
 	}
-	hours, listed := map[archive.Ref]*float64{}, map[string]bool{}
-	for i, row := range rows {
-		if !listed[row.Cluster] {
-			listed[row.Cluster] = true
-			refs, err := list(ctx, row.Cluster)
-			if err != nil {
-				return err
-			}
-			end := time.Now().Unix()
-			for _, ref := range slices.Backward(refs) {
-				hours[ref], end = new(float64(min(max(end-ref.Time, 0), snapshot.StaleAfter))/3600), ref.Time
-			}
+	hours := map[archive.Ref]any{}
+	for _, ofCluster := range snapshot.ByCluster(snapshots) {
+		refs, err := list(ctx, ofCluster[0].Cluster)
+		if err != nil {
+			return err
 		}
-		rows[i].hours = hours[row.Ref()]
+		end := time.Now().Unix()
+		for _, ref := range slices.Backward(refs) {
+			hours[ref], end = float64(min(max(end-ref.Time, 0), snapshot.StaleAfter))/3600, ref.Time
+		}
+	}
+	for i, m := range snapshots {
+		rows[i]["hours"] = hours[m.Ref()]
 	}
 	return nil
 }
@@ -131,31 +101,20 @@ func (r *run) snapshotsRelation(ctx context.Context, scope snapshot.Scope) (_ st
 	r.notices.Add(readable.Notices...)
 	rows := snapshotRows(readable.Snapshots)
 	if r.use().has("hours") {
-		err = r.addHours(ctx, rows)
-	}
-	return describeSnapshots(rows, unreadable), err
-}
-
-func describeSnapshots(readable []snapshotRow, unreadable []archive.Ref) string {
-	var rows []map[string]any
-	for _, m := range readable {
-		row := map[string]any{"cluster": m.Cluster, "snapshot_ts": m.Time}
-		for _, column := range snapshotColumns {
-			if value := column.value(m); value != "" {
-				row[column.name] = value
-			}
-		}
-		rows = append(rows, row)
+		err = r.addHours(ctx, rows, readable.Snapshots)
 	}
 	for _, ref := range unreadable {
 		rows = append(rows, map[string]any{"cluster": ref.Cluster, "snapshot_ts": ref.Time, "status": "unreadable"})
 	}
-	return selectRows(new(snapshotsTable()), rows)
+	return selectRows(snapshotsTable, rows), err
 }
 
 // selectRows hands DuckDB the rows as one JSON text, which it reads many times faster than as many VALUES.
 // The text is a column, because of a constant the planner would make every value, at many times the memory.
 func selectRows(table *schema.Table, rows []map[string]any) string {
+	for _, row := range rows {
+		maps.DeleteFunc(row, func(_ string, cell any) bool { return cell == "" }) // Empty text becomes NULL.
+	}
 	var shape []string
 	for _, column := range slices.Concat(table.Columns, schema.PartitionColumns()) {
 		shape = append(shape, fmt.Sprintf("%q: %q", column.Name, column.Type))

@@ -9,7 +9,6 @@ import (
 	"text/template"
 
 	"kubesnap/analyze/internal/derive"
-	"kubesnap/analyze/internal/duck"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/sqltext"
@@ -53,10 +52,7 @@ func (o Inputs) Selection() snapshot.Selection {
 
 // covering returns a table, named with its prefix, and the snapshots that have it.
 func (o Inputs) covering(qualified string) (*schema.Table, []*archive.Manifest) {
-	scope, name, prefixed := strings.Cut(qualified, ".")
-	if !prefixed {
-		scope, name = string(snapshot.Current), qualified
-	}
+	scope, name, _ := strings.Cut(withScope(qualified), ".")
 	table := schema.TableNamed(name)
 	return table, snapshot.Having(table, o.of(snapshot.Scope(scope)))
 }
@@ -169,12 +165,7 @@ func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) err
 				e.noticeRedactedColumns(table, snapshots, func() columnUse { return use })
 			}
 		}
-		err = r.executeOwn(ctx, func(text string) error {
-			return e.conn.Query(ctx, text, func(rows *duck.Rows) error {
-				return Scan(rows, func(row T) error { visit(row); return nil })
-			})
-		})
-		if err != nil {
+		if err := r.executeOwn(ctx, func(text string) error { return eachRow(ctx, e.db, text, visit) }); err != nil {
 			return err
 		}
 	}

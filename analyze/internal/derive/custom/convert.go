@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -40,29 +39,25 @@ func convert(value any, declared config.ColumnType) (schema.Value, error) {
 	if err != nil {
 		return schema.Value{}, err
 	}
-	var integer int64
-	var number float64
+	converted := schema.Value{Type: sqlType(declared)}
 	switch declared {
 	case config.Text:
-		return schema.Value{Type: schema.Text, Text: text}, nil
+		converted.Text = text
 	case config.Integer:
-		integer, err = toInteger(value, text)
+		converted.Int, err = toInteger(value, text)
 	case config.Date:
-		integer, err = toEpoch(text)
+		converted.Int, err = toEpoch(text)
 	case config.Real:
-		number, err = toReal(text)
+		converted.Double, err = toReal(text)
 	case config.Size, config.CPU:
-		number, err = toQuantity(text)
+		converted.Double, err = toQuantity(text)
 	case config.Age:
-		number, err = toSeconds(text)
+		converted.Double, err = toSeconds(text)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return schema.Value{}, fmt.Errorf("%.60q is not of type %s", text, declared)
-	case sqlType(declared) == schema.BigInt:
-		return schema.Value{Type: schema.BigInt, Int: integer}, nil
 	}
-	return schema.Value{Type: schema.Double, Double: number}, nil
+	return converted, nil
 }
 
 // ConvertLabel is convert for a label as the stored tables spell it, which is always as text. It reports false
@@ -120,18 +115,14 @@ func toEpoch(text string) (int64, error) {
 
 const decimal = `(?:\d+\.?\d*|\.\d+)`
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	realPattern    = lazyPattern(`^[-+]?` + decimal + `(?:[eE][-+]?\d+)?$`)
-	agePartPattern = lazyPattern(`^(` + decimal + `)(ms|[smhdwy])`)
+	realPattern    = regexp.MustCompile(`^[-+]?` + decimal + `(?:[eE][-+]?\d+)?$`)
+	agePartPattern = regexp.MustCompile(`^(` + decimal + `)(ms|[smhdwy])`)
 )
 
 // toReal refuses what only Go takes for a number: NaN, Inf and hexadecimal.
 func toReal(text string) (float64, error) {
-	if !realPattern().MatchString(text) {
+	if !realPattern.MatchString(text) {
 		return 0, errNotOfType
 	}
 	return strconv.ParseFloat(text, 64)
@@ -165,7 +156,7 @@ func toSeconds(text string) (float64, error) {
 		text, sign = text[1:], -1
 	}
 	for text != "" {
-		part := agePartPattern().FindStringSubmatch(text)
+		part := agePartPattern.FindStringSubmatch(text)
 		if part == nil {
 			return 0, errNotOfType
 		}

@@ -66,13 +66,6 @@ func WhyUnavailable(table *config.Table) string {
 	return fmt.Sprintf("its resource %s is defined by %s, and is not cluster state", table.Resource, table.Foreign)
 }
 
-// source says where in its objects a stored table's rows are.
-type source struct {
-	steps []config.Step
-	// keys identify a row. Each is named as the stored column that it matches.
-	keys []config.Column
-}
-
 func (x *Definitions) extend(table config.Table) error {
 	if own := x.Created(table.Name); own != nil {
 		own.Columns = slices.Concat(own.Columns, table.Columns)
@@ -80,8 +73,8 @@ func (x *Definitions) extend(table config.Table) error {
 	}
 	name := strings.ToLower(table.Name)
 	stored := schema.TableNamed(name)
-	from, possible := sourceOf(stored)
-	if !possible {
+	steps := config.RowSourceOf(stored)
+	if steps == nil {
 		if slices.Contains(x.builtIn, name) {
 			return table.Place.Errorf("%s cannot be extended, since its rows are computed\nExtend pods or nodes and join to it, or create a table.", name)
 		}
@@ -92,30 +85,30 @@ func (x *Definitions) extend(table config.Table) error {
 		return table.Place.Errorf("there is no table %s to extend%s\nA new table goes under create.", table.Name, human.DidYouMean(name, names))
 	}
 	if x.extended[name] == nil {
-		x.extended[name] = &Job{Steps: from.steps, Keys: from.keys, Search: snapshot.Search{Kinds: slices.Concat(stored.Needs, stored.AlsoFrom)}}
+		x.extended[name] = &Job{Steps: steps, Keys: keysOf(stored), Search: snapshot.Search{Kinds: slices.Concat(stored.Needs, stored.AlsoFrom)}}
 	}
 	x.extended[name].Columns = append(x.extended[name].Columns, table.Columns...)
-	return checkColumns(table.Columns, from.steps)
+	return checkColumns(table.Columns, steps)
 }
 
-func sourceOf(table *schema.Table) (source, bool) {
+// keysOf returns the columns that identify a row of a stored table. Each is named as the stored column that it matches.
+func keysOf(table *schema.Table) []config.Column {
 	key := func(name string, up int, path string) config.Column {
 		return config.Column{Name: name, Type: config.Text, Path: &config.Path{Up: up, Text: path}}
 	}
-	from := source{steps: config.RowSourceOf(table)}
-	if len(from.steps) <= 1 {
-		from.keys = []config.Column{key("uid", 0, "metadata.uid")}
-		return from, from.steps != nil
+	if table.HasColumn("uid") {
+		return []config.Column{key("uid", 0, "metadata.uid")}
 	}
-	from.keys = []config.Column{key(table.Parent.Column, 1, "metadata.uid")}
-	fields, listed := map[string][]string{"node_taints": {"key", "effect"}, "node_conditions": {"type"}, "containers": {"name"}}[table.Name]
-	if !listed { // It is a table of labels.
-		fields = []string{"key"}
+	parent := key(table.Parent.Column, 1, "metadata.uid")
+	switch table.Name {
+	case "node_taints":
+		return []config.Column{parent, key("key", 0, "key"), key("effect", 0, "effect")}
+	case "node_conditions":
+		return []config.Column{parent, key("type", 0, "type")}
+	case "containers":
+		return []config.Column{parent, key("name", 0, "name")}
 	}
-	for _, name := range fields {
-		from.keys = append(from.keys, key(name, 0, name))
-	}
-	return from, true
+	return []config.Column{parent, key("key", 0, "key")} // It is a table of labels.
 }
 
 func checkColumns(columns []config.Column, steps []config.Step) error {

@@ -1,23 +1,28 @@
 package custom
 
 import (
-	"encoding/json"
 	"errors"
 	"reflect"
 	"strings"
 
 	"github.com/jmespath/go-jmespath"
+
+	"kubesnap/internal/config"
 )
 
 // expression is compiled JMESPath.
 type expression struct {
 	text     string
+	tree     config.Expression
 	compiled *jmespath.JMESPath
 }
 
 func compile(text string) (expression, error) {
-	compiled, err := jmespath.Compile(text)
-	return expression{strings.TrimSpace(text), compiled}, err
+	tree, err := config.ParseExpression(text)
+	if err != nil {
+		return expression{}, err
+	}
+	return expression{strings.TrimSpace(text), tree, jmespath.MustCompile(text)}, nil
 }
 
 // search evaluates the expression. The library compares and adds only float64,
@@ -58,80 +63,29 @@ func (e expression) evaluate(value any) (result any, err error) {
 	return nil, err
 }
 
-// reach returns the path of members outside which the expression reads nothing.
-func (e expression) reach() []string {
-	head, _, _ := strings.Cut(strings.ReplaceAll(outline(e.text), "||", "&&"), "|")
-	if strings.ContainsAny(head, "&=<>!") {
-		return nil
-	}
-	var path []string
-	for rest := e.text; ; {
-		name, after := leadingName(rest)
-		if after == rest || strings.HasPrefix(strings.TrimSpace(after), "(") {
-			return path
+// reach returns the path of members outside which an expression reads nothing, and whether its result is just that member.
+func reach(e config.Expression) (path []string, isMember bool) {
+	switch e.Type {
+	case int(jmespath.ASTField):
+		return []string{e.Name}, true
+	case int(jmespath.ASTSubexpression), int(jmespath.ASTPipe):
+		path, isMember = reach(e.Children[0])
+		if isMember {
+			rest, restIsMember := reach(e.Children[1])
+			return append(path, rest...), restIsMember
 		}
-		path = append(path, name)
-		var more bool
-		rest, more = strings.CutPrefix(after, ".")
-		if !more {
-			return path
-		}
+	case int(jmespath.ASTIndexExpression), int(jmespath.ASTProjection), int(jmespath.ASTValueProjection), int(jmespath.ASTFilterProjection), int(jmespath.ASTFlatten):
+		path, _ = reach(e.Children[0])
 	}
+	return path, false
 }
 
-// itemwise reports whether applying the expression to a list reply gives what
+// isItemwise reports whether applying an expression to a list reply gives what
 // applying it to each item's own reply does, so that items can be streamed.
-func (e expression) itemwise() bool {
-	if e.text == "items" {
-		return true
+func isItemwise(e config.Expression) bool {
+	switch e.Type {
+	case int(jmespath.ASTProjection), int(jmespath.ASTFilterProjection), int(jmespath.ASTFlatten):
+		return isItemwise(e.Children[0])
 	}
-	projects := strings.HasPrefix(e.text, "items[*]") || strings.HasPrefix(e.text, "items[]") || strings.HasPrefix(e.text, "items[?")
-	return projects && !strings.ContainsAny(outline(e.text), "|&=<>!")
-}
-
-// leadingName splits a plain or quoted identifier off text.
-func leadingName(text string) (name, rest string) {
-	if strings.HasPrefix(text, `"`) {
-		end := quoteEnd(text, 0)
-		if json.Unmarshal([]byte(text[:end]), &name) != nil {
-			return "", text
-		}
-		return name, text[end:]
-	}
-	rest = strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
-	return text[:len(text)-len(rest)], rest
-}
-
-// outline returns text without what stands in quotes or brackets.
-func outline(text string) string {
-	var top strings.Builder
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; c {
-		case '"', '\'', '`':
-			i = quoteEnd(text, i) - 1
-		case '[', '(', '{':
-			depth++
-		case ']', ')', '}':
-			depth--
-		default:
-			if depth == 0 {
-				top.WriteByte(c)
-			}
-		}
-	}
-	return top.String()
-}
-
-// quoteEnd returns the position after the quote that closes the one at start.
-func quoteEnd(text string, start int) int {
-	for i := start + 1; i < len(text); i++ {
-		switch {
-		case text[i] == text[start]:
-			return i + 1
-		case text[i] == '\\' && (text[start] != '\'' || strings.HasPrefix(text[i:], `\'`)):
-			i++
-		}
-	}
-	return len(text)
+	return e.Type == int(jmespath.ASTField) && e.Name == "items"
 }

@@ -3,6 +3,8 @@ package derive
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -15,6 +17,33 @@ import (
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
+
+// Moment returns a recorded moment as a snapshot that holds only its objects, so that every other table is derived.
+func (d *Deriver) Moment(ctx context.Context, r *archive.Replay) (*archive.Manifest, error) {
+	objects, _ := r.Base.File("objects")
+	unknown := map[schema.Kind]bool{}
+	for i, kind := range r.Kinds() {
+		unknown[schema.Kind{Group: kind.Group, Name: kind.Kind}] = kind.Outcome != r.Base.Kinds[i].Outcome
+	}
+	recipe := Recipe{fmt.Sprint("moment ", r.Ref(), unknown), append([]*archive.Manifest{r.Base}, r.Segments...)}
+	path, note, err := d.file(recipe, r.Ref().Partitions(), func(out io.Writer) ([]byte, error) {
+		writer, counts := tablefile.NewWriter(out, schema.TableNamed("objects")), map[string]int64{}
+		err := journal.Objects(ctx, d.archive, r, func(o snapshot.Object) error {
+			if unknown[o.Kind] {
+				return nil
+			}
+			counts[o.Kind.String()]++
+			return writer.WriteRow(o.Row())
+		})
+		note, _ := json.Marshal(counts)
+		return note, cmp.Or(err, writer.Close())
+	})
+	var counts map[string]int64
+	if err = cmp.Or(err, json.Unmarshal(note, &counts)); err != nil {
+		return nil, err
+	}
+	return r.Manifest(archive.File{Table: "objects", Columns: objects.Columns, SHA256: recipe.key(), Local: path}, counts), nil
+}
 
 // States returns files with the rows that a table of pods or of nodes gets for each state of those objects in a replay: in
 // the snapshot that it starts from, with a sequence of 0, and in its segments. A pod counts only once it has a node.
@@ -77,7 +106,7 @@ func writeStates(out io.Writer, table *schema.Table, own custom.Job, read func(v
 		index.Add(&o)
 		return tablefile.EachRow(encoded, func(_ *schema.Table, row schema.Row) (err error) {
 			index.Settle(table, row, func(_ *schema.Table, row schema.Row) {
-				bound := schema.Value{Type: schema.BigInt, Int: cmp.Or(scheduledAt(object), c.Created, c.Time)}
+				bound := tablefile.BigInt(cmp.Or(scheduledAt(object), c.Created, c.Time))
 				err = writer.WriteRow(slices.Concat(c.Row()[:3], schema.Row{bound}, row, ownRow))
 			})
 			return err
