@@ -66,7 +66,7 @@ func (r *Report) onlyGroups(ctx context.Context, e *engine.Engine, wanted func(u
 		eligible, known := byKey[key]
 		if !known {
 			for node := range c.EligibleNodes(pod) {
-				eligible = slices.Compact(append(eligible, groupOf[node]))
+				eligible = slices.Compact(append(eligible, groupOf[node.Name]))
 				if len(eligible) > 1 {
 					break
 				}

@@ -53,21 +53,13 @@ func newFleet(clusters []*Report) *Fleet {
 		f.Cost = cost.Combine(costs)
 	}
 	slices.SortStableFunc(f.Clusters, func(a, b *Report) int {
-		return cmp.Or(cmp.Compare(a.RunsOutAt(), b.RunsOutAt()), cmp.Compare(b.Fullness(), a.Fullness()), cmp.Compare(b.MonthlyCost(), a.MonthlyCost()))
+		return cmp.Or(cmp.Compare(trend.RunsOutAt(a.Soonest()), trend.RunsOutAt(b.Soonest())), cmp.Compare(b.Fullness(), a.Fullness()), cmp.Compare(b.MonthlyCost(), a.MonthlyCost()))
 	})
 	return f
 }
 
 // Soonest returns the series that runs out first, or nil if none has a date.
-func (r *Report) Soonest() *trend.Series {
-	if due := trend.Due(r.ForecastSeries()); len(due) > 0 {
-		return due[0]
-	}
-	return nil
-}
-
-// RunsOutAt is the date of Soonest.
-func (r *Report) RunsOutAt() int64 { return trend.RunsOutAt(r.Soonest()) }
+func (r *Report) Soonest() *trend.Series { return cmp.Or(trend.Due(r.ForecastSeries())...) }
 
 // Fullness is the requested share of the cluster's fullest resource, pod slots included.
 func (r *Report) Fullness() measure.Amount {

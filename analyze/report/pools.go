@@ -42,9 +42,7 @@ func poolsOf(history *trend.Report, charted measure.Resources) []Pool {
 			}
 			p := &pools[places[series.Group]]
 			p.Series = append(p.Series, series)
-			if float64(series.Forecast().DaysLeft()) < p.DaysLeft() {
-				p.Soonest = series
-			}
+			p.Soonest = cmp.Or(trend.Due(p.Series)...)
 		}
 	}
 	if len(pools) == 1 {

@@ -76,7 +76,7 @@ func (w *Workload) adviseOn(spec *corev1.PodSpec, patchable []string, known evid
 	})
 	for i, container := range slices.Concat(spec.Containers, spec.InitContainers) {
 		isInit := i >= len(spec.Containers)
-		if isInit && (container.RestartPolicy == nil || *container.RestartPolicy != corev1.ContainerRestartPolicyAlways) {
+		if isInit && !cluster.IsSidecar(container) {
 			continue
 		}
 		name := containerName{w.Namespace, w.Kind, w.Name, container.Name}

@@ -178,12 +178,8 @@ func (s *Series) Pending() Pending {
 
 // addable returns how much of the resource autoscalers may add to the group: unknown, if one has no known limit.
 func (s *Series) addable() (sum measure.Amount) {
-	name := s.Resource.Name
-	if s.Resource == measure.GPU {
-		name = measure.NvidiaGPU
-	}
 	for _, pool := range s.simulatedPools() {
-		sum += measure.Amount(pool.Addable[name]).If(!pool.NoKnownLimit)
+		sum += measure.Amount(pool.Addable[s.Resource.KubernetesName()]).If(!pool.NoKnownLimit)
 	}
 	return sum
 }

@@ -73,13 +73,11 @@ func ParseShape(text string) (shape scenario.Shape, err error) {
 
 // readNode reads one Node, with its groups as the table nodes would have them.
 func readNode(path string) (*cluster.Node, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, shapeForms)
-	}
-	defer file.Close()
 	var set manifest.Set
-	if err := set.Read(file, ""); err != nil {
+	err := readManifest(&set, path, "")
+	if _, unopened := errors.AsType[*os.PathError](err); unopened {
+		return nil, fmt.Errorf("%w\n%s", err, shapeForms)
+	} else if err != nil {
 		return nil, err
 	}
 	if len(set.Nodes) != 1 {

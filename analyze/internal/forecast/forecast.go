@@ -131,3 +131,9 @@ func median(values []float64) float64 {
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
+
+// After returns the line's value so many days after Time, within the range that
+// Reaches uses. None is below zero.
+func (l Line) After(days float64) (low, likely, high float64) {
+	return max(0, l.Level-l.Scatter+l.Low*days), max(0, l.Level+l.Rate*days), max(0, l.Level+l.Scatter+l.High*days)
+}

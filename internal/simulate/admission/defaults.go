@@ -3,7 +3,6 @@ package admission
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,10 +24,15 @@ func (a *Admitter) Mutate(pod *corev1.Pod, like *cluster.Pod, caveats *fact.Cave
 	} else if !known {
 		caveats.CannotEvaluate(fact.RuntimeClassMissing.Of(*pod.Spec.RuntimeClassName))
 	}
-	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
-	}
+	Tolerate(&pod.Spec, corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
 	applyLabelKeys(pod)
+}
+
+// Tolerate has a pod tolerate the taints of some keys, whatever their values.
+func Tolerate(pod *corev1.PodSpec, effect corev1.TaintEffect, keys ...string) {
+	for _, key := range keys {
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+	}
 }
 
 // Containers returns every container of a spec, to be changed in place.
@@ -110,7 +114,7 @@ func applyLabelKeys(pod *corev1.Pod) {
 		ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution,
 		ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{}).RequiredDuringSchedulingIgnoredDuringExecution,
 	} {
-		for i, term := range slices.All(terms) {
+		for i, term := range terms {
 			matching := cluster.WithLabelKeys(term.LabelSelector, pod.Labels, term.MatchLabelKeys, metav1.LabelSelectorOpIn)
 			terms[i].LabelSelector = cluster.WithLabelKeys(matching, pod.Labels, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn)
 		}

@@ -44,9 +44,9 @@ func New(c *cluster.Cluster, namespace string) *Admitter {
 		a.charge(pod, 1)
 	}
 	// The quota's own figure also covers claims, pods that the snapshot missed, and those that are ending and still charged.
-	for _, l := range a.quotas {
-		for key, used := range l.Status.Used {
-			l.used[key] = max(l.used[key], cluster.AmountOf(resourceOfKey(key), used).Value)
+	for _, quota := range a.quotas {
+		for key, used := range quota.Status.Used {
+			quota.used[key] = max(quota.used[key], cluster.AmountOf(resourceOfKey(key), used).Value)
 		}
 	}
 	return a
@@ -61,7 +61,7 @@ type quotaUsage struct {
 
 // cost is what a pod counts for in quotas.
 type cost struct {
-	requests, limits cluster.Amounts
+	limits cluster.Amounts
 	// refusal holds whatever the quotas have left.
 	refusal cluster.Refusal
 }
@@ -84,7 +84,7 @@ func (a *Admitter) costOf(s *cluster.Spec) *cost {
 	if a.costs[s] == nil {
 		pod := s.AsPod()
 		limits := helpers.PodLimits(pod, helpers.PodResourcesOptions{})
-		a.costs[s] = &cost{s.Requests, cluster.PodAmounts(limits), a.checkPod(pod, limits)}
+		a.costs[s] = &cost{cluster.PodAmounts(limits), a.checkPod(pod, limits)}
 	}
 	return a.costs[s]
 }
@@ -115,11 +115,11 @@ func (a *Admitter) usage(pod *cluster.Pod, key corev1.ResourceName) (total int64
 }
 
 func (a *Admitter) charge(pod *cluster.Pod, sign int64) {
-	for _, l := range a.quotas {
-		if a.covers(l, pod.Spec) {
-			for _, key := range l.keys {
-				if _, counted := l.Status.Used[key]; !pod.Terminating || !counted && pod.PastGraceAt >= a.cluster.Input.Time {
-					l.used[key] += sign * a.usage(pod, key)
+	for _, quota := range a.quotas {
+		if a.covers(quota, pod.Spec) {
+			for _, key := range quota.keys {
+				if _, counted := quota.Status.Used[key]; !pod.Terminating || !counted && pod.PastGraceAt >= a.cluster.Input.Time {
+					quota.used[key] += sign * a.usage(pod, key)
 				}
 			}
 		}
@@ -138,20 +138,20 @@ func (a *Admitter) chargeUntilRollback(pod *cluster.Pod, sign int64) {
 
 // AdmitObject charges for a new object under a key such as count/deployments.apps, unless it is refused.
 func (a *Admitter) AdmitObject(key corev1.ResourceName) cluster.Refusal {
-	for _, l := range a.quotas {
-		if r := l.check(key, 1); r.Refused() {
+	for _, quota := range a.quotas {
+		if r := quota.check(key, 1); r.Refused() {
 			return r
 		}
-		l.used[key]++
+		quota.used[key]++
 	}
 	return cluster.Refusal{}
 }
 
-func (l *quotaUsage) check(key corev1.ResourceName, asked int64) cluster.Refusal {
-	quantity, limited := l.Spec.Hard[key]
-	if hard := cluster.AmountOf(resourceOfKey(key), quantity); limited && asked > 0 && l.used[key]+asked > hard.Value {
+func (quota *quotaUsage) check(key corev1.ResourceName, asked int64) cluster.Refusal {
+	quantity, limited := quota.Spec.Hard[key]
+	if hard := cluster.AmountOf(resourceOfKey(key), quantity); limited && asked > 0 && quota.used[key]+asked > hard.Value {
 		return cluster.Refuse(cluster.OverQuota, fact.Fact{
-			Kind: fact.QuotaExceeded, Name: l.Name, Other: string(key), Resource: hard.Name, Limit: hard.Value, Amount: l.used[key] + asked,
+			Kind: fact.QuotaExceeded, Name: quota.Name, Other: string(key), Resource: hard.Name, Limit: hard.Value, Amount: quota.used[key] + asked,
 		})
 	}
 	return cluster.Refusal{}
@@ -178,15 +178,15 @@ func (a *Admitter) Admit(pod *cluster.Pod) cluster.Refusal {
 	if r := cmp.Or(a.costOf(pod.Spec).refusal, a.checkClaims(pod.FreshClaims)); r.Refused() {
 		return r
 	}
-	for _, l := range a.quotas {
-		if !a.covers(l, pod.Spec) {
+	for _, quota := range a.quotas {
+		if !a.covers(quota, pod.Spec) {
 			continue
 		}
-		for _, key := range l.keys {
+		for _, key := range quota.keys {
 			if leavesUnset(pod.Spec, key) {
-				return cluster.Refuse(cluster.OverQuota, fact.QuotaNeeds.Of(l.Name, string(key)))
+				return cluster.Refuse(cluster.OverQuota, fact.QuotaNeeds.Of(quota.Name, string(key)))
 			}
-			if r := l.check(key, a.usage(pod, key)); r.Refused() {
+			if r := quota.check(key, a.usage(pod, key)); r.Refused() {
 				return r
 			}
 		}
@@ -199,9 +199,9 @@ func (a *Admitter) Admit(pod *cluster.Pod) cluster.Refusal {
 func (a *Admitter) AdmitClaim(claim *corev1.PersistentVolumeClaim) cluster.Refusal {
 	holder := &cluster.Pod{Spec: &cluster.Spec{}, FreshClaims: []*corev1.PersistentVolumeClaim{claim}}
 	r := a.checkClaims(holder.FreshClaims)
-	for _, l := range a.quotas {
-		for _, key := range l.keys {
-			r = cmp.Or(r, l.check(key, a.usage(holder, key)))
+	for _, quota := range a.quotas {
+		for _, key := range quota.keys {
+			r = cmp.Or(r, quota.check(key, a.usage(holder, key)))
 		}
 	}
 	if !r.Refused() {
@@ -210,14 +210,14 @@ func (a *Admitter) AdmitClaim(claim *corev1.PersistentVolumeClaim) cluster.Refus
 	return r
 }
 
-func (a *Admitter) covers(l *quotaUsage, s *cluster.Spec) bool {
-	for _, scope := range l.Spec.Scopes {
+func (a *Admitter) covers(quota *quotaUsage, s *cluster.Spec) bool {
+	for _, scope := range quota.Spec.Scopes {
 		if !a.inScope(corev1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: corev1.ScopeSelectorOpExists}, s) {
 			return false
 		}
 	}
-	return l.Spec.ScopeSelector == nil ||
-		!slices.ContainsFunc(l.Spec.ScopeSelector.MatchExpressions, func(r corev1.ScopedResourceSelectorRequirement) bool { return !a.inScope(r, s) })
+	return quota.Spec.ScopeSelector == nil ||
+		!slices.ContainsFunc(quota.Spec.ScopeSelector.MatchExpressions, func(r corev1.ScopedResourceSelectorRequirement) bool { return !a.inScope(r, s) })
 }
 
 func (a *Admitter) inScope(r corev1.ScopedResourceSelectorRequirement, s *cluster.Spec) bool {

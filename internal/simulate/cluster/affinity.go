@@ -101,9 +101,9 @@ func (p *cycle) prepareNeighbours() {
 			}
 		}
 	}
-	for r := range index.antiAffinitiesFor(pod) {
+	for _, r := range index.antiAffinitiesFor(pod) {
 		if p.selects(r.term, r.namespace, pod, false) {
-			for _, other := range r.pods {
+			for _, other := range index.carriers[r] {
 				if other.on != nil {
 					near.object(other.on, r.term.key, 1)
 				}

@@ -49,6 +49,7 @@ const allocationTimeout = 10 * time.Second
 
 func (p *cycle) prepareDevices() {
 	c, missing, entries := p.cluster, p.cluster.Input.Missing, p.pod.Spec.ResourceClaims
+	p.demand.found = map[*node]*allocation{}
 	unknown := missing[kindSlice] || missing[kindDeviceClass]
 	for _, request := range p.pod.Spec.Requests {
 		if IsCommon(request.Name) {
@@ -90,19 +91,13 @@ func (n *node) offers(name corev1.ResourceName) bool {
 
 func (p *cycle) checkDevices(n *node) Refusal {
 	for _, claim := range p.demand.named {
-		if claim.users == 0 {
-			continue
-		}
-		if selector := claim.allocation.NodeSelector; selector != nil {
-			if matches, _ := scheduling.MatchNodeSelectorTerms(n.Node.Node, selector); !matches {
+		if claim.users > 0 && claim.allocation.NodeSelector != nil {
+			if matches, _ := scheduling.MatchNodeSelectorTerms(n.Node.Node, claim.allocation.NodeSelector); !matches {
 				return Refuse(NoDevices, fact.DevicesElsewhere.Of(claim.Name))
 			}
 		}
 	}
 	if p.demand.found[n] == nil {
-		if p.demand.found == nil {
-			p.demand.found = map[*node]*allocation{}
-		}
 		p.demand.found[n] = p.allocate(n)
 	}
 	if found := p.demand.found[n]; len(found.results) < len(found.claims) {

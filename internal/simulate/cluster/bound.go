@@ -16,9 +16,6 @@ func (c *Cluster) leastUnplaced(batches []*batch) (unplaceable, least int) {
 	var contenders []contender
 	resources := map[corev1.ResourceName]bool{}
 	for _, b := range batches {
-		if b.alreadyPending {
-			continue
-		}
 		p := c.newCycle(b.pod())
 		room := p.roomAtBest(len(b.pods))
 		unplaceable += len(b.pods) - room

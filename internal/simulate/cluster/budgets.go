@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"kubesnap/schema"
-
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"kubesnap/schema"
 )
 
 // The annotations by which autoscalers are told to leave a node or a pod alone.
@@ -66,7 +66,7 @@ func (c *Cluster) Healthy(b *Budget) int {
 // MayStayUnready counts those of a budget's healthy pods that replace an unready one.
 func (c *Cluster) MayStayUnready(b *Budget) (count int) {
 	for pod := range c.index.namespace(b.Namespace).placed(b.selector) {
-		if pod.MayStayUnready && b.selects(pod) {
+		if pod.MayStayUnready {
 			count++
 		}
 	}

@@ -28,12 +28,7 @@ func (p *cycle) choose(pack bool) *node {
 	start, asked := c.cursor%len(p.search), 0
 	for _, positions := range [...][]int32{p.search[start:], p.search[:start]} {
 		for i := 0; i < len(positions) && wanted > 0; i, asked = i+1, asked+1 {
-			full := p.countFull(positions[i:])
-			i, asked = i+full, asked+full
-			if i == len(positions) {
-				break
-			}
-			if p.check(c.nodes[positions[i]]).Refused() {
+			if !p.hasRoom(positions[i]) || p.check(c.nodes[positions[i]]).Refused() {
 				continue
 			}
 			wanted--
@@ -54,21 +49,6 @@ func (p *cycle) choose(pack bool) *node {
 		c.cursor += asked
 	}
 	return best
-}
-
-// countFull returns how many nodes come before the first with room. In a full cluster this is most of a
-// search, and node after node is short of the same resource.
-func (p *cycle) countFull(positions []int32) (count int) {
-	for count < len(positions) {
-		short := p.firstShortage(positions[count])
-		if short == nil {
-			break
-		}
-		for free, amount := short.free, short.amount; count < len(positions) && amount > free[positions[count]]; {
-			count++
-		}
-	}
-	return count
 }
 
 // The first columns follow commonResources.

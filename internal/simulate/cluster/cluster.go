@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,7 +39,7 @@ type Cluster struct {
 	domains          map[string]int
 	averages         map[corev1.ResourceName]float64
 
-	// polled has the groups of the last poll.
+	// polled has the groups of the last poll. Reusing their lists saves much garbage where thousands of workloads are pending.
 	polled []*refusingNodes
 	// cursor is where the next search for a node starts.
 	cursor int
@@ -185,7 +186,7 @@ func (c *Cluster) account(pod *Pod, n *node, sign int) {
 func (c *Cluster) bind(pod *Pod, n *node) {
 	c.index.add(pod)
 	c.attach(pod, n, pod.Spec.Requests)
-	c.undo = append(c.undo, func() { c.detach(pod) })
+	c.OnRollback(func() { c.detach(pod) })
 }
 
 // Delete ends a pod, until a rollback.
@@ -195,7 +196,7 @@ func (c *Cluster) Delete(pod *Pod) {
 		c.detach(pod)
 	}
 	pod.deleted = true
-	c.undo = append(c.undo, func() {
+	c.OnRollback(func() {
 		pod.deleted = false
 		if n != nil {
 			c.attach(pod, n, holds)
@@ -203,14 +204,15 @@ func (c *Cluster) Delete(pod *Pod) {
 	})
 }
 
-// remove loses an empty node, until a rollback. Without pod slots, no search stops at it.
-func (c *Cluster) remove(n *node) {
+// Remove loses a node whose pods have been ended, until a rollback. Without pod slots, no search stops at it.
+func (c *Cluster) Remove(name string) {
+	n := c.byName[name]
 	set := func(lost bool, slots int64) {
 		n.lost, c.free[podsColumn][n.position] = lost, slots
 		clear(c.domains)
 	}
 	set(true, 0)
-	c.undo = append(c.undo, func() { set(false, n.allocatable[podsColumn]) })
+	c.OnRollback(func() { set(false, n.allocatable[podsColumn]) })
 }
 
 // OnRollback has state that is kept elsewhere follow the cluster's.
@@ -225,4 +227,41 @@ func (c *Cluster) Checkpoint() (rollback func()) {
 		}
 		c.undo, c.cursor = c.undo[:mark], cursor
 	}
+}
+
+// Nodes returns the nodes that are not lost.
+func (c *Cluster) Nodes() (nodes []Node) {
+	for _, n := range c.liveNodes() {
+		nodes = append(nodes, n.Node)
+	}
+	return nodes
+}
+
+// Claim returns a volume claim, or nil.
+func (c *Cluster) Claim(namespace, name string) *corev1.PersistentVolumeClaim {
+	return cmp.Or(c.storage.claims[claimKey{namespace, name}], &claim{}).PersistentVolumeClaim
+}
+
+// DefaultStorageClass returns the class of a claim that names none, or "".
+func (c *Cluster) DefaultStorageClass() string { return c.storage.defaultClass }
+
+// SelectsLabel reports whether some pod's affinity or spread looks at a label.
+func (c *Cluster) SelectsLabel(key string) bool { return c.index.selected[key] }
+
+// PodsIn returns the unfinished pods that a namespace had in the snapshot, even those that a simulation has ended.
+func (c *Cluster) PodsIn(namespace string) []*Pod {
+	from := sort.Search(len(c.pods), func(i int) bool { return c.pods[i].Namespace >= namespace })
+	to := sort.Search(len(c.pods), func(i int) bool { return c.pods[i].Namespace > namespace })
+	return c.pods[from:to:to]
+}
+
+// PodsOn returns the pods that are on a node now.
+func (c *Cluster) PodsOn(node string) []*Pod { return slices.Clone(c.byName[node].pods) }
+
+// Node returns the node of that name, lost or not.
+func (c *Cluster) Node(name string) Node { return c.byName[name].Node }
+
+// Admits reports whether a pod's selector, node affinity and tolerations let it onto a node.
+func (c *Cluster) Admits(node *corev1.Node, pod *Pod) bool {
+	return !c.rule(pod.Spec).judge(node).Refused()
 }

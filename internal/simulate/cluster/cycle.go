@@ -3,6 +3,7 @@ package cluster
 import (
 	"math/rand/v2"
 	"strings"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -61,7 +62,11 @@ func (c *Cluster) newCycle(pod *Pod) *cycle {
 		column := c.column(request.Name)
 		p.needs = append(p.needs, need{request.Value, column, c.free[column]})
 	}
-	if named := p.namedNodes(); named != nil {
+	named := p.rule.named
+	if pod.Only != "" {
+		named = []string{pod.Only}
+	}
+	if named != nil {
 		p.nodes, p.search = nil, nil
 		p.unnamed = Refuse(NotNamed, fact.OnlyForNodes.Of(strings.Join(named, ", ")))
 		for _, name := range named {
@@ -77,13 +82,6 @@ func (c *Cluster) newCycle(pod *Pod) *cycle {
 	p.prepareDevices()
 	p.heedMessage()
 	return p
-}
-
-func (p *cycle) namedNodes() []string {
-	if p.pod.Only != "" {
-		return []string{p.pod.Only}
-	}
-	return p.rule.named
 }
 
 func (p *cycle) prepareSpec() {
@@ -152,15 +150,13 @@ func (p *cycle) short(n *node) (short uint64) {
 }
 
 // hasRoom is the quick first test of a search. No lost node passes it.
-func (p *cycle) hasRoom(position int32) bool { return p.firstShortage(position) == nil }
-
-func (p *cycle) firstShortage(position int32) *need {
+func (p *cycle) hasRoom(position int32) bool {
 	for i := range p.needs {
 		if p.needs[i].amount > p.needs[i].free[position] {
-			return &p.needs[i]
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
 func (p *cycle) admits(position int32) bool {
@@ -182,6 +178,54 @@ func (p *cycle) place(pod *Pod, n *node) {
 	p.takeVolumes(n)
 	p.takeDevices(pod, n)
 	p.cluster.bind(pod, n)
-	p.tallySpread(pod, n, 1)
-	p.tallyNeighbour(pod, n, 1)
+	p.tally(pod, n, 1)
+}
+
+// checkOccupied runs the filters that depend on other pods. Like the scheduler,
+// it requires a fit both with and without the pods nominated to the node.
+func (p *cycle) checkOccupied(n *node) Refusal {
+	var ahead []*Pod
+	for _, nominee := range n.nominees {
+		if nominee != p.pod && nominee.NeedsNode() && nominee.Spec.priority >= p.pod.Spec.priority {
+			ahead = append(ahead, nominee)
+		}
+	}
+	if len(ahead) == 0 {
+		return p.filter(n)
+	}
+	r := p.filterWith(ahead, n)
+	if r.reason == TooSmall && p.short(n) != r.short {
+		r.detail = unique.Make(fact.HeldForNominee.Of(ahead[0].Path()))
+	}
+	if r.Refused() {
+		return r
+	}
+	return p.filter(n)
+}
+
+// filterWith filters as if some nominated pods were on the node. The scheduler
+// drops the filters that have nothing to do before it adds those pods, so their
+// anti-affinity and their exclusive claims count only if the filter runs anyway.
+func (p *cycle) filterWith(nominees []*Pod, n *node) Refusal {
+	c, near := p.cluster, &p.neighbours
+	checksNeighbours := len(near.wants)+len(near.avoids)+len(near.objecting) > 0
+	tally := func(nominee *Pod, delta int) {
+		p.tallySpread(nominee, n, delta)
+		if checksNeighbours {
+			p.tallyNeighbour(nominee, n, delta)
+		}
+		if len(p.pod.Spec.disks) == 0 {
+			c.storage.use(nominee, -delta)
+		}
+	}
+	for _, nominee := range nominees {
+		c.attach(nominee, n, nominee.Spec.Requests)
+		tally(nominee, 1)
+	}
+	r := p.filter(n)
+	for _, nominee := range nominees {
+		tally(nominee, -1)
+		c.detach(nominee)
+	}
+	return r
 }

@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 
@@ -72,19 +74,8 @@ func driverOf(v *volume) string {
 	return ""
 }
 
-func driverOfClass(class *storagev1.StorageClass) string {
-	switch class.Provisioner {
-	case "kubernetes.io/aws-ebs":
-		return driverEBS
-	case "kubernetes.io/gce-pd":
-		return driverGCE
-	case "kubernetes.io/azure-disk":
-		return driverAzureDisk
-	case noProvisioner:
-		return ""
-	}
-	return class.Provisioner
-}
+// driverOfProvisioner has the provisioners that are not named as their driver is.
+var driverOfProvisioner = map[string]string{"kubernetes.io/aws-ebs": driverEBS, "kubernetes.io/gce-pd": driverGCE, "kubernetes.io/azure-disk": driverAzureDisk}
 
 func attachLimitsOf(csiNode *storagev1.CSINode) map[string]int {
 	limits := map[string]int{}
@@ -101,8 +92,8 @@ func attachLimitsOf(csiNode *storagev1.CSINode) map[string]int {
 func (s *storage) attachments(pod *Pod) []attachment {
 	var all []attachment
 	add := func(class, id string) {
-		if class := s.classes[class]; class != nil {
-			all = append(all, attachment{driverOfClass(class), id})
+		if class := s.classes[class]; class != nil && class.Provisioner != noProvisioner {
+			all = append(all, attachment{cmp.Or(driverOfProvisioner[class.Provisioner], class.Provisioner), id})
 		}
 	}
 	for _, name := range pod.Claims {
@@ -151,7 +142,6 @@ func (v *volume) attachment() attachment {
 
 // findLeftoverAttachments notes those that count toward a node's limit whatever becomes of its pods.
 func (c *Cluster) findLeftoverAttachments() {
-	inUse := map[*node][]attachment{}
 	for _, object := range c.Input.Attachments {
 		n, name := c.byName[object.Spec.NodeName], ptr.Deref(object.Spec.Source.PersistentVolumeName, "")
 		if n == nil || name == "" {
@@ -163,13 +153,7 @@ func (c *Cluster) findLeftoverAttachments() {
 		} else if !c.Input.Missing[kindVolume] {
 			continue // The scheduler skips one whose volume is gone.
 		}
-		if _, known := inUse[n]; !known {
-			inUse[n] = nil
-			for _, pod := range n.pods {
-				inUse[n] = append(inUse[n], c.storage.attachments(pod)...)
-			}
-		}
-		if !slices.Contains(inUse[n], attached) {
+		if !slices.ContainsFunc(n.pods, func(pod *Pod) bool { return slices.Contains(c.storage.attachments(pod), attached) }) {
 			n.leftovers, n.mounts = append(n.leftovers, attached), n.mounts+1
 		}
 	}

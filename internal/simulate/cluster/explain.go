@@ -159,7 +159,7 @@ func (p *cycle) poll() (groups []*refusingNodes, live, feasible int) {
 		if group == nil || group.Refusal != r {
 			group = byRefusal[r]
 			if group == nil {
-				group = (&refusingNodes{Refusal: r})
+				group = &refusingNodes{Refusal: r}
 				if len(groups) < len(p.cluster.polled) {
 					group.nodes = p.cluster.polled[len(groups)].nodes[:0]
 				}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 type label struct{ key, value string }
@@ -18,8 +19,9 @@ type label struct{ key, value string }
 type podIndex struct {
 	namespaces map[string]*namespace
 	// antiAffinities is keyed by a label that the term requires, or else by the zero label.
-	antiAffinities map[label][]*sharedAntiAffinity
-	antiAffinityOf map[antiAffinityKey]*sharedAntiAffinity
+	antiAffinities map[label][]antiAffinity
+	// carriers has the pods that carry each of those terms.
+	carriers map[antiAffinity][]*Pod
 	// selected holds the label keys that some pod's rules look at.
 	selected map[string]bool
 	learnt   map[*Spec]bool
@@ -34,22 +36,16 @@ type namespace struct {
 	byLabel map[label][]*Pod // built on first use
 }
 
-// sharedAntiAffinity is an anti-affinity term with the pods that carry it.
-type sharedAntiAffinity struct {
-	term      *podTerm
-	namespace string
-	pods      []*Pod
-}
-
-type antiAffinityKey struct {
+// antiAffinity is a term, with the namespace of the pods that carry it.
+type antiAffinity struct {
 	term      *podTerm
 	namespace string
 }
 
 func newPodIndex(input Input) podIndex {
 	index := podIndex{
-		namespaces: map[string]*namespace{}, antiAffinities: map[label][]*sharedAntiAffinity{},
-		antiAffinityOf: map[antiAffinityKey]*sharedAntiAffinity{}, selected: map[string]bool{}, learnt: map[*Spec]bool{},
+		namespaces: map[string]*namespace{}, antiAffinities: map[label][]antiAffinity{},
+		carriers: map[antiAffinity][]*Pod{}, selected: map[string]bool{}, learnt: map[*Spec]bool{},
 	}
 	for _, object := range input.Namespaces {
 		ns := index.namespace(object.Name)
@@ -80,20 +76,17 @@ func (x *podIndex) add(pod *Pod) {
 	}
 	x.learn(pod.Spec)
 	for i := range pod.Spec.antiAffinityTerms {
-		key := antiAffinityKey{&pod.Spec.antiAffinityTerms[i], pod.Namespace}
-		r := x.antiAffinityOf[key]
-		if r == nil {
-			r = &sharedAntiAffinity{term: key.term, namespace: key.namespace}
-			x.antiAffinityOf[key] = r
+		key := antiAffinity{&pod.Spec.antiAffinityTerms[i], pod.Namespace}
+		if x.carriers[key] == nil {
 			under := []label{{}}
 			if choices := requiredLabels(key.term.selector); len(choices) > 0 {
 				under = choices[0]
 			}
 			for _, l := range under {
-				x.antiAffinities[l] = append(x.antiAffinities[l], r)
+				x.antiAffinities[l] = append(x.antiAffinities[l], key)
 			}
 		}
-		r.pods = append(r.pods, pod)
+		x.carriers[key] = append(x.carriers[key], pod)
 	}
 }
 
@@ -131,24 +124,13 @@ func (x *podIndex) selectedLabels(pod *Pod) string {
 	return strings.Join(pairs, ",")
 }
 
-// antiAffinitiesFor yields every term that may select the pod.
-func (x *podIndex) antiAffinitiesFor(pod *Pod) iter.Seq[*sharedAntiAffinity] {
-	return func(yield func(*sharedAntiAffinity) bool) {
-		if len(x.antiAffinities) == 0 {
-			return
-		}
-		under := []label{{}}
-		for key, value := range pod.Labels {
-			under = append(under, label{key, value})
-		}
-		for _, l := range under {
-			for _, r := range x.antiAffinities[l] {
-				if !yield(r) {
-					return
-				}
-			}
-		}
+// antiAffinitiesFor returns every term that may select the pod.
+func (x *podIndex) antiAffinitiesFor(pod *Pod) []antiAffinity {
+	terms := slices.Clone(x.antiAffinities[label{}])
+	for key, value := range pod.Labels {
+		terms = append(terms, x.antiAffinities[label{key, value}]...)
 	}
+	return terms
 }
 
 func (ns *namespace) file(pod *Pod) {
@@ -194,7 +176,7 @@ func requiredLabels(selector labels.Selector) [][]label {
 	for _, requirement := range requirements {
 		if op := requirement.Operator(); op == selection.In || op == selection.Equals {
 			var choice []label
-			for _, value := range slices.Compact(slices.Sorted(slices.Values(requirement.ValuesUnsorted()))) {
+			for _, value := range sets.List(sets.New(requirement.ValuesUnsorted()...)) {
 				choice = append(choice, label{requirement.Key(), value})
 			}
 			choices = append(choices, choice)

@@ -81,7 +81,6 @@ type Node struct {
 
 // The kinds that Input.Missing is asked about, besides Pod and Node.
 const (
-	kindNamespace     = "Namespace"
 	kindClaim         = "PersistentVolumeClaim"
 	kindVolume        = "PersistentVolume"
 	kindStorageClass  = "StorageClass"
@@ -110,4 +109,16 @@ type Controller struct {
 var ControllerKinds = []schema.Kind{
 	{Group: "apps", Name: KindDeployment}, {Group: "apps", Name: KindStatefulSet}, {Group: "apps", Name: KindDaemonSet},
 	{Group: "apps", Name: KindReplicaSet}, {Group: "batch", Name: KindJob}, {Group: "batch", Name: KindCronJob}, {Name: KindReplicationController},
+}
+
+// CapacityOf returns what a node counts for against a NodePool's limit on a resource. Karpenter limits the number of nodes too.
+func (n Node) CapacityOf(name corev1.ResourceName) int64 {
+	if name == "nodes" {
+		return 1
+	}
+	quantity, listed := n.Status.Capacity[name]
+	if !listed {
+		quantity = n.Status.Allocatable[name]
+	}
+	return AmountOf(name, quantity).Value
 }

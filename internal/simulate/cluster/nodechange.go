@@ -112,17 +112,29 @@ func (c *Cluster) AddNode(model Node, daemons []*Pod) (tooLarge *Pod) {
 	return tooLarge
 }
 
-// Remove loses a node whose pods have been ended, until a rollback.
-func (c *Cluster) Remove(name string) {
-	if n := c.byName[name]; !n.lost {
-		c.remove(n)
-	}
-}
-
 // NodeOf returns the node that a daemon's pod is on or waits for, or "".
 func (c *Cluster) NodeOf(pod *Pod) string {
 	if n := cmp.Or(pod.on, c.waitsFor(pod)); n != nil {
 		return n.Name
 	}
 	return ""
+}
+
+// NodeCouldHelp reports whether a pod that has no node is known to lack only a suitable one:
+// no gate or claim holds it back, and nothing that could let it in was left unevaluated.
+func (c *Cluster) NodeCouldHelp(pod *Pod) bool {
+	p := c.newCycle(pod)
+	p.choose(false)
+	return !p.blocked.Refused() && !p.MayLiftRefusals()
+}
+
+// PlaceWithNewNode adds a node as AddNode does, and places the pod. If it still has no node, the new one is lost again.
+func (c *Cluster) PlaceWithNewNode(pod *Pod, model Node, daemons []*Pod) bool {
+	rollback := c.Checkpoint()
+	if c.AddNode(model, daemons) == nil && c.PlaceOne(pod, false) {
+		return true
+	}
+	rollback()
+	c.Remove(c.nodes[len(c.nodes)-1].Name)
+	return false
 }

@@ -6,9 +6,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
@@ -23,11 +25,9 @@ type nodeRule struct {
 	affinity nodeaffinity.RequiredNodeAffinity
 	// named lists the only nodes to look at, if the affinity names them; else it is nil.
 	named []string
-	// answers holds, for each node, 1 + its place in refusals, or 0 before it is asked.
-	answers  []uint32
-	refusals []Refusal
-	places   map[Refusal]uint32
-	open     int // 1 + the number of nodes that pass, or 0 before they are counted
+	// answers is indexed by position, and has the zero handle for a node that has not been asked.
+	answers []unique.Handle[Refusal]
+	open    int // 1 + the number of nodes that pass, or 0 before they are counted
 }
 
 var cordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
@@ -53,12 +53,9 @@ func requiredNodes(pod *corev1.PodSpec) *corev1.NodeSelector {
 func (c *Cluster) rule(s *Spec) *nodeRule {
 	rule := c.rules[s.ruleKey]
 	if rule == nil {
-		rule = &nodeRule{
-			spec: s, affinity: nodeaffinity.NewRequiredNodeAffinity(s.NodeSelector, s.Affinity),
-			named: namedNodes(requiredNodes(&s.PodSpec)), places: map[Refusal]uint32{},
-		}
+		rule = &nodeRule{spec: s, affinity: nodeaffinity.NewRequiredNodeAffinity(s.NodeSelector, s.Affinity), named: namedNodes(requiredNodes(&s.PodSpec))}
 		if rule.named == nil {
-			rule.answers = make([]uint32, len(c.nodes))
+			rule.answers = make([]unique.Handle[Refusal], len(c.nodes))
 		}
 		c.rules[s.ruleKey] = rule
 	}
@@ -70,41 +67,31 @@ func namedNodes(selector *corev1.NodeSelector) []string {
 	if selector == nil || len(selector.NodeSelectorTerms) == 0 {
 		return nil
 	}
-	all := []string{}
+	all := sets.New[string]()
 	for _, term := range selector.NodeSelectorTerms {
-		var names []string
-		listed := false
-		for _, field := range term.MatchFields {
-			if field.Key != metav1.ObjectNameField || field.Operator != corev1.NodeSelectorOpIn {
-				continue
-			}
-			if !listed {
-				names, listed = slices.Clone(field.Values), true
-			}
-			names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(field.Values, name) })
-		}
-		if !listed {
+		lists := slices.DeleteFunc(slices.Clone(term.MatchFields), func(field corev1.NodeSelectorRequirement) bool {
+			return field.Key != metav1.ObjectNameField || field.Operator != corev1.NodeSelectorOpIn
+		})
+		if len(lists) == 0 {
 			return nil
 		}
-		all = append(all, names...)
+		names := sets.New(lists[0].Values...)
+		for _, list := range lists[1:] {
+			names = names.Intersection(sets.New(list.Values...))
+		}
+		all = all.Union(names)
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return sets.List(all)
 }
 
 func (r *nodeRule) check(n *node) Refusal {
 	if r.answers == nil {
 		return r.judge(n.Node.Node)
 	}
-	if r.answers[n.position] == 0 {
-		answer := r.judge(n.Node.Node)
-		if r.places[answer] == 0 {
-			r.refusals = append(r.refusals, answer)
-			r.places[answer] = uint32(len(r.refusals))
-		}
-		r.answers[n.position] = r.places[answer]
+	if r.answers[n.position] == (unique.Handle[Refusal]{}) {
+		r.answers[n.position] = unique.Make(r.judge(n.Node.Node))
 	}
-	return r.refusals[r.answers[n.position]-1]
+	return r.answers[n.position].Value()
 }
 
 func (r *nodeRule) judge(n *corev1.Node) Refusal {
@@ -171,27 +158,25 @@ func (s *Spec) EligibilityKey() string {
 	return key
 }
 
-// EligibleNodes yields the nodes that a pod could run on if they were empty, ready and not cordoned.
-func (c *Cluster) EligibleNodes(pod *Pod) iter.Seq[string] {
+// EligibleNodes yields the nodes that a pod could run on if they were empty, ready and not cordoned. Lost nodes are left out.
+func (c *Cluster) EligibleNodes(pod *Pod) iter.Seq[Node] {
 	rule := c.rule(pod.Spec)
-	return func(yield func(string) bool) {
+	return func(yield func(Node) bool) {
 		for _, n := range c.nodes {
 			offersNone := func(request Amount) bool {
 				column := c.column(request.Name)
 				return n.allocatable[column] == 0
 			}
-			if slices.ContainsFunc(pod.Spec.Requests[1:], offersNone) || rule.check(n).Refused() && rule.judge(open(n.Node.Node)).Refused() {
-				continue
-			}
-			if !yield(n.Name) {
+			ruledOut := n.lost || slices.ContainsFunc(pod.Spec.Requests[1:], offersNone) || rule.check(n).Refused() && rule.judge(readyAndUncordoned(n.Node.Node)).Refused()
+			if !ruledOut && !yield(n.Node) {
 				return
 			}
 		}
 	}
 }
 
-// open returns a copy of a node without the marks of being cordoned or not ready.
-func open(n *corev1.Node) *corev1.Node {
+// readyAndUncordoned returns a copy of a node without the marks of being cordoned or not ready.
+func readyAndUncordoned(n *corev1.Node) *corev1.Node {
 	n = uncordoned(n)
 	n.Spec.Taints = slices.DeleteFunc(n.Spec.Taints, isNotReady)
 	return n

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,13 +38,8 @@ func (a Answer) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads true, false or null, so that an answer can be cached.
 func (a *Answer) UnmarshalJSON(text []byte) error {
-	var yes *bool
-	err := json.Unmarshal(text, &yes)
-	*a = Unknown
-	if yes != nil {
-		*a = AnswerOf(*yes)
-	}
-	return err
+	*a = map[string]Answer{"null": Unknown, "false": No, "true": Yes}[string(text)]
+	return nil
 }
 
 // Group is pods of one workload, or bare pods, that the scheduler cannot tell apart.
@@ -112,7 +106,7 @@ func (c *Cluster) WhyPending(ctx context.Context, keep func(*Pod) bool) ([]Pendi
 func (c *Cluster) PendingPods() []*Pod {
 	var pending []*Pod
 	for _, pod := range c.pods {
-		if pod.AwaitsNode() && !pod.deleted && pod.on == nil {
+		if pod.AwaitsNode() && pod.NeedsNode() {
 			pending = append(pending, pod)
 		}
 	}
@@ -126,8 +120,7 @@ func (c *Cluster) judge(pods []*Pod, explanations explainer) Pending {
 		rollback := c.Checkpoint()
 		result.RoomFor = p.placeAll(pods, false)
 		rollback()
-	}
-	if result.Feasible == 0 {
+	} else {
 		result.Preemption = p.findPreemption()
 	}
 	result.Include(p.Caveats)

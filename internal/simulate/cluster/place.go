@@ -70,14 +70,15 @@ func (a Attempt) unplaced() int {
 // cluster as the best order did. With prove, it works out whether any could do better.
 func (c *Cluster) Place(pods, alreadyPending []*Pod, prove bool, caveats *fact.Caveats) Placement {
 	batches := c.batches(pods, alreadyPending)
+	asked := slices.DeleteFunc(slices.Clone(batches), func(b *batch) bool { return b.alreadyPending })
 	var unplaceable, least int
 	prove = prove && !c.Policy.Preempt
 	if prove {
-		unplaceable, least = c.leastUnplaced(batches)
+		unplaceable, least = c.leastUnplaced(asked)
 	}
 	result := c.InEachOrder(Work{Pods: len(pods), MayPack: true}, caveats, func(s *Scheduler) Attempt { return s.run(batches) })
 	result.CountAlreadyPending(alreadyPending)
-	result.Contested, result.Proven = prove && result.Unplaced > unplaceable && countAsked(batches) > 1, prove && result.Unplaced == least
+	result.Contested, result.Proven = prove && result.Unplaced > unplaceable && len(asked) > 1, prove && result.Unplaced == least
 	return result
 }
 
@@ -89,15 +90,6 @@ func (p *Placement) CountAlreadyPending(pods []*Pod) {
 			p.AlreadyPendingPlaced++
 		}
 	}
-}
-
-func countAsked(batches []*batch) (count int) {
-	for _, b := range batches {
-		if !b.alreadyPending {
-			count++
-		}
-	}
-	return count
 }
 
 func (c *Cluster) batches(pods, alreadyPending []*Pod) []*batch {
@@ -141,4 +133,61 @@ func TrueFirst(a, b bool) int {
 		return -1
 	}
 	return 1
+}
+
+// Headroom is how many more replicas of a workload fit.
+type Headroom struct {
+	Count int
+	Onto  map[string]int
+	// Next is the first replica that does not.
+	Next Group
+}
+
+// Fill places one replica after another, until one has no node or admit refuses it.
+func (c *Cluster) Fill(replica func(i int) *Pod, admit func(i int, pod *Pod) Refusal, caveats *fact.Caveats) *Headroom {
+	headroom := &Headroom{Onto: map[string]int{}}
+	c.index.learn(replica(0).Spec)
+	var p *cycle
+	for ; ; headroom.Count++ {
+		pod := replica(headroom.Count)
+		if p == nil || !slices.Equal(pod.Claims, p.pod.Claims) || c.index.selectedLabels(pod) != c.index.selectedLabels(p.pod) {
+			p = c.newCycle(pod)
+		}
+		n := p.choose(false)
+		if n == nil {
+			headroom.Next = newGroup([]*Pod{pod}, c.newCycle(pod).explain([]*Pod{pod}))
+			return headroom
+		}
+		if r := admit(headroom.Count, pod); r.Refused() {
+			headroom.Next = c.RefusedGroup([]*Pod{pod}, r)
+			return headroom
+		}
+		p.place(pod, n)
+		headroom.Onto[n.Name]++
+		caveats.Include(p.Caveats)
+	}
+}
+
+// HasNodeFor reports whether some node would take the pod now.
+func (c *Cluster) HasNodeFor(pod *Pod) bool { return c.newCycle(pod).choose(false) != nil }
+
+// RefusedGroup explains pods that are refused before any node is looked at.
+func (c *Cluster) RefusedGroup(pods []*Pod, r Refusal) Group {
+	return newGroup(pods, (&cycle{cluster: c, pod: pods[0], blocked: r}).explain(pods))
+}
+
+// Explain groups pods that have no node, the largest group first, and says why.
+func (c *Cluster) Explain(pods []*Pod) (groups []Group) {
+	explanations := explainer{}
+	for _, alike := range c.groupAlike(pods) {
+		groups = append(groups, newGroup(alike, explanations.explain(c.newCycle(alike[0]), alike)))
+	}
+	slices.SortStableFunc(groups, func(a, b Group) int { return len(b.Pods) - len(a.Pods) })
+	return groups
+}
+
+// PlaceOne places a pod on the emptiest node that takes it, as the scheduler would, or with pack on the fullest.
+func (c *Cluster) PlaceOne(pod *Pod, pack bool) bool {
+	c.index.learn(pod.Spec)
+	return c.newCycle(pod).placeAll([]*Pod{pod}, pack) == 1
 }

@@ -3,10 +3,13 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
 	helpers "k8s.io/component-helpers/resource"
+
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
 )
@@ -18,6 +21,9 @@ type Workload struct {
 
 // String returns namespace/name.
 func (w Workload) String() string { return w.Namespace + "/" + w.Name }
+
+// Compare orders workloads by namespace/name.
+func (w Workload) Compare(other Workload) int { return cmp.Compare(w.String(), other.String()) }
 
 // The kinds whose pods need treatment of their own.
 const (
@@ -201,14 +207,15 @@ func (s *Spec) extras() Extras {
 	extras := Extras{PodLevel: s.Resources != nil && len(s.Resources.Requests) > 0, Overhead: len(s.Overhead) > 0}
 	for _, container := range s.InitContainers {
 		if len(container.Resources.Requests) > 0 {
-			extras.Sidecar, extras.InitContainer = extras.Sidecar || isSidecar(container), extras.InitContainer || !isSidecar(container)
+			extras.Sidecar, extras.InitContainer = extras.Sidecar || IsSidecar(container), extras.InitContainer || !IsSidecar(container)
 		}
 	}
 	return extras
 }
 
-func isSidecar(container corev1.Container) bool {
-	return container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
+// IsSidecar reports whether an init container goes on running.
+func IsSidecar(container corev1.Container) bool {
+	return ptr.Deref(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 }
 
 // HasCrossNamespaceAffinity reports whether any pod affinity or anti-affinity term names namespaces.

@@ -20,7 +20,7 @@ type hostPort struct {
 
 func hostPortsOf(pod *corev1.PodSpec) []hostPort {
 	var ports []hostPort
-	sidecars := slices.DeleteFunc(slices.Clone(pod.InitContainers), func(c corev1.Container) bool { return !isSidecar(c) })
+	sidecars := slices.DeleteFunc(slices.Clone(pod.InitContainers), func(c corev1.Container) bool { return !IsSidecar(c) })
 	for _, container := range append(sidecars, pod.Containers...) {
 		for _, declared := range container.Ports {
 			port := hostPort{ip: cmp.Or(declared.HostIP, everyAddress), protocol: cmp.Or(declared.Protocol, corev1.ProtocolTCP), port: declared.HostPort}

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"iter"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -115,15 +114,14 @@ func (r Refusal) onlyObstacle(alone bool) Refusal {
 // Refused reports whether the pod is refused.
 func (r Refusal) Refused() bool { return r.reason != admitted }
 
-// shortages yields those of the pod's requests that the node cannot meet.
-func (r Refusal) shortages(requests Amounts) iter.Seq[Amount] {
-	return func(yield func(Amount) bool) {
-		for i, request := range requests {
-			if r.short&shortBit(i) != 0 && !yield(request) {
-				return
-			}
+// shortages returns those of the pod's requests that the node cannot meet.
+func (r Refusal) shortages(requests Amounts) (short Amounts) {
+	for i, request := range requests {
+		if r.short&shortBit(i) != 0 {
+			short = append(short, request)
 		}
 	}
+	return short
 }
 
 // shortBit lets requests past the 64th share a bit, so that they still refuse.
@@ -134,7 +132,7 @@ func (r Refusal) keys(requests Amounts) []string {
 	switch r.reason {
 	case TooSmall:
 		var keys []string
-		for request := range r.shortages(requests) {
+		for _, request := range r.shortages(requests) {
 			if request.Name == corev1.ResourcePods {
 				keys = append(keys, keyTooManyPods)
 			} else {

@@ -73,7 +73,7 @@ func (c *Cluster) InEachOrder(work Work, caveats *fact.Caveats, try func(*Schedu
 	rollback := c.Checkpoint()
 	attempt := func(s strategy) Attempt {
 		rollback()
-		last = (&Scheduler{strategy: s, cluster: c})
+		last = &Scheduler{strategy: s, cluster: c}
 		if s.seed != 0 {
 			last.random = rand.New(rand.NewPCG(s.seed, 0))
 		}
@@ -128,7 +128,7 @@ func (p *Placement) compareWith(best Attempt, others []Attempt) {
 			}
 		}
 	}
-	p.Instead = slices.SortedFunc(maps.Keys(instead), func(a, b Workload) int { return cmp.Compare(a.String(), b.String()) })
+	p.Instead = slices.SortedFunc(maps.Keys(instead), Workload.Compare)
 }
 
 // Reorder puts things whose order is left to chance into this strategy's order.

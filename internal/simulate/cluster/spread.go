@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"kubesnap/internal/simulate/fact"
 )
@@ -58,15 +59,12 @@ func (p *cycle) prepareSpread() {
 
 func newSpread(constraint corev1.TopologySpreadConstraint, own map[string]string) *spread {
 	s := &spread{
-		key: constraint.TopologyKey, maxSkew: int(constraint.MaxSkew), minDomains: 1, counts: map[string]int{}, least: -1,
+		key: constraint.TopologyKey, maxSkew: int(constraint.MaxSkew), minDomains: int(ptr.Deref(constraint.MinDomains, 1)), counts: map[string]int{}, least: -1,
 		selector:       selectorOf(WithLabelKeys(constraint.LabelSelector, own, constraint.MatchLabelKeys, metav1.LabelSelectorOpIn)),
-		honourAffinity: constraint.NodeAffinityPolicy == nil || *constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor,
-		honourTaints:   constraint.NodeTaintsPolicy != nil && *constraint.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor,
+		honourAffinity: ptr.Deref(constraint.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor) == corev1.NodeInclusionPolicyHonor,
+		honourTaints:   ptr.Deref(constraint.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyHonor,
 		noLabel:        Refuse(NoSpreadLabel, fact.NoSpreadLabel.Of(constraint.TopologyKey)),
 		skewed:         Refuse(Skewed, fact.SkewExceeded.Of(constraint.TopologyKey).Counting(int(constraint.MaxSkew))),
-	}
-	if constraint.MinDomains != nil {
-		s.minDomains = int(*constraint.MinDomains)
 	}
 	if s.selector.Matches(labels.Set(own)) {
 		s.self = 1

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -80,43 +81,33 @@ func (r *volumeAffinity) matches(n *node) bool {
 func withCurrentLabels(selector *corev1.NodeSelector) *corev1.NodeSelector {
 	both := selector.DeepCopy()
 	for _, term := range both.NodeSelectorTerms {
-		for i := range term.MatchExpressions {
-			term.MatchExpressions[i].Key = currentLabel(term.MatchExpressions[i].Key)
+		for i, r := range term.MatchExpressions {
+			term.MatchExpressions[i].Key = cmp.Or(zoneLabels[r.Key], r.Key)
 		}
 	}
 	both.NodeSelectorTerms = append(both.NodeSelectorTerms, selector.NodeSelectorTerms...)
 	return both
 }
 
-var zoneLabels = [...]string{
-	corev1.LabelFailureDomainBetaZone, corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+// zoneLabels has today's name for each label that gives a zone or a region.
+var zoneLabels = map[string]string{
+	corev1.LabelFailureDomainBetaZone: corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
+	corev1.LabelTopologyZone: corev1.LabelTopologyZone, corev1.LabelTopologyRegion: corev1.LabelTopologyRegion,
 }
 
-func currentLabel(key string) string {
-	switch key {
-	case corev1.LabelFailureDomainBetaZone:
-		return corev1.LabelTopologyZone
-	case corev1.LabelFailureDomainBetaRegion:
-		return corev1.LabelTopologyRegion
-	}
-	return key
-}
-
-// inZone checks the labels that told a volume's place before node affinity did.
+// inZone checks the labels that told a volume's place before node affinity did. A node that has none of them is in every zone.
 func (v *volume) inZone(n *node) bool {
-	if len(v.Labels) == 0 || !slices.ContainsFunc(zoneLabels[:], func(key string) bool { _, has := n.Labels[key]; return has }) {
+	if len(v.Labels) == 0 {
 		return true
 	}
-	for _, key := range zoneLabels {
-		if allowed := v.Labels[key]; allowed != "" {
-			value, has := n.Labels[key]
-			if !has {
-				value = n.Labels[currentLabel(key)]
-			}
-			if !slices.Contains(strings.Split(allowed, "__"), value) {
-				return false
-			}
+	labelled, matches := false, true
+	for key, current := range zoneLabels {
+		value, has := n.Labels[key]
+		if !has {
+			value = n.Labels[current]
 		}
+		labelled = labelled || has
+		matches = matches && (v.Labels[key] == "" || slices.Contains(strings.Split(v.Labels[key], "__"), value))
 	}
-	return true
+	return matches || !labelled
 }

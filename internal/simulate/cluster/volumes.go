@@ -190,7 +190,7 @@ func (p *cycle) takeVolumes(n *node) {
 			m.volume, m.node = v, n.Name
 			p.locate(m)
 		}
-		p.cluster.undo = append(p.cluster.undo, func() {
+		p.cluster.OnRollback(func() {
 			m.volume, m.node, m.affinity = nil, before, nil
 			if v != nil {
 				v.taken = false

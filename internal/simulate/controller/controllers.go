@@ -196,10 +196,8 @@ func (cs *Controllers) DaemonsFor(node *corev1.Node, like []*cluster.Pod) (daemo
 		})
 	}
 	seen := map[cluster.Workload]bool{}
-	for _, controller := range slices.SortedFunc(maps.Keys(cs.objects), func(a, b cluster.Workload) int { return cmp.Compare(a.String(), b.String()) }) {
-		if controller.Kind != cluster.KindDaemonSet {
-			continue
-		}
+	daemonSets := slices.DeleteFunc(slices.Collect(maps.Keys(cs.objects)), func(w cluster.Workload) bool { return w.Kind != cluster.KindDaemonSet })
+	for _, controller := range slices.SortedFunc(slices.Values(daemonSets), cluster.Workload.Compare) {
 		if w, err := cs.Load(controller); err == nil && w.object.template() != nil {
 			if model, err := w.model(); err == nil {
 				seen[controller] = true

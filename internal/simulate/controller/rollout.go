@@ -82,7 +82,7 @@ func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, rivals
 		}
 	}
 	for _, p := range all {
-		running := slices.DeleteFunc(slices.Clone(p.fresh), func(pod *cluster.Pod) bool { return !waitsNoMore(pod) })
+		running := slices.DeleteFunc(slices.Clone(p.fresh), (*cluster.Pod).NeedsNode)
 		result.Placed = append(result.Placed, running...)
 		if len(running) == p.total {
 			continue
@@ -172,11 +172,12 @@ func (p *progress) step() bool {
 	} else {
 		p.stepOneByOne()
 	}
-	for p.refusal = (cluster.Refusal{}); len(p.toCreate) > 0; p.fresh, p.toCreate = append(p.fresh, p.toCreate[0]), p.toCreate[1:] {
+	for len(p.toCreate) > 0 { // A refused pod stays first, so the refusal is always that of this pass.
 		p.refusal = p.controllers.Admit(p.toCreate[0])
 		if p.refusal.Refused() {
 			break
 		}
+		p.fresh, p.toCreate = append(p.fresh, p.toCreate[0]), p.toCreate[1:]
 	}
 	return before != [...]int{len(p.old), len(p.fresh), len(p.toCreate), p.oldWanted}
 }

@@ -49,7 +49,10 @@ func (w *Workload) model() (*cluster.Pod, error) {
 		return nil, err
 	}
 	if w.Kind == cluster.KindDaemonSet {
-		tolerateAsDaemon(&pod.Spec)
+		admission.Tolerate(&pod.Spec, corev1.TaintEffectNoSchedule, corev1.TaintNodeUnschedulable, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure)
+		if pod.Spec.HostNetwork {
+			admission.Tolerate(&pod.Spec, corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+		}
 	}
 	cs.Admitter(w.Namespace).Mutate(pod, w.like, cs.caveats)
 	added.fillRequests(pod)
@@ -101,16 +104,6 @@ func (w *Workload) label(pod *corev1.Pod) {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, key, revision)
 	} else if w.Kind != cluster.KindPod && (w.like == nil || w.TemplateChange() == Changed) {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, key, "new")
-	}
-}
-
-func tolerateAsDaemon(spec *corev1.PodSpec) {
-	keys := []string{corev1.TaintNodeUnschedulable, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure}
-	if spec.HostNetwork {
-		keys = append(keys, corev1.TaintNodeNetworkUnavailable)
-	}
-	for _, key := range keys {
-		spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
 	}
 }
 

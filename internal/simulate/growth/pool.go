@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
-	"kubesnap/internal/simulate/admission"
 	"kubesnap/internal/simulate/cluster"
 )
 
@@ -24,8 +22,7 @@ type pool struct {
 // nodeShape is a node of the snapshot, as it would be if it were new.
 type nodeShape struct {
 	cluster.Node
-	capacity corev1.ResourceList
-	size     sizeInZone
+	size sizeInZone
 }
 
 type sizeInZone struct {
@@ -42,8 +39,7 @@ func newPool(in cluster.Input, name string, nodes []cluster.Node, grown bool) *p
 	for _, node := range nodes {
 		node.Node = cluster.Healthy(node.Node)
 		size := sizeInZone{node.Zone, node.InstanceType, node.Status.Allocatable.Cpu().MilliValue(), node.Status.Allocatable.Memory().Value() >> 30}
-		shape := &nodeShape{Node: node, size: size, capacity: admission.WithDefaults(node.Status.Capacity, node.Status.Allocatable)}
-		shape.capacity["nodes"] = *resource.NewQuantity(1, resource.DecimalSI) // Karpenter limits these too.
+		shape := &nodeShape{node, size}
 		p.shapes = append(p.shapes, shape)
 		p.add(shape)
 	}
@@ -70,13 +66,13 @@ func newPool(in cluster.Input, name string, nodes []cluster.Node, grown bool) *p
 func (p *pool) add(shape *nodeShape) {
 	p.counts[shape.size]++
 	for limited := range p.belowLimit {
-		p.belowLimit[limited] -= cluster.AmountOf(limited, shape.capacity[limited]).Value
+		p.belowLimit[limited] -= shape.CapacityOf(limited)
 	}
 }
 
 func (p *pool) limitAllows(shape *nodeShape) bool {
 	for limited, left := range p.belowLimit {
-		if cluster.AmountOf(limited, shape.capacity[limited]).Value > left {
+		if shape.CapacityOf(limited) > left {
 			return false
 		}
 	}

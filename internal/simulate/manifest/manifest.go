@@ -7,23 +7,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"kubesnap/internal/jsonfield"
-
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-
 	corev1 "k8s.io/api/core/v1"
-
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"kubesnap/internal/jsonfield"
 	"kubesnap/internal/simulate/admission"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/schema"
@@ -212,8 +210,8 @@ func (s *Set) MergeInto(in cluster.Input) cluster.Input {
 	quotas := make([]*corev1.ResourceQuota, len(own.Quotas))
 	for i, quota := range own.Quotas {
 		quotas[i] = quota.DeepCopy()
-		if live := find(in.Quotas, quota); live != nil {
-			quotas[i].Status = live.Status
+		if live := indexOf(in.Quotas, quota); live >= 0 {
+			quotas[i].Status = in.Quotas[live].Status
 		}
 	}
 	in.Quotas, in.LimitRanges, in.Budgets = merged(in.Quotas, quotas), merged(in.LimitRanges, own.LimitRanges), merged(in.Budgets, own.Budgets)
@@ -224,27 +222,46 @@ func (s *Set) MergeInto(in cluster.Input) cluster.Input {
 	in.Namespaces, in.DeviceClaims = merged(own.Namespaces, in.Namespaces), merged(own.DeviceClaims, in.DeviceClaims)
 	for _, volume := range own.Volumes {
 		volume = volume.DeepCopy()
-		if find(in.Volumes, volume) == nil {
+		if indexOf(in.Volumes, volume) < 0 {
 			volume.Status.Phase, in.Volumes = corev1.VolumeAvailable, append(slices.Clip(in.Volumes), volume)
 		}
 	}
-	in.NewClaims = slices.DeleteFunc(slices.Clone(own.NewClaims), func(claim *corev1.PersistentVolumeClaim) bool { return find(in.Claims, claim) != nil })
+	in.NewClaims = slices.DeleteFunc(slices.Clone(own.NewClaims), func(claim *corev1.PersistentVolumeClaim) bool { return indexOf(in.Claims, claim) >= 0 })
 	return in
 }
 
-func find[T metav1.Object](list []T, like T) (found T) {
-	for _, object := range list {
-		if object.GetName() == like.GetName() && object.GetNamespace() == like.GetNamespace() {
-			return object
-		}
-	}
-	return found
+// indexOf returns where a list has an object's namesake, or -1.
+func indexOf[T metav1.Object](list []T, like T) int {
+	return slices.IndexFunc(list, func(object T) bool {
+		return object.GetName() == like.GetName() && object.GetNamespace() == like.GetNamespace()
+	})
 }
 
-func merged[T interface {
-	comparable
-	metav1.Object
-}](older, newer []T) []T {
-	var none T
-	return append(slices.DeleteFunc(slices.Clone(older), func(object T) bool { return find(newer, object) != none }), newer...)
+func merged[T metav1.Object](older, newer []T) []T {
+	return append(slices.DeleteFunc(slices.Clone(older), func(object T) bool { return indexOf(newer, object) >= 0 }), newer...)
+}
+
+// yamlSyntax matches the messages of YAML's scanner, which are fixed texts.
+var yamlSyntax = regexp.MustCompile(`yaml: (line \d+: [^\n]*)$`)
+
+// withoutValues words a decoder's error by its place alone. Decoders quote what they
+// cannot read, that may be a secret, and the message often ends up in a CI log.
+func withoutValues(err error) error {
+	if err == nil {
+		return nil
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("the value of %s is not of the type %s", mismatch.Field, mismatch.Type)
+	}
+	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrNumeric) || errors.Is(err, resource.ErrSuffix) {
+		return errors.New("one of its quantities is not valid\nWrite them as Kubernetes does: 500m, 2, 512Mi, 12Gi.")
+	}
+	if syntax := yamlSyntax.FindStringSubmatch(err.Error()); syntax != nil {
+		return errors.New(syntax[1])
+	}
+	return errors.New("it has a value that cannot be read\nQuote any value that starts with *, &, ! or {, and check it with 'kubectl apply --dry-run=client'.")
+}
+
+func unmarshal[T any](document []byte, into *T) error {
+	return withoutValues(json.Unmarshal(document, into))
 }

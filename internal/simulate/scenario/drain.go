@@ -36,9 +36,6 @@ type Blocker struct {
 	fact.Fact
 }
 
-// isEvicted reports whether kubectl drain --ignore-daemonsets would evict a pod.
-func isEvicted(pod *cluster.Pod) bool { return !pod.IsDaemon() }
-
 // refusalOf returns what makes kubectl refuse a node before it evicts anything.
 func refusalOf(c *cluster.Cluster, controllers *controller.Controllers, pod *cluster.Pod) fact.Fact {
 	switch {
@@ -56,22 +53,17 @@ type evictor struct {
 	cluster *cluster.Cluster
 	// mustStay has each budget's desiredHealthy, and healthy its currentHealthy since the last placement.
 	mustStay, healthy map[*cluster.Budget]int
-	budgets           map[*cluster.Pod][]*cluster.Budget
 	// used marks the budgets that have allowed an eviction.
 	used map[*cluster.Budget]bool
 }
 
 func newEvictor(c *cluster.Cluster) *evictor {
-	return &evictor{c, map[*cluster.Budget]int{}, map[*cluster.Budget]int{}, map[*cluster.Pod][]*cluster.Budget{}, map[*cluster.Budget]bool{}}
+	return &evictor{c, map[*cluster.Budget]int{}, map[*cluster.Budget]int{}, map[*cluster.Budget]bool{}}
 }
 
 // refusal returns why a pod may not be evicted now, and otherwise the budget that would pay for it, if any.
 func (e *evictor) refusal(pod *cluster.Pod) (why fact.Fact, pays *cluster.Budget) {
-	budgets, known := e.budgets[pod]
-	if !known {
-		budgets = e.cluster.BudgetsOf(pod)
-		e.budgets[pod] = budgets
-	}
+	budgets := e.cluster.BudgetsOf(pod)
 	if len(budgets) == 0 || pod.Terminating || pod.Unstarted && pod.NodeName != "" {
 		return fact.Fact{}, nil
 	}
@@ -103,7 +95,7 @@ func DrainBlockers(c *cluster.Cluster, controllers *controller.Controllers, node
 	for _, node := range nodes {
 		for _, pod := range c.PodsOn(node.Name) {
 			why := refusalOf(c, controllers, pod)
-			if why.Kind == 0 && isEvicted(pod) {
+			if why.Kind == 0 && !pod.IsDaemon() {
 				why, _ = e.refusal(pod)
 			}
 			if why.Kind != 0 {
@@ -159,7 +151,7 @@ func (s *simulation) drainNode(scheduler *cluster.Scheduler, e *evictor, node st
 	if len(drain.Blockers) > before {
 		return
 	}
-	pods = slices.DeleteFunc(pods, func(pod *cluster.Pod) bool { return !isEvicted(pod) })
+	pods = slices.DeleteFunc(pods, (*cluster.Pod).IsDaemon) // As with kubectl drain --ignore-daemonsets.
 	cluster.Reorder(scheduler, pods)
 	for remaining := len(pods) + 1; 0 < len(pods) && len(pods) < remaining; {
 		var replacements []*cluster.Pod

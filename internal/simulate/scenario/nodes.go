@@ -14,11 +14,28 @@ import (
 	"kubesnap/internal/simulate/fact"
 )
 
+// groupOf returns the name of a node's group, and whether it is in one.
+func (by GroupBy) groupOf(n cluster.Node) (name string, grouped bool) {
+	name = map[GroupBy]string{ByNode: n.Name, ByZone: n.Zone, ByPool: n.Pool}[by]
+	return name, name != "" || by == BySpot && n.Spot
+}
+
+// Has reports whether a node is in the group.
+func (g NodeGroup) Has(n cluster.Node) bool {
+	name, grouped := g.By.groupOf(n)
+	return grouped && name == g.Name
+}
+
+// NotAmong returns the error for a group that is none of those that a snapshot has.
+func (g NodeGroup) NotAmong(names []string) error {
+	return fmt.Errorf("there is no %s %q in this snapshot%s\nIt has %s.", g.By, g.Name, human.DidYouMean(g.Name, names), human.List(names, 8))
+}
+
 // groupNodes leaves out the nodes that have no zone or pool, or are not spot nodes.
 func groupNodes(nodes []cluster.Node, by GroupBy) (map[string][]cluster.Node, error) {
 	groups := map[string][]cluster.Node{}
 	for _, n := range nodes {
-		if name := map[GroupBy]string{ByNode: n.Name, ByZone: n.Zone, ByPool: n.Pool}[by]; name != "" || by == BySpot && n.Spot {
+		if name, grouped := by.groupOf(n); grouped {
 			groups[name] = append(groups[name], n)
 		}
 	}
@@ -45,8 +62,7 @@ func (s *simulation) findNodes(group NodeGroup) ([]cluster.Node, error) {
 	if found := groups[group.Name]; found != nil {
 		return found, nil
 	}
-	names := slices.Sorted(maps.Keys(groups))
-	return nil, fmt.Errorf("there is no %s %q in this snapshot%s\nIt has %s.", group.By, group.Name, human.DidYouMean(group.Name, names), human.List(names, 8))
+	return nil, group.NotAmong(slices.Sorted(maps.Keys(groups)))
 }
 
 func (s *simulation) changeNodes() error {
@@ -81,7 +97,7 @@ func (s *simulation) changeNodes() error {
 
 func (s *simulation) addNode(model cluster.Node, daemons []*cluster.Pod) (tooLarge *cluster.Pod) {
 	for _, lost := range s.scenario.Lose {
-		if groups, _ := groupNodes([]cluster.Node{model}, lost.By); lost.By != ByNode && groups[lost.Name] != nil {
+		if lost.By != ByNode && lost.Has(model) {
 			s.outcome.Note(fact.AddedNodeOutlives.Of(string(lost.By), cmp.Or(lost.Name, "nodes")))
 		}
 	}

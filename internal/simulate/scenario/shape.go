@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"kubesnap/internal/human"
 	"kubesnap/internal/simulate/admission"
 	"kubesnap/internal/simulate/cluster"
 )
@@ -39,9 +38,13 @@ func PoolsOf(nodes []cluster.Node) map[string][]cluster.Node {
 	return pools
 }
 
-// EmptiestZone returns the zone with the fewest nodes, and of equals the first by name.
-func EmptiestZone(nodesIn map[string]int) string {
-	return slices.MinFunc(slices.Sorted(maps.Keys(nodesIn)), func(a, b string) int { return nodesIn[a] - nodesIn[b] })
+// CountByZone counts the nodes in each zone, and under "" those in none.
+func CountByZone(nodes []cluster.Node) map[string]int {
+	counts := map[string]int{}
+	for _, node := range nodes {
+		counts[node.Zone]++
+	}
+	return counts
 }
 
 // Model returns the node that a shape stands for in a zone. It takes the nodes of the shape's
@@ -85,15 +88,12 @@ func (shape Shape) Model(pool []cluster.Node, zone string) cluster.Node {
 
 func (s *simulation) addShape(shape Shape) error {
 	pools := PoolsOf(s.original)
-	if names := slices.Sorted(maps.Keys(pools)); shape.Node == nil && pools[shape.Pool] == nil {
-		return fmt.Errorf("there is no pool %q in this snapshot%s\nIt has %s.", shape.Pool, human.DidYouMean(shape.Pool, names), human.List(names, 8))
+	if shape.Node == nil && pools[shape.Pool] == nil {
+		return NodeGroup{ByPool, shape.Pool}.NotAmong(slices.Sorted(maps.Keys(pools)))
 	}
 	nodesIn := map[string]int{shape.Zone: 0}
 	if shape.Node == nil && shape.Zone == "" {
-		clear(nodesIn)
-		for _, node := range PoolsOf(s.Nodes())[shape.Pool] {
-			nodesIn[node.Zone]++
-		}
+		nodesIn = CountByZone(PoolsOf(s.Nodes())[shape.Pool])
 	} else if shape.Node == nil {
 		if _, err := s.findNodes(NodeGroup{ByZone, shape.Zone}); err != nil {
 			return err
@@ -101,7 +101,7 @@ func (s *simulation) addShape(shape Shape) error {
 	}
 	models, daemons, most := map[string]cluster.Node{}, map[string][]*cluster.Pod{}, 0
 	for range shape.Count {
-		zone := EmptiestZone(nodesIn)
+		zone := slices.MinFunc(slices.Sorted(maps.Keys(nodesIn)), func(a, b string) int { return nodesIn[a] - nodesIn[b] })
 		nodesIn[zone]++
 		if models[zone].Node == nil {
 			var like []*cluster.Pod

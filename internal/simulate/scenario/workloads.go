@@ -74,7 +74,7 @@ func (s *simulation) loadWorkloads() (all []*change, err error) {
 				w.applied, err = true, w.Apply(object)
 			}
 		}
-		for _, name := range slices.SortedFunc(maps.Keys(set.Autoscalers), func(a, b cluster.Workload) int { return cmp.Compare(a.String(), b.String()) }) {
+		for _, name := range slices.SortedFunc(maps.Keys(set.Autoscalers), cluster.Workload.Compare) {
 			if byName[name] != nil || s.controllers.Exists(name) {
 				w := load(name)
 				w.Replicas, w.scaled = max(w.Replicas, int(ptr.Deref(set.Autoscalers[name].MinReplicas, 1))), true

@@ -13,12 +13,7 @@ import (
 // setLowerBounds works from the trial in which the most pods have a node.
 func (s *search) setLowerBounds() {
 	c := s.best.outcome.Cluster
-	pools, poolOf, unplaced := scenario.PoolsOf(c.Nodes()), map[string]string{}, s.best.cannotSurvive()
-	for name, nodes := range pools {
-		for _, node := range nodes {
-			poolOf[node.Name] = name
-		}
-	}
+	pools, unplaced := scenario.PoolsOf(c.Nodes()), s.best.cannotSurvive()
 	for _, p := range s.pools {
 		confined, requests := map[*cluster.Spec]bool{}, map[corev1.ResourceName][]int64{}
 		for _, node := range pools[p.name] {
@@ -27,7 +22,7 @@ func (s *search) setLowerBounds() {
 					continue
 				}
 				if _, known := confined[pod.Spec]; !known {
-					confined[pod.Spec] = s.isConfined(pod, p, poolOf)
+					confined[pod.Spec] = s.isConfined(pod, p)
 				}
 				for _, request := range pod.Spec.Requests {
 					if confined[pod.Spec] {
@@ -36,24 +31,21 @@ func (s *search) setLowerBounds() {
 				}
 			}
 		}
-		var rooms, offered []room
+		var rooms []room
 		for _, node := range p.nodes {
 			rooms = append(rooms, roomOf(node, c.PodsOn(node.Name)))
 		}
-		for _, o := range p.offers {
-			offered = append(offered, o.room)
-		}
 		for name, sizes := range requests {
-			p.lowerBound = max(p.lowerBound, s.withSpares(p, fewestNodes(name, sizes, rooms, offered)))
+			p.lowerBound = max(p.lowerBound, s.withSpares(p, fewestNodes(name, sizes, rooms, p.offers)))
 		}
 	}
 }
 
 // isConfined reports whether no other pool would take a pod, however much room it had.
-func (s *search) isConfined(pod *cluster.Pod, own *pool, poolOf map[string]string) bool {
+func (s *search) isConfined(pod *cluster.Pod, own *pool) bool {
 	c := s.best.outcome.Cluster
 	for node := range c.EligibleNodes(pod) {
-		if name, live := poolOf[node]; live && name != own.name {
+		if cmp.Or(node.Pool, scenario.NoPool) != own.name {
 			return false
 		}
 	}
@@ -62,15 +54,15 @@ func (s *search) isConfined(pod *cluster.Pod, own *pool, poolOf map[string]strin
 
 // fewestNodes returns how many of the largest nodes it takes to hold some requests for one resource. They need
 // its sum, and those of x or more fit on a node at most room/x times. Offered nodes can be had in any number.
-func fewestNodes(name corev1.ResourceName, requests []int64, rooms, offered []room) (fewest int) {
+func fewestNodes(name corev1.ResourceName, requests []int64, rooms []room, offers []*offer) (fewest int) {
 	slices.SortFunc(requests, func(a, b int64) int { return cmp.Compare(b, a) })
 	var sizes []int64
 	var newSize, sum int64
 	for _, r := range rooms {
 		sizes = append(sizes, r[name])
 	}
-	for _, r := range offered {
-		newSize = max(newSize, r[name])
+	for _, o := range offers {
+		newSize = max(newSize, o.room[name])
 	}
 	slices.SortFunc(sizes, func(a, b int64) int { return cmp.Compare(b, a) })
 	nodesFor := func(units, unit int64) (count int) {
@@ -93,7 +85,7 @@ func fewestNodes(name corev1.ResourceName, requests []int64, rooms, offered []ro
 
 // withSpares returns the fewest nodes of which so many outlast each loss.
 func (s *search) withSpares(p *pool, survivors int) int {
-	zones := countByZone(p.nodes)
+	zones := scenario.CountByZone(p.nodes)
 	for _, o := range p.offers {
 		zones[o.model.Zone]++
 	}
@@ -105,4 +97,72 @@ func (s *search) withSpares(p *pool, survivors int) int {
 		return survivors + (survivors+len(zones)-2)/(len(zones)-1)
 	}
 	return survivors
+}
+
+// spareRoom is the cluster's room beyond its pods' requests, as if any pod could use any of it.
+// It rules out, without a trial, removing more than that.
+type spareRoom struct {
+	total  room
+	ofNode map[string]room
+	// inZone has all the room of each zone whose loss must be survived.
+	inZone map[string]room
+}
+
+var sharedResources = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods}
+
+func (s *search) spareRoom() spareRoom {
+	c, unplaced := s.best.outcome.Cluster, s.best.cannotSurvive()
+	spare := spareRoom{room{}, map[string]room{}, map[string]room{}}
+	for _, node := range c.Nodes() {
+		pods := c.PodsOn(node.Name)
+		r := roomOf(node, pods)
+		spare.ofNode[node.Name] = r
+		if s.Changes.LoseEach == scenario.ByZone && node.Zone != "" && spare.inZone[node.Zone] == nil {
+			spare.inZone[node.Zone] = room{}
+		}
+		for _, name := range sharedResources {
+			var used int64
+			for _, pod := range pods {
+				if !pod.IsDaemon() && !pod.Terminating && !unplaced[pod.Workload] {
+					used += pod.Spec.Requests.Of(name)
+				}
+			}
+			if node.Spec.Unschedulable || used > r[name] {
+				r[name] = used
+			}
+			spare.total[name] += r[name] - used
+			if spare.inZone[node.Zone] != nil {
+				spare.inZone[node.Zone][name] += r[name]
+			}
+		}
+	}
+	return spare
+}
+
+// giveUp takes away a node's room, unless too little would be left.
+func (s spareRoom) giveUp(node removable) bool {
+	r := s.ofNode[node.name]
+	if node.offer != nil {
+		r = node.offer.room
+	}
+	for _, name := range sharedResources {
+		var lost int64
+		for zone, inZone := range s.inZone {
+			if zone == node.zone {
+				lost = max(lost, inZone[name]-r[name])
+			} else {
+				lost = max(lost, inZone[name])
+			}
+		}
+		if s.total[name]-r[name] < lost {
+			return false
+		}
+	}
+	for _, name := range sharedResources {
+		s.total[name] -= r[name]
+		if s.inZone[node.zone] != nil {
+			s.inZone[node.zone][name] -= r[name]
+		}
+	}
+	return true
 }

@@ -109,9 +109,6 @@ func (p *pool) nextOffer(chosen selection) *offer {
 }
 
 func (p *pool) mayAdd(chosen selection, o *offer) bool {
-	if len(p.limits) == 0 {
-		return true
-	}
 	chosen = chosen.clone()
 	chosen.added[o]++
 	return len(p.exceededLimits(chosen)) == 0

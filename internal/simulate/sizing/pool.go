@@ -2,13 +2,12 @@ package sizing
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubesnap/internal/human"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/controller"
 	"kubesnap/internal/simulate/fact"
@@ -64,10 +63,7 @@ func (r room) share(pod *cluster.Pod) (share float64) {
 }
 
 func isIn(node cluster.Node, groups []scenario.NodeGroup) bool {
-	names := map[scenario.GroupBy]string{scenario.ByNode: node.Name, scenario.ByZone: node.Zone, scenario.ByPool: node.Pool}
-	return slices.ContainsFunc(groups, func(group scenario.NodeGroup) bool {
-		return group.Name == names[group.By] && (group.By != scenario.BySpot || node.Spot)
-	})
+	return slices.ContainsFunc(groups, func(group scenario.NodeGroup) bool { return group.Has(node) })
 }
 
 // findPools reads them from the first trial, which has only the request's own changes.
@@ -77,10 +73,10 @@ func (s *search) findPools() error {
 	for _, shape := range s.NodeTypes {
 		types[shape.Pool] = shape
 	}
-	names := slices.Compact(slices.Sorted(slices.Values(append(sortedKeys(original, live), sortedKeys(types)...))))
+	names := sets.List(sets.KeySet(original).Union(sets.KeySet(live)).Union(sets.KeySet(types)))
 	for _, name := range s.Pools {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("there is no pool %q in this snapshot%s\nIt has %s.", name, human.DidYouMean(name, names), human.List(names, 8))
+			return scenario.NodeGroup{By: scenario.ByPool, Name: name}.NotAmong(names)
 		}
 	}
 	controllers := controller.New(s.best.outcome.Cluster, &fact.Caveats{})
@@ -137,7 +133,7 @@ func (s *search) offersOf(p *pool, shape scenario.Shape, controllers *controller
 // zonesFor keeps a pool to its own zones, unless it has too few of them.
 func (s *search) zonesFor(p *pool, shape scenario.Shape, closed []scenario.NodeGroup) []string {
 	zonesOf := func(nodes []cluster.Node) []string {
-		return slices.DeleteFunc(sortedKeys(countByZone(nodes)), func(zone string) bool {
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(scenario.CountByZone(nodes))), func(zone string) bool {
 			return zone == "" || slices.Contains(closed, scenario.NodeGroup{By: scenario.ByZone, Name: zone})
 		})
 	}
@@ -147,22 +143,14 @@ func (s *search) zonesFor(p *pool, shape scenario.Shape, closed []scenario.NodeG
 		return []string{shape.Zone}
 	case len(own) > 1 || len(own) == 1 && s.Changes.LoseEach != scenario.ByZone:
 		return own
-	case len(all) == 0 || len(own) == 0 && countByZone(p.original)[""] > 0:
+	case len(all) == 0 || len(own) == 0 && scenario.CountByZone(p.original)[""] > 0:
 		return []string{""}
 	}
 	return all
 }
 
-func countByZone(nodes []cluster.Node) map[string]int {
-	counts := map[string]int{}
-	for _, node := range nodes {
-		counts[node.Zone]++
-	}
-	return counts
-}
-
 func (p *pool) countByZone(chosen selection) map[string]int {
-	counts := countByZone(slices.DeleteFunc(slices.Clone(p.nodes), func(node cluster.Node) bool { return chosen.removed[node.Name] }))
+	counts := scenario.CountByZone(slices.DeleteFunc(slices.Clone(p.nodes), func(node cluster.Node) bool { return chosen.removed[node.Name] }))
 	for _, o := range p.offers {
 		if chosen.added[o] > 0 {
 			counts[o.model.Zone] += chosen.added[o]
@@ -181,34 +169,18 @@ func (p *pool) added(chosen selection) (count int) {
 // exceededLimits sets a NodePool's limits against its nodes' capacities, as Karpenter does.
 func (p *pool) exceededLimits(chosen selection) (exceeded []Limit) {
 	for _, name := range slices.Sorted(maps.Keys(p.limits)) {
-		capacity := func(node cluster.Node, given corev1.ResourceList) int64 {
-			for _, list := range []corev1.ResourceList{given, node.Status.Capacity, node.Status.Allocatable} {
-				if quantity, has := list[name]; has {
-					return cluster.AmountOf(name, quantity).Value
-				}
-			}
-			return map[corev1.ResourceName]int64{"nodes": 1}[name]
-		}
 		limit := Limit{Resource: name, Allowed: cluster.AmountOf(name, p.limits[name]).Value}
 		for _, node := range slices.Concat(p.nodes, p.spot) {
 			if !chosen.removed[node.Name] {
-				limit.Needed += capacity(node, nil)
+				limit.Needed += node.CapacityOf(name)
 			}
 		}
 		for _, o := range p.offers {
-			limit.Needed += int64(chosen.added[o]) * capacity(o.model, o.shape.Allocatable)
+			limit.Needed += int64(chosen.added[o]) * o.model.CapacityOf(name)
 		}
 		if limit.Needed > limit.Allowed {
 			exceeded = append(exceeded, limit)
 		}
 	}
 	return exceeded
-}
-
-func sortedKeys[V any](all ...map[string]V) (keys []string) {
-	for _, each := range all {
-		keys = slices.AppendSeq(keys, maps.Keys(each))
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/scenario"
@@ -105,7 +106,7 @@ func Size(ctx context.Context, in cluster.Input, request Request) (*Plan, error)
 		}
 	}
 	var err error
-	if s.best, err = s.try(ctx, selection{}); err != nil {
+	if s.best, err = s.try(ctx, selection{map[*offer]int{}, map[string]bool{}}); err != nil {
 		return nil, err
 	}
 	if err := s.findPools(); err != nil {
@@ -135,11 +136,11 @@ func Size(ctx context.Context, in cluster.Input, request Request) (*Plan, error)
 func (s *search) planFor(p *pool) Pool {
 	plan := Pool{Name: p.name, Nodes: len(p.original), Blockers: p.blockers}
 	slices.SortStableFunc(plan.Blockers, func(a, b Blocker) int { return cmp.Compare(a.Node, b.Node) })
-	now, needed := countByZone(p.original), p.countByZone(s.best.selection)
+	now, needed := scenario.CountByZone(p.original), p.countByZone(s.best.selection)
 	for _, node := range p.spot {
 		needed[node.Zone]++
 	}
-	for _, zone := range sortedKeys(now, needed) {
+	for _, zone := range sets.List(sets.KeySet(now).Union(sets.KeySet(needed))) {
 		plan.Zones, plan.Needed = append(plan.Zones, Zone{zone, now[zone], needed[zone]}), plan.Needed+needed[zone]
 	}
 	for _, o := range p.offers {

@@ -15,12 +15,7 @@ type selection struct {
 	removed map[string]bool
 }
 
-func (s selection) clone() selection {
-	clone := selection{map[*offer]int{}, map[string]bool{}}
-	maps.Copy(clone.added, s.added)
-	maps.Copy(clone.removed, s.removed)
-	return clone
-}
+func (s selection) clone() selection { return selection{maps.Clone(s.added), maps.Clone(s.removed)} }
 
 // trial is what a selection came to.
 type trial struct {

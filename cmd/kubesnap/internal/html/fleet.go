@@ -8,6 +8,7 @@ import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/report"
 	"kubesnap/analyze/snapshot"
+	"kubesnap/analyze/trend"
 	"kubesnap/cmd/kubesnap/internal/words"
 	"kubesnap/internal/human"
 	"kubesnap/internal/lists"
@@ -139,7 +140,7 @@ func (f fleet) runsOutCell(r *report.Report) cell {
 	switch {
 	case soonest != nil:
 		c := runsOutCell(soonest)
-		c.Value = fmt.Sprint(r.RunsOutAt())
+		c.Value = fmt.Sprint(trend.RunsOutAt(r.Soonest()))
 		return c
 	case r.ByPool.Omissions != nil:
 		return cell{Text: "?"}
