@@ -50,7 +50,7 @@ dist:
 	rm -rf dist
 	$(MAKE) install DESTDIR= PREFIX=dist/$(RELEASE) BUILDFLAGS=-trimpath
 	mkdir -p dist/$(RELEASE)/share/doc/kubesnap
-	cp -R README.md docs dist/$(RELEASE)/share/doc/kubesnap
+	cp -R README.md CHANGELOG.md docs dist/$(RELEASE)/share/doc/kubesnap
 	go run ./internal/notices ./cmd/kubesnap > dist/$(RELEASE)/share/doc/kubesnap/THIRD-PARTY-NOTICES.txt
 	cd dist && tar -czf $(RELEASE).tar.gz $(RELEASE) && rm -r $(RELEASE) && $(SHA256) *.tar.gz > SHA256SUMS
 

@@ -108,7 +108,7 @@ func functionsPage() string {
 	const header = "Function | Meaning | Example | Result"
 	var p page
 	p.text("# Functions")
-	p.text("These come on top of DuckDB's own. They are plain SQL macros, so [other engines](engines.md) can load them too.")
+	p.text("This page lists the SQL functions that kubesnap adds to DuckDB's own. They are plain SQL macros, so [other engines](engines.md) can load them too.")
 	p.table(header, ours)
 	p.text("## For queries written for SQLite")
 	p.table(header, forSQLite)
