@@ -65,7 +65,8 @@ func Rebuild(ctx context.Context, a *archive.Archive, ref archive.Ref, options R
 	if later := laterContent(original); later != "" {
 		return nil, fmt.Errorf("it has %s, which this kubesnap does not write and would lose\nRebuild it with the latest release.", later)
 	}
-	if err = rebuild(ctx); err != nil && !errors.Is(err, archive.ErrOldFilesRemain) {
+	err = rebuild(ctx)
+	if err != nil && !errors.Is(err, archive.ErrOldFilesRemain) {
 		return nil, err
 	}
 	return &run.result, err

@@ -16,7 +16,8 @@ import (
 // rebuildSegment redacts a journal's changes again. Nothing else in it can be out of date.
 func (r *rebuildRun) rebuildSegment(ctx context.Context) error {
 	file, listed := r.original.File(schema.Changes().Name)
-	if r.result.Redacted = listed; !listed {
+	r.result.Redacted = listed
+	if !listed {
 		return nil
 	}
 	changes, err := r.archive.OpenOriginal(ctx, r.original, file)

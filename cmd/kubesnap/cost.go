@@ -32,7 +32,7 @@ Examples:
 }
 
 func pricesFlag() cli.Flag {
-	return &cli.StringFlag{Name: "prices", Usage: "read prices from a CSV `FILE` with the columns instance_type and hourly (default: prices in the config)"}
+	return &cli.StringFlag{Name: "prices", Usage: "read prices from a CSV `FILE` (default: prices in the config)"}
 }
 
 func runCost(c *cli.Context) error {

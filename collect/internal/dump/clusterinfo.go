@@ -38,7 +38,8 @@ func (c *roundCount) note(f *textFile, l *list, kind schema.Kind) {
 		}
 	}
 	c.namespaces = slices.AppendSeq(c.namespaces, maps.Keys(l.namespaces))
-	if c.next++; c.next == len(roundOrder) {
+	c.next++
+	if c.next == len(roundOrder) {
 		f.clusterInfo.add(c.namespaces...)
 		c.next, c.namespaces = 0, nil
 		c.finished++

@@ -114,7 +114,8 @@ func (f *textFile) recover(line []byte) error {
 
 func (r *recovery) missed(f *textFile, fault *jsonscan.Fault) error {
 	const attemptCost = 64
-	if r.wasted += int64(fault.Scanned) + attemptCost; r.wasted > 4*jsonscan.MaxBytes+4*f.in.Offset() {
+	r.wasted += int64(fault.Scanned) + attemptCost
+	if r.wasted > 4*jsonscan.MaxBytes+4*f.in.Offset() {
 		return errNotADump
 	}
 	return nil

@@ -74,7 +74,8 @@ func (l *list) count(value jsonscan.Value) {
 	namespace := value.Text("metadata", "namespace")
 	l.namespaces[namespace] = true
 	l.lastKey = namespace + "/" + value.Text("metadata", "name")
-	if l.objects++; l.objects == 1 {
+	l.objects++
+	if l.objects == 1 {
 		l.firstKey = l.lastKey
 	}
 }
@@ -168,7 +169,8 @@ func (f *textFile) strayItems(l *list, kind string) error {
 	case l.objects > 0 || kind == "List" || knownType(l.itemType.name).name != "":
 		return f.fail(damage)
 	case l.parent != nil:
-		if l.parent.strays++; l.parent.strays == 1 {
+		l.parent.strays++
+		if l.parent.strays == 1 {
 			l.parent.firstStray = l.firstStray
 		}
 		return nil

@@ -117,7 +117,8 @@ const maxObjects = 5_000_000
 
 // identify finds an object's kind: its own, its list's, or else a guess.
 func (f *textFile) identify(value jsonscan.Value, declared objectType, parent *list, place pipeline.Place) error {
-	if f.nonObjects, f.objects = 0, f.objects+1; f.objects > maxObjects {
+	f.nonObjects, f.objects = 0, f.objects+1
+	if f.objects > maxObjects {
 		return &Damage{Place: place, Reason: fmt.Sprintf("the dump holds more than the limit of %d objects", maxObjects),
 			Advice: "Leave out the most numerous kinds, such as events."}
 	}

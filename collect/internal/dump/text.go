@@ -267,7 +267,8 @@ const maxNonObjects = 1_000_000
 
 // countNonObject notes a line or a value that may be no object.
 func (f *textFile) countNonObject() error {
-	if f.nonObjects++; f.nonObjects <= maxNonObjects {
+	f.nonObjects++
+	if f.nonObjects <= maxNonObjects {
 		return nil
 	}
 	damage := &Damage{Place: f.here(), Reason: fmt.Sprintf("more than the limit of %d lines or values in a row are not Kubernetes objects", maxNonObjects)}

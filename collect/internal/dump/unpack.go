@@ -33,7 +33,8 @@ const (
 // unpack tells from its content what stream is, and reads it. If stream is a
 // file on disk, whole gives random access to it.
 func (r *reading) unpack(s source, stream io.Reader, whole *io.SectionReader) error {
-	if s.layers++; s.layers > maxLayers+1 {
+	s.layers++
+	if s.layers > maxLayers+1 {
 		return r.damaged(&Damage{Place: s.place(), Reason: fmt.Sprintf("archives are nested deeper than the limit of %d", maxLayers),
 			Advice: "Unpack the outer ones and import the result."})
 	}
@@ -141,7 +142,8 @@ func (r *reading) readTar(s source, stream io.Reader) error {
 		}
 		if errors.Is(err, io.EOF) {
 			// Reading on checks the compression's checksum, and finds archives joined by cat.
-			if stream, err = afterZeros(stream); err == nil {
+			stream, err = afterZeros(stream)
+			if err == nil {
 				counted.source, archive = stream, tar.NewReader(counted)
 				continue
 			}

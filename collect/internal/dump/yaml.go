@@ -80,7 +80,8 @@ func (q *yamlQueue) write(text string) { q.filling.text = append(q.filling.text,
 // takeLine moves the line ahead into the current piece.
 func (f *textFile) takeLine(line []byte) error {
 	q := &f.yaml
-	if q.current.tooLarge = q.current.tooLarge || len(q.filling.text)-q.current.text[0]+len(line) > jsonscan.MaxBytes; q.current.tooLarge {
+	q.current.tooLarge = q.current.tooLarge || len(q.filling.text)-q.current.text[0]+len(line) > jsonscan.MaxBytes
+	if q.current.tooLarge {
 		f.dropPiece()
 		if !f.options.Salvage || !f.expected {
 			// The rest of the piece is of no use, and may never end.

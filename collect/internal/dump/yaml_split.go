@@ -97,7 +97,8 @@ func (s *yamlSplitter) turn(line []byte, column int, isArray bool) (bool, error)
 		return true, s.next(listTail)
 	}
 	if key == "items" && s.role == wholeDocument && isBlankOrComment(parts[2]) {
-		if s.dash = s.itemColumn(len(line)); s.dash >= 0 {
+		s.dash = s.itemColumn(len(line))
+		if s.dash >= 0 {
 			s.role = listHead
 		}
 		s.bare = len(bytes.Trim(s.f.in.Peek(len(line) + probeBytes)[len(line):], blank+"-")) == 0

@@ -58,7 +58,8 @@ func (f *Fault) Unwrap() error { return f.cause }
 func (in *Input) faultHere(problem Problem) *Fault {
 	fault := &Fault{Problem: problem, Line: in.line, Offset: in.Offset()}
 	if problem == Truncated {
-		if fault.cause = in.Err(); fault.cause == nil {
+		fault.cause = in.Err()
+		if fault.cause == nil {
 			fault.cause = io.ErrUnexpectedEOF
 		}
 	}

@@ -70,7 +70,8 @@ scan:
 				}
 				n := bits.TrailingZeros64(found) >> 3
 				i, o = i+n, o+n
-				if c = src[i]; c == '"' {
+				c = src[i]
+				if c == '"' {
 					break
 				}
 				if c != '\\' {
@@ -110,7 +111,8 @@ scan:
 			}
 			out[o] = c
 			i, o = i+1, o+1
-			if c = src[i]; c == '"' {
+			c = src[i]
+			if c == '"' {
 				continue
 			}
 		}
@@ -135,7 +137,8 @@ scan:
 				why = atItems
 				break scan
 			}
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				why = atDepth
 				break scan
 			}
@@ -147,7 +150,8 @@ scan:
 			}
 			out[o] = c
 			i, o = i+1, o+1
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				why = atEnd
 				break scan
 			}

@@ -21,7 +21,8 @@ type spool struct {
 }
 
 func (s *spool) write(dir string, block []byte) (err error) {
-	if s.memoryBytes += len(block); s.memoryBytes <= spoolMemoryBytes {
+	s.memoryBytes += len(block)
+	if s.memoryBytes <= spoolMemoryBytes {
 		s.memory = append(s.memory, append([]byte(nil), block...))
 		return nil
 	}

@@ -42,7 +42,8 @@ func (t *tableSet) addRows(rows []byte) error {
 	for len(rows) > 0 {
 		table, row, rest := tablefile.CutRow(rows)
 		f := t.feeds[table]
-		if f.block = append(f.block, row...); len(f.block) >= f.blockBytes {
+		f.block = append(f.block, row...)
+		if len(f.block) >= f.blockBytes {
 			if err := t.flush(f); err != nil {
 				return err
 			}

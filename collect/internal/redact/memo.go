@@ -46,7 +46,8 @@ func (r *Redactor) container(in place) (scrubber, error) {
 	pos, start, edits, lookups := r.pos, len(r.out), r.edits, r.names.lookups
 	line, err := r.rewriteContainer(in)
 	// What differs in every object, such as its status, is seldom worth copying.
-	if m.misses++; err == nil && r.names.lookups == lookups && r.pos-pos <= maxMemoBytes && (m.misses < 16 || m.misses%16 == 0) {
+	m.misses++
+	if err == nil && r.names.lookups == lookups && r.pos-pos <= maxMemoBytes && (m.misses < 16 || m.misses%16 == 0) {
 		m.in, m.out = append(m.in[:0], r.in[pos:r.pos]...), append(m.out[:0], r.out[start:]...)
 		m.place, m.scope, m.depth, m.edits, m.line = in, r.scope, r.depth, r.edits-edits, line
 	}

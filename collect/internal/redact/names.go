@@ -99,7 +99,8 @@ func words(name string) []string {
 		if i > start {
 			parts = append(parts, strings.ToLower(name[start:i]))
 		}
-		if start = i; !isLetter {
+		start = i
+		if !isLetter {
 			start++
 		}
 	}

@@ -31,7 +31,8 @@ func (r *Redactor) openObject(in place) (object, error) {
 		r.pos++
 	}
 	for more && err == nil {
-		if err = r.member(&o); err == nil {
+		err = r.member(&o)
+		if err == nil {
 			more, err = r.more('}')
 		}
 	}

@@ -96,7 +96,8 @@ func (r *Redactor) Object(src []byte, resolveType func(declared TypeMeta) TypeMe
 	if err != nil {
 		return Result{}, err
 	}
-	if r.next(); r.pos < len(r.in) {
+	r.next()
+	if r.pos < len(r.in) {
 		return Result{}, r.expected("nothing after the object")
 	}
 	declared := TypeMeta{r.textOf(o, "apiVersion"), r.textOf(o, "kind")}

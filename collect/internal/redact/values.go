@@ -30,7 +30,8 @@ func (r *Redactor) value(in place) error {
 
 // enter steps over the bracket that opens an object or an array.
 func (r *Redactor) enter() error {
-	if r.depth++; r.depth > MaxDepth {
+	r.depth++
+	if r.depth > MaxDepth {
 		return r.expected(fmt.Sprintf("at most %d levels of nesting", MaxDepth))
 	}
 	r.out = append(r.out, r.in[r.pos])
@@ -71,7 +72,8 @@ func (r *Redactor) array(in place, line *scrubber) error {
 	}
 	for more && err == nil {
 		r.path = step(r.path+1, nil)
-		if err = r.element(in, line); err == nil {
+		err = r.element(in, line)
+		if err == nil {
 			r.out = append(r.out, ',')
 			more, err = r.more(']')
 		}

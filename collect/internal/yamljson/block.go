@@ -95,7 +95,8 @@ func (b *Block) atDash() bool { return b.text[b.at] == '-' && b.text[b.at+1] <= 
 // collection reads the mapping or sequence that begins here, and stops at the
 // first line that is not part of it.
 func (b *Block) collection(f *field) (ok bool) {
-	if b.depth++; b.depth > jsonscan.MaxDepth {
+	b.depth++
+	if b.depth > jsonscan.MaxDepth {
 		return false
 	}
 	if b.atDash() {
@@ -132,7 +133,8 @@ func (b *Block) mapping(f *field) bool {
 	// Repeats are found by comparing each key with all before it.
 	const mostKeys = 256
 	if f.is(objectClass) {
-		if f = b.declaredField(); f == nil {
+		f = b.declaredField()
+		if f == nil {
 			return false
 		}
 	}
@@ -175,7 +177,8 @@ func (b *Block) key() (key []byte, colon int) {
 			return nil, -1
 		}
 	}
-	if colon = b.at + length; b.text[colon] != ':' || b.text[colon+1] > ' ' {
+	colon = b.at + length
+	if b.text[colon] != ':' || b.text[colon+1] > ' ' {
 		return nil, -1
 	}
 	return key, colon
@@ -234,7 +237,8 @@ func (b *Block) declaredField() *field {
 				*name = bytes.TrimRight(b.text[ahead.at:ahead.end], " ")
 			}
 		}
-		if ahead.nextLine(); name != nil && ahead.indent > b.indent {
+		ahead.nextLine()
+		if name != nil && ahead.indent > b.indent {
 			return nil
 		}
 	}

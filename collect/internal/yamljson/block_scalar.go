@@ -49,7 +49,8 @@ func (b *Block) plain(column int, f *field) bool {
 // continuation finds the next line that is not blank.
 func (b *Block) continuation() (blanks, indent, at, end int) {
 	for end = b.end; ; blanks++ {
-		if indent, at, end = b.lineAfter(end); indent < 0 || at < end {
+		indent, at, end = b.lineAfter(end)
+		if indent < 0 || at < end {
 			return blanks, indent, at, end
 		}
 	}
@@ -101,7 +102,8 @@ func (b *Block) quoted(column int, quote byte) bool {
 			return b.atLineEnd()
 		default:
 			b.scalar = append(b.scalar, c)
-			if b.at++; c == ' ' {
+			b.at++
+			if c == ' ' {
 				continue
 			}
 		}

@@ -59,7 +59,8 @@ func (g *General) Convert(text []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.remember(root, false); g.anchored > MaxValues {
+	g.remember(root, false)
+	if g.anchored > MaxValues {
 		g.anchors, g.anchored = nil, 0
 		return nil, &Fault{Reason: fmt.Sprintf("the YAML's anchors hold more than the limit of %d values", MaxValues)}
 	}
