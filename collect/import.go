@@ -229,8 +229,11 @@ func (r *importRun) runPass(ctx context.Context, files *dump.Dump, observe func(
 	if r.DryRun {
 		p.scratch, err = os.MkdirTemp("", "kubesnap-dry-run-")
 		options.Dir = p.scratch
-	} else if p.staging, err = r.archive.Stage(ctx); err == nil {
-		options.Dir = p.staging.Dir()
+	} else {
+		p.staging, err = r.archive.Stage(ctx)
+		if err == nil {
+			options.Dir = p.staging.Dir()
+		}
 	}
 	if err != nil {
 		return err

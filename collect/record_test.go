@@ -273,9 +273,9 @@ func TestClaimNamesASnapshotFromBeforeItIsSaved(t *testing.T) {
 		var saved int
 		l.options.OnSnapshot = func(summary *Summary) {
 			saved++
-			claimed, err := l.archive.ClaimedSnapshots(l.t.Context(), "")
-			if err != nil || !slices.Contains(claimed, summary.Manifest.Ref()) || len(claimed) > 2 {
-				t.Errorf("with %v just saved, the claim names %v: %v", summary.Manifest.Ref(), claimed, err)
+			recorders, err := l.archive.Recorders(l.t.Context(), "")
+			if err != nil || len(recorders) != 1 || !slices.Contains(recorders[0].Bases, summary.Manifest.Time) || len(recorders[0].Bases) > 2 {
+				t.Errorf("with %v just saved, the recorders are %+v: %v", summary.Manifest.Ref(), recorders, err)
 			}
 		}
 		l.start()

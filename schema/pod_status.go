@@ -21,13 +21,6 @@ func (r *restarts) add(status field) {
 	r.latest = max(r.latest, status.at("lastState", "terminated", "finishedAt").time().Int)
 }
 
-// LastRestart returns the time behind kubectl's "3 (5m ago)" for a stored pod,
-// in epoch seconds, or 0 if there is none.
-func LastRestart(stored []byte) (int64, error) {
-	status, err := StatusOfPod(stored)
-	return status.LastRestart, err
-}
-
 // PodStatus is what kubectl works out for a pod, as the table pods has it.
 type PodStatus struct {
 	Ready, Status         string

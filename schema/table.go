@@ -100,3 +100,6 @@ var tables = []*Table{
 	rolloutsTable, replicationControllersTable, ingressesTable, verticalAutoscalersTable, verticalRecommendationsTable,
 	disruptionBudgetPodsTable, limitRangesTable, containerUsageTable, podShapesTable,
 }
+
+// Redacted is what a stored object holds in place of a masked value or word.
+const Redacted = "[redacted]"

@@ -45,7 +45,7 @@ func credentialObjects(t *testing.T, sort int) (objects []unstructured.Unstructu
 
 func testNoCredentialIsCollectedOrRecorded(l lab) {
 	var definitions string
-	var flags, credentials []string
+	var flags, credentials, names []string
 	objects, _ := credentialObjects(l.t, 0)
 	for _, object := range objects {
 		if kind := object.GroupVersionKind(); strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io") {
@@ -64,18 +64,20 @@ func testNoCredentialIsCollectedOrRecorded(l lab) {
 		var documents []byte
 		for _, object := range objects {
 			document, _ := json.Marshal(object.Object)
-			documents = append(documents, document...)
+			documents, names = append(documents, document...), append(names, object.GetName())
 		}
 		l.kubectl(string(documents), "create", "--validate=false", "-f", "-")
 	}
 	u.awaitRecorded(time.Now())
 	recorder.stop()
-	u.wantRows("SELECT count(DISTINCT name) FROM changes WHERE name LIKE 'planted-%'", fmt.Sprint(len(credentials)))
+	// The API server writes events of its own, whose names begin with that of a planted object.
+	planted := " WHERE name IN ('" + strings.Join(names, "', '") + "')"
+	u.wantRows("SELECT count(DISTINCT name) FROM changes"+planted, fmt.Sprint(len(names)))
 	u.wantNoneStored(credentials, "SELECT object FROM changes")
 
 	collector := l.admin()
 	collector.ok(append([]string{"collect"}, flags...)...)
-	collector.wantRows("SELECT count(*) FROM objects WHERE name LIKE 'planted-%'", fmt.Sprint(len(credentials)))
+	collector.wantRows("SELECT count(DISTINCT name) FROM objects"+planted, fmt.Sprint(len(names)))
 	collector.wantNoneStored(credentials, "SELECT object FROM objects")
 }
 

@@ -22,7 +22,7 @@ func TestReportSaysWhetherAZoneCanBeLost(t *testing.T) {
 
 	// Node b1 has 10 cores: room for one of zone a's two pods of 6.
 	read(a1, a2, b1, sketch.Pod("shop/web-h1-x", "a1", "cpu: 6"), sketch.Pod("shop/web-h1-y", "a2", "cpu: 6"))
-	r.sees("#findings article.alert:first-child", "would not survive losing a zone: without a, 1 pod would be left pending", "shop/web ×1 (CPU)")
+	r.sees("#findings article.alert:first-child", "would not survive losing a zone: if a is lost, 1 pod will have no node", "shop/web ×1 (CPU)")
 	r.seesOnly("#zones tbody tr", "a no 2 2 1 shop/web ×1 (CPU) | b yes 1 0 0")
 
 	read(a1, a2, b1, sketch.Pod("shop/web-h1-x", "a1", "cpu: 5"), sketch.Pod("shop/web-h1-y", "a2", "cpu: 5"))

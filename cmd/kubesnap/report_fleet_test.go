@@ -80,7 +80,7 @@ func TestReportRanksAFleetAndSaysWhatItLeavesOut(t *testing.T) {
 	r.read(u, "--all-clusters", "--since", "2026-03-05", "--prices", u.write("prices.csv", "instance_type,hourly\nlisted,1\n"))
 	r.seesOnly("#ranking tbody td:is(:first-child, :last-child)", "tight | no | roomy | yes | "+planted+" | has only one | podless | cannot tell")
 	r.sees("#findings article.alert:first-child", "1 of 4 clusters would not survive losing a zone: tight.", "1 of 4 clusters would survive losing any one zone: roomy.")
-	r.sees(".caveat", "an older snapshot, for lack of a recent one: "+planted, "Left out of the cost, because the snapshot is incomplete: podless")
+	r.sees(".caveat", "no recent snapshot, so an older one is used: "+planted, "Left out of the cost, because the snapshot is incomplete: podless")
 	r.sees("#totals", "3,911.69 a month, 6% of it estimated", "? requested of 80") // 5 × 730 + 261.69
 	r.finds("document.querySelectorAll('.planted').length", "0")
 }

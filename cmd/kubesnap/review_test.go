@@ -78,7 +78,7 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 	})
 
 	t.Run("fleet", func(t *testing.T) {
-		for command, opening := range map[string]string{"cost": "The fleet of 3 clusters costs", "capacity": "The fleet of 3 clusters has 62 nodes", "trend": "The fleet of 3 clusters: CPU demand"} {
+		for command, opening := range map[string]string{"cost": "The fleet of 3 clusters costs", "capacity": "The fleet of 3 clusters has 62 nodes", "trend": "Across 3 clusters, demand for CPU"} {
 			if got := u.ok(command, "--all-clusters").stdout; !strings.HasPrefix(got, opening) {
 				t.Errorf("%s opens with %.80q", command, got)
 			}
@@ -100,8 +100,8 @@ func TestAFleetsMonthlyReview(t *testing.T) {
 		}
 		u.ok("check", "--at", "latest", "--cluster", "prod-eu", "--min-days-left", "30")
 		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--min-days-left", "150").stdout, "Pool general", "At least 150 days")
-		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--min-days-left", "1", "--at", "first").stdout, "unknown: ", "too few days")
-		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "staging", "--max-age", "1h", "--at", "first").stdout, "at most 60m is allowed")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--min-days-left", "1", "--at", "first").stdout, "unknown: ", "it needs more days of history")
+		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "staging", "--max-age", "1h", "--at", "first").stdout, "At most 60m is allowed")
 		config := u.write("config.yaml", "checks: {survive: zone, max_requested: 10%}\n")
 		u.ok("check", "--at", "latest", "--cluster", "staging", "--config", config, "--max-requested", "90%")
 		wantContains(t, u.exits(4, "check", "--at", "latest", "--cluster", "prod-eu", "--config", config).stdout, "lose any one zone? No", "The limit is 10%")

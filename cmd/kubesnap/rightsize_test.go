@@ -86,7 +86,7 @@ func TestUsageFromPrometheusToSavings(t *testing.T) {
 
 	failed := u.ok("collect", "--quiet", "--prometheus", prometheus, "--prometheus-selector", `cluster="typo"`)
 	wantContains(t, failed.stderr, "warning: usage from Prometheus at "+prometheus+" is missing: it has no samples of", `cluster="typo"`)
-	wantContains(t, u.exits(1, "collect", "--context", "lab", "--context", "other", "--prometheus", prometheus).stderr, "each cluster would get the same usage")
+	wantContains(t, u.exits(1, "collect", "--context", "lab", "--context", "other", "--prometheus", prometheus).stderr, "every cluster would get the same series")
 	config := u.write("config.yaml", fmt.Sprintf(`prometheus: {url: %q, selector: 'cluster="$CLUSTER"'}`, prometheus))
 	wantContains(t, u.ok("collect", "--config", config).stdout, "2 windows from Prometheus")
 	u.ok("collect", "--config", config)
@@ -97,11 +97,11 @@ func TestUsageFromPrometheusToSavings(t *testing.T) {
 	// Web's busiest pod used 2 cores and its largest 1000Mi. With 15% more, its four replicas and db fit one node.
 	prices := u.write("prices.csv", "instance_type,hourly\nm,0.50\n")
 	wantContains(t, strings.Join(strings.Fields(u.ok("rightsize", "--prices", prices).stdout), " "),
-		"Change the requests of 4 of 4 containers: -15.07 CPU and -3.5Gi of memory",
+		"Change the requests of 4 of 4 containers. Over all replicas, that comes to -15.07 CPU and -3.5Gi of memory",
 		"deployment/web app 4 6 → 2300m 2 2Gi → 1150Mi 1000Mi 6.6h",
 		"statefulset/db app 1 500m → 230m 200m 4Gi 1000Mi 3.3h OOM-killed, so memory is not lowered",
-		"Does it fit today's nodes? Yes",
-		"Of 5 nodes, a plan with today's requests frees 1 node and saves 365.00 a month.",
+		"Do the new requests fit on today's nodes? Yes",
+		"The cluster has 5 nodes. Even with today's requests, 'kubesnap plan' frees 1 node and saves 365.00 a month.",
 		"Beyond that, the advice frees 3 nodes and saves 1,095.00 a month, leaving 1.")
 	wantContains(t, u.ok("rightsize", "--prices", prices, "-o", "jsonl").stdout,
 		`"fits":true,"savings":{"nodes":5,"nodes_freed":3,"monthly":1095,"estimated":0,"nodes_freed_anyway":1,"monthly_anyway":365,"estimated_anyway":0,`)

@@ -46,7 +46,7 @@ func TestTrendForecastsTheFleetsPendingPods(t *testing.T) {
 	}
 
 	const lead = "Pool general has no room for more pods of search/query from around 2027-02-"
-	if got := u.says("trend --cluster prod-eu", "Pool batch has no room for more pods of data/etl", "PODS PENDING"); !strings.HasPrefix(got.stdout, lead) {
+	if got := u.says("trend --cluster prod-eu", "in 113d", "PODS PENDING"); !strings.HasPrefix(got.stdout, lead) {
 		t.Errorf("it does not lead with the earlier date:\n%s", got.stdout)
 	}
 	wantContains(t, u.ok("trend", "--cluster", "prod-eu", "-o", "csv").stdout, ",free,days_to_pending\n")

@@ -41,7 +41,7 @@ func newFleetUser(t *testing.T) *user {
 	u.ok("import", "--cluster", fleetARN, incidentDump(0))
 	u.ok("import", "--cluster", "007", incidentDump(0))
 	u.ok("import", "--cluster", "007", "--at", "2040-01-01T00:00:00Z", incidentDump(2))
-	u.editManifest("007/20260302T020000Z", u.dropPodColumn("cpu_req"))
+	u.editManifest("007/20260302T020000Z", u.dropPodColumn("deletion_ts"))
 	u.editManifest("prod/20260303T020000Z", func(m *archive.Manifest) {
 		m.Kinds[slices.IndexFunc(m.Kinds, func(k archive.KindStatus) bool { return k.Kind == "Pod" })].Outcome = archive.Salvaged
 	})
@@ -77,7 +77,8 @@ func (u *user) editManifest(name string, edit func(*archive.Manifest)) {
 	u.check(os.WriteFile(path, data, 0o600))
 }
 
-// dropPodColumn makes a snapshot look as if it were older than a column.
+// dropPodColumn makes a snapshot look as if it were older than a column. kubesnap computes such a
+// column and other engines read it as NULL, so they agree only on a column that is NULL in that snapshot.
 func (u *user) dropPodColumn(column string) func(*archive.Manifest) {
 	return func(m *archive.Manifest) {
 		file := &m.Files[slices.IndexFunc(m.Files, func(f archive.File) bool { return f.Table == "pods" })]
@@ -89,7 +90,7 @@ func (u *user) dropPodColumn(column string) func(*archive.Manifest) {
 		u.check(os.Rename(filepath.Join(rewrite.Dir, "older"), path))
 		data, err := os.ReadFile(path)
 		u.check(err)
-		file.Bytes, file.SHA256 = int64(len(data)), fmt.Sprintf("%x", sha256.Sum256(data))
+		file.Bytes, file.SHA256, file.XXH3 = int64(len(data)), fmt.Sprintf("%x", sha256.Sum256(data)), ""
 		file.Columns = slices.DeleteFunc(file.Columns, func(name string) bool { return name == column })
 	}
 }

@@ -11,7 +11,7 @@ import (
 // ErrNoSnapshot says that no snapshot matches a time.
 var ErrNoSnapshot = errors.New("no snapshot")
 
-// Choice is the snapshot that stands for a moment.
+// Choice is the snapshot that is used for a moment.
 type Choice struct {
 	Ref
 	// Index is its place in the list.

@@ -76,19 +76,6 @@ func (a *Archive) Recorders(ctx context.Context, cluster string) ([]Recorder, er
 	return recorders, nil
 }
 
-// ClaimedSnapshots returns the snapshots that Recorders need, although no segment may name them yet.
-// To miss none, call it after listing the snapshots and before listing the journal.
-func (a *Archive) ClaimedSnapshots(ctx context.Context, cluster string) ([]Ref, error) {
-	recorders, err := a.Recorders(ctx, cluster)
-	var refs []Ref
-	for _, recorder := range recorders {
-		for _, base := range recorder.Bases {
-			refs = append(refs, Ref{recorder.Cluster, base})
-		}
-	}
-	return refs, err
-}
-
 // HasBase reports whether the archive holds the snapshot that a segment starts from, with a sound manifest.
 func (a *Archive) HasBase(ctx context.Context, segment *Manifest) (bool, error) {
 	replay := &Replay{Since: segment.Time, Segments: []*Manifest{segment}}

@@ -11,6 +11,7 @@ import (
 
 	"kubesnap/analyze/change"
 	"kubesnap/internal/archive"
+	"kubesnap/schema"
 )
 
 // Controllers rewrite these when nothing has happened, or beside a field that tells more.
@@ -47,7 +48,7 @@ func comparableFields(fields []change.Field, before, after archive.Redaction) []
 
 // mayHide reports whether a value with masks in it could have been the other.
 func mayHide(masked, other string) bool {
-	pattern := strings.ReplaceAll(regexp.QuoteMeta(masked), regexp.QuoteMeta("[redacted]"), ".*")
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(masked), regexp.QuoteMeta(schema.Redacted), ".*")
 	matches, _ := regexp.MatchString("(?s)^"+pattern+"$", other)
 	return matches
 }

@@ -10,10 +10,11 @@ import (
 	"kubesnap/internal/allowlist"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/schema"
 )
 
 // Mask stands where a value was.
-const Mask = "[redacted]"
+const Mask = schema.Redacted
 
 // RulesVersion is raised by each release that redacts some object differently.
 // A manifest that records no rules reads as 0.

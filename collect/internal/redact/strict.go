@@ -64,7 +64,8 @@ func appendAllowedMembers(out []byte, in *jsontext.Decoder, fields allowlist.Fie
 		below, kept := fields.Member(key)
 		if !kept && key != "message" {
 			err = in.SkipValue()
-		} else if out, err = appendAllowed(append(appendQuoted(out, key), ':'), in, below); err == nil {
+		} else {
+			out, err = appendAllowed(append(appendQuoted(out, key), ':'), in, below)
 			out = append(out, ',')
 		}
 		switch {

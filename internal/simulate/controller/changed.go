@@ -73,7 +73,7 @@ func difference(wanted, live any) (most Difference) {
 		}
 		return most
 	case string:
-		if strings.Contains(live, "[redacted]") && wanted != nil {
+		if strings.Contains(live, schema.Redacted) && wanted != nil {
 			return MaybeChanged
 		}
 	}

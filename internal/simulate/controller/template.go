@@ -29,11 +29,12 @@ func (w *Workload) model() (*cluster.Pod, error) {
 		return nil, fmt.Errorf("reading the template of %s %s: %w", w.Kind, w.Workload, err)
 	}
 	var added *additions
-	if w.like != nil && w.live.template() != nil {
+	switch {
+	case w.like != nil && w.live.template() != nil:
 		added = w.additionsTo(pod)
-	} else if declinesInjection(pod) {
+	case declinesInjection(pod):
 		added = &additions{}
-	} else {
+	default:
 		added = cs.sidecarsIn(w.Namespace)
 	}
 	for _, name := range added.addTo(pod) {

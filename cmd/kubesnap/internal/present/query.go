@@ -10,6 +10,7 @@ import (
 	"kubesnap/analyze/snapshot"
 	"kubesnap/cmd/kubesnap/internal/output"
 	"kubesnap/cmd/kubesnap/internal/text"
+	"kubesnap/schema"
 )
 
 // Query runs a script, and writes the rows of each statement as they come.
@@ -36,12 +37,10 @@ func notingMasks(out output.Output, write func(output.Output) error) error {
 	out.Writer = watcher
 	err := write(out)
 	if watcher.found && err == nil {
-		out.Note("What shows as " + mask + " was masked before it was stored. To store a field as it is from now on, list it under redaction.keep in the config file.")
+		out.Note("What shows as " + schema.Redacted + " was masked before it was stored. To store a field as it is from now on, list it under redaction.keep in the config file.")
 	}
 	return err
 }
-
-const mask = "[redacted]"
 
 type maskWatcher struct {
 	io.Writer
@@ -52,8 +51,8 @@ type maskWatcher struct {
 
 func (w *maskWatcher) Write(data []byte) (int, error) {
 	if !w.found {
-		w.tail = append(w.tail[max(0, len(w.tail)-len(mask)):], data...)
-		w.found = bytes.Contains(w.tail, []byte(mask))
+		w.tail = append(w.tail[max(0, len(w.tail)-len(schema.Redacted)):], data...)
+		w.found = bytes.Contains(w.tail, []byte(schema.Redacted))
 	}
 	return w.Writer.Write(data)
 }

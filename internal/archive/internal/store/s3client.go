@@ -134,39 +134,39 @@ func (s *S3) explain(doing, path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	say := func(format string, args ...any) error {
+	failure := func(format string, args ...any) error {
 		return &s3Error{doing + " " + cmp.Or(path, "its files") + ": " + fmt.Sprintf(format, args...), err}
 	}
 	// The SDK gives this failure no type.
 	if _, why, found := strings.Cut(err.Error(), "get identity: "); found {
-		return say("no AWS credentials\nSet AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The AWS SDK says: %s", why)
+		return failure("no AWS credentials\nSet AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The AWS SDK says: %s", why)
 	}
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	if !refused {
 		if failed, ok := errors.AsType[*url.Error](err); ok {
-			return say("%v\nCheck the network, AWS_REGION and AWS_ENDPOINT_URL.", failed.Err)
+			return failure("%v\nCheck the network, AWS_REGION and AWS_ENDPOINT_URL.", failed.Err)
 		}
-		return say("%v", err)
+		return failure("%v", err)
 	}
 	_, header := reply(err)
 	code, region := refusal.ErrorCode(), header.Get("X-Amz-Bucket-Region")
 	switch {
 	case code == "NoSuchKey" || code == "NotFound" && doing != "listing":
-		return marked{say("no such file"), fs.ErrNotExist}
+		return marked{failure("no such file"), fs.ErrNotExist}
 	case code == "NoSuchBucket":
-		return say("there is no bucket %s\nCreate it, or check its name and AWS_ENDPOINT_URL.", *s.bucket)
+		return failure("there is no bucket %s\nCreate it, or check its name and AWS_ENDPOINT_URL.", *s.bucket)
 	case region != "" && region != s.client.Options().Region:
-		return say("the bucket is in region %s\nSet AWS_REGION=%[1]s.", region)
+		return failure("the bucket is in region %s\nSet AWS_REGION=%[1]s.", region)
 	case code == "InvalidObjectState":
-		return marked{say("it is in cold storage\nRestore it in S3 first."), ErrUnreadable}
+		return marked{failure("it is in cold storage\nRestore it in S3 first."), ErrUnreadable}
 	case code == "SignatureDoesNotMatch":
-		return say("%s: %s\nCheck the AWS credentials' secret key, and that no proxy rewrites the requests.", code, refusal.ErrorMessage())
+		return failure("%s: %s\nCheck the AWS credentials' secret key, and that no proxy rewrites the requests.", code, refusal.ErrorMessage())
 	case status(err) == http.StatusForbidden:
 		rights := "Reading needs s3:ListBucket and s3:GetObject; writing also s3:PutObject and s3:DeleteObject."
 		if s.kmsKey != "" {
 			rights += " The key in s3.kms_key needs kms:GenerateDataKey and kms:Decrypt."
 		}
-		return say("%s: %s\nCheck the AWS credentials. %s", code, refusal.ErrorMessage(), rights)
+		return failure("%s: %s\nCheck the AWS credentials. %s", code, refusal.ErrorMessage(), rights)
 	}
-	return say("%s: %s", code, refusal.ErrorMessage())
+	return failure("%s: %s", code, refusal.ErrorMessage())
 }
