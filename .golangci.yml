@@ -41,7 +41,7 @@ linters:
         config:
           list-mode: lax
           files: ["**/internal/config/*.go", "!$test"]
-          allow: [kubesnap/schema, kubesnap/internal/human]
+          allow: [kubesnap/schema, kubesnap/internal/human, kubesnap/internal/lists]
           deny:
             - { pkg: kubesnap/, desc: the config knows only the tables and kinds }
         tablefile:
@@ -71,7 +71,7 @@ linters:
         simulate:
           list-mode: lax
           files: ["**/internal/simulate/**", "!$test"]
-          allow: [kubesnap/schema, kubesnap/internal/simulate, kubesnap/internal/human, kubesnap/internal/hint, kubesnap/internal/jsonfield]
+          allow: [kubesnap/schema, kubesnap/internal/simulate, kubesnap/internal/human, kubesnap/internal/lists, kubesnap/internal/hint, kubesnap/internal/jsonfield]
           deny:
             - { pkg: kubesnap/, desc: a simulation does no I/O }
         snapshot:

@@ -9,6 +9,7 @@ import (
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/config"
+	"kubesnap/internal/lists"
 	"kubesnap/sql"
 )
 
@@ -65,10 +66,7 @@ type Shortcut struct {
 
 // Shortcuts returns the user's shortcuts, and then the built-in ones that they do not replace.
 func Shortcuts(settings *config.Config) []Shortcut {
-	var shortcuts []Shortcut
-	for _, own := range settings.Shortcuts {
-		shortcuts = append(shortcuts, Shortcut{Shortcut: own})
-	}
+	shortcuts := lists.Map(settings.Shortcuts, func(own config.Shortcut) Shortcut { return Shortcut{Shortcut: own} })
 	for _, recipe := range sql.Cookbook() {
 		if !slices.ContainsFunc(settings.Shortcuts, func(own config.Shortcut) bool { return own.Name == recipe.Name }) {
 			shortcuts = append(shortcuts, Shortcut{config.Shortcut{Name: recipe.Name, Comment: recipe.Question, Args: []string{recipe.Query}}, true})

@@ -8,6 +8,7 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 )
 
@@ -46,11 +47,7 @@ func (r *importRun) kinds() []archive.KindStatus {
 		}
 	}
 	slices.SortFunc(order[usual:], func(a, b schema.Kind) int { return strings.Compare(a.String(), b.String()) })
-	kinds := make([]archive.KindStatus, len(order))
-	for i, kind := range order {
-		kinds[i] = *statuses[kind]
-	}
-	return kinds
+	return lists.Map(order, func(kind schema.Kind) archive.KindStatus { return *statuses[kind] })
 }
 
 // loss is damage that --salvage passed, or a file that was skipped. With no kinds, any may have suffered.

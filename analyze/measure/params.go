@@ -6,6 +6,7 @@ import (
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 )
 
 // Params is what the templates of capacity and trend see.
@@ -69,10 +70,7 @@ func (s PodSearch) Nearest(ctx context.Context, e *engine.Engine, m *archive.Man
 // newestFirst gives each cluster's newest snapshot and then, if there are more,
 // all of them: a search that usually ends early.
 func newestFirst(snapshots []*archive.Manifest) []engine.Inputs {
-	var newest []*archive.Manifest
-	for _, cluster := range snapshot.ByCluster(snapshots) {
-		newest = append(newest, cluster[len(cluster)-1])
-	}
+	newest := lists.Map(snapshot.ByCluster(snapshots), func(cluster []*archive.Manifest) *archive.Manifest { return cluster[len(cluster)-1] })
 	if len(newest) == len(snapshots) {
 		return []engine.Inputs{{History: newest}}
 	}

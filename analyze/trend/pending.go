@@ -14,6 +14,7 @@ import (
 	"kubesnap/analyze/measure"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/growth"
 )
@@ -60,10 +61,7 @@ func (r *Report) simulateGrowth(ctx context.Context, e *engine.Engine) error {
 	complete := snapshot.Filter(r.Snapshots, func(m *archive.Manifest) bool {
 		return snapshot.HasPods(m, nil) && snapshot.Listed(m, snapshot.NodeKind)
 	})
-	var times []int64
-	for _, m := range complete {
-		times = append(times, m.Time)
-	}
+	times := lists.Map(complete, func(m *archive.Manifest) int64 { return m.Time })
 	days := forecast.FittedDays(times)
 	if len(days) < forecast.MinDays || !slices.ContainsFunc(r.By, isSimulated) {
 		return nil

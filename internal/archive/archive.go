@@ -20,6 +20,7 @@ import (
 
 	"kubesnap/internal/archive/internal/cache"
 	"kubesnap/internal/archive/internal/store"
+	"kubesnap/internal/lists"
 )
 
 // Options holds an archive's settings. The zero value is the default.
@@ -162,11 +163,7 @@ func refsOf(cluster string, names []string) []Ref {
 		}
 	}
 	slices.Sort(times)
-	refs := make([]Ref, 0, len(times))
-	for _, at := range slices.Compact(times) {
-		refs = append(refs, Ref{cluster, at})
-	}
-	return refs
+	return lists.Map(slices.Compact(times), func(at int64) Ref { return Ref{cluster, at} })
 }
 
 // each calls do for 0 to n-1, several at a time, until one fails.

@@ -11,6 +11,7 @@ import (
 	"kubesnap/internal/human"
 
 	"kubesnap/internal/archive/internal/store"
+	"kubesnap/internal/lists"
 )
 
 // Plan is what a prune will do. A dry run shows it, and Prune carries it out.
@@ -211,10 +212,7 @@ func (a *Archive) named(ctx context.Context, cluster string, at Moment) (Ref, er
 		return Ref{}, fmt.Errorf("the archive %s has %w", a.location, ErrNoSnapshot)
 	}
 	if clusters := ByCluster(refs); len(clusters) > 1 {
-		var names []string
-		for _, own := range clusters {
-			names = append(names, own[0].Cluster)
-		}
+		names := lists.Map(clusters, func(own []Ref) string { return own[0].Cluster })
 		return Ref{}, human.Usagef("the archive has several clusters: %s\nName one with --cluster.", strings.Join(names, ", "))
 	}
 	start, end := at.Resolve(refs)

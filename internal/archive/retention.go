@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"kubesnap/internal/lists"
 )
 
 // Unlimited is the count that keeps a snapshot for every period.
@@ -146,10 +148,7 @@ func (p Policy) reliedOn(decisions []Decision) (refs []Ref) {
 
 // explainExtras says why a snapshot stays that the rules alone would drop.
 func (p Policy) explainExtras(newestFirst []*Decision) {
-	times := make([]int64, len(newestFirst))
-	for i, d := range newestFirst {
-		times[i] = d.Time
-	}
+	times := lists.Map(newestFirst, func(d *Decision) int64 { return d.Time })
 	for i, plain := range p.apply(times) {
 		if d := newestFirst[i]; d.Keep() && len(plain) == 0 {
 			d.Reasons = append(d.Reasons, "newer ones hold less")

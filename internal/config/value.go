@@ -7,6 +7,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // value is a piece of a file, with what a message needs to point at it.
@@ -148,10 +149,7 @@ func readFields(v value, fields []field) error {
 }
 
 func unknownKey(e entry, fields []field) error {
-	var names []string
-	for _, f := range fields {
-		names = append(names, f.Name)
-	}
+	names := lists.Map(fields, func(f field) string { return f.Name })
 	hint := human.DidYouMean(e.value.name, names)
 	// A right key at the wrong depth is as common a slip as a misspelt one.
 	for _, key := range keysOf("", fields) {

@@ -17,6 +17,7 @@ import (
 	"kubesnap/analyze/internal/derive/custom"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
@@ -91,10 +92,7 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 // Custom returns each job's rows for each snapshot, with a notice for each column that has values which could
 // not be read. The jobs differ only in their columns, and those that are not cached share one pass over the objects.
 func (d *Deriver) Custom(ctx context.Context, name string, jobs []custom.Job, snapshots []*archive.Manifest) ([][]File, snapshot.Notices, error) {
-	definitions := make([]definition, len(jobs))
-	for i, job := range jobs {
-		definitions[i] = definition{job.Table(), job.Fingerprint()}
-	}
+	definitions := lists.Map(jobs, func(job custom.Job) definition { return definition{job.Table(), job.Fingerprint()} })
 	files, err := d.fromObjects(ctx, "Computing your columns of "+name, definitions, snapshots, func(m *archive.Manifest, missing []*output) error {
 		together := jobs[0].With()
 		for _, out := range missing {
@@ -167,10 +165,7 @@ func (d *Deriver) fromObjects(ctx context.Context, task string, definitions []de
 ) ([][]File, error) {
 	files := make([][]File, len(definitions))
 	for i, defined := range definitions {
-		var columns []string
-		for _, column := range defined.table.Columns {
-			columns = append(columns, column.Name)
-		}
+		columns := lists.Map(defined.table.Columns, func(column schema.Column) string { return column.Name })
 		files[i] = slices.Repeat([]File{{Columns: columns}}, len(snapshots))
 	}
 	// The cache lends a file only during a call. So the calls nest, and the innermost fills all that are missing.

@@ -10,6 +10,7 @@ import (
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 
+	"kubesnap/internal/lists"
 	"kubesnap/internal/value"
 )
 
@@ -188,11 +189,7 @@ func structReader(vector bindings.Vector, logical bindings.LogicalType) (reader,
 	fields, err := fieldReaders(vector, len(names))
 	if len(names) > 0 && names[0] == "" { // A tuple, such as (1, 2).
 		return func(row int) any {
-			list := make([]any, len(fields))
-			for i, field := range fields {
-				list[i] = field(row)
-			}
-			return list
+			return lists.Map(fields, func(field reader) any { return field(row) })
 		}, err
 	}
 	return func(row int) any {

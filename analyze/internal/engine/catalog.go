@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kubesnap/analyze/internal/derive/custom"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 	"kubesnap/sql"
 )
@@ -66,9 +67,5 @@ func FindTable(catalog []*schema.Table, name string) *schema.Table {
 
 // TableNames returns the names of the tables.
 func TableNames(catalog []*schema.Table) []string {
-	names := make([]string, len(catalog))
-	for i, table := range catalog {
-		names[i] = table.Name
-	}
-	return names
+	return lists.Map(catalog, func(table *schema.Table) string { return table.Name })
 }

@@ -15,6 +15,7 @@ import (
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
@@ -103,11 +104,7 @@ func (r *run) explain(fault *duck.Error, offset int) (cause, advice string) {
 }
 
 func candidates(text string) []string {
-	var names []string
-	for _, match := range candidateList.FindAllStringSubmatch(text, -1) {
-		names = append(names, match[1])
-	}
-	return names
+	return lists.Map(candidateList.FindAllStringSubmatch(text, -1), func(match []string) string { return match[1] })
 }
 
 func (r *run) explainColumn(column, bindings string, catalog []*schema.Table) (cause, advice string) {

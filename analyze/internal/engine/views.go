@@ -13,6 +13,7 @@ import (
 	"kubesnap/analyze/price"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
@@ -71,10 +72,7 @@ func (r *run) viewRelation(ctx context.Context, view sql.View, snapshots []*arch
 		inputs[i] = fmt.Sprintf("%s AS NOT MATERIALIZED (%s)", name, input)
 	}
 	columns := slices.Concat(viewTable(view).Columns, schema.PartitionColumns())
-	list := make([]string, len(columns))
-	for i, column := range columns {
-		list[i] = sqltext.Name(column.Name)
-	}
+	list := lists.Map(columns, func(column schema.Column) string { return sqltext.Name(column.Name) })
 	relation := fmt.Sprintf("WITH %s SELECT %s FROM (%s)", strings.Join(inputs, ", "), strings.Join(list, ", "), view.Select)
 	if len(r.namespaces()) > 0 && slices.Contains(list, sqltext.Name("namespace")) {
 		relation += " WHERE namespace IN (" + sqltext.QuoteAll(r.namespaces()) + ")"

@@ -5,6 +5,8 @@ package forecast
 import (
 	"math"
 	"slices"
+
+	"kubesnap/internal/lists"
 )
 
 const (
@@ -55,10 +57,7 @@ func Fit(samples []Sample) (Line, bool) {
 	outside := max(0, int(math.Round((float64(len(slopes))-reach)/2))-1)
 	line.Low, line.High = slopes[outside], slopes[len(slopes)-1-outside]
 
-	levels := make([]float64, len(days))
-	for i, sample := range days {
-		levels[i] = sample.Value + line.Rate*float64(line.Time-sample.Time)/day
-	}
+	levels := lists.Map(days, func(sample Sample) float64 { return sample.Value + line.Rate*float64(line.Time-sample.Time)/day })
 	// The last week sets the level, so a lasting step counts and a spike does not.
 	line.Level = median(slices.Clone(levels[len(levels)-MinDays:]))
 	middle := median(levels)

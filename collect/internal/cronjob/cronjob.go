@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kubesnap/internal/config"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 )
 
@@ -61,11 +62,7 @@ func Write(out io.Writer, spec Spec) error {
 
 // flowList relies on YAML's double quotes taking every escape that Go's do.
 func flowList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = strconv.Quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return "[" + strings.Join(lists.Map(items, strconv.Quote), ", ") + "]"
 }
 
 // view adds what the template derives from a Spec.

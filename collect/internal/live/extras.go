@@ -7,6 +7,7 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 )
 
@@ -94,9 +95,5 @@ func suggestion(n name, resources []resource) string {
 }
 
 func defaultResources() []resource {
-	var resources []resource
-	for _, known := range schema.Resources() {
-		resources = append(resources, resource{Resource: known})
-	}
-	return resources
+	return lists.Map(schema.Resources(), func(known schema.Resource) resource { return resource{Resource: known} })
 }

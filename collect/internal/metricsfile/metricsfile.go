@@ -15,6 +15,7 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/gauges"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 )
 
@@ -105,10 +106,7 @@ type lastingGauge struct {
 
 func (g lastingGauge) carryOver(cluster string) {
 	for _, sample := range g.previous.GetMetric() {
-		var values []string
-		for _, name := range g.labels {
-			values = append(values, label(sample, name))
-		}
+		values := lists.Map(g.labels, func(name string) string { return label(sample, name) })
 		if label(sample, "cluster") == cluster {
 			g.set(sample.GetGauge().GetValue(), cluster, values...)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"kubesnap/collect/internal/usage"
+	"kubesnap/internal/lists"
 )
 
 const (
@@ -27,11 +28,7 @@ type window struct{ start, end int64 }
 func (w window) length() string { return strconv.FormatInt((w.end-w.start)*1000-1, 10) + "ms" }
 
 func inNamespaces(namespaces []string) string {
-	quoted := make([]string, len(namespaces))
-	for i, namespace := range namespaces {
-		quoted[i] = regexp.QuoteMeta(namespace)
-	}
-	return "namespace=~" + strconv.Quote(strings.Join(quoted, "|"))
+	return "namespace=~" + strconv.Quote(strings.Join(lists.Map(namespaces, regexp.QuoteMeta), "|"))
 }
 
 // readUsage sums up each container of some namespaces.

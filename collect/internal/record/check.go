@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"kubesnap/collect/internal/metricsfile"
+	"kubesnap/internal/archive"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 const (
@@ -69,10 +71,7 @@ func (g *recording) settle(second int64) {
 
 	// One warning speaks for all the kinds that an outage hits.
 	if len(gaps) > 0 && !g.inGap {
-		var kinds []string
-		for _, gap := range gaps {
-			kinds = append(kinds, cmp.Or(gap.Kind, "every kind"))
-		}
+		kinds := lists.Map(gaps, func(gap archive.Gap) string { return cmp.Or(gap.Kind, "every kind") })
 		slices.Sort(kinds)
 		g.Warn(fmt.Sprintf("a gap began at %s for %s: %s", human.UTC(gaps[0].Start), human.List(slices.Compact(kinds), 3), gaps[0].Reason))
 		g.inGap = true

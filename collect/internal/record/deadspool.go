@@ -14,6 +14,7 @@ import (
 
 	"kubesnap/collect/internal/redact"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 )
 
 // deadSpool is the spool of a recorder that was killed, or that stopped while the archive was out of reach.
@@ -29,10 +30,7 @@ func eachDeadSpool(ctx context.Context, a *archive.Archive, cluster string, visi
 		return err
 	}
 	// The claim knows of spools under another TMPDIR.
-	var dirs []string
-	for _, recorder := range recorders {
-		dirs = append(dirs, recorder.Spool)
-	}
+	dirs := lists.Map(recorders, func(recorder archive.Recorder) string { return recorder.Spool })
 	temp := absolute(os.TempDir())
 	files, _ := os.ReadDir(temp)
 	for _, file := range files {

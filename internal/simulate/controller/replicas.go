@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/admission"
 	"kubesnap/internal/simulate/cluster"
 )
@@ -189,10 +190,7 @@ func (m *ReplicaMaker) planDaemons(replaced bool) (kept, ended, created []*clust
 // resize gives a pod the workload's new requests. A limit rises with its request where it must, and follows it if the two were equal.
 func (w *Workload) resize(pod *corev1.Pod) error {
 	containers := admission.Containers(&pod.Spec)
-	var names []string
-	for _, container := range containers {
-		names = append(names, container.Name)
-	}
+	names := lists.Map(containers, func(container *corev1.Container) string { return container.Name })
 	for _, change := range w.Resizes {
 		i := slices.Index(names, change.Container)
 		if i < 0 {

@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 )
 
@@ -60,10 +61,7 @@ type progress struct {
 
 // RollOut runs rollouts side by side, until none can go on. Rivals, and ahead of them the pods already pending, wait for the same room.
 func (cs *Controllers) RollOut(s *cluster.Scheduler, rollouts []*Rollout, rivals, alreadyPending []*cluster.Pod) (result cluster.Attempt, stalls []Stall) {
-	all := make([]*progress, len(rollouts))
-	for i, r := range rollouts {
-		all[i] = r.start(s)
-	}
+	all := lists.Map(rollouts, func(r *Rollout) *progress { return r.start(s) })
 	cluster.Reorder(s, all)
 	waitsNoMore := func(pod *cluster.Pod) bool { return !pod.NeedsNode() }
 	for moved := true; moved; {

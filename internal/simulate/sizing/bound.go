@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kubesnap/internal/lists"
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/scenario"
 )
@@ -31,10 +32,7 @@ func (s *search) setLowerBounds() {
 				}
 			}
 		}
-		var rooms []room
-		for _, node := range p.nodes {
-			rooms = append(rooms, roomOf(node, c.PodsOn(node.Name)))
-		}
+		rooms := lists.Map(p.nodes, func(node cluster.Node) room { return roomOf(node, c.PodsOn(node.Name)) })
 		for name, sizes := range requests {
 			p.lowerBound = max(p.lowerBound, s.withSpares(p, fewestNodes(name, sizes, rooms, p.offers)))
 		}

@@ -10,6 +10,7 @@ import (
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/config"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 	"kubesnap/schema"
 )
 
@@ -149,10 +150,7 @@ func (x *Definitions) Tables() []*schema.Table {
 func Describe(columns []config.Column) []schema.Column {
 	described := make([]schema.Column, len(columns))
 	for i, column := range columns {
-		var paths []string
-		for _, path := range pathsOf(column) {
-			paths = append(paths, strings.Repeat("^", path.Up)+path.Text)
-		}
+		paths := lists.Map(pathsOf(column), func(path config.Path) string { return strings.Repeat("^", path.Up) + path.Text })
 		doc := "Your own: " + strings.Join(paths, ", else ")
 		if column.Path == nil {
 			doc = strings.Replace(doc, ": ", ": label ", 1)
