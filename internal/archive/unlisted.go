@@ -232,7 +232,8 @@ func (a *Archive) Purge(ctx context.Context, cluster string) (remaining []Unlist
 		for _, file := range survey.Leftovers {
 			if file.Due || file.abandoned {
 				unneeded = append(unneeded, file)
-			} else if file.isData() || store.TempID(file.Path) != "" {
+			} else if file.isData() || store.TempID(file.Path) != "" && file.Bytes > 0 {
+				// A writer that is killed as it starts or ends leaves an empty staging folder, which names no machine.
 				kept = append(kept, file)
 			}
 		}

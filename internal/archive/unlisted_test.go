@@ -174,3 +174,18 @@ func TestSnapshotsPrunedDuringVerifyAreNoOrphans(t *testing.T) {
 	survey := must(verifier.Verify(t.Context(), VerifyOptions{}))
 	want(t, "snapshots and orphans", fmt.Sprint(len(survey.Snapshots), len(survey.Orphans)), "1 0")
 }
+
+func TestPurgeReportsAnUnclaimedStagingFolderOnlyIfItHoldsData(t *testing.T) {
+	root := t.TempDir()
+	a := must(Open(t.Context(), root, Options{}))
+	defer a.Close()
+	staging := filepath.Join(root, ".kubesnap-staging-1")
+	if err := os.Mkdir(staging, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	want(t, "while it is empty", pathsIn(must(a.Purge(t.Context(), ""))), "")
+	if err := os.WriteFile(filepath.Join(staging, "objects.parquet"), []byte("PAR1"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	want(t, "once it has data", len(must(a.Purge(t.Context(), ""))), 1)
+}

@@ -48,6 +48,20 @@ func isAbandoned(dir string) bool {
 	return locked
 }
 
+// removeTemp removes the host file last. If it is killed, the data that is left can then still be seen to be abandoned.
+func removeTemp(dir string) error {
+	entries, _ := os.ReadDir(dir) // RemoveAll reports a folder that cannot be read.
+	for _, entry := range entries {
+		if entry.Name() == hostFile {
+			continue
+		}
+		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(dir)
+}
+
 // TryLock takes a folder's advisory lock if it is free. The lock ends when the file is closed, or with its process.
 func TryLock(dir string) (lock *os.File, locked bool) {
 	folder, err := os.Open(dir)
@@ -112,7 +126,7 @@ func (l *Local) MakeTemp() (dir string, remove func(), err error) {
 	release := holdTemp(dir)
 	remove = func() {
 		defer release()
-		_ = os.RemoveAll(dir)
+		_ = removeTemp(dir)
 		for made := l.root; made != existing; made = filepath.Dir(made) {
 			_ = syscall.Rmdir(made)
 		}

@@ -244,7 +244,7 @@ func (l *Local) ifVersion(ctx context.Context, name string, want Version, change
 func (l *Local) Remove(_ context.Context, name string) error {
 	remove := os.Remove
 	if TempID(name) != "" {
-		remove = os.RemoveAll
+		remove = removeTemp
 	}
 	if err := unlessMissing(remove(l.Path(name))); err != nil {
 		return err
