@@ -52,7 +52,7 @@ func runUI(c *cli.Context) error {
 		return err
 	}
 	defer scripts.Close()
-	pages, err := explorer.New(c.Context, explorer.Options{Session: session, SQL: scripts, Flags: readPageFlags(c), Version: version})
+	pages, err := explorer.New(c.Context, explorer.Options{Session: session, SQL: scripts, Root: browser.Root(), Flags: readPageFlags(c), Version: version})
 	if err != nil {
 		return err
 	}

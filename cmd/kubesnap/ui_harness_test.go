@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"kubesnap/cmd/kubesnap/internal/guard"
 )
 
 // runningUI is a kubesnap ui, which ends with the test.
@@ -55,14 +57,19 @@ func newVisitor(t *testing.T, u *user, flags ...string) visitor {
 	return v
 }
 
+// root is the path under which a browser gets the pages.
+func (ui runningUI) root() string { return guard.Browser{Token: guard.Token(ui.token())}.Root() }
+
 // visit takes a path with its query.
 func (v visitor) visit(address string) {
 	v.t.Helper()
-	v.Visit(v.origin + address)
+	v.Visit(v.origin + v.root() + address)
 }
 
-// address is the path and query that the browser is at.
-func (v visitor) address() string { return v.Eval("location.pathname + location.search") }
+// address is the path and query that the browser is at, without the root.
+func (v visitor) address() string {
+	return strings.TrimPrefix(v.Eval("location.pathname + location.search"), v.root())
+}
 
 // follow clicks the first link or button that a selector matches and that has the text, and waits for the next page.
 func (v visitor) follow(selector, text string) {

@@ -95,7 +95,7 @@ func TestUIShowsAnObject(t *testing.T) {
 	v.hover("#history .plot", 0.5, "2026-03-03 02:00", "Pending")
 	v.follow("#timeline th a", "What")
 	v.awaitParts()
-	v.finds(`location.pathname + document.querySelector("#timeline td + td").textContent`, "/objectavailable")
+	v.finds(`location.pathname + document.querySelector("#timeline td + td").textContent`, v.root()+"/objectavailable")
 
 	t.Log("a node, and one of its pods")
 	v.follow("#pods td a", "general-a")

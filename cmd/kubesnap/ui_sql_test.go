@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -23,16 +22,8 @@ func sqlAddress(script string) string { return "/sql?q=" + url.QueryEscape(scrip
 // fetchWithToken asks as a proxy that has the token would.
 func (ui runningUI) fetchWithToken(t *testing.T, address string) string {
 	t.Helper()
-	_, token, _ := strings.Cut(ui.link, "token=")
-	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, ui.origin+address, nil)
-	request.Header.Set("Authorization", "Bearer "+token)
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer reply.Body.Close()
-	body, _ := io.ReadAll(reply.Body)
-	return string(body)
+	_, body := ui.fetch(t, http.MethodGet, address, ui.token())
+	return body
 }
 
 func TestTheSQLPage(t *testing.T) {

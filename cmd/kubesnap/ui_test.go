@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"slices"
@@ -70,6 +71,28 @@ func TestNoPageOfTheUIGivesDataWithoutTheToken(t *testing.T) {
 	}
 }
 
+func TestNoOtherLocalServerGetsTheCookie(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.importNight("private", 0, sketch.Calm()...)
+	u.importNight("private", 1, sketch.Calm()...)
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "<!doctype html><p>%d cookies</p>", len(r.Cookies()))
+	}))
+	t.Cleanup(other.Close)
+	v := newVisitor(t, u)
+	v.Visit(other.URL + "/cluster")
+	v.sees("p", "0 cookies")
+
+	// A bookmark of an earlier start, and an address as the manual gives it, lead to the page all the same.
+	for _, root := range []string{"/0123456789abcdef", ""} {
+		v.Visit(v.origin + root + "/sql?since=first")
+		v.isAt("2026-03-03 02:00:00")
+	}
+	v.follow("#time-earlier", "")
+	v.finds("location.search", "?at=2026-03-02T02:00:00Z&since=first")
+}
+
 func TestTheUIExplainsWhatItCannotShow(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
@@ -98,11 +121,11 @@ func TestTheUIExplainsWhatItCannotShow(t *testing.T) {
 	says("/cluster?at=2020-01-01", http.StatusNotFound, "No snapshot for that time", "Its first is at 2026-03-02")
 	says("/cluster?at=%3Cb%3Esoon", http.StatusBadRequest, "&lt;b&gt;soon&#34; is not a time")
 	says("/cluster?at=%zz", http.StatusBadRequest, "cannot be read")
-	says("/cluster?cluster=shpo", http.StatusNotFound, "No such cluster", `<a href="/cluster?cluster=shop">shop</a>`)
+	says("/cluster?cluster=shpo", http.StatusNotFound, "No such cluster", `<a href="`+ui.root()+`/cluster?cluster=shop">shop</a>`)
 	says("/diff?at=first", http.StatusOK, "Choose a later time on the time bar.")
 	says("/nowhere", http.StatusNotFound, "No such page")
 	u.importNight("lab", 0, sketch.Calm()...)
-	says("/diff", http.StatusOK, "Choose a cluster", `<a href="/diff?cluster=lab">lab</a>`)
+	says("/diff", http.StatusOK, "Choose a cluster", `<a href="`+ui.root()+`/diff?cluster=lab">lab</a>`)
 }
 
 // isAt waits for the marks too.
@@ -160,7 +183,7 @@ func TestTheTimeBarMovesThePage(t *testing.T) {
 	v.follow("#mark-earlier", "")
 	v.isAt("2026-03-04 02:00:00")
 
-	const changes = "/diff?at=2026-03-04T02:00:00Z&baseline=2026-03-03T02:00:00Z&cluster=nightly"
+	changes := v.root() + "/diff?at=2026-03-04T02:00:00Z&baseline=2026-03-03T02:00:00Z&cluster=nightly"
 	sorted := `(query => (query.sort(), location.pathname + "?" + decodeURIComponent(query)))(new URLSearchParams(location.search))`
 	v.follow("#time-bar a", "Compare")
 	v.follow("#time-earlier", "")

@@ -7,7 +7,6 @@ import (
 	"io"
 	"log"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -19,10 +18,9 @@ import (
 	"kubesnap/internal/lists"
 )
 
-// ui is a running kubesnap ui, with a reader who has opened its link.
+// ui is a running kubesnap ui.
 type ui struct {
-	origin string
-	reader http.Client
+	origin, token string
 	// stop ends it, and gives its peak of memory.
 	stop func() timing
 }
@@ -35,12 +33,13 @@ func (b *bench) startUI(archive string) *ui {
 	printed := bufio.NewReader(must(cmd.StdoutPipe()))
 	check(cmd.Start())
 	link := must(url.Parse(strings.TrimSpace(must(printed.ReadString('\n')))))
-	u := &ui{origin: "http://" + link.Host, reader: http.Client{Jar: must(cookiejar.New(nil))}, stop: func() timing {
+	u := &ui{origin: "http://" + link.Host, stop: func() timing {
 		check(cmd.Process.Signal(os.Interrupt))
 		check(cmd.Wait())
 		return reading()
 	}}
-	u.open(link.RequestURI(), "")
+	u.token = link.Query().Get("token")
+	u.open("/", "")
 	return u
 }
 
@@ -50,8 +49,9 @@ func (u *ui) open(address, text string) timing { return u.fetch(address, text, "
 func (u *ui) fetch(address, text, destination string) timing {
 	request := must(http.NewRequest(http.MethodGet, u.origin+address, nil))
 	request.Header.Set("Sec-Fetch-Dest", destination)
+	request.Header.Set("Authorization", "Bearer "+u.token)
 	start := time.Now()
-	response, err := u.reader.Do(request)
+	response, err := http.DefaultClient.Do(request)
 	check(err)
 	t := timing{stdout: string(must(io.ReadAll(response.Body)))}
 	check(response.Body.Close())

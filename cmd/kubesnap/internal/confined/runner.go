@@ -4,16 +4,13 @@ package confined
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -87,6 +84,8 @@ type Cell struct {
 type job struct {
 	Setup
 	Query
+	// Folder is for temporary files.
+	Folder string
 	// CSV, if set, is the file that takes the rows in place of the Answer.
 	CSV string
 }
@@ -94,22 +93,27 @@ type job struct {
 // Runner starts workers. It is safe for concurrent use.
 type Runner struct {
 	setup              Setup
-	arguments          []string
+	workers            *starter
 	running, downloads *semaphore.Weighted
 }
 
 // NewRunner takes the arguments with which this program calls Work.
 func NewRunner(setup Setup, arguments ...string) *Runner {
-	return &Runner{setup, arguments, semaphore.NewWeighted(mostRunning), semaphore.NewWeighted(mostDownloads)}
+	r := &Runner{setup, &starter{arguments: arguments}, semaphore.NewWeighted(mostRunning), semaphore.NewWeighted(mostDownloads)}
+	r.workers.prepare()
+	return r
 }
 
 // Close waits until the scripts, whose contexts must have ended, have left nothing behind.
-func (r *Runner) Close() { _ = r.running.Acquire(context.Background(), mostRunning) }
+func (r *Runner) Close() {
+	_ = r.running.Acquire(context.Background(), mostRunning)
+	r.workers.close()
+}
 
 // Run returns an answer even with an error, since its warnings may explain that.
 func (r *Runner) Run(ctx context.Context, query Query) (answer Answer, err error) {
 	err = r.inFolder(ctx, func(folder string) error {
-		answer, err = r.start(ctx, job{Setup: r.setup, Query: query}, folder)
+		answer, err = r.run(ctx, job{Setup: r.setup, Query: query, Folder: folder})
 		return err
 	})
 	return answer, err
@@ -124,7 +128,7 @@ func (r *Runner) CSV(ctx context.Context, query Query, send func(io.Reader)) err
 	var file *os.File
 	err := r.inFolder(ctx, func(folder string) error {
 		path := filepath.Join(folder, "rows.csv")
-		_, err := r.start(ctx, job{r.setup, query, path}, folder)
+		_, err := r.run(ctx, job{r.setup, query, folder, path})
 		if err == nil {
 			file, err = os.Open(path)
 		}
@@ -152,18 +156,15 @@ func (r *Runner) inFolder(ctx context.Context, work func(folder string) error) e
 	return work(folder)
 }
 
-func (r *Runner) start(ctx context.Context, j job, folder string) (answer Answer, err error) {
-	var in, out, complaints bytes.Buffer
-	program, err := os.Executable()
-	if err := cmp.Or(err, gob.NewEncoder(&in).Encode(j)); err != nil {
+func (r *Runner) run(ctx context.Context, j job) (answer Answer, err error) {
+	worker, err := r.workers.take()
+	if err != nil {
 		return answer, err
 	}
+	defer r.workers.prepare()
 	limited, cancel := context.WithTimeout(ctx, j.Time)
 	defer cancel()
-	worker := exec.CommandContext(limited, program, r.arguments...)
-	worker.Stdin, worker.Stdout, worker.Stderr, worker.Env = &in, &out, &complaints, append(os.Environ(), "TMPDIR="+folder)
-	worker.Cancel, worker.WaitDelay = func() error { return worker.Process.Signal(syscall.SIGTERM) }, time.Second
-	err = worker.Run()
+	err = worker.do(limited, j)
 	switch {
 	case ctx.Err() != nil:
 		return answer, ctx.Err()
@@ -172,10 +173,10 @@ func (r *Runner) start(ctx context.Context, j job, folder string) (answer Answer
 	case worker.ProcessState.ExitCode() == exitOutOfMemory:
 		return answer, outOfMemory(j.Memory)
 	case err != nil:
-		firstLine, _, _ := bytes.Cut(complaints.Bytes(), []byte("\n"))
+		firstLine, _, _ := bytes.Cut(worker.complaints.Bytes(), []byte("\n"))
 		return answer, fmt.Errorf("the query ended without an answer: %w\n%s", err, firstLine)
 	}
-	if err := gob.NewDecoder(&out).Decode(&answer); err != nil || answer.Problem == "" {
+	if err := gob.NewDecoder(&worker.out).Decode(&answer); err != nil || answer.Problem == "" {
 		return answer, err
 	}
 	return answer, errors.New(answer.Problem)

@@ -33,6 +33,9 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := gob.NewDecoder(in).Decode(&j); err != nil {
 		return err
 	}
+	if err := os.Setenv("TMPDIR", j.Folder); err != nil {
+		return err
+	}
 	go j.watchLimits()
 	var answer Answer
 	err := j.inSession(ctx, func(session *analyze.Session) error {

@@ -3,6 +3,7 @@ package explorer
 import (
 	"context"
 	"net/url"
+	"strings"
 	"sync"
 )
 
@@ -61,7 +62,7 @@ func (s *Server) workOut(ctx context.Context, p page, step string) {
 	if step == "" || err != nil {
 		return
 	}
-	if r := s.newRequest(ctx, address.Path, address.Query()); r.locate(p.ofFleet) == nil && ctx.Err() == nil {
+	if r := s.newRequest(ctx, strings.TrimPrefix(address.Path, s.Root), address.Query()); r.locate(p.ofFleet) == nil && ctx.Err() == nil {
 		_, _ = s.views.wait(ctx, r.key(), r.weight, r.compute(p))
 	}
 }

@@ -51,11 +51,8 @@ func ofObject(show func(*request, html.ObjectName) (*html.View, error)) func(*re
 	}
 }
 
-func showObject(r *request, name html.ObjectName) (*html.View, error) {
-	times, err := r.snapshotTimes()
-	if err != nil {
-		return nil, err
-	}
+func showObject(r *request, name html.ObjectName) (_ *html.View, err error) {
+	times := r.snapshotTimes
 	answers := html.ObjectAnswers{ObjectName: name, Snapshots: times}
 	if answers.Now, err = getObject(r, r.selection, name); err != nil {
 		return nil, err
@@ -76,11 +73,6 @@ func showObject(r *request, name html.ObjectName) (*html.View, error) {
 		}
 	}
 	return html.ObjectView(r.Place, answers), r.Err()
-}
-
-func (r *request) snapshotTimes() ([]int64, error) {
-	refs, err := r.server.Session.Archive().List(r, r.Cluster)
-	return lists.Map(refs, func(ref archive.Ref) int64 { return ref.Time }), err
 }
 
 func getObject(r *request, selection analyze.Selection, name html.ObjectName) (stored html.StoredObject, err error) {
@@ -131,13 +123,9 @@ func showObjectPending(r *request, name html.ObjectName) (*html.View, error) {
 }
 
 func showObjectTimeline(r *request, name html.ObjectName) (*html.View, error) {
-	times, err := r.snapshotTimes()
-	if err != nil {
-		return nil, err
-	}
 	result, err := ask(r, r.selection, timeline.Compute, timeline.Options{Kind: name.Kind, Name: name.Name})
 	if err != nil {
 		return nil, err
 	}
-	return html.ObjectTimelineView(r.Place, name, result, times), nil
+	return html.ObjectTimelineView(r.Place, name, result, r.snapshotTimes), nil
 }

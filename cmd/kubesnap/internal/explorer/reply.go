@@ -55,3 +55,9 @@ func (o *reply) end(view *html.View, status int) {
 		_ = o.page.End(&own)
 	}
 }
+
+func (o *reply) close() {
+	if o.page != nil {
+		o.page.Close()
+	}
+}

@@ -16,6 +16,7 @@ import (
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/human"
+	"kubesnap/internal/lists"
 )
 
 // request is one reader's wish for a page. Its context ends when the reader leaves.
@@ -33,10 +34,12 @@ type request struct {
 	stamp    string
 	weight   int64
 	progress *progress
+	// snapshotTimes are those of the page's cluster.
+	snapshotTimes []int64
 }
 
 func (s *Server) newRequest(ctx context.Context, path string, query url.Values) *request {
-	return &request{Context: ctx, server: s, Place: html.Place{Path: path, Query: query, Flags: s.Flags}, progress: &progress{}}
+	return &request{Context: ctx, server: s, Place: html.Place{Root: s.Root, Path: path, Query: query, Flags: s.Flags}, progress: &progress{}}
 }
 
 // selected returns the clusters that the page is about.
@@ -128,6 +131,9 @@ func (r *request) takeStamp() error {
 				return err
 			}
 			fmt.Fprint(hash, refs)
+			if part == source {
+				r.snapshotTimes = lists.Map(refs, func(ref archive.Ref) int64 { return ref.Time })
+			}
 			if len(refs) == 0 {
 				continue
 			}

@@ -31,6 +31,8 @@ type Options struct {
 	Session *analyze.Session
 	// SQL runs what readers write, which no session of this process may.
 	SQL *confined.Runner
+	// Root is the path that the guard takes off each address, and that each link must have.
+	Root string
 	// Flags are those that the commands on the pages need, and Version is that of kubesnap.
 	Flags   html.Flags
 	Version string
@@ -96,6 +98,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 		}
 	}
 	out := &reply{w: w, request: r, isFetched: p.isPart || in.Header.Get("Sec-Fetch-Dest") == "empty"}
+	defer out.close()
 	if err != nil {
 		r.Query = in.URL.Query() // What was posted may be secret, so it stays out of the page's links.
 		out.end(r.explain(err))

@@ -72,6 +72,7 @@ func sendMarks(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return err
 	}
+	defer out.Close()
 	w.Header().Set("Content-Type", pageType)
 	_ = out.Marks(bar.WithMarks(marks)) // It fails only if the reader has left.
 	return nil

@@ -1,9 +1,6 @@
 package guard
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -48,6 +45,7 @@ func (b Browser) Protect(pages http.Handler) http.Handler {
 		for name, value := range browserHeaders {
 			w.Header().Set(name, value)
 		}
+		r = b.withoutRoot(r)
 		switch {
 		case !b.knowsHost(r):
 			refuse(w, http.StatusForbidden, "kubesnap does not answer under this host name. To reach it through a proxy, give the proxy's address with <code>--public-url</code>.")
@@ -59,7 +57,9 @@ func (b Browser) Protect(pages http.Handler) http.Handler {
 		case !slices.Contains([]string{"", "none", "same-origin"}, r.Header.Get("Sec-Fetch-Site")):
 			refuse(w, http.StatusForbidden, `Another site sent you here. <a href="">Open this page in kubesnap</a> if that is what you want.`)
 		case !b.Token.Admits(r) && !b.hasCookie(r):
-			refuse(w, http.StatusUnauthorized, "This archive is private. Open the link that <code>kubesnap ui</code> printed, and then come back to this page.")
+			w.Header().Set("Content-Security-Policy", forwardPolicy)
+			refuse(w, http.StatusUnauthorized, "This archive is private. Open the link that <code>kubesnap ui</code> printed, and then come back to this page."+
+				"<script>"+forward+"</script>")
 		default:
 			pages.ServeHTTP(w, r)
 		}
@@ -85,13 +85,11 @@ func (b Browser) knowsOrigin(r *http.Request) bool {
 }
 
 // cookie is named after the port, because browsers keep one set of cookies for all the ports of a host.
-// Its value does not give the token away, and is good for one host and port.
+// Its value is good for one host and port.
 func (b Browser) cookie(r *http.Request) *http.Cookie {
-	signature := hmac.New(sha256.New, []byte(b.Token))
-	signature.Write([]byte(r.Host))
 	return &http.Cookie{
-		Name: "kubesnap" + (&url.URL{Host: r.Host}).Port(), Value: hex.EncodeToString(signature.Sum(nil)),
-		Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: b.isPublic(r) && b.Public.Scheme == "https",
+		Name: "kubesnap" + (&url.URL{Host: r.Host}).Port(), Value: b.Token.sign(r.Host),
+		Path: b.Root() + "/", HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: b.isPublic(r) && b.Public.Scheme == "https",
 	}
 }
 
@@ -105,8 +103,7 @@ func (b Browser) hasCookie(r *http.Request) bool {
 func (b Browser) exchange(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	query.Del(tokenParameter)
-	// A path that starts with two slashes would name another host.
-	target := url.URL{Path: "/" + strings.TrimLeft(r.URL.Path, "/"), RawQuery: query.Encode()}
+	target := url.URL{Path: b.Root() + r.URL.Path, RawQuery: query.Encode()}
 	http.SetCookie(w, b.cookie(r))
 	w.Header().Set("Location", target.String())
 	w.WriteHeader(http.StatusSeeOther)

@@ -35,8 +35,8 @@ func TestBrowsersAreAdmittedOnlyByTheLink(t *testing.T) {
 	if !own.HttpOnly || own.SameSite != http.SameSiteStrictMode || own.Secure || !proxied.Secure || strings.Contains(own.Value, token) || own.Name == others.Name {
 		t.Errorf("the cookies are %v, %v and %v", own, proxied, others)
 	}
-	for path, want := range map[string]string{"/sql?q=1&": "/sql?q=1", "//example.com/?": "/example.com/", `/\example.com?`: "/%5Cexample.com"} {
-		if reply := ask(browser, local+path+"token="+token); reply.Code != http.StatusSeeOther || reply.Header().Get("Location") != want {
+	for path, want := range map[string]string{"/sql?q=1&": "/sql?q=1", browser.Root() + "/sql?": "/sql", "//example.com/?": "//example.com/", `/\example.com?`: "/%5Cexample.com"} {
+		if reply := ask(browser, local+path+"token="+token); reply.Code != http.StatusSeeOther || reply.Header().Get("Location") != browser.Root()+want {
 			t.Errorf("%s gave %d %v", path, reply.Code, reply.Header())
 		}
 	}

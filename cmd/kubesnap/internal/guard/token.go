@@ -1,8 +1,11 @@
 package guard
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/hex"
 	"net/http"
 )
 
@@ -19,4 +22,11 @@ func (t Token) Admits(r *http.Request) bool {
 
 func sameSecret(given, wanted string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(wanted)) == 1
+}
+
+// sign derives a secret for one purpose, which does not give the token away.
+func (t Token) sign(purpose string) string {
+	signature := hmac.New(sha256.New, []byte(t))
+	signature.Write([]byte(purpose))
+	return hex.EncodeToString(signature.Sum(nil))
 }

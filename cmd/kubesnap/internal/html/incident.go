@@ -130,10 +130,7 @@ type lanesPage struct {
 func (i *incidentPage) Lanes(p Place) *lanesPage {
 	axis := laneAxis{i.Report, i.Span, func(object change.Subject, at int64) string { return objectAt(p, object, at) }}
 	const parameter = "lanes" + pageParameter
-	asked, _ := strconv.Atoi(p.Query.Get(parameter))
-	last := max(1, (len(i.lanes)+lanesOnPage-1)/lanesOnPage)
-	number := min(max(1, asked), last)
-	from, to := (number-1)*lanesOnPage, min(number*lanesOnPage, len(i.lanes))
+	number, last, from, to := p.pageOf(parameter, len(i.lanes), lanesOnPage)
 
 	page := &lanesPage{Lanes: lists.Map(i.lanes[from:to], axis.lane), Ticks: i.Ticks()}
 	page.Sources, page.Gaps = axis.sources()

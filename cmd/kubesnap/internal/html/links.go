@@ -13,7 +13,6 @@ import (
 	"kubesnap/analyze/report"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/cmd/kubesnap/internal/words"
-	"kubesnap/internal/human"
 	"kubesnap/internal/simulate/cluster"
 )
 
@@ -108,12 +107,10 @@ func (l *links) object(t target) string {
 		return ""
 	case t.Kind == "":
 		return l.place.Link("/search", "q", t.Name)
+	case t.lastSeen != 0:
+		return objectAt(l.place, t.Subject, t.lastSeen)
 	}
-	pairs := []string{"kind", t.Kind, "namespace", t.Namespace, "name", t.Name}
-	if t.lastSeen != 0 {
-		pairs = append(pairs, "at", human.UTC(t.lastSeen))
-	}
-	return l.place.Link("/object", pairs...)
+	return ObjectName{t.Kind, t.Namespace, t.Name}.link(l.place, "/object")
 }
 
 // workload leads to one as it was at some time.

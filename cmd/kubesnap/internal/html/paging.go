@@ -72,7 +72,7 @@ func (p pager) page(whole *table) *pagedTable {
 }
 
 func (p pager) filterForm(id, text string) *filterForm {
-	form := &filterForm{Action: p.Path + "#table-" + id, Name: id + filterParameter, Text: text}
+	form := &filterForm{Action: p.Root + p.Path + "#table-" + id, Name: id + filterParameter, Text: text}
 	form.Clear = p.With(form.Name, "", id+pageParameter, "") + "#table-" + id
 	form.Kept = p.fieldsBut(form.Name, id+pageParameter)
 	return form
@@ -131,13 +131,19 @@ func sortRows(rows [][]cell, column int, numeric bool, sign int) {
 	slices.SortStableFunc(rows, func(a, b []cell) int { return cmp.Compare(rank(b), rank(a)) }) // NaN is the least.
 }
 
-// cut keeps one page. For a page past the end, as after a move in time, that is the last.
+// pageOf returns the page that a parameter asks for, of so many items, and the range of those on it.
+// For a page past the end, as after a move in time, that is the last.
+func (p Place) pageOf(parameter string, items, onPage int) (page, last, from, to int) {
+	last = max(1, (items+onPage-1)/onPage)
+	asked, _ := strconv.Atoi(p.Query.Get(parameter))
+	page = min(max(1, asked), last)
+	return page, last, (page - 1) * onPage, min(page*onPage, items)
+}
+
+// cut keeps one page.
 func (t *pagedTable) cut(p Place, unfiltered int) {
 	matches := len(t.Rows)
-	last := max(1, (matches+rowsOnPage-1)/rowsOnPage)
-	asked, _ := strconv.Atoi(p.Query.Get(t.ID + pageParameter))
-	page := min(max(1, asked), last)
-	from, to := (page-1)*rowsOnPage, min(page*rowsOnPage, matches)
+	page, last, from, to := p.pageOf(t.ID+pageParameter, matches, rowsOnPage)
 	t.Rows = t.Rows[from:to]
 
 	switch {

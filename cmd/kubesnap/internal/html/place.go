@@ -12,8 +12,9 @@ import (
 
 // Place is where a reader of the explorer is. All of it comes from the URL and the flags of kubesnap ui.
 type Place struct {
-	Path  string
-	Query url.Values
+	// Root stands before Path in every address.
+	Root, Path string
+	Query      url.Values
 	// Cluster is the one that the page is about, named in the URL or not. It is "" for the fleet.
 	Cluster string
 	// Time is that of the snapshot or recorded moment that the page shows, or in a fleet, of the newest of them.
@@ -24,14 +25,14 @@ type Place struct {
 // Link is the address of a page, for the same cluster and time unless the pairs of
 // parameter and value give others. An empty value leaves its parameter out.
 func (p Place) Link(path string, pairs ...string) string {
-	return address(path, url.Values{"cluster": {p.Cluster}, "at": {p.Query.Get("at")}}, pairs)
+	return address(p.Root+path, url.Values{"cluster": {p.Cluster}, "at": {p.Query.Get("at")}}, pairs)
 }
 
 // With is the address of this page, with some of its parameters changed.
 func (p Place) With(pairs ...string) string {
 	query := url.Values{}
 	maps.Copy(query, p.Query)
-	return address(p.Path, query, pairs)
+	return address(p.Root+p.Path, query, pairs)
 }
 
 // WithTime is this page at another moment. A period follows the time, and a baseline stays while it is earlier.
@@ -40,7 +41,18 @@ func (p Place) WithTime(at int64) string {
 	if p.timeOf("baseline") >= at {
 		baseline = ""
 	}
-	return p.With("at", human.UTC(at), "since", "", "until", "", "baseline", baseline)
+	return p.leavingTime().With("at", human.UTC(at), "baseline", baseline)
+}
+
+// leavingTime takes out the parameters that a move in time replaces. In SQL, the history does not follow the time.
+func (p Place) leavingTime() Place {
+	p.Query = maps.Clone(p.Query)
+	p.Query.Del("at")
+	if p.Path != "/sql" {
+		p.Query.Del("since")
+		p.Query.Del("until")
+	}
+	return p
 }
 
 // timeOf is the first second of the time in a parameter, or 0.

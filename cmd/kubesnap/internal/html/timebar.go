@@ -81,7 +81,7 @@ type stretch struct {
 // NewTimeBar takes the time that the URL asked for, or 0, and the marks if they are known.
 func NewTimeBar(place Place, extent *landmark.Extent, asked int64, marks *landmark.Result) *TimeBar {
 	whole := extent.Whole()
-	b := &TimeBar{Extent: extent, place: place, Time: cmp.Or(place.Time, whole.End), Kept: place.fieldsBut("at", "since", "until")}
+	b := &TimeBar{Extent: extent, place: place, Time: cmp.Or(place.Time, whole.End), Kept: place.leavingTime().fieldsBut()}
 	step := b.chooseWindow(whole)
 	margin := landmark.Span{Start: b.Window.Start - step, End: b.Window.End + step}
 	b.link(extent.Stops(margin, step), max(asked, b.Time))
@@ -131,7 +131,7 @@ func (b *TimeBar) link(stops []int64, after int64) {
 		b.Later = b.place.WithTime(stops[next])
 	}
 	if b.place.Time != stops[len(stops)-1] {
-		b.Newest = b.place.With("at", "", "since", "", "until", "")
+		b.Newest = b.place.leavingTime().With()
 	}
 	first, _ := slices.BinarySearch(stops, b.Window.Start)
 	last, _ := slices.BinarySearch(stops, b.Window.End+1)

@@ -64,7 +64,7 @@ type PageWriter struct {
 
 // placeFunctions lets templates make addresses, as Place's methods do.
 func placeFunctions(p Place) template.FuncMap {
-	return template.FuncMap{"link": p.Link, "here": p.With, "place": func() Place { return p }, "paged": pager{p, map[string]int{}}.page, "asset": AssetAddress}
+	return template.FuncMap{"link": p.Link, "here": p.With, "place": func() Place { return p }, "paged": pager{p, map[string]int{}}.page, "asset": p.assetAddress}
 }
 
 var explorerTemplates = sync.OnceValues(func() (*template.Template, error) {
@@ -75,16 +75,31 @@ var explorerTemplates = sync.OnceValues(func() (*template.Template, error) {
 	return templates.Funcs(placeFunctions(Place{})).ParseFS(files, "explorer/*.html")
 })
 
-// NewPageWriter writes nothing yet.
+// idleTemplates are copies that no page is using. A new copy works out the escaping of each template again, which takes longer than most pages do.
+var idleTemplates = make(chan *template.Template, 4)
+
+// NewPageWriter writes nothing yet. The caller closes it.
 func NewPageWriter(out io.Writer, chrome Chrome) (*PageWriter, error) {
 	templates, err := explorerTemplates()
-	if err == nil {
-		templates, err = templates.Clone()
-	}
 	if err != nil {
 		return nil, err
 	}
+	select {
+	case templates = <-idleTemplates:
+	default:
+		if templates, err = templates.Clone(); err != nil {
+			return nil, err
+		}
+	}
 	return &PageWriter{out, chrome, templates.Funcs(placeFunctions(chrome.Place))}, nil
+}
+
+// Close leaves the templates to the next page, without what this one has shown.
+func (w *PageWriter) Close() {
+	select {
+	case idleTemplates <- w.templates.Funcs((*links)(nil).functions()):
+	default:
+	}
 }
 
 // Begin writes the navigation.
@@ -165,7 +180,7 @@ func Asset(name string) (content string, exists bool) {
 	return content, exists
 }
 
-// AssetAddress changes with the content, so that a browser may keep it.
-func AssetAddress(name string) string {
-	return fmt.Sprintf("/static/%s?v=%x", name, crc32.ChecksumIEEE([]byte(assets()[name])))
+// assetAddress changes with the content, so that a browser may keep it.
+func (p Place) assetAddress(name string) string {
+	return fmt.Sprintf("%s/static/%s?v=%x", p.Root, name, crc32.ChecksumIEEE([]byte(assets()[name])))
 }

@@ -1,5 +1,9 @@
 "use strict";
 
+// root stands before every path. With it, the guard's refusal leads a bookmark of an earlier start to its page.
+const root = document.body.dataset.root;
+localStorage.setItem("root", root);
+
 // typing says whether a key belongs to a field.
 const typing = event => event.target.closest?.("input, textarea, select, [contenteditable]");
 

@@ -54,7 +54,7 @@
     const query = new URLSearchParams([...parameters].filter(([name]) => name === "cluster" || name === "bar.zoom"));
     query.set("baseline", stamp(Math.min(one, other)));
     query.set("at", stamp(Math.max(one, other)));
-    location.assign(addressOf("/diff", query));
+    location.assign(addressOf(root + "/diff", query));
   }
 
   const ghost = Object.assign(document.createElement("i"), { className: "ghost", hidden: true });
