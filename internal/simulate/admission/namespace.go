@@ -2,7 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -43,10 +42,21 @@ func (a *Admitter) checkAccount(pod *corev1.PodSpec) cluster.Refusal {
 	// Every namespace has a default account, so a dump without it does not cover the namespace, unless that is new.
 	case others.Listed[cluster.AccountKind] && (others.Live[account(defaultAccount)] != nil || len(neighbours) == 0 && a.isNew()):
 		return cluster.Refuse(cluster.Invalid, fact.AccountMissing.Of(account(name).Path()))
-	case !slices.ContainsFunc(neighbours, func(other *cluster.Pod) bool { return other.Spec.ServiceAccountName == name }):
+	case !a.isInUse(name):
 		a.caveats.Note(fact.AccountAssumed.Of(account(name).Path()))
 	}
 	return cluster.Refusal{}
+}
+
+// isInUse reports whether a pod of the snapshot runs as a ServiceAccount.
+func (a *Admitter) isInUse(account string) bool {
+	if a.accountsInUse == nil {
+		a.accountsInUse = map[string]bool{}
+		for _, pod := range a.cluster.PodsIn(a.namespace.Name) {
+			a.accountsInUse[pod.Spec.ServiceAccountName] = true
+		}
+	}
+	return a.accountsInUse[account]
 }
 
 // isNew reports whether the cluster is known not to have the namespace yet.

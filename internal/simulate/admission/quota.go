@@ -28,6 +28,8 @@ type Admitter struct {
 	limits    []corev1.LimitRangeItem
 	podLimits map[*cluster.Spec]cluster.Amounts
 	refusals  map[*cluster.Spec]cluster.Refusal
+	// accountsInUse is nil until it is needed.
+	accountsInUse map[string]bool
 }
 
 // New charges the namespace's present pods to its quotas.

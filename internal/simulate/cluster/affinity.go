@@ -143,7 +143,7 @@ func (p *cycle) placedFor(term *podTerm, whenUnknown bool) iter.Seq[*Pod] {
 // termsAbout yields the terms that select the cycle's pod, with each pod on a node that carries one.
 func (p *cycle) termsAbout(index *termIndex) iter.Seq2[*podTerm, *Pod] {
 	return func(yield func(*podTerm, *Pod) bool) {
-		for _, carried := range index.termsFor(p.pod) {
+		for _, carried := range filedFor(p.pod, index.byLabel) {
 			if !p.selects(carried.term, carried.namespace, p.pod, false) {
 				continue
 			}

@@ -27,24 +27,52 @@ type Budget struct {
 	selector labels.Selector
 	// grown counts the replicas that its controllers have gained since the snapshot.
 	grown int
+	// members are the pods of the snapshot that it selects.
+	members []*Pod
 }
 
-func newBudgets(input Input) map[string][]*Budget {
-	byNamespace := map[string][]*Budget{}
-	for _, object := range slices.SortedFunc(slices.Values(input.Budgets), func(a, b *policyv1.PodDisruptionBudget) int { return cmp.Compare(a.Name, b.Name) }) {
-		byNamespace[object.Namespace] = append(byNamespace[object.Namespace], &Budget{PodDisruptionBudget: object, selector: schema.BudgetSelector(object.APIVersion, object.Spec.Selector)})
+// budgetIndex has a namespace's budgets under a label that each requires, or else under the zero label.
+type budgetIndex struct {
+	byLabel    map[label][]*Budget
+	hasMembers bool
+}
+
+func newBudgets(input Input) map[string]*budgetIndex {
+	byNamespace := map[string]*budgetIndex{}
+	for _, object := range input.Budgets {
+		if byNamespace[object.Namespace] == nil {
+			byNamespace[object.Namespace] = &budgetIndex{byLabel: map[label][]*Budget{}}
+		}
+		budget, byLabel := &Budget{PodDisruptionBudget: object, selector: schema.BudgetSelector(object.APIVersion, object.Spec.Selector)}, byNamespace[object.Namespace].byLabel
+		for _, l := range rarestRequired(budget.selector, byLabel) {
+			byLabel[l] = append(byLabel[l], budget)
+		}
 	}
 	return byNamespace
 }
 
-// BudgetsOf returns the budgets that select a pod.
-func (c *Cluster) BudgetsOf(pod *Pod) (budgets []*Budget) {
-	for _, budget := range c.budgets[pod.Namespace] {
-		if budget.selects(pod) {
-			budgets = append(budgets, budget)
+// BudgetsOf returns the budgets that select a pod, in the order of their names.
+func (c *Cluster) BudgetsOf(pod *Pod) []*Budget {
+	index := c.budgets[pod.Namespace]
+	if index == nil {
+		return nil
+	}
+	budgets := slices.DeleteFunc(filedFor(pod, index.byLabel), func(b *Budget) bool { return !b.selects(pod) })
+	slices.SortFunc(budgets, func(a, b *Budget) int { return cmp.Compare(a.Name, b.Name) })
+	return budgets
+}
+
+// membersOf finds those of all the namespace's budgets at once.
+func (c *Cluster) membersOf(b *Budget) []*Pod {
+	if index := c.budgets[b.Namespace]; !index.hasMembers {
+		index.hasMembers = true
+		for _, pod := range c.PodsIn(b.Namespace) {
+			for _, budget := range c.BudgetsOf(pod) {
+				budget.members = append(budget.members, pod)
+			}
 		}
 	}
-	return budgets
+	return b.members
 }
 
 func (b *Budget) selects(pod *Pod) bool { return b.selector.Matches(labels.Set(pod.Labels)) }
@@ -88,8 +116,8 @@ func (c *Cluster) MustStayHealthy(b *Budget) int {
 		return math.MaxInt32
 	}
 	status, expected := b.Status, 0
-	for _, pod := range c.PodsIn(b.Namespace) {
-		if !pod.Terminating && b.selects(pod) {
+	for _, pod := range c.membersOf(b) {
+		if !pod.Terminating {
 			expected++
 		}
 	}
@@ -101,7 +129,7 @@ func (c *Cluster) MustStayHealthy(b *Budget) int {
 	}
 	spare := int(cmp.Or(status.DisruptionsAllowed, min(0, status.CurrentHealthy-status.DesiredHealthy)))
 	expected = int(status.ExpectedPods)
-	return b.countHealthy(slices.Values(c.PodsIn(b.Namespace))) - spare + b.desiredHealthy(expected+b.grown) - b.desiredHealthy(expected)
+	return b.countHealthy(slices.Values(c.membersOf(b))) - spare + b.desiredHealthy(expected+b.grown) - b.desiredHealthy(expected)
 }
 
 func (b *Budget) desiredHealthy(expected int) int {

@@ -33,6 +33,8 @@ func (d *dice) draw(choices int) int {
 type scratch struct {
 	feasible, totals []int32
 	sums             []int64
+	// counts is all zeros between uses.
+	counts []int32
 	// seen has, for each domain and for noDomain, the last round of countDistinct that met it.
 	seen  []int
 	round int
@@ -41,7 +43,7 @@ type scratch struct {
 func (s *scratch) fit(nodes int) {
 	if len(s.feasible) < nodes {
 		nodes *= 2
-		*s = scratch{feasible: make([]int32, nodes), totals: make([]int32, nodes), sums: make([]int64, nodes), seen: make([]int, nodes+1)}
+		*s = scratch{feasible: make([]int32, nodes), totals: make([]int32, nodes), sums: make([]int64, nodes), counts: make([]int32, nodes), seen: make([]int, nodes+1)}
 	}
 }
 

@@ -27,7 +27,7 @@ type Cluster struct {
 	index     podIndex
 	storage   storage
 	devices   devices
-	budgets   map[string][]*Budget
+	budgets   map[string]*budgetIndex
 	// lowestPriority is that of the pods on nodes: only a higher one can preempt.
 	lowestPriority int32
 	// messages has one that the scheduler recorded for each workload with pods that it could not place.
@@ -81,7 +81,7 @@ type node struct {
 // same input can from now on tell only of its nodes. Copies of the pods would double the memory.
 func New(input Input) *Cluster {
 	for _, pod := range input.Pods {
-		pod.on, pod.holds, pod.devices, pod.indexed, pod.deleted, pod.classified = nil, nil, nil, false, false, nil
+		pod.on, pod.holds, pod.devices, pod.indexed, pod.deleted, pod.class, pod.classified = nil, nil, nil, false, false, nil, nil
 	}
 	c := &Cluster{Input: input, byName: map[string]*node{}, columns: map[corev1.ResourceName]int{}, lowestPriority: math.MaxInt32, messages: map[Workload]string{}}
 	for _, name := range commonResources {

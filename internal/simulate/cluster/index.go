@@ -105,11 +105,7 @@ func (x *termIndex) edit(terms []podTerm, namespace string, change func([]*Pod) 
 	for i := range terms {
 		key := carriedTerm{&terms[i], namespace}
 		if x.carriers[key] == nil {
-			under := []label{{}}
-			if choices := requiredLabels(key.term.selector); len(choices) > 0 {
-				under = choices[0]
-			}
-			for _, l := range under {
+			for _, l := range rarestRequired(key.term.selector, x.byLabel) {
 				x.byLabel[l] = append(x.byLabel[l], key)
 			}
 		}
@@ -151,16 +147,32 @@ func (x *podIndex) selectedLabels(pod *Pod) string {
 	return strings.Join(pairs, ",")
 }
 
-// termsFor returns every term that may select the pod.
-func (x *termIndex) termsFor(pod *Pod) []carriedTerm {
-	if len(x.byLabel) == 0 {
+// rarestRequired returns the labels under which to file something that has a selector: those that it requires and that have the
+// least filed under them so far, or else the zero label.
+func rarestRequired[T any](selector labels.Selector, filed map[label][]T) []label {
+	choices := requiredLabels(selector)
+	if len(choices) == 0 {
+		return []label{{}}
+	}
+	count := func(choice []label) (sum int) {
+		for _, l := range choice {
+			sum += len(filed[l])
+		}
+		return sum
+	}
+	return slices.MinFunc(choices, func(a, b []label) int { return count(a) - count(b) })
+}
+
+// filedFor returns all that may select the pod.
+func filedFor[T any](pod *Pod, filed map[label][]T) []T {
+	if len(filed) == 0 {
 		return nil
 	}
-	terms := slices.Clone(x.byLabel[label{}])
+	found := slices.Clone(filed[label{}])
 	for key, value := range pod.Labels {
-		terms = append(terms, x.byLabel[label{key, value}]...)
+		found = append(found, filed[label{key, value}]...)
 	}
-	return terms
+	return found
 }
 
 // family names the pods of one ReplicaSet, StatefulSet or ReplicationController, which the scheduler

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,8 +105,9 @@ func (c *Cluster) AddNode(model Node, daemons []*Pod) (tooLarge *Pod) {
 	object := model
 	object.Node = Healthy(model.Node)
 	object.Spec.Taints = slices.DeleteFunc(object.Spec.Taints, func(taint corev1.Taint) bool { return c.startsWith(model.Pool, taint) })
-	for i := 1; c.byName[object.Name] != nil; i++ {
-		object.Name = fmt.Sprintf("%s+%d", model.Name, i)
+	if c.byName[object.Name] != nil { // The copies of a model are numbered without gaps.
+		nameOf := func(copies int) string { return fmt.Sprintf("%s+%d", model.Name, copies+1) }
+		object.Name = nameOf(sort.Search(len(c.nodes), func(copies int) bool { return c.byName[nameOf(copies)] == nil }))
 	}
 	for key, value := range model.Labels {
 		if key == corev1.LabelHostname || (value == model.Name && value != model.Pool && value != model.Zone) {

@@ -73,6 +73,8 @@ type crowd struct {
 	// units has the weight of one unit of each of those.
 	units  []float64
 	weight float64
+	// keeps has the needs of the pods that mind only room, and are known to keep a node.
+	keeps [][]need
 }
 
 type crowdKey struct {
@@ -126,7 +128,11 @@ func (proof *proof) keepsANode(p *cycle) bool {
 		binding.maxSkew = math.MaxInt32
 	}
 	crowd, sums, heaviest, holding := proof.crowdOf(p), map[int32]float64{}, 0.0, 0
-	search, _ := p.candidates()
+	search, quick := p.candidates()
+	mindsOnlyRoom := quick && closers == 0 && len(p.spreads) == 0 && !p.neighbours.any()
+	if mindsOnlyRoom && slices.ContainsFunc(crowd.keeps, p.needsNoMoreThan) {
+		return true
+	}
 	for _, position := range search {
 		n, domain := proof.nodes[position], domainOf(position)
 		if math.IsInf(sums[domain], 1) || len(n.nominees) > 0 || !p.admits(position) || binding != nil && !p.countsForSpread(binding, n) {
@@ -140,11 +146,19 @@ func (proof *proof) keepsANode(p *cycle) bool {
 		if sums[domain]-float64(closers)*heaviest > crowd.weight {
 			sums[domain], holding = math.Inf(1), holding+1
 			if holding == domains {
+				if mindsOnlyRoom {
+					crowd.keeps = append(crowd.keeps, p.needs)
+				}
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// needsNoMoreThan takes the needs of a pod that asks for the same resources.
+func (p *cycle) needsNoMoreThan(others []need) bool {
+	return slices.EqualFunc(p.needs, others, func(own, other need) bool { return own.amount <= other.amount })
 }
 
 // closersOf returns how many nodes other pods can close to a pod without filling

@@ -57,7 +57,7 @@ func (p *cycle) scoreSpread(feasible, totals []int32) {
 		if s.key != corev1.LabelHostname {
 			domains = work.countDistinct(s.topology, feasible)
 		}
-		s.addTo(sums, feasible, int64(math.Log(float64(domains+2))*one))
+		s.addTo(sums, feasible, int64(math.Log(float64(domains+2))*one), work)
 		everywhere += base
 		for i := 0; i < labelled && !s.complete; i++ {
 			if s.domainOf[feasible[i]] == noDomain {
@@ -121,7 +121,7 @@ func (p *cycle) scoreAttractions(feasible, totals []int32) {
 	sums := p.cluster.scratch.sums[:len(feasible)]
 	clear(sums)
 	for _, counts := range p.scores.attractions {
-		counts.addTo(sums, feasible, 1)
+		counts.addTo(sums, feasible, 1, &p.cluster.scratch)
 	}
 	least := slices.Min(sums)
 	unit := perUnit(slices.Max(sums) - least)

@@ -66,20 +66,24 @@ func (d *domainCounts) of(domain int32) int32 {
 func (d *domainCounts) at(position int32) int32 { return d.of(d.domainOf[position]) }
 
 // addTo adds to each of some nodes' sums a multiple of its domain's count.
-func (d *domainCounts) addTo(sums []int64, positions []int32, multiple int64) {
-	domainOf, few, sums := d.domainOf, d.few, sums[:len(positions)]
-	switch {
-	case d.occupied == 0:
-	case d.many != nil:
-		for i, position := range positions {
-			sums[i] += multiple * int64(d.many[domainOf[position]])
+func (d *domainCounts) addTo(sums []int64, positions []int32, multiple int64, work *scratch) {
+	if d.occupied == 0 {
+		return
+	}
+	domainOf, counts, sums := d.domainOf, d.few, sums[:len(positions)]
+	if d.many != nil { // The map has far fewer entries than there are nodes to look up.
+		counts = work.counts
+		for domain, count := range d.many {
+			counts[domain] = count
 		}
-	default:
-		for i, position := range positions {
-			if domain := uint(domainOf[position]); domain < uint(len(few)) {
-				sums[i] += multiple * int64(few[domain])
-			}
+	}
+	for i, position := range positions {
+		if domain := uint(domainOf[position]); domain < uint(len(counts)) {
+			sums[i] += multiple * int64(counts[domain])
 		}
+	}
+	for domain := range d.many {
+		counts[domain] = 0
 	}
 }
 

@@ -15,7 +15,14 @@ import (
 
 // groupOf returns the name of a node's group, and whether it is in one.
 func (by GroupBy) groupOf(n cluster.Node) (name string, grouped bool) {
-	name = map[GroupBy]string{ByNode: n.Name, ByZone: n.Zone, ByPool: n.Pool}[by]
+	switch by {
+	case ByNode:
+		name = n.Name
+	case ByZone:
+		name = n.Zone
+	case ByPool:
+		name = n.Pool
+	}
 	return name, name != "" || by == BySpot && n.Spot
 }
 

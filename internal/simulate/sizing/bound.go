@@ -17,13 +17,14 @@ func (s *search) setLowerBounds() {
 	pools, unplaced := scenario.PoolsOf(c.Nodes()), s.notPlannedFor()
 	for _, p := range s.pools {
 		confined, requests := map[*cluster.Spec]bool{}, map[corev1.ResourceName][]int64{}
+		hasOnlyPool := map[string]bool{}
 		for _, node := range pools[p.name] {
 			for _, pod := range c.PodsOn(node.Name) {
 				if pod.IsDaemon() || pod.Terminating || unplaced[pod.Workload] {
 					continue
 				}
 				if _, known := confined[pod.Spec]; !known {
-					confined[pod.Spec] = s.isConfined(pod, p)
+					confined[pod.Spec] = s.isConfined(pod, p, hasOnlyPool)
 				}
 				for _, request := range pod.Spec.Requests {
 					if confined[pod.Spec] {
@@ -39,15 +40,19 @@ func (s *search) setLowerBounds() {
 	}
 }
 
-// isConfined reports whether no other pool would take a pod, however much room it had.
-func (s *search) isConfined(pod *cluster.Pod, own *pool) bool {
-	c := s.best.outcome.Cluster
-	for node := range c.EligibleNodes(pod) {
-		if cmp.Or(node.Pool, scenario.NoPool) != own.name {
-			return false
+// isConfined reports whether no other pool would take a pod, however much room it had. It remembers, by EligibilityKey, whether no node of another is eligible.
+func (s *search) isConfined(pod *cluster.Pod, own *pool, hasOnlyPool map[string]bool) bool {
+	c, key := s.best.outcome.Cluster, pod.Spec.EligibilityKey()
+	if _, known := hasOnlyPool[key]; !known {
+		hasOnlyPool[key] = true
+		for node := range c.EligibleNodes(pod) {
+			if cmp.Or(node.Pool, scenario.NoPool) != own.name {
+				hasOnlyPool[key] = false
+				break
+			}
 		}
 	}
-	return !slices.ContainsFunc(s.offersFor(c, pod), func(k *kind) bool { return k.pool != own })
+	return hasOnlyPool[key] && !slices.ContainsFunc(s.offersFor(c, pod), func(k *kind) bool { return k.pool != own })
 }
 
 // fewestNodes returns how many of the largest nodes it takes to hold some requests for one resource. They need
