@@ -30,6 +30,8 @@ type Object struct {
 // no object of a cluster: a kubeconfig, say.
 var ErrUnnamed = errors.New("metadata.name is missing")
 
+var errNotJSON = errors.New("it is not valid JSON")
+
 // Extractor turns objects into rows. The zero value is ready for one goroutine.
 type Extractor struct {
 	// Only, if set, is the one table whose rows are wanted. Faults in the others' fields go unnoticed.
@@ -130,7 +132,7 @@ func openObject(d *document) (*object, error) { return new(object).open(d) }
 
 func (o *object) open(d *document) (*object, error) {
 	if d == nil {
-		return nil, errors.New("it is not valid JSON")
+		return nil, errNotJSON
 	}
 	*o = object{}
 	o.field = field{d, root, o}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 // podSummary is the STATUS, READY and RESTARTS of `kubectl get pods`. The API
@@ -21,20 +22,38 @@ func (r *restarts) add(status field) {
 	r.latest = max(r.latest, status.at("lastState", "terminated", "finishedAt").time().Int)
 }
 
-// PodStatus is what kubectl works out for a pod, as the table pods has it.
+// PodStatus is what kubectl shows of a pod.
 type PodStatus struct {
-	Ready, Status         string
-	Restarts, LastRestart int64
+	Ready, Status string
+	// LastRestart and Created are 0 if there is no such time.
+	Restarts, LastRestart, Created int64
+	IP, Node, NominatedNode        string
+	// GatesPassed counts those of its readiness gates that are true.
+	Gates, GatesPassed int
 }
 
-// StatusOfPod takes a stored pod.
+var documents = sync.Pool{New: func() any { return new(document) }}
+
+// StatusOfPod takes a stored pod, which is compact and valid JSON.
 func StatusOfPod(stored []byte) (PodStatus, error) {
-	pod, err := openObject(parseDocument(stored))
-	if err != nil {
-		return PodStatus{}, err
+	indexed := documents.Get().(*document)
+	defer documents.Put(indexed)
+	if !indexed.index(stored) {
+		return PodStatus{}, errNotJSON
 	}
+	pod, _ := openObject(indexed) // It fails only without a document.
 	s := summarize(pod)
-	return PodStatus{s.readiness(), s.status, s.restarts.count, s.restarts.latest}, pod.fault
+	status := PodStatus{
+		Ready: s.readiness(), Status: s.status, Restarts: s.restarts.count, LastRestart: s.restarts.latest, Created: pod.created.Int,
+		IP: pod.at("status", "podIP").string(), Node: pod.at("spec", "nodeName").string(), NominatedNode: pod.at("status", "nominatedNodeName").string(),
+	}
+	for gate := range pod.at("spec", "readinessGates").items() {
+		status.Gates++
+		if passed := pod.condition(gate.at("conditionType").string()).at("status"); passed.equals("True") || passed.equals("true") { // Hand-written YAML makes True a flag.
+			status.GatesPassed++
+		}
+	}
+	return status, pod.fault
 }
 
 func (s podSummary) readiness() string { return strconv.Itoa(s.ready) + "/" + strconv.Itoa(s.total) }

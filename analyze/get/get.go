@@ -36,7 +36,7 @@ type Result struct {
 type Section struct {
 	Kind    schema.Kind
 	Printer kubectl.Printer
-	// Listings are one for each time that the kind was named in a row. Rows has their objects if Options.Rows asks for them.
+	// Listings are one for each time that the kind was named in a row. If Options.Rows asks for Rows, only objects that were named have both.
 	Listings []*kubectl.Listing
 	Rows     []Row
 }
@@ -47,14 +47,18 @@ type Row struct {
 	// Labels are spelt as kubectl does, if they are to be shown.
 	Labels string
 	Cells  []any
+	// fault says why the cells are unknown.
+	fault error
 }
 
 // Found counts the objects.
 func (r *Result) Found() (count int) {
 	for _, section := range r.Sections {
+		listed := 0
 		for _, listing := range section.Listings {
-			count += listing.Len()
+			listed += listing.Len()
 		}
+		count += max(listed, len(section.Rows))
 	}
 	return count
 }
@@ -127,14 +131,13 @@ func (s *search) find(ctx context.Context, resource schema.Resource, names []str
 		return err
 	}
 	search := snapshot.Search{Kinds: []schema.Kind{resource.Kind}, Namespaces: s.Namespaces, Names: names}
+	if s.Options.Rows {
+		if err := s.addRows(ctx, into, search); err != nil || len(names) == 0 {
+			return err
+		}
+	}
 	listing, err := kubectl.List(ctx, s.engine.Archive(), s.snapshot, search, s.Options.Selector)
 	into.Listings, search.Names = append(into.Listings, listing), nil
-	if err == nil && s.Options.Rows {
-		err = listing.Each(0, func(_ int, o snapshot.Object) (bool, error) {
-			into.Rows = append(into.Rows, s.rowOf(o, into.Printer))
-			return true, nil
-		})
-	}
 	for _, name := range names {
 		if err == nil && !listing.Has(name) {
 			var others []string
@@ -158,12 +161,23 @@ func (s *search) sectionFor(ctx context.Context, kind schema.Kind) (section *Sec
 	return section, err
 }
 
+func (s *search) addRows(ctx context.Context, into *Section, search snapshot.Search) error {
+	rows, err := kubectl.InOrder(ctx, s.engine.Archive(), s.snapshot, search, s.Options.Selector, func(o snapshot.Object) (Row, error) { return s.rowOf(o, into.Printer), nil })
+	for _, row := range rows {
+		if row.fault != nil {
+			s.engine.Notice(snapshot.Notice{Code: snapshot.Unreadable, Err: row.fault})
+		}
+	}
+	into.Rows = append(into.Rows, rows...)
+	return err
+}
+
 func (s *search) rowOf(o snapshot.Object, printer kubectl.Printer) Row {
 	cells, err := printer.Cells(o, s.snapshot.Time)
-	if err != nil {
-		s.engine.Notice(snapshot.Notice{Code: snapshot.Unreadable, Err: fmt.Errorf("%s %s cannot be summed up in a row, though it can be shown in full: %w", o.Kind.Name, o.Name, err)})
-	}
 	row := Row{Namespace: o.Namespace, Cells: cells}
+	if err != nil {
+		row.fault = fmt.Errorf("%s %s cannot be summed up in a row, though it can be shown in full: %w", o.Kind.Name, o.Name, err)
+	}
 	if s.Options.Labels {
 		row.Labels = labels.FormatLabels(kubectl.LabelsOf(o.JSON))
 	}

@@ -9,7 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
+	"sync"
 	"unique"
 
 	"github.com/klauspost/compress/s2"
@@ -47,39 +47,38 @@ func (e entry) name() string { return e.key[e.nameAt:] }
 
 const listingMemory = 4 << 20
 
+var packings = sync.Pool{New: func() any { return new([]byte) }}
+
 // List reads the objects that a search finds and the selector matches.
-func List(ctx context.Context, a *archive.Archive, m *archive.Manifest, search snapshot.Search, selector Selector) (*Listing, error) {
-	l := &Listing{}
-	var packed []byte
-	var offset int64
+func List(ctx context.Context, a *archive.Archive, m *archive.Manifest, search snapshot.Search, selector Selector) (l *Listing, err error) {
+	l = &Listing{}
+	var lock sync.Mutex
+	var size int64
 	var rest *bufio.Writer
-	err := snapshot.Objects(ctx, a, m, search, func(o snapshot.Object) (err error) {
-		if !selector.Matches(o.JSON) {
-			return nil
+	l.entries, err = InOrder(ctx, a, m, search, selector, func(o snapshot.Object) (e entry, err error) {
+		packed := packings.Get().(*[]byte)
+		defer packings.Put(packed)
+		*packed = s2.Encode((*packed)[:cap(*packed)], o.JSON)
+		lock.Lock()
+		defer lock.Unlock()
+		e = entry{o.Namespace + "/" + o.Name, int32(len(o.Namespace) + 1), int32(len(*packed)), size, unique.Make(objectType{o.Kind, o.APIVersion})}
+		size += int64(len(*packed))
+		if size <= listingMemory {
+			l.head = append(l.head, *packed...)
+			return e, nil
 		}
-		packed = s2.Encode(packed[:cap(packed)], o.JSON)
-		if rest == nil && len(l.head)+len(packed) > listingMemory {
+		if rest == nil {
 			if l.rest, err = os.CreateTemp("", "kubesnap-list-"); err != nil {
-				return fmt.Errorf("%w\nSet TMPDIR to a folder that can be written.", err)
+				return e, fmt.Errorf("%w\nSet TMPDIR to a folder that can be written.", err)
 			}
 			rest, err = bufio.NewWriterSize(l.rest, 1<<18), os.Remove(l.rest.Name())
 		}
-		if rest == nil {
-			l.head = append(l.head, packed...)
-		} else if _, writeErr := rest.Write(packed); writeErr != nil {
-			return writeErr
-		}
-		l.entries = append(l.entries, entry{o.Namespace + "/" + o.Name, int32(len(o.Namespace) + 1), int32(len(packed)), offset, unique.Make(objectType{o.Kind, o.APIVersion})})
-		offset += int64(len(packed))
-		return err
+		_, writeErr := rest.Write(*packed)
+		return e, cmp.Or(err, writeErr)
 	})
 	if rest != nil {
 		err = cmp.Or(err, rest.Flush())
 	}
-	// kubectl keeps named objects as they were asked for.
-	slices.SortFunc(l.entries, func(a, b entry) int {
-		return cmp.Or(slices.Index(search.Names, a.name())-slices.Index(search.Names, b.name()), strings.Compare(a.key, b.key))
-	})
 	return l, err
 }
 

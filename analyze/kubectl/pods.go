@@ -3,60 +3,29 @@ package kubectl
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"strconv"
 
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubesnap/analyze/snapshot"
 	"kubesnap/schema"
 )
 
-// slimPod is what schema.StatusOfPod does not tell. Decoding whole pods would take several times as long.
-type slimPod struct {
-	Metadata struct {
-		CreationTimestamp metav1.Time
-	}
-	Spec struct {
-		NodeName       string
-		ReadinessGates []struct{ ConditionType string }
-	}
-	Status struct {
-		PodIP, NominatedNodeName string
-		Conditions               []podCondition
-	}
-}
-
-type podCondition struct {
-	Type   string
-	Status any // Hand-written YAML makes True a flag.
-}
-
+// podCells does not decode the pod, which would take many times as long.
 func podCells(o snapshot.Object, at clock) ([]any, error) {
-	var pod slimPod
-	summary, err := schema.StatusOfPod(o.JSON)
-	if err = cmp.Or(err, json.Unmarshal(o.JSON, &pod, json.MatchCaseInsensitiveNames(true))); err != nil {
+	pod, err := schema.StatusOfPod(o.JSON)
+	if err != nil {
 		return nil, err
 	}
-	restarts := fmt.Sprint(summary.Restarts)
-	if summary.Restarts != 0 && summary.LastRestart != 0 {
-		restarts += " (" + at.age(metav1.Unix(summary.LastRestart, 0)) + " ago)"
+	restarts, age, gates := strconv.FormatInt(pod.Restarts, 10), unknown, none
+	if pod.Restarts != 0 && pod.LastRestart != 0 {
+		restarts += " (" + at.age(metav1.Unix(pod.LastRestart, 0)) + " ago)"
 	}
-	return []any{o.Name, summary.Ready, summary.Status, restarts, at.age(pod.Metadata.CreationTimestamp),
-		cmp.Or(pod.Status.PodIP, none), cmp.Or(pod.Spec.NodeName, none), cmp.Or(pod.Status.NominatedNodeName, none), pod.readinessGates()}, nil
-}
-
-func (p *slimPod) readinessGates() string {
-	if len(p.Spec.ReadinessGates) == 0 {
-		return none
+	if pod.Created != 0 {
+		age = at.age(metav1.Unix(pod.Created, 0))
 	}
-	passed := 0
-	for _, gate := range p.Spec.ReadinessGates {
-		if slices.ContainsFunc(p.Status.Conditions, func(c podCondition) bool {
-			return c.Type == gate.ConditionType && (c.Status == "True" || c.Status == true)
-		}) {
-			passed++
-		}
+	if pod.Gates > 0 {
+		gates = fmt.Sprintf("%d/%d", pod.GatesPassed, pod.Gates)
 	}
-	return fmt.Sprintf("%d/%d", passed, len(p.Spec.ReadinessGates))
+	return []any{o.Name, pod.Ready, pod.Status, restarts, age, cmp.Or(pod.IP, none), cmp.Or(pod.Node, none), cmp.Or(pod.NominatedNode, none), gates}, nil
 }

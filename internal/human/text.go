@@ -28,7 +28,7 @@ func Printable(text string) string {
 }
 
 func isTerminalControl(r rune) bool {
-	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Bidi_Control, r)
 }
 
 // Nearest returns the candidate that word is most likely a typo for, or "". A word of

@@ -18,7 +18,6 @@ import (
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/human"
 	"kubesnap/internal/jsonfield"
-	"kubesnap/internal/lists"
 )
 
 // GetStyle says how to print objects.
@@ -67,25 +66,28 @@ func kindPrefix(s *get.Section) string { return strings.ToLower(s.Kind.String())
 // printSection goes over the rows twice, first to measure them: a tabwriter would hold a copy of the whole table.
 func printSection(out io.Writer, r *get.Result, found *get.Section, style GetStyle) {
 	const leastWidth, gap = 6, 3 // kubectl's own measures
-	widths := map[int]int{}
+	widths := make([]int, len(found.Printer.Titles)+len([]string{"NAMESPACE", "LABELS"}))
 	eachLine(r, found, style, func(cells []string) {
 		for i, cell := range cells {
 			widths[i] = max(widths[i], leastWidth, utf8.RuneCountInString(cell)+gap)
 		}
 	})
+	var line []byte
 	eachLine(r, found, style, func(cells []string) {
+		line = line[:0]
 		for i, cell := range cells[:len(cells)-1] {
-			fmt.Fprintf(out, "%s%s", cell, strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell)))
+			line = append(append(line, cell...), strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))...)
 		}
-		fmt.Fprintln(out, cells[len(cells)-1])
+		fmt.Fprintf(out, "%s%s\n", line, cells[len(cells)-1])
 	})
 }
 
 func eachLine(r *get.Result, found *get.Section, style GetStyle, visit func(cells []string)) {
 	withNamespace := len(r.Namespaces) != 1 && slices.ContainsFunc(found.Rows, func(i get.Row) bool { return i.Namespace != "" })
 	titles := found.Printer.Titles
+	var cells []string
 	line := func(namespace string, cell func(int) string, labels string) {
-		var cells []string
+		cells = cells[:0]
 		if withNamespace {
 			cells = append(cells, namespace)
 		}
@@ -97,7 +99,10 @@ func eachLine(r *get.Result, found *get.Section, style GetStyle, visit func(cell
 		if r.Options.Labels {
 			cells = append(cells, labels)
 		}
-		visit(lists.Map(cells, human.Printable))
+		for i, cell := range cells {
+			cells[i] = human.Printable(cell)
+		}
+		visit(cells)
 	}
 	if !style.NoHeader {
 		line("NAMESPACE", func(i int) string { return strings.TrimPrefix(titles[i], "+") }, "LABELS")
@@ -108,10 +113,14 @@ func eachLine(r *get.Result, found *get.Section, style GetStyle, visit func(cell
 	}
 	for _, row := range found.Rows {
 		line(row.Namespace, func(i int) string {
-			if i == prefixed {
-				return kindPrefix(found) + fmt.Sprint(row.Cells[i])
+			text, isText := row.Cells[i].(string)
+			if !isText {
+				text = fmt.Sprint(row.Cells[i])
 			}
-			return fmt.Sprint(row.Cells[i])
+			if i == prefixed {
+				return kindPrefix(found) + text
+			}
+			return text
 		}, row.Labels)
 	}
 }
