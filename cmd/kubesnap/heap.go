@@ -65,7 +65,10 @@ func followLiveHeap(limit int64) {
 // softLimit leaves room above the live heap, because near a fixed limit the garbage collector would never stop.
 // It stays below the hard limit, because the program's code and DuckDB need memory too.
 func softLimit(live, limit int64) int64 {
-	const usual, besidesHeap = 280 << 20, 16 << 20
+	const usual, within512MB, besidesHeap = 280 << 20, 330 << 20, 16 << 20
 	soft := min(max(usual, live+live/2), cmp.Or(limit, math.MaxInt64)/4*3)
+	if live < within512MB {
+		soft = min(soft, within512MB)
+	}
 	return max(soft, live+live/8+besidesHeap)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheHeapLimitFollowsWhatIsLive(t *testing.T) {
-	for _, test := range []struct{ live, limit, want int64 }{{10, 0, 280}, {400, 0, 600}, {10, 256, 192}, {300, 512, 384}, {800, 512, 916}} {
+	for _, test := range []struct{ live, limit, want int64 }{{10, 0, 280}, {400, 0, 600}, {10, 256, 192}, {250, 0, 330}, {340, 512, 398}, {800, 512, 916}} {
 		if got := softLimit(test.live<<20, test.limit<<20) >> 20; got != test.want {
 			t.Errorf("%+v: got %d MiB", test, got)
 		}

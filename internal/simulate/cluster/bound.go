@@ -110,7 +110,7 @@ func (p *cycle) roomAtBest(wanted int) (room int) {
 	lasting := !p.pod.Spec.dependsOnOtherPods()
 	for _, position := range p.search {
 		n := p.cluster.nodes[position]
-		if !p.hasRoom(position) || p.rule.check(n).Refused() || (lasting && p.filter(n).Refused()) {
+		if !p.cluster.hasRoom(p.needs, position) || p.rule.check(n).Refused() || (lasting && p.filter(n).Refused()) {
 			continue
 		}
 		slots := int64(math.MaxInt32)

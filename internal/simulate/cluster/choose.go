@@ -111,7 +111,7 @@ func (p *cycle) findFeasible(wanted int, d *dice) []int32 {
 	feasible, start := p.cluster.scratch.feasible[:0], 0
 	if len(search) > wanted {
 		start = d.draw(len(search))
-		if p.kept && len(search) > smallCluster {
+		if p.kept && !p.narrowed && len(search) > smallCluster {
 			search, start = p.withoutFullNodes(search, start)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -97,12 +96,7 @@ func New(input Input) *Cluster {
 	}
 	c.readCSINodes()
 	c.pods = slices.DeleteFunc(slices.Clone(input.Pods), func(p *Pod) bool { return p.Finished })
-	slices.SortFunc(c.pods, func(a, b *Pod) int {
-		if a.Namespace != b.Namespace {
-			return strings.Compare(a.Namespace, b.Namespace)
-		}
-		return strings.Compare(a.Name, b.Name)
-	})
+	slices.SortFunc(c.pods, ByPath)
 	for _, pod := range c.pods {
 		if pod.Controller == "" && pod.Workload.Kind != KindPod {
 			pod.Controller = pod.Workload.Kind // Owners were once named in an annotation.
@@ -275,7 +269,7 @@ func (c *Cluster) Checkpoint() (rollback func()) {
 		for _, undo := range slices.Backward(c.undo[mark:]) {
 			undo()
 		}
-		c.undo, c.rollbacks = c.undo[:mark], c.rollbacks+1
+		c.undo, c.rollbacks = slices.Delete(c.undo, mark, len(c.undo)), c.rollbacks+1
 	}
 }
 

@@ -34,7 +34,7 @@ type cycle struct {
 	// scores is nil until nodes have to be ranked.
 	scores    *scores
 	kept      bool
-	shortlist shortlist
+	shortlist *shortlist
 	// preemptions remembers each node's victims, where other nodes' pods cannot matter.
 	preemptions map[*node]rememberedVictims
 	fact.Caveats
@@ -150,9 +150,9 @@ func (p *cycle) short(n *node) (short uint64) {
 }
 
 // hasRoom is the quick first test of a search. No lost node passes it.
-func (p *cycle) hasRoom(position int32) bool {
-	for _, need := range p.needs {
-		if need.amount > p.cluster.free[need.column][position] {
+func (c *Cluster) hasRoom(needs []need, position int32) bool {
+	for _, need := range needs {
+		if need.amount > c.free[need.column][position] {
 			return false
 		}
 	}
@@ -160,7 +160,7 @@ func (p *cycle) hasRoom(position int32) bool {
 }
 
 func (p *cycle) admits(position int32) bool {
-	return p.hasRoom(position) && !p.check(p.cluster.nodes[position]).Refused()
+	return p.cluster.hasRoom(p.needs, position) && !p.check(p.cluster.nodes[position]).Refused()
 }
 
 // place binds one of the cycle's pods to a node that admits it, until a rollback.

@@ -80,7 +80,7 @@ func (x *podIndex) add(pod *Pod) {
 
 // removeLast takes back the latest add.
 func (x *podIndex) removeLast(pod *Pod) {
-	x.edit(pod, func(list []*Pod) []*Pod { return list[:len(list)-1] })
+	x.edit(pod, func(list []*Pod) []*Pod { return slices.Delete(list, len(list)-1, len(list)) })
 	pod.indexed = false
 }
 

@@ -8,6 +8,7 @@ type layout struct {
 	cycles                     map[*class]*cycle
 	everyCycle, crossNamespace []*cycle
 	byNamespace                map[string]*namespaceCycles
+	shortlists                 map[shortlistName]*shortlist
 	// met has the classes that have worked something out from it.
 	met map[*class]bool
 }
@@ -29,7 +30,10 @@ func newLayout(answers *nodeAnswers) *layout {
 			volumeAffinities: map[string]*volumeAffinity{}, topologies: map[string]*topology{},
 		}
 	}
-	return &layout{nodeAnswers: answers, domains: map[domainsKey]int{}, cycles: map[*class]*cycle{}, byNamespace: map[string]*namespaceCycles{}, met: map[*class]bool{}}
+	return &layout{
+		nodeAnswers: answers, domains: map[domainsKey]int{}, cycles: map[*class]*cycle{}, byNamespace: map[string]*namespaceCycles{},
+		shortlists: map[shortlistName]*shortlist{}, met: map[*class]bool{},
+	}
 }
 
 func (c *Cluster) switchLayout(next *layout) {

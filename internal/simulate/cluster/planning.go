@@ -93,7 +93,7 @@ type Vacancy struct {
 func (c *Cluster) Vacancies(pod *Pod) (vacancies []Vacancy) {
 	p := c.newCycle(pod)
 	for _, position := range p.search {
-		if !p.hasRoom(position) {
+		if !p.cluster.hasRoom(p.needs, position) {
 			continue
 		}
 		n := c.nodes[position]

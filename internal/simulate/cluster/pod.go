@@ -5,6 +5,7 @@ package cluster
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -121,6 +122,14 @@ func (p *Pod) Node() string {
 
 // Path returns namespace/name.
 func (p *Pod) Path() string { return p.Namespace + "/" + p.Name }
+
+// ByPath orders pods by namespace and name. New is quickest with an input in that order.
+func ByPath(a, b *Pod) int {
+	if a.Namespace != b.Namespace {
+		return strings.Compare(a.Namespace, b.Namespace)
+	}
+	return strings.Compare(a.Name, b.Name)
+}
 
 // Bound reports whether the pod is on a node now.
 func (p *Pod) Bound() bool { return p.on != nil }

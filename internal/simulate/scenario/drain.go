@@ -116,7 +116,7 @@ func (s *simulation) awaitEnds(nodes []cluster.Node) map[string][]Blocker {
 	pods := slices.DeleteFunc(slices.Clone(s.Input.Pods), func(pod *cluster.Pod) bool {
 		return drained[pod.NodeName].Node == nil || pod.IsDaemon() || s.controllers.Lost[pod.NodeName]
 	})
-	slices.SortFunc(pods, func(a, b *cluster.Pod) int { return cmp.Compare(a.Path(), b.Path()) })
+	slices.SortFunc(pods, cluster.ByPath)
 	for _, pod := range pods {
 		node := drained[pod.NodeName]
 		needsKubelet := !pod.Finished && !node.OutOfService()
