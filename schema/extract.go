@@ -24,6 +24,7 @@ type Object struct {
 	owner, inferredOwner owner
 	selector             *podSelector
 	ready                int64
+	footprint            footprint
 }
 
 // ErrUnnamed is the fault of a document that has a kind but no name, and so is
@@ -108,12 +109,16 @@ func (e *Extractor) extract(json []byte, newUID bool, emit Emit) (Object, error)
 	case o.UID == "" || newUID:
 		o.UID, o.UIDMadeUp = madeUpUID(&o.Object), true
 	}
+	observe := func(table *Table, row Row) {
+		emit(table, row) // It may blank the cells that a snapshot cannot know.
+		o.footprint.observe(table, row)
+	}
 	if e.Only == nil || e.Only == objectsTable {
 		objectsTable.rows(o, emit)
 	}
 	for _, table := range derived {
 		if e.Only == nil || e.Only == table {
-			table.rows(o, emit)
+			table.rows(o, observe)
 		}
 	}
 	o.Times = pastEvents(o)

@@ -40,6 +40,7 @@ func tablesOf(t *testing.T, documents string) map[*Table][]Row {
 			}
 		}
 	}
+	index.Finish(keep)
 	return rows
 }
 

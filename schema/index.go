@@ -7,13 +7,18 @@ import (
 
 // Index settles the columns that depend on other objects, so that the order of
 // the input never matters. Add every object to it; then give Settle each row of
-// the Unsettled tables, in the order of Tables. The zero value is ready.
+// the Unsettled tables, in the order of Tables, and call Finish. The zero value is ready.
 type Index struct {
+	// Only, if set, is the one table whose rows are wanted.
+	Only *Table
+
 	owners    ownerIndex
 	selectors selectorIndex
 	presence  presenceIndex
 	// measured has the uid of each pod and node that metrics may name.
 	measured map[reference]string
+	// condenser is nil if none of its rows are wanted.
+	condenser *condenser
 }
 
 type reference struct {
@@ -42,10 +47,16 @@ func (o *object) noteRelations() {
 // Add records what other objects' rows may need to know of this one.
 func (ix *Index) Add(o *Object) {
 	if ix.measured == nil {
-		*ix = Index{newOwnerIndex(), selectorIndex{}, presenceIndex{owners: map[reference]bool{}}, map[reference]string{}}
+		*ix = Index{ix.Only, newOwnerIndex(), selectorIndex{}, presenceIndex{owners: map[reference]bool{}}, map[reference]string{}, nil}
+		if ix.Only == nil || ix.Only.IsCondensed() {
+			ix.condenser = newCondenser()
+		}
 	}
 	ix.owners.add(o)
 	ix.presence.add(o)
+	if ix.condenser != nil {
+		ix.condenser.add(o)
+	}
 	switch {
 	case o.selector != nil:
 		ix.selectors.add(o.Namespace, o.selector)
@@ -67,12 +78,22 @@ func (ix *Index) Settle(table *Table, row Row, emit Emit) {
 	switch table {
 	case podsTable:
 		ix.settlePod(cell, emit)
+		if ix.condenser != nil {
+			ix.condenser.settlePod(row)
+		}
 	case podUsageTable, containerUsageTable:
 		*cell("pod_uid") = optionalText(ix.measured[reference{cell("namespace").Text, owner{podKind, cell("pod_name").Text}}])
 	case nodeUsageTable:
 		*cell("node_uid") = optionalText(ix.measured[reference{"", owner{nodeKind, cell("node_name").Text}}])
 	}
 	emit(table, row)
+}
+
+// Finish emits the rows that sum up all the others.
+func (ix *Index) Finish(emit Emit) {
+	if ix.condenser != nil {
+		ix.condenser.emit(emit)
+	}
 }
 
 func (t *Table) position(column string) int {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,7 +66,12 @@ func DeploymentOf(replicaSet, podTemplateHash string) string {
 // workload above it. A Deployment that an operator made is still the workload:
 // it is what gets scaled, and what the workloads table holds.
 func isGoBetween(kind Kind) bool {
-	return kind == replicaSetKind || kind == jobKind || kind == replicationControllerKind
+	return slices.Contains(PodsAndOwners()[1:], kind)
+}
+
+// PodsAndOwners returns the kinds that the rows of the table pods depend on.
+func PodsAndOwners() []Kind {
+	return []Kind{podKind, replicaSetKind, jobKind, replicationControllerKind}
 }
 
 // isDaemon reports whether the pod belongs to its node, and so ends with it rather than moving.

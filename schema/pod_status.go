@@ -25,9 +25,9 @@ func (r *restarts) add(status field) {
 // PodStatus is what kubectl shows of a pod.
 type PodStatus struct {
 	Ready, Status string
-	// LastRestart and Created are 0 if there is no such time.
-	Restarts, LastRestart, Created int64
-	IP, Node, NominatedNode        string
+	// The times are 0 if there is none. Scheduled is the last change of the condition PodScheduled.
+	Restarts, LastRestart, Created, Scheduled int64
+	IP, Node, NominatedNode                   string
 	// GatesPassed counts those of its readiness gates that are true.
 	Gates, GatesPassed int
 }
@@ -47,6 +47,7 @@ func StatusOfPod(stored []byte) (PodStatus, error) {
 		Ready: s.readiness(), Status: s.status, Restarts: s.restarts.count, LastRestart: s.restarts.latest, Created: pod.created.Int,
 		IP: pod.at("status", "podIP").string(), Node: pod.at("spec", "nodeName").string(), NominatedNode: pod.at("status", "nominatedNodeName").string(),
 	}
+	status.Scheduled = pod.condition("PodScheduled").at("lastTransitionTime").time().Int
 	for gate := range pod.at("spec", "readinessGates").items() {
 		status.Gates++
 		if passed := pod.condition(gate.at("conditionType").string()).at("status"); passed.equals("True") || passed.equals("true") { // Hand-written YAML makes True a flag.

@@ -105,6 +105,7 @@ var tables = []*Table{
 	nodePoolsTable, nodePoolResourcesTable, nodeClaimsTable, podVolumesTable, volumeAttachmentsTable, csiDriversTable, storageCapacitiesTable,
 	rolloutsTable, replicationControllersTable, ingressesTable, verticalAutoscalersTable, verticalRecommendationsTable,
 	disruptionBudgetPodsTable, limitRangesTable, containerUsageTable, podShapesTable,
+	condensedNodesTable, condensedPodsTable, condensedReplicasTable,
 }
 
 // Redacted is what a stored object holds in place of a masked value or word.

@@ -79,7 +79,7 @@ func expandFor(query string, billed bool) string {
 		Columns: "p.workload_kind, p.workload_name, p.uid AS pod_uid, node_name, n.pool"}
 	same := func(text string) string { return text }
 	var text strings.Builder
-	parsed := template.Must(template.New("").Funcs(template.FuncMap{"table": same, "quote": same, "quoteAll": same, "has": func(...string) bool { return true }}).Parse(Shared() + query))
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{"table": same, "quote": same, "members": func(string) string { return "1" }, "quoteAll": same, "has": func(...string) bool { return true }}).Parse(Shared() + query))
 	if err := parsed.Execute(&text, data); err != nil {
 		panic(err)
 	}

@@ -16,6 +16,7 @@ import (
 	"kubesnap/internal/archive"
 	"kubesnap/internal/hint"
 	"kubesnap/internal/lists"
+	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
@@ -219,15 +220,30 @@ func (s sum) at(rate price.Rate) Costs {
 	return costs
 }
 
+// mayHaveFargate looks only if some snapshot would have to derive the sizes of Fargate's pods.
+func mayHaveFargate(ctx context.Context, e *engine.Engine, history []*archive.Manifest) (bool, error) {
+	if !slices.ContainsFunc(history, func(m *archive.Manifest) bool {
+		return slices.Contains(tablefile.OutdatedColumns(m, schema.TableNamed("pods")), "capacity_provisioned")
+	}) {
+		return true, nil
+	}
+	found, err := engine.Select[bool](ctx, e, engine.Inputs{History: history}.Statement("cost_fargate", nil))
+	return slices.Contains(found, true), err
+}
+
 // read returns charges that have no price yet.
 func (o Request) read(ctx context.Context, e *engine.Engine, inputs engine.Inputs, q query) ([]charge, error) {
-	fargate, err := engine.Select[bool](ctx, e, engine.Inputs{History: inputs.History}.Statement("cost_fargate", nil))
+	fargate, err := mayHaveFargate(ctx, e, inputs.History)
 	if err != nil {
 		return nil, err
 	}
 	q.Params = measure.Params{By: o.By, Namespaces: o.Namespaces, Prefix: "history."}
-	q.Billed, q.Fargate = o.Prices.Bill() != nil, q.Recorded != nil || slices.Contains(fargate, true)
-	sums, err := engine.Select[sum](ctx, e, inputs.Statement("cost_groups", q))
+	q.Billed, q.Fargate = o.Prices.Bill() != nil, q.Recorded != nil || fargate
+	statement := inputs.Statement("cost_groups", q)
+	if q.Condensed() == engine.ByNodes && !q.Billed && q.Recorded == nil { // A bill prices single nodes, and a recording follows single pods.
+		statement = statement.Condense(engine.ByNodes)
+	}
+	sums, err := engine.Select[sum](ctx, e, statement)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ package measure
 
 import (
 	"math"
+	"strconv"
 
 	"kubesnap/internal/human"
 )
@@ -32,4 +33,15 @@ func (a Amount) MarshalJSON() ([]byte, error) {
 		return []byte("null"), nil
 	}
 	return []byte(human.Number(float64(a))), nil
+}
+
+// UnmarshalJSON takes null for unknown.
+func (a *Amount) UnmarshalJSON(text []byte) error {
+	if string(text) == "null" {
+		*a = Unknown
+		return nil
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
+	*a = Amount(number)
+	return err
 }

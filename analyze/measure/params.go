@@ -2,11 +2,13 @@ package measure
 
 import (
 	"context"
+	"slices"
 
 	"kubesnap/analyze/internal/engine"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/lists"
+	"kubesnap/schema"
 )
 
 // Params is what the templates of capacity and trend see.
@@ -47,6 +49,19 @@ func (p Params) NamespaceLabel() string {
 // Rollup has the same resources for most questions, so that they share their cached rows.
 func (p Params) Rollup() Params {
 	return Params{By: p.By, Resources: Standard.With(p.Resources...), Prefix: "history."}
+}
+
+// Condensed returns the tables that are enough for sums over a history, or "" if those need every pod or every node.
+func (p Params) Condensed() engine.Condensed {
+	switch {
+	case slices.ContainsFunc(p.Resources, func(r Resource) bool { return r.Other() && !schema.IsExtended(r.Name) }):
+		return ""
+	case p.By == ByWorkload || p.By == ByWorkloadAndKind:
+		return engine.ByWorkload
+	case p.By == ByNode || p.By.Label != "" && p.NamespaceLabel() == "":
+		return ""
+	}
+	return engine.ByNodes
 }
 
 // PodSearch is what count_pods.sql sees.

@@ -132,7 +132,7 @@ func Accelerators(ctx context.Context, e *engine.Engine, snapshots ...*archive.M
 		IsServedByDRA bool
 	}
 	isHistory := len(snapshots) > 2*len(snapshot.ByCluster(snapshots))
-	err = engine.Each(ctx, e, engine.Inputs{History: snapshots}.Statement("accelerator_names", isHistory), func(r row) {
+	err = engine.Each(ctx, e, engine.Inputs{History: snapshots}.Statement("accelerator_names", isHistory).Condense(engine.ByNodes), func(r row) {
 		switch {
 		case r.Name != NvidiaGPU:
 			found = append(found, Named(r.Name))

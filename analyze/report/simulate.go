@@ -44,7 +44,7 @@ func cached[T any](r *Report, e *engine.Engine, name string, sources []*archive.
 	if r.withoutSimulations {
 		compute = func(*engine.Engine) (none T, _ error) { return none, errPostponed }
 	}
-	result, err := engine.Cached(e, "report "+name, sources, compute)
+	result, err := engine.CachedSimulation(e, "report "+name, sources, compute)
 	if errors.Is(err, errPostponed) {
 		r.SimulationsPostponed = true
 	} else if err != nil {

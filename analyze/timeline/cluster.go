@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"kubesnap/analyze/change"
@@ -26,20 +27,41 @@ type ClusterReport struct {
 	apart, ofNodes []change.Change
 }
 
+// happenings is what is cached of a period.
+type happenings struct {
+	Entries, OfNodes []change.Change
+	EmptyNamespaces  []string
+	Notices          snapshot.Notices
+}
+
 type clusterView struct {
 	*folder
-	report *ClusterReport
+	found *happenings
+}
+
+// happeningsIn reads every snapshot of the period, so the answer is kept.
+func happeningsIn(ctx context.Context, e *engine.Engine, period compare.Period, scope compare.Options) (*happenings, error) {
+	name := fmt.Sprintf("timeline %d %d %q %v", period.Since, period.Until, scope.Namespaces, period.Gaps)
+	return engine.Cached(e, name, period.Sources(), func(e *engine.Engine) (*happenings, error) {
+		found := &happenings{EmptyNamespaces: slices.Clone(scope.Namespaces)}
+		view := clusterView{newFolder(period), found}
+		if err := compare.Run(ctx, e.NoticingIn(&found.Notices), period, scope, view); err != nil {
+			return nil, err
+		}
+		found.Entries = view.finish()
+		found.OfNodes = view.ofNodes
+		return found, nil
+	})
 }
 
 func ofClusters(ctx context.Context, e *engine.Engine, periods []compare.Period, scope compare.Options) (reports []*ClusterReport, err error) {
 	for _, period := range periods {
-		r := &ClusterReport{Period: period, Namespaces: scope.Namespaces, EmptyNamespaces: slices.Clone(scope.Namespaces)}
-		view := clusterView{newFolder(period), r}
-		if err := compare.Run(ctx, e, period, scope, view); err != nil {
+		found, err := happeningsIn(ctx, e, period, scope)
+		if err != nil {
 			return nil, err
 		}
-		r.Entries = view.finish()
-		r.ofNodes = view.ofNodes
+		e.Notice(found.Notices...)
+		r := &ClusterReport{Period: period, Namespaces: scope.Namespaces, EmptyNamespaces: found.EmptyNamespaces, Entries: found.Entries, ofNodes: found.OfNodes}
 		r.arrangeOutages()
 		for _, m := range period.Snapshots {
 			if omissions := snapshot.OmissionsIn(m, scope.Namespaces, compare.MainKinds...); len(omissions) > 0 {
@@ -53,7 +75,7 @@ func ofClusters(ctx context.Context, e *engine.Engine, periods []compare.Period,
 
 func (v clusterView) OnSnapshot(m *archive.Manifest, cluster compare.Cluster) {
 	for _, state := range cluster.Objects {
-		if len(v.report.EmptyNamespaces) == 0 {
+		if len(v.found.EmptyNamespaces) == 0 {
 			break
 		}
 		v.noteNamespace(state.Key.Namespace)
@@ -67,5 +89,5 @@ func (v clusterView) OnRecorded(_, now *compare.State, when change.When) {
 }
 
 func (v clusterView) noteNamespace(namespace string) {
-	v.report.EmptyNamespaces = slices.DeleteFunc(v.report.EmptyNamespaces, func(name string) bool { return name == namespace })
+	v.found.EmptyNamespaces = slices.DeleteFunc(v.found.EmptyNamespaces, func(name string) bool { return name == namespace })
 }

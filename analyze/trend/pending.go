@@ -67,7 +67,7 @@ func (r *Report) simulateGrowth(ctx context.Context, e *engine.Engine) error {
 		return nil
 	}
 	var err error
-	r.simulated, err = engine.Cached(e, "growth", fitted, func(e *engine.Engine) (simulated, error) { return simulate(ctx, e, fitted, days) })
+	r.simulated, err = engine.CachedSimulation(e, "growth", fitted, func(e *engine.Engine) (simulated, error) { return simulate(ctx, e, fitted, days) })
 	if err != nil {
 		r.simulated = simulated{Otherwise: SimulationFailed}
 		e.Notice(snapshot.Notice{Code: snapshot.Unreadable, Err: fmt.Errorf("when pods go pending is unknown: %w", err)})
@@ -112,7 +112,7 @@ func fitWorkloads(ctx context.Context, e *engine.Engine, history engine.Inputs, 
 		Days []int64
 		Pods []float64
 	}
-	err = engine.Each(ctx, e, history.Statement("trend_replicas", days[len(days)-1]/day), func(read dailyPods) {
+	err = engine.Each(ctx, e, history.Statement("trend_replicas", days[len(days)-1]/day).Condense(engine.ByWorkload), func(read dailyPods) {
 		// The time before a workload existed says nothing of its growth; a later day without pods is a zero.
 		var samples []forecast.Sample
 		for _, time := range days {
@@ -137,7 +137,7 @@ func findGrownPools(ctx context.Context, e *engine.Engine, history engine.Inputs
 		Nodes []int
 	}
 	median := func(three []int) int { return slices.Sorted(slices.Values(three))[1] }
-	err = engine.Each(ctx, e, history.Statement("trend_pool_sizes", nil), func(read dailyNodes) {
+	err = engine.Each(ctx, e, history.Statement("trend_pool_sizes", nil).Condense(engine.ByNodes), func(read dailyNodes) {
 		if days := len(read.Nodes); days >= 3 && median(read.Nodes[days-3:]) > median(read.Nodes[:3]) {
 			grown = append(grown, cmp.Or(read.Pool, measure.NoGroup))
 		}

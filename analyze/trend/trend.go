@@ -60,7 +60,8 @@ func (o Request) statement(snapshots []*archive.Manifest, by measure.Grouping) e
 	if by.OfPods {
 		name = "trend_pods"
 	}
-	return engine.Inputs{History: snapshots}.Statement(name, measure.Params{By: by, Resources: o.Resources, Namespaces: o.Namespaces})
+	params := measure.Params{By: by, Resources: o.Resources, Namespaces: o.Namespaces}
+	return engine.Inputs{History: snapshots}.Statement(name, params).Condense(params.Condensed())
 }
 
 // Follow takes one cluster's snapshots, oldest first. There must be at least one.

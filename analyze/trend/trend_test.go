@@ -89,9 +89,9 @@ func TestAHistoryOfSeveralPartsHasEverySnapshot(t *testing.T) {
 	}
 	e, nights := enginetest.Nights(t, dumps...)
 	for _, m := range nights {
-		m.Files[slices.IndexFunc(m.Files, func(f archive.File) bool { return f.Table == "pods" })].Rows = 1e6
+		m.Files[slices.IndexFunc(m.Files, func(f archive.File) bool { return f.Table == "condensed_pods" })].Rows = 1e6
 	}
-	if parts := derive.Parts(nights); len(parts) < 2 {
+	if parts := derive.Parts(nights, func(*archive.Manifest) bool { return true }); len(parts) < 2 {
 		t.Fatal("the history is one part")
 	}
 	all := map[string][]measure.Amount{"a": slices.Repeat([]measure.Amount{4}, 30), "b": slices.Repeat([]measure.Amount{5}, 30), "c": want}

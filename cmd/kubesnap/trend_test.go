@@ -112,7 +112,7 @@ func TestTrendShowsEachDaysPeak(t *testing.T) {
 func TestHistoryNamesADamagedFile(t *testing.T) {
 	t.Parallel()
 	u := newIncidentUser(t)
-	for table, command := range map[string][]string{"nodes": {"trend"}, "objects": {"timeline", "deploy/checkout"}} {
+	for table, command := range map[string][]string{"condensed_nodes": {"trend"}, "nodes": {"trend", "--by", "node"}, "objects": {"timeline", "deploy/checkout"}} {
 		paths, _ := filepath.Glob(filepath.Join(u.archive, table, "*", "*", "*.parquet"))
 		data := []byte(readFile(t, paths[1]))
 		clear(data[4 : len(data)/2])

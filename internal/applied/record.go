@@ -101,7 +101,10 @@ func (r Record) AddTo(redacted jsonfield.Value) []byte {
 	if r.By != "" {
 		r.By = cmp.Or(managers[r.By], schema.Redacted)
 	}
-	stored := pathsIn(decodeTree(withSpec(redacted.At("spec"))))
+	var stored map[Path]bool
+	if len(r.Others)+len(r.Shared) > 0 {
+		stored = pathsIn(decodeTree(withSpec(redacted.At("spec"))))
+	}
 	r.Others, r.Shared = maps.Clone(r.Others), maps.Clone(r.Shared)
 	for _, fields := range []map[Path]string{r.Others, r.Shared} {
 		maps.DeleteFunc(fields, func(path Path, _ string) bool { return !stored[path] })

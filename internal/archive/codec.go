@@ -69,6 +69,7 @@ func decodeManifest(ref Ref, text []byte) (*Manifest, error) {
 	if m.Format > FormatVersion {
 		return nil, &FutureError{ref, m.Format}
 	}
+	m.Kinds, m.Files = slices.Clone(m.Kinds), slices.Clone(m.Files) // Their spare room would be a third of a long history's memory.
 	if err := m.check(ref); err != nil {
 		return nil, ref.manifestDamage(err)
 	}

@@ -41,6 +41,8 @@ type Manifest struct {
 	Awaited *Awaited `json:"awaited,omitempty"`
 	// Files has an entry for each table that was collected, and for no other.
 	Files []File `json:"files"`
+	// Base is set for a recorded moment, whose file of objects has only those that differ from that snapshot's.
+	Base *Manifest `json:"-"`
 }
 
 // Awaited says what Prometheus lacked when a window of usage was stored.

@@ -33,7 +33,7 @@ func (r *Replay) Ref() Ref { return Ref{r.last().Cluster, r.End} }
 
 func (r *Replay) last() *Manifest { return r.Segments[len(r.Segments)-1] }
 
-// Manifest describes the last second, given its objects and their number by KindStatus.Name.
+// Manifest describes the last second, given the objects that have changed, and the number of all by KindStatus.Name.
 func (r *Replay) Manifest(objects File, counts map[string]int64) *Manifest {
 	m := *r.Base
 	m.Time, m.Source, m.Kinds, m.Digest, m.EarlierDigests = r.End, SourceRecord, r.Kinds(), objects.SHA256, nil
@@ -42,7 +42,7 @@ func (r *Replay) Manifest(objects File, counts map[string]int64) *Manifest {
 		m.Kinds[i].Objects = counts[kind.Name()]
 		objects.Rows += counts[kind.Name()]
 	}
-	m.Files = []File{objects}
+	m.Files, m.Base = []File{objects}, r.Base
 	return &m
 }
 

@@ -14,21 +14,29 @@ import (
 	"kubesnap/schema"
 )
 
-// Objects visits the objects as they were in a replay's last second. It reads the JSON only of each object's last change.
+// Objects visits the objects as they were in a replay's last second.
 func Objects(ctx context.Context, a *archive.Archive, r *archive.Replay, visit func(tablefile.Object) error) error {
-	type identity struct {
-		kind            schema.Kind
-		namespace, name string
-	}
+	return Replay(ctx, a, r, func(tablefile.Object) bool { return true }, func(o tablefile.Object) error {
+		if o.JSON == nil {
+			return nil
+		}
+		return visit(o)
+	})
+}
+
+// Replay is Objects, but it also visits the snapshot's objects that are gone, without JSON. Of those that have not changed, it visits
+// only the ones that wantsUnchanged asks for. It reads the JSON only of each object's last change.
+func Replay(ctx context.Context, a *archive.Archive, r *archive.Replay, wantsUnchanged func(tablefile.Object) bool, visit func(tablefile.Object) error) error {
 	type place struct {
 		sequence int64
 		segment  *archive.Manifest
+		isGone   bool
 	}
-	last := map[identity]place{}
+	last := map[tablefile.Identity]place{}
 	for _, segment := range r.Segments {
 		err := read(ctx, a, segment, tablefile.Search{}, func(c tablefile.Change) bool {
-			if id := (identity{c.Kind, c.Namespace, c.Name}); !c.IsBare && r.Since <= c.Time && c.Time <= r.End && c.Sequence >= last[id].sequence {
-				last[id] = place{c.Sequence, segment}
+			if id := c.Identity(); !c.IsBare && r.Since <= c.Time && c.Time <= r.End && c.Sequence >= last[id].sequence {
+				last[id] = place{c.Sequence, segment, c.Type == schema.Deleted}
 			}
 			return false
 		}, nil)
@@ -36,13 +44,32 @@ func Objects(ctx context.Context, a *archive.Archive, r *archive.Replay, visit f
 			return err
 		}
 	}
-	isUnchanged := func(o tablefile.Object) bool { return last[identity{o.Kind, o.Namespace, o.Name}].segment == nil }
-	if err := tablefile.ReadSnapshot(ctx, a, r.Base, tablefile.Search{Keep: isUnchanged}, visit); err != nil {
+	var gone []tablefile.Object
+	keep := func(o tablefile.Object) bool {
+		change := last[o.Identity()]
+		if change.isGone {
+			gone = append(gone, o)
+		}
+		return change.segment == nil && wantsUnchanged(o)
+	}
+	if err := tablefile.ReadSnapshot(ctx, a, r.Base, tablefile.Search{Keep: keep}, visit); err != nil {
 		return err
 	}
+	for _, o := range gone {
+		if err := visit(o); err != nil {
+			return err
+		}
+	}
+	hasLast := map[*archive.Manifest]bool{}
+	for _, change := range last {
+		hasLast[change.segment] = hasLast[change.segment] || !change.isGone
+	}
 	for _, segment := range r.Segments {
+		if !hasLast[segment] {
+			continue
+		}
 		err := read(ctx, a, segment, tablefile.Search{}, func(c tablefile.Change) bool {
-			return !c.IsBare && c.Type != schema.Deleted && last[identity{c.Kind, c.Namespace, c.Name}] == place{c.Sequence, segment}
+			return !c.IsBare && c.Type != schema.Deleted && last[c.Identity()] == place{c.Sequence, segment, false}
 		}, func(c tablefile.Change) error { return visit(c.Object) })
 		if err != nil {
 			return err

@@ -41,6 +41,8 @@ func writerOptions(table *schema.Table) []parquet.WriterOption {
 	pageBytes := 256 << 10
 	if isObjectsTable(table) {
 		pageBytes = largestPageBytes
+	} else if table.IsCondensed() { // They are small, and each column takes a page's memory.
+		pageBytes = 32 << 10
 	}
 	return append(options, parquet.PageBufferSize(pageBytes), parquet.NewSchema(table.Name, root))
 }

@@ -36,8 +36,24 @@ type Search struct {
 	Parallel bool
 }
 
-// ReadSnapshot visits a snapshot's objects.
+// Identity is what no two objects of a snapshot have in common.
+type Identity struct {
+	Kind            schema.Kind
+	Namespace, Name string
+}
+
+// Identity returns the object's.
+func (o Object) Identity() Identity { return Identity{o.Kind, o.Namespace, o.Name} }
+
+// ReadSnapshot visits the objects of a snapshot or of a recorded moment.
 func ReadSnapshot(ctx context.Context, a *archive.Archive, m *archive.Manifest, search Search, visit func(Object) error) error {
+	if m.Base != nil {
+		return readMoment(ctx, a, m, search, visit)
+	}
+	return readOwnObjects(ctx, a, m, search, visit)
+}
+
+func readOwnObjects(ctx context.Context, a *archive.Archive, m *archive.Manifest, search Search, visit func(Object) error) error {
 	return a.ReadTable(ctx, m, "objects", func(stored *os.File) error { return ReadObjectsFrom(ctx, stored, search, visit) })
 }
 

@@ -19,12 +19,14 @@ coalesce(list_contains({{.}}.access_modes, 'ReadWriteMany') OR regexp_matches(v.
 {{- end -}}
 
 {{- /*
-A machine's presence is the part of the time for which it is there. The data has the Prefix of the tables. Billed asks for an item
+A machine's presence is the part of the time for which it is there, or the number of nodes that a condensed row stands for.
+The data has the Prefix of the tables. Billed asks for an item
 for each node and volume, and Fargate for the sizes of its pods. Older snapshots must derive the columns that those two need.
 */ -}}
 {{- define "cost inputs"}}
   machines AS (
-    SELECT n.*, coalesce(nullif(n.cpu_cap, 0), n.cpu_alloc, 0) AS cpu, coalesce(nullif(n.mem_cap, 0), n.mem_alloc, 0) AS mem, coalesce(a.gpu, 0) AS gpu, a.devices, 1 AS presence
+    SELECT n.*, {{members "n"}} AS presence, presence * coalesce(nullif(n.cpu_cap, 0), n.cpu_alloc, 0) AS cpu,
+      presence * coalesce(nullif(n.mem_cap, 0), n.mem_alloc, 0) AS mem, presence * coalesce(a.gpu, 0) AS gpu, a.devices
     FROM {{table (print .Prefix "nodes")}} n
     LEFT JOIN (
       SELECT cluster, snapshot_ts, node_uid AS uid, {{template "node devices"}}
@@ -33,7 +35,7 @@ for each node and volume, and Fargate for the sizes of its pods. Older snapshots
     ANTI JOIN (SELECT cluster, snapshot_ts, node_uid AS uid FROM {{table (print .Prefix "node_taints")}} WHERE {{template "is stopped"}}) stopped USING (cluster, snapshot_ts, uid)
   ), tenants AS NOT MATERIALIZED (
     SELECT cluster, snapshot_ts, uid, p.namespace, p.workload_kind, p.workload_name, p.labels, p.node_name, p.cpu_eff AS cpu, p.mem_eff AS mem, coalesce(a.gpu, 0) AS gpu
-      {{- if .Fargate}}, p.capacity_provisioned, 1 AS presence{{end}}
+      {{- if .Fargate}}, p.capacity_provisioned, {{members "p"}} AS presence{{end}}
     FROM {{table (print .Prefix "pods")}} p
     LEFT JOIN (
       SELECT cluster, snapshot_ts, pod_uid AS uid, sum(req) AS gpu FROM ({{template "pod resources" .Prefix}})

@@ -4,7 +4,7 @@ Its data has Resources, Prefix, NodeLabel and NamespaceLabel (keys, or ""), InDe
 pods that await a node, or name one that the snapshot lacks, get rows that have no name.
 */ -}}
 {{- define "node totals"}}
-  SELECT cluster, snapshot_ts, node_name, n.name,{{if .InDetail}} n.uid,{{end}}{{if .NodeLabel}} n.label,{{end}}
+  SELECT cluster, snapshot_ts, node_name, n.name,{{if .InDetail}} n.uid,{{else}} n.members,{{end}}{{if .NodeLabel}} n.label,{{end}}
     n.pool, n.zone, n.instance_type, n.compute_class, n.is_spot, n.capacity_type, n.is_ready, n.is_cordoned, n.is_schedulable
 {{- range .Resources}},
     n.{{.Key}}_alloc, coalesce(held.{{.Key}}_eff, 0) AS {{.Key}}_eff,
@@ -14,11 +14,11 @@ pods that await a node, or name one that the snapshot lacks, get rows that have 
     CASE WHEN n.is_schedulable = 1 THEN {{template "unrequested" .}} ELSE 0 END AS {{.Key}}_room
 {{- end}}
   FROM (
-    SELECT n.cluster, n.snapshot_ts, n.name AS node_name, n.name,{{if .InDetail}} n.uid,{{end}}
+    SELECT n.cluster, n.snapshot_ts, n.name AS node_name, n.name,{{if .InDetail}} n.uid,{{else}} {{members "n"}} AS members,{{end}}
 {{- with .NodeLabel}} n.labels[{{quote .}}] AS label,{{end}}
       n.pool, n.zone, n.instance_type, n.compute_class, n.is_spot, n.capacity_type, n.is_ready, n.is_cordoned,
       CASE WHEN n.is_ready = 1 AND n.is_cordoned = 0 THEN 1 ELSE 0 END AS is_schedulable
-{{- range .Resources}}, {{if .Other}}{{.Key}}.alloc AS {{else}}n.{{end}}{{.Key}}_alloc{{end}}
+{{- range .Resources}}, {{if .Other}}{{.Key}}.alloc{{else}}n.{{.Key}}_alloc{{end}}{{template "times members" "n"}} AS {{.Key}}_alloc{{end}}
     FROM {{table (print .Prefix "nodes")}} n
 {{- range .Resources}}{{if .Other}}
     LEFT JOIN (SELECT * FROM ({{template "node resources" $.Prefix}}) WHERE resource = {{quote .Name}}) {{.Key}}
@@ -29,7 +29,7 @@ pods that await a node, or name one that the snapshot lacks, get rows that have 
     SELECT p.cluster, p.snapshot_ts, p.node_name
 {{- range .Resources}},
 {{- if eq .Key "pods"}}
-      count(*) AS pods_eff{{if $.InDetail}}, 0 AS pods_lim{{end}}
+      {{template "count" "p"}} AS pods_eff{{if $.InDetail}}, 0 AS pods_lim{{end}}
 {{- else}}
       round(sum({{template "request" .}}), 3) AS {{.Key}}_eff
 {{- if $.InDetail}}, round(sum({{template "limit" .}}), 3) AS {{.Key}}_lim{{end}}
@@ -61,5 +61,5 @@ greatest(0, round(coalesce(n.{{.Key}}_alloc, 0) - coalesce(held.{{.Key}}_eff, 0)
 {{- end}}{{end -}}
 
 {{- /* What the pod p reserves of a resource, and its limit. */ -}}
-{{- define "request"}}{{if eq .Key "pods"}}1{{else if .Other}}coalesce({{.Key}}.req, 0){{else}}p.{{.Key}}_eff{{end}}{{end -}}
+{{- define "request"}}{{if eq .Key "pods"}}{{members "p"}}{{else if .Other}}coalesce({{.Key}}.req, 0){{else}}p.{{.Key}}_eff{{end}}{{end -}}
 {{- define "limit"}}{{if eq .Key "pods"}}0{{else if .Other}}coalesce({{.Key}}.lim, 0){{else}}p.{{.Key}}_eff_lim{{end}}{{end -}}

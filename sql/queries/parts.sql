@@ -1,5 +1,9 @@
 {{- /* Pieces that several queries share. */ -}}
 
+{{- /* These allow for a row of a condensed table, which stands for several nodes or pods. Their data is the row's name. */ -}}
+{{- define "count"}}{{if eq (members .) "1"}}count(*){{else}}CAST(sum({{members .}}) AS BIGINT){{end}}{{end -}}
+{{- define "times members"}}{{if ne (members .) "1"}} * {{members .}}{{end}}{{end -}}
+
 {{- /* Narrows p to Namespaces. */ -}}
 {{- define "pod namespaces"}}{{with .Namespaces}} AND p.namespace IN ({{quoteAll .}}){{end}}{{end -}}
 

@@ -1,6 +1,6 @@
 {{- define "pool sizes"}}
-  SELECT snapshot_ts, pool, count(*) AS nodes
-  FROM {{table "history.nodes"}}
+  SELECT snapshot_ts, pool, {{template "count" "n"}} AS nodes
+  FROM {{table "history.nodes"}} n
   GROUP BY ALL
 {{end -}}
 -- Each pool's most nodes on each UTC day on which it had any.

@@ -1,6 +1,6 @@
 {{- define "replica counts"}}
-  SELECT snapshot_ts, namespace, workload_kind, workload_name, count(*) AS pods
-  FROM {{table "history.pods"}}
+  SELECT snapshot_ts, namespace, workload_kind, workload_name, {{template "count" "p"}} AS pods
+  FROM {{table "history.pods"}} p
   WHERE (holds_resources = 1 OR awaits_node = 1) AND deletion_ts IS NULL AND is_daemon = 0 AND workload_kind <> 'Pod'
   GROUP BY ALL
 {{end -}}

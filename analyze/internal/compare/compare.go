@@ -114,19 +114,22 @@ func Run(ctx context.Context, e *engine.Engine, period Period, options Options, 
 		return err
 	}
 	next := min(period.Since, c.base.Time) // A recording may have outlived the snapshot that it began with.
-	for _, batch := range c.batches() {
-		tables, err := c.readTables(ctx, batch)
+	const task = "Comparing snapshots"
+	done, total := 0, len(period.Snapshots)
+	defer e.Progress(task, total, total)
+	for batch, err := range c.readAhead(ctx) {
 		if err != nil {
 			return err
 		}
-		for _, m := range batch {
+		for _, m := range batch.snapshots {
+			e.Progress(task, done, total)
 			if err := c.applyJournal(ctx, next, m.Time-1); err != nil {
 				return err
 			}
-			if err := c.applySnapshot(ctx, m, tables[m.Time]); err != nil {
+			if err := c.applySnapshot(ctx, m, batch.tables[m.Time]); err != nil {
 				return err
 			}
-			next = m.Time
+			next, done = m.Time, done+1
 		}
 	}
 	err := c.applyJournal(ctx, next, period.Until)

@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"kubesnap/analyze/change"
 	"kubesnap/analyze/snapshot"
@@ -92,4 +93,9 @@ func (p *Period) findSources(ctx context.Context, a *archive.Archive, load func(
 // MayHold reports whether something may have happened within the period.
 func (p *Period) MayHold(w change.When) bool {
 	return w.Time >= p.Since && (w.Time <= p.Until || w.Bounded && w.After < p.Until)
+}
+
+// Sources returns the snapshots and the journal's segments that a comparison of the period reads.
+func (p *Period) Sources() []*archive.Manifest {
+	return slices.Concat(p.Snapshots, p.recording.segments)
 }

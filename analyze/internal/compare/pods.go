@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"kubesnap/analyze/snapshot"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -176,4 +178,10 @@ func isSameTrouble(a, b change.Change) bool {
 		return a.Container == b.Container
 	}
 	return a.Type == b.Type && a.Container == b.Container && a.Reason == b.Reason && a.Time == b.Time && (a.Time != 0 || a.Restarts == b.Restarts)
+}
+
+// hadNoTrouble looks, far more quickly than parsePod, for what the tables do not tell of a pod that runs: a long wait, or a disruption.
+func hadNoTrouble(o snapshot.Object) bool {
+	status, err := schema.StatusOfPod(o.JSON)
+	return err == nil && status.Scheduled-o.Created <= schedulingTime && !bytes.Contains(o.JSON, []byte(corev1.DisruptionTarget)) && !bytes.Contains(o.JSON, []byte(`"terminated"`))
 }

@@ -205,12 +205,11 @@ func (c *comparer) listPods(ctx context.Context, m *archive.Manifest, rows *tabl
 	}
 	search := snapshot.Search{Kinds: []schema.Kind{snapshot.PodKind}, Parallel: true, Keep: func(o snapshot.Object) bool { return toParse[o.UID].UID != "" }}
 	parsed, err := c.readStates(ctx, m, search, func(o snapshot.Object) *State {
-		now := c.parse(o)
-		hasWaited := !now.pod.hasNode || now.pod.unscheduled.since-now.Created > schedulingTime
-		if !needsAll && !hasWaited && !toParse[o.UID].IsTroubled && len(now.pod.troubles) == 0 && c.Objects[now.Key] == nil {
-			now.content = quietPod
+		row, key := toParse[o.UID], c.keyOf(o)
+		if !needsAll && !row.IsTroubled && c.Objects[key] == nil && !c.Follows(key) && hadNoTrouble(o) {
+			return row.complete(&State{Key: key, UID: o.UID, Created: o.Created, content: quietPod})
 		}
-		return toParse[o.UID].complete(now)
+		return row.complete(c.parse(o))
 	})
 	return append(states, parsed...), err
 }

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"kubesnap/analyze/change"
@@ -78,6 +79,46 @@ func (c *comparer) batches() (batches [][]*archive.Manifest) {
 		batches[len(batches)-1] = append(batches[len(batches)-1], m)
 	}
 	return batches
+}
+
+// batch is some snapshots, with their rows by their times.
+type batch struct {
+	snapshots []*archive.Manifest
+	tables    map[int64]*tables
+}
+
+// readAhead has DuckDB read each batch while the one before is compared. Nothing else may run a statement meanwhile.
+func (c *comparer) readAhead(ctx context.Context) iter.Seq2[batch, error] {
+	return func(yield func(batch, error) bool) {
+		ctx, stop := context.WithCancel(ctx)
+		read := make(chan batch)
+		reader := *c
+		reader.period.recording.watched = map[schema.Kind][]Stretch{} // That is filled as it is asked.
+		var err error
+		go func() {
+			defer close(read)
+			for _, snapshots := range reader.batches() {
+				next := batch{snapshots: snapshots}
+				if next.tables, err = reader.readTables(ctx, snapshots); err != nil {
+					return
+				}
+				read <- next
+			}
+		}()
+		defer func() {
+			stop()
+			for range read { //nolint:revive // This waits for the reader to end.
+			}
+		}()
+		for next := range read {
+			if !yield(next, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(batch{}, err)
+		}
+	}
 }
 
 // readTables returns the rows of each snapshot, by its time.

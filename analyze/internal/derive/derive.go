@@ -38,6 +38,9 @@ func New(a *archive.Archive, keep bool, progress func(task string, done, total i
 	return &Deriver{a, a.NewDerived(keep), progress}
 }
 
+// Progress tells of other long work.
+func (d *Deriver) Progress(task string, done, total int) { d.progress(task, done, total) }
+
 // Close lets go of the files.
 func (d *Deriver) Close() { d.cache.Close() }
 
@@ -60,8 +63,10 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 	for _, m := range snapshots {
 		_, canDerive := m.File("objects")
 		isOutdated := tablefile.MissesRows(m, table) || slices.ContainsFunc(tablefile.OutdatedColumns(m, table), isNeeded)
-		if file, has := m.File(table.Name); has && (!isOutdated || !canDerive) {
-			stored = append(stored, file)
+		if file, has := m.File(table.Name); has && m.Base == nil && (!isOutdated || !canDerive) {
+			if file.Rows > 0 { // Most clusters have none of most kinds, and each file costs a request on S3.
+				stored = append(stored, file)
+			}
 		} else {
 			older = append(older, m)
 		}

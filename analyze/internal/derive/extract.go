@@ -1,7 +1,6 @@
 package derive
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -19,10 +18,13 @@ func (d *Deriver) extract(ctx context.Context, table *schema.Table, m *archive.M
 	needsIndex := table.Unsettled() || len(table.Needs) > 1 && !table.Union
 	var search snapshot.Search
 	var extractor schema.Extractor
-	if !needsIndex {
+	switch {
+	case !needsIndex:
 		search.Kinds, extractor.Only = slices.Concat(table.Needs, table.AlsoFrom), table
+	case table.Name == "pods":
+		search.Kinds, extractor.Only = schema.PodsAndOwners(), table
 	}
-	var index schema.Index
+	index := schema.Index{Only: table}
 	var rows []byte
 	waiting := map[*schema.Table][]byte{}
 	encode := func(of *schema.Table, row schema.Row) {
@@ -40,7 +42,9 @@ func (d *Deriver) extract(ctx context.Context, table *schema.Table, m *archive.M
 		if err != nil {
 			return fmt.Errorf("deriving %s from %s %s: %w", table.Name, stored.Kind, path.Join(stored.Namespace, stored.Name), err)
 		}
-		index.Add(&o)
+		if needsIndex {
+			index.Add(&o)
+		}
 		return tablefile.EachRow(rows, func(of *schema.Table, row schema.Row) error {
 			if !of.Unsettled() {
 				return emit(row)
@@ -49,15 +53,19 @@ func (d *Deriver) extract(ctx context.Context, table *schema.Table, m *archive.M
 			return nil
 		})
 	})
+	emitOwn := func(of *schema.Table, row schema.Row) {
+		if of == table && err == nil {
+			err = emit(row)
+		}
+	}
 	for _, unsettled := range schema.Tables() {
-		err = cmp.Or(err, tablefile.EachRow(waiting[unsettled], func(_ *schema.Table, row schema.Row) (err error) {
-			index.Settle(unsettled, row, func(of *schema.Table, row schema.Row) {
-				if of == table && err == nil {
-					err = emit(row)
-				}
-			})
+		_ = tablefile.EachRow(waiting[unsettled], func(_ *schema.Table, row schema.Row) error { // It gives only the error of emitOwn.
+			index.Settle(unsettled, row, emitOwn)
 			return err
-		}))
+		})
+	}
+	if needsIndex {
+		index.Finish(emitOwn)
 	}
 	return err
 }

@@ -37,6 +37,9 @@ func (r Recipe) key() string {
 	fmt.Fprintf(hash, "%s %q", program(), r.Definition)
 	for _, m := range r.Sources {
 		fmt.Fprintf(hash, "\n%q %d %q %d", m.Cluster, m.Time, m.Namespaces, m.Redaction.AllowList)
+		if m.Segment != nil {
+			fmt.Fprint(hash, *m.Segment)
+		}
 		for _, kind := range m.Kinds {
 			_, _ = hash.WriteString(" " + kind.Kind + string(kind.Outcome)) // A hash cannot fail.
 		}

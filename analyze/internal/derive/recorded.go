@@ -18,7 +18,7 @@ import (
 	"kubesnap/schema"
 )
 
-// Moment returns a recorded moment as a snapshot that holds only its objects, so that every other table is derived.
+// Moment returns a recorded moment as a snapshot that holds only the objects that have changed, so that every table is derived.
 func (d *Deriver) Moment(ctx context.Context, r *archive.Replay) (*archive.Manifest, error) {
 	objects, _ := r.Base.File("objects")
 	unknown := map[schema.Kind]bool{}
@@ -28,15 +28,27 @@ func (d *Deriver) Moment(ctx context.Context, r *archive.Replay) (*archive.Manif
 	}
 	recipe := Recipe{fmt.Sprint("moment ", r.Ref(), unknown), append([]*archive.Manifest{r.Base}, r.Segments...)}
 	path, note, err := d.file(recipe, r.Ref().Partitions(), func(out io.Writer) ([]byte, error) {
-		writer, counts := tablefile.NewWriter(out, schema.TableNamed("objects")), map[string]int64{}
-		err := journal.Objects(ctx, d.archive, r, func(o snapshot.Object) error {
-			if unknown[o.Kind] {
+		writer, counts := tablefile.NewWriter(out, schema.TableNamed("objects")), map[schema.Kind]int64{}
+		err := journal.Replay(ctx, d.archive, r, func(unchanged snapshot.Object) bool {
+			counts[unchanged.Kind]++
+			return false
+		}, func(o snapshot.Object) error {
+			switch {
+			case unknown[o.Kind]:
 				return nil
+			case o.JSON == nil:
+				return writer.WriteGone(o)
 			}
-			counts[o.Kind.String()]++
+			counts[o.Kind]++
 			return writer.WriteRow(o.Row())
 		})
-		note, _ := json.Marshal(counts)
+		byName := map[string]int64{}
+		for kind, count := range counts {
+			if !unknown[kind] {
+				byName[kind.String()] = count
+			}
+		}
+		note, _ := json.Marshal(byName)
 		return note, cmp.Or(err, writer.Close())
 	})
 	var counts map[string]int64
@@ -103,7 +115,7 @@ func writeStates(out io.Writer, table *schema.Table, own custom.Job, read func(v
 			}
 		}
 		// A pod's owners may be gone, so its workload is what it alone tells.
-		var index schema.Index
+		index := schema.Index{Only: table}
 		index.Add(&o)
 		return tablefile.EachRow(encoded, func(_ *schema.Table, row schema.Row) (err error) {
 			index.Settle(table, row, func(_ *schema.Table, row schema.Row) {

@@ -78,6 +78,9 @@ func (e *Engine) Close() {
 // Archive returns the archive that the engine reads.
 func (e *Engine) Archive() *archive.Archive { return e.archive }
 
+// Progress says how many snapshots of a long task are done. The last call for a task has done equal to total.
+func (e *Engine) Progress(task string, done, total int) { e.deriver.Progress(task, done, total) }
+
 // NoticingIn returns an engine on the same database, whose statements add what they find out about their data to a list.
 func (e *Engine) NoticingIn(notices *snapshot.Notices) *Engine {
 	noticing := *e

@@ -54,6 +54,9 @@ func (r *run) relation(ctx context.Context, name string, scope snapshot.Scope) (
 			r.noticeMistypedNamespaces(ctx, table, snapshots)
 		}
 	}
+	if _, hasStandIn := standIns[name]; hasStandIn && r.condensed != "" {
+		return r.condensedRelation(ctx, table, snapshots)
+	}
 	base, err := r.narrowed(ctx, table, snapshots)
 	if err != nil {
 		return "", err

@@ -20,8 +20,9 @@ type run struct {
 	*Engine
 	statement sqltext.Statement
 	// A user's statement has a selector, and one of ours is given its snapshots.
-	selector *snapshot.Selector
-	given    Inputs
+	selector  *snapshot.Selector
+	given     Inputs
+	condensed Condensed
 	// builtIn hides the user's tables, and most of the user's columns.
 	builtIn bool
 	use     func() columnUse

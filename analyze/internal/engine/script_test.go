@@ -84,7 +84,7 @@ func TestErrorsPointAtTheUsersText(t *testing.T) {
 		"SELECT 1 FROM pods WHERE":                   {"column 25: syntax error at end of input"},
 		"SELECT 'a":                                  {"column 8", "unterminated"},
 		"SELECT p.cpu_ef FROM pods p":                {"did you mean cpu_eff?"},
-		"SELECT cpu_alloc FROM pods":                 {"It is a column of nodes, node_claims, node_capacity"},
+		"SELECT cpu_alloc FROM pods":                 {"It is a column of nodes, node_claims, condensed_nodes, node_capacity"},
 		"SELECT memory_limit FROM pods":              {"did you mean mem_lim?"},
 		"FROM history.pod":                           {"column 6: there is no table pod; did you mean pods?"},
 		"FROM histroy.pods":                          {"did you mean history?"},

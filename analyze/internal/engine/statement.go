@@ -62,9 +62,10 @@ func (o Inputs) covering(qualified string) (*schema.Table, []*archive.Manifest) 
 // Statement is one of our own queries, with its snapshots and its parameters.
 type Statement struct {
 	Inputs
-	name    string
-	data    any
-	inParts bool
+	name      string
+	data      any
+	inParts   bool
+	condensed Condensed
 }
 
 // Statement is the template sql/queries/NAME.sql, filled in with data. It may use
@@ -74,6 +75,7 @@ type Statement struct {
 //	has "pod_usage"        reports whether some snapshot has it, and any others named
 //	quote, quoteAll        write text, or a list of it, as literals
 //	rollup "name" data     is a template's rows over the history, cached for each snapshot
+//	members "p"            is how many pods or nodes that row stands for: see Condense
 //	states "pods"          is a table's rows in each state that the Replay saw its objects in
 func (o Inputs) Statement(name string, data any) Statement {
 	return Statement{Inputs: o, name: name, data: data}
@@ -94,7 +96,7 @@ func (s Statement) SQL() (string, error) {
 		}
 		return qualified
 	}
-	return s.expand(orEmpty, func(text string) (string, error) { return "(" + text + ")", nil }, nil)
+	return s.Condense("").expand(orEmpty, func(text string) (string, error) { return "(" + text + ")", nil }, nil)
 }
 
 func (s Statement) expand(table func(qualified string) string, rollup, states func(text string) (string, error)) (string, error) {
@@ -109,6 +111,12 @@ func (s Statement) expand(table func(qualified string) string, rollup, states fu
 		"table": table, "quote": sqltext.Quote, "quoteAll": sqltext.QuoteAll,
 		"has": func(tables ...string) bool {
 			return !slices.ContainsFunc(tables, func(qualified string) bool { _, snapshots := s.covering(qualified); return len(snapshots) == 0 })
+		},
+		"members": func(row string) string {
+			if s.condensed == "" {
+				return "1"
+			}
+			return row + ".members"
 		},
 		"states": func(table string) (text string, err error) {
 			text, rollupErr = states(table)
@@ -139,7 +147,7 @@ func Select[T any](ctx context.Context, e *Engine, s Statement) (rows []T, err e
 func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) error {
 	parts := [][]*archive.Manifest{s.History}
 	if s.inParts && len(s.History) > 0 {
-		parts = derive.Parts(s.History)
+		parts = derive.Parts(s.History, e.condensing(s.condensed))
 	}
 	for i, part := range parts {
 		var named []string
@@ -148,18 +156,18 @@ func Each[T any](ctx context.Context, e *Engine, s Statement, visit func(T)) err
 			func(text string) (string, error) {
 				use.addComputed(text)
 				if i == 0 && len(parts) > 1 { // Filled at once, it shows its progress as one task.
-					if _, err := e.rollup(ctx, text, s.History); err != nil {
+					if _, err := e.rollup(ctx, text, s.History, s.condensed); err != nil {
 						return "", err
 					}
 				}
-				return e.rollup(ctx, text, part)
+				return e.rollup(ctx, text, part, s.condensed)
 			}, func(table string) (string, error) { return e.states(ctx, table, s.Replay) })
 		if err != nil {
 			return err
 		}
 		inputs := s.Inputs
 		inputs.History = part
-		r := e.ownRun(text, inputs)
+		r := e.ownRun(text, inputs, s.condensed)
 		if i == 0 {
 			use.add(r.statement.Tokens)
 			for _, qualified := range slices.Compact(slices.Sorted(slices.Values(named))) {
@@ -182,8 +190,8 @@ func withScope(table string) string {
 	return string(snapshot.Current) + "." + table
 }
 
-func (e *Engine) ownRun(text string, inputs Inputs) *run {
-	r := &run{Engine: e, statement: sqltext.Statements(text)[0], given: inputs, builtIn: true}
+func (e *Engine) ownRun(text string, inputs Inputs, condensed Condensed) *run {
+	r := &run{Engine: e, statement: sqltext.Statements(text)[0], given: inputs, condensed: condensed, builtIn: true}
 	r.use = sync.OnceValue(func() (use columnUse) { use.add(r.statement.Tokens); return use })
 	return r
 }

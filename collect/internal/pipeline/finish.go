@@ -7,6 +7,7 @@ import (
 
 	"kubesnap/internal/archive"
 	"kubesnap/internal/tablefile"
+	"kubesnap/schema"
 )
 
 // Finish writes a file for each table that these outcomes make collected, with
@@ -22,6 +23,11 @@ func (p *Pipeline) Finish(kinds []archive.KindStatus) ([]archive.File, error) {
 				return nil, err
 			}
 		}
+	}
+	var sums []byte
+	p.sequencer.index.Finish(func(table *schema.Table, row schema.Row) { sums = tablefile.AppendRow(sums, table, row) })
+	if err := tables.addRows(sums); err != nil {
+		return nil, err
 	}
 	manifest := &archive.Manifest{Kinds: kinds, GivenColumns: p.options.GivenColumns}
 	for _, f := range tables.feeds {
