@@ -18,11 +18,17 @@ import (
 
 // inSession is the body of the commands that read snapshots. A reader that has seen enough (| head) is no failure.
 func inSession(c *cli.Context, out output.Output, work func(*analyze.Session, output.Output) error) error {
-	session, done, err := openSession(c)
+	status := newStatusLine(c.App.ErrWriter)
+	session, done, err := openSession(c, status.count)
 	if err != nil {
 		return err
 	}
 	defer done()
+	if c.Command.Name != "serve" { // That has no answer to wait for.
+		var stop func()
+		out, stop = status.countSeconds(out)
+		defer stop()
+	}
 	out.Writer = output.Interruptible(c.Context, out.Writer)
 	err = work(session, out)
 	if failure, ok := errors.AsType[*analyze.Failure](err); ok {

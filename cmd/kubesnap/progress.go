@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cheggaaa/pb/v3"
 
@@ -19,20 +18,7 @@ const eraseLine = "\r\x1b[K"
 func canErase(out io.Writer) bool { return isTerminal(out) && os.Getenv("TERM") != "dumb" }
 
 // taskProgress counts a long task's snapshots on out, if it is a terminal, and erases the count at the end.
-func taskProgress(out io.Writer) func(task string, done, total int) {
-	if !canErase(out) {
-		return nil
-	}
-	var shown atomic.Bool
-	return func(task string, done, total int) {
-		if done < total {
-			shown.Store(true)
-			fmt.Fprintf(out, "%s%s: %d of %s", eraseLine, task, done, human.Count(total, "snapshot"))
-		} else if shown.Swap(false) {
-			fmt.Fprint(out, eraseLine)
-		}
-	}
-}
+func taskProgress(out io.Writer) func(task string, done, total int) { return newStatusLine(out).count }
 
 // showProgress draws a bar on out, if it is a terminal, until stop erases it. A total of 0 means unknown.
 func showProgress(out io.Writer) (update func(done, total int64), stop func()) {

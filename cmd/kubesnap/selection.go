@@ -65,7 +65,7 @@ func readNamespaces(c *cli.Context) (namespaces []string) {
 
 // openSession opens the archive, or the dump given with --from, at the chosen
 // snapshots. The caller calls done.
-func openSession(c *cli.Context) (session *analyze.Session, done func(), err error) {
+func openSession(c *cli.Context, progress func(task string, done, total int)) (session *analyze.Session, done func(), err error) {
 	flags := &flagReader{Context: c}
 	selection := readSelection(flags)
 	flags.refuseEmpty("Give a CSV file, or leave it out.", "prices")
@@ -82,7 +82,7 @@ func openSession(c *cli.Context) (session *analyze.Session, done func(), err err
 		selection.Cluster = settings.Cluster
 	}
 	session, err = analyze.Open(c.Context, source, selection, analyze.Options{
-		Config: settings, Attach: attachments, Prices: c.String("prices"), MemoryLimit: memory, FromDump: c.IsSet("from"), Progress: taskProgress(c.App.ErrWriter),
+		Config: settings, Attach: attachments, Prices: c.String("prices"), MemoryLimit: memory, FromDump: c.IsSet("from"), Progress: progress,
 		Bill: c.StringSlice("bill"), NoAutoscaling: c.Bool("no-autoscaling"),
 	})
 	if err != nil {

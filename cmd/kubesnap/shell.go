@@ -47,7 +47,7 @@ func runShell(c *cli.Context) error {
 		})
 	}
 	// Not through inSession, whose output stops for good at the first Ctrl-C.
-	session, done, err := openSession(c)
+	session, done, err := openSession(c, taskProgress(c.App.ErrWriter))
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func runUI(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	session, done, err := openSession(c)
+	session, done, err := openSession(c, taskProgress(c.App.ErrWriter))
 	if err != nil {
 		return err
 	}
