@@ -27,6 +27,9 @@ const (
 	auditInterval             = 20 * time.Millisecond
 )
 
+// loggedUID opens those of the log's pods.
+const loggedUID = "9d8c7b6a-5e4f-4a3b-8c2d-"
+
 func (b *bench) auditLogs() {
 	d := b.generated(referencePods, 0)
 	large, small := b.generatedLog(d, 1e9), b.generatedLog(d, 25e7)
@@ -84,7 +87,7 @@ func (b *bench) generatedLog(d dump, size int64) auditLog {
 		}
 		l.Pods++
 		namespace, name := pod.At("metadata", "namespace").Text(), fmt.Sprint(pod.At("metadata", "name").Text(), "-", i)
-		pod = pod.Replace(jsonfield.Quote(name), "metadata", "name").Replace(jsonfield.Quote(fmt.Sprintf("9d8c7b6a-5e4f-4a3b-8c2d-%012d", i)), "metadata", "uid").
+		pod = pod.Replace(jsonfield.Quote(name), "metadata", "name").Replace(jsonfield.Quote(fmt.Sprintf("%s%012d", loggedUID, i)), "metadata", "uid").
 			Replace(jsonfield.Quote(now().Format(time.RFC3339)), "metadata", "creationTimestamp").Replace(nil, "metadata", "finalizers")
 		pending := pod.Replace(nil, "spec", "nodeName").Replace([]byte(`{"phase":"Pending"}`), "status")
 		gone := strings.Replace(string(pod), `"metadata":{`, fmt.Sprintf(`"metadata":{"deletionTimestamp":%q,"deletionGracePeriodSeconds":0,`, now().Format(time.RFC3339)), 1)

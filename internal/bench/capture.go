@@ -45,6 +45,10 @@ func (b *bench) importDumps() {
 	within("The same as `.json.gz`", results[2], "JSON", json, 2, 0)
 	ours, theirs := sizeOf(filepath.Join(b.scratch, "json")), sizeOf(gzipped.dir)
 	row("Its snapshot on disk", ours, "The dump gzipped, "+theirs.String(), fmt.Sprintf("%.2f times the size", float64(ours)/float64(theirs)), "under 1", ours < theirs)
+	if b.release != "" {
+		results = race(2*b.runs, b.importing("json", d), b.released().importing("json", d))
+		faster("The same import", results[0], "The last release", results[1], 1.4)
+	}
 	b.getPods()
 	b.labelColumn()
 }
@@ -132,7 +136,6 @@ func (b *bench) memoryOfCommands(d dump) {
 	counting := func(word string, args ...string) timing {
 		return b.answering(fmt.Sprint(d.Pods), append([]string{"sh", "-c", `"$@" | tr , '\n' | grep -c "$0"`, word, b.kubesnap, "--archive", archive}, args...)...)()
 	}
-	report("`get pods -A`", counting(" [0-9]*/[0-9]* ", "get", "pods", "-A"))
 	report("`get pods -A -o json`", counting("qosClass", "get", "pods", "-A", "-o", "json"))
 	report("`get pods -A -o yaml`", counting("qosClass", "get", "pods", "-A", "-o", "yaml"))
 	kubectl := filepath.Join(must(testenv.Kubernetes.Install()), "kubectl")

@@ -25,6 +25,16 @@ type bench struct {
 	runs          int
 	// nights is the length of the history that the group ui reads.
 	nights int
+	// env has more variables for the commands.
+	env []string
+}
+
+// released measures the last release in place of this one.
+func (b *bench) released() *bench {
+	released := *b
+	released.kubesnap, released.scratch = b.release, filepath.Join(b.scratch, "released")
+	check(os.MkdirAll(released.scratch, 0o700))
+	return &released
 }
 
 func main() {
@@ -40,6 +50,9 @@ func main() {
 		{"plans", (*bench).plans},
 		{"query", (*bench).newestSnapshot},
 		{"history", (*bench).history},
+		{"first", (*bench).firstRuns},
+		{"recorded", (*bench).recordedSecond},
+		{"sizes", (*bench).sizes},
 		{"fleet", (*bench).fleet},
 		{"ui", (*bench).explorer},
 		{"hourly", (*bench).hourlyYear},
@@ -50,7 +63,7 @@ func main() {
 	binary := flag.String("kubesnap", "bin/kubesnap", "the binary to measure")
 	release := flag.String("release", "", "the absolute path of the last release's binary, without which the rows that compare with it are left out")
 	dir := flag.String("dir", "bin/bench", "where to keep about 10 GB of generated data")
-	only := flag.String("only", "", "some of import, large, decisions, trials, plans, query, history, fleet, ui, hourly, audit, backfill and collect, with commas between")
+	only := flag.String("only", "", "some of import, large, decisions, trials, plans, query, history, first, recorded, sizes, fleet, ui, hourly, audit, backfill and collect, with commas between")
 	runs := flag.Int("runs", 5, "runs of each command; the median counts")
 	nights := flag.Int("nights", 365, "nightly snapshots in the archive of the group ui")
 	flag.Parse()

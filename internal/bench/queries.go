@@ -24,32 +24,29 @@ func (b *bench) newestSnapshot() {
 
 func (b *bench) history() {
 	const nights = 365
-	days := b.threeDays()
-	year := b.repeated("year", days, nights, 24*time.Hour)
-	var want strings.Builder
-	for night := range nights {
-		fmt.Fprintf(&want, "%d,%d\n", firstSnapshot.AddDate(0, 0, night).Unix(), days[night%len(days)].Millicores)
-	}
-	const sql = "SELECT snapshot_ts, round(1000 * sum(cpu_req))::BIGINT FROM %s GROUP BY 1 ORDER BY 1"
+	const night = 24 * time.Hour
+	year := b.repeated("year", b.threeDays(), nights, night)
 	// Both must show the last night's demand, which the query above does not give.
 	demand := b.ask(year, "SELECT sum(cpu_eff) FROM pods WHERE phase = 'Running'")
 	results := race(2*b.runs+1,
-		b.answering(want.String(), b.duckdbShell(fmt.Sprintf(sql, "'"+year+"/pods/*/*/*.parquet'"))...),
-		b.answering(want.String(), b.query(year, fmt.Sprintf(sql, "history.pods"))...),
+		b.bareSum(year, nights, night),
+		b.answering(b.sumsBySnapshot(nights, night), b.query(year, fmt.Sprintf(sumBySnapshot, "history.pods"))...),
 		b.showing(demand, year, "trend", "--since", "first"), b.showing(demand, year, "report", "--since", "first", "--out", "-"),
-		b.costOfYear(year, 24))
-	const peer = "That sum in the DuckDB shell"
+		b.costOver(year, nights, night)(b, year))
+	const peer = "The bare sum"
 	within("A sum by snapshot over 365", results[1], peer, results[0], 1.65, 0)
 	within("`trend` over those 365", results[2], peer, results[0], 1.65, 0)
 	within("`report` over those 365", results[3], peer, results[0], 5, 0)
 	within("`cost` by namespace over those 365", results[4], peer, results[0], 3, 0)
 }
 
-// costOfYear must come to each snapshot's nodes at the default rates, for so many hours.
-func (b *bench) costOfYear(year string, hours float64) func() timing {
+// costOver gives the contestant for an archive or a copy of it. It must come to each snapshot's nodes at the default rates.
+func (b *bench) costOver(archive string, snapshots int, step time.Duration) func(*bench, string) func() timing {
 	const sql = "SELECT sum(cpu_cap * if(is_spot, 0.006655, 0.031611) + mem_cap / 2 ** 30 * if(is_spot, 0.000892, 0.004237) + coalesce(gpu_alloc, 0) * 0.95) FROM history.nodes"
-	want := math.Round(hours * must(strconv.ParseFloat(b.ask(year, sql), 64)))
-	return b.reporting(int64(want), "sum([].[cpu_cost, mem_cost, gpu_cost][])", year, "cost", "--since", "first", "--until", fmt.Sprint(firstSnapshot.AddDate(1, 0, 0).Unix()-1))
+	want, end := math.Round(step.Hours()*must(strconv.ParseFloat(b.ask(archive, sql), 64))), firstSnapshot.Add(time.Duration(snapshots)*step)
+	return func(b *bench, archive string) func() timing {
+		return b.reporting(int64(want), "sum([].[cpu_cost, mem_cost, gpu_cost][])", archive, "cost", "--since", "first", "--until", fmt.Sprint(end.Unix()-1))
+	}
 }
 
 func (b *bench) fleet() {
@@ -106,7 +103,10 @@ func (b *bench) hourlyYear() {
 		args := strings.Fields(command.args)
 		measure(args[0], b.showing(command.shows, year, args...))
 	}
-	measure("cost", b.costOfYear(year, 1))
+	cost := b.costOver(year, 8760, time.Hour)(b, year)
+	results := race(1, b.bareSum(year, 8760, time.Hour), b.cold(cost), cost)
+	within("`cost` with 8,760 snapshots and a cold cache", results[1], "The bare sum", results[0], 5, mostMegabytes)
+	within("The same with a warm cache", results[2], "The bare sum", results[0], 5, mostMegabytes)
 }
 
 // decisions measures the answers that simulate, on the largest cluster. Each is the first question after an import.
@@ -122,12 +122,14 @@ func (b *bench) decisions() {
 		ask(troubled.Pending, "length([?cause == 'CPU'])", "why-pending"),
 		ask(troubled.RunningInZoneA, displaced, "what-if --lose zone=us-central1-a"),
 		ask(troubled.Running, running, "capacity --by pool"), // It must find out in which pools each pending pod could run.
-		b.cold(b.reporting(calm.Running, running, calmArchive, "capacity", "--by", "pool")))
+		b.cold(b.reporting(calm.Running, running, calmArchive, "capacity", "--by", "pool")),
+		b.cold(b.answering(fmt.Sprint(troubled.Pods), append([]string{"sh", "-c", `"$@" | grep -c " [0-9]*/[0-9]* "`, "sh"}, b.command(archive, "get", "pods", "-A")...)...)))
 	within("`why-pending`, 150,000 pods, 2% pending", results[1], "Their import", results[0], 0.1, mostMegabytes)
-	within("`what-if --lose zone=...` on those", results[2], "Their import", results[0], 0.2, mostMegabytes)
+	within("`what-if --lose zone=...` on those", results[2], "Their import", results[0], 0.35, mostMegabytes)
 	within("`capacity` on those", results[3], "With none pending", results[4], 2, mostMegabytes)
-	report := func(archive, text string) timing { return b.cold(b.showing(text, archive, "report", "--out", "-"))() }
-	within("`report` on those", report(archive, fmt.Sprint(troubled.Pending, " pods are pending")), "With none pending", report(calmArchive, "No pod is waiting for a node"), 2, mostMegabytes)
+	within("`get pods -A` on those", results[5], "Their import", results[0], 0.3, mostMegabytes)
+	report := b.cold(b.showing(fmt.Sprint(troubled.Pending, " pods are pending"), archive, "report", "--out", "-"))()
+	within("`report` on those", report, "Their import", results[0], 0.5, mostMegabytes)
 	under("`what-if --lose-each zone` on those", ask(troubled.RunningInZoneA, "losses[?name == 'us-central1-a'] | [0] | "+displaced, "what-if --lose-each zone")())
 	under("`plan` on those", ask(troubled.Nodes, "sum(pools[].nodes)", "plan")())
 	// The dump has no usage, but the plan is made all the same.

@@ -81,7 +81,7 @@ func (b *bench) once(command ...string) timing {
 	defer output.Close()
 	var stderr bytes.Buffer
 	cmd, reading := measured(b.scratch, command...)
-	cmd.Stdout, cmd.Stderr = output, &stderr
+	cmd.Stdout, cmd.Stderr, cmd.Env = output, &stderr, append(cmd.Env, b.env...)
 	if err := cmd.Run(); err != nil {
 		check(fmt.Errorf("%q: %w\n%s", command, err, &stderr))
 	}

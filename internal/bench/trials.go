@@ -12,8 +12,7 @@ func (b *bench) trials() {
 	if b.release == "" {
 		return
 	}
-	reference, released := b.generated(referencePods, 0), *b
-	released.kubesnap = b.release
+	reference, released := b.generated(referencePods, 0), b.released()
 	b.importing("ours", reference)()
 	released.importing("released", reference)()
 	for _, each := range []struct {
@@ -27,9 +26,9 @@ func (b *bench) trials() {
 	} {
 		ask := func(who *bench, archive, flags string) func() timing {
 			args := slices.Concat([]string{"what-if", "--lose", "zone=us-central1-a"}, strings.Fields(each.more), strings.Fields(flags))
-			return who.reporting(reference.RunningInZoneA, "sum([placed, unplaced])", filepath.Join(b.scratch, archive), args...)
+			return who.reporting(reference.RunningInZoneA, "sum([placed, unplaced])", filepath.Join(who.scratch, archive), args...)
 		}
-		results := race(b.runs, ask(b, "ours", ""), ask(&released, "released", each.releasedFlags))
+		results := race(b.runs, ask(b, "ours", ""), ask(released, "released", each.releasedFlags))
 		within(each.work, results[0], strings.TrimSpace("The last release "+each.releasedFlags), results[1], each.times, 0)
 	}
 }

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"os"
@@ -34,9 +35,18 @@ const KMSKey = "test-key"
 func NewBucket(t testing.TB) *Bucket {
 	t.Helper()
 	MinIO.Program(t, "minio")
-	endpoint, err := sharedMinIO()
+	b, err := MakeBucket(t.Context())
 	if err != nil {
 		t.Fatal(err)
+	}
+	return b
+}
+
+// MakeBucket is NewBucket for a program. The server ends with it.
+func MakeBucket(ctx context.Context) (*Bucket, error) {
+	endpoint, err := sharedMinIO()
+	if err != nil {
+		return nil, err
 	}
 	b := &Bucket{Name: "test-" + strings.ToLower(rand.Text()), Endpoint: endpoint}
 	b.Client = s3.New(s3.Options{
@@ -44,10 +54,8 @@ func NewBucket(t testing.TB) *Bucket {
 		Credentials:                credentials.NewStaticCredentialsProvider(minioUser, minioPassword, ""),
 		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired,
 	})
-	if _, err := b.Client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &b.Name}); err != nil {
-		t.Fatal(err)
-	}
-	return b
+	_, err = b.Client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &b.Name})
+	return b, err
 }
 
 // URL returns s3://NAME/prefix.
