@@ -2,17 +2,13 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"kubesnap/internal/testenv"
 )
@@ -81,29 +77,14 @@ func TestAFailedImportWritesNothing(t *testing.T) {
 }
 
 func TestAWaitingImportShowsProgressAndCanBeInterrupted(t *testing.T) {
-	screen, terminal, err := pty.Open()
-	if err != nil {
-		t.Skip("no terminal:", err)
-	}
-	defer screen.Close()
 	u := newUser(t)
 	cmd := u.command("import", "-")
-	cmd.Stderr = terminal
 	stdin, err := cmd.StdinPipe()
-	if err := errors.Join(err, cmd.Start(), terminal.Close()); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	_, _ = io.WriteString(stdin, `{"items": [`+strings.Repeat(" ", 1<<20))
-	for shown := ""; !strings.Contains(shown, "Reading 1Mi"); {
-		buffer := make([]byte, 100)
-		n, err := screen.Read(buffer)
-		if shown += string(buffer[:n]); err != nil {
-			t.Fatalf("%v after %q", err, shown)
-		}
-	}
-	_ = cmd.Process.Signal(syscall.SIGINT)
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
-		t.Errorf("exit code %d", cmd.ProcessState.ExitCode())
-	}
+	go func() { _, _ = io.WriteString(stdin, `{"items": [`+strings.Repeat(" ", 1<<20)) }()
+	startOnTerminal(t, cmd, "Reading 1Mi")
+	interrupt(t, cmd)
 	u.wantNoFiles()
 }
