@@ -107,7 +107,7 @@ func (c *comparer) readAhead(ctx context.Context) iter.Seq2[batch, error] {
 		}()
 		defer func() {
 			stop()
-			for range read { //nolint:revive // This waits for the reader to end.
+			for range read { // This waits for the reader to end.
 			}
 		}()
 		for next := range read {
