@@ -3,6 +3,7 @@ package derive
 import (
 	"io"
 	"strconv"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -33,6 +34,9 @@ func Parts(snapshots []*archive.Manifest, isCondensed func(*archive.Manifest) bo
 	return parts
 }
 
+// summing has a process's sessions fill their files in turn. One file keeps every core busy, so two at once would only take twice the memory.
+var summing sync.Mutex
+
 // Rollup returns files that between them have the rows that write gives for the recipe's snapshots.
 // A snapshot's rows must depend on that snapshot alone.
 func (d *Deriver) Rollup(recipe Recipe, isCondensed func(*archive.Manifest) bool, write func(snapshots []*archive.Manifest, out io.Writer) error) (paths []string, err error) {
@@ -42,6 +46,8 @@ func (d *Deriver) Rollup(recipe Recipe, isCondensed func(*archive.Manifest) bool
 	for _, run := range runsOf(recipe.Sources, isCondensed) {
 		path, _, err := d.file(Recipe{recipe.Definition, run}, "", func(out io.Writer) ([]byte, error) {
 			d.progress(task, done, total)
+			summing.Lock()
+			defer summing.Unlock()
 			return nil, write(run, out)
 		})
 		if err != nil {
