@@ -126,7 +126,7 @@ node's resource R. It reads machines, tenants and disks. The data has the Column
   ) p
   LEFT JOIN loaded n USING (cluster, snapshot_ts, node_name)
   LEFT JOIN (SELECT cluster, snapshot_ts, min(region) AS region FROM machines GROUP BY ALL) regions
-    ON p.charge = 'volume' AND regions.cluster = p.cluster AND regions.snapshot_ts = p.snapshot_ts
+    ON regions.cluster = p.cluster AND regions.snapshot_ts = p.snapshot_ts
   {{- template "namespace label" .}}
   WHERE p.charge = 'volume' OR n.name IS NOT NULL
 {{end -}}
