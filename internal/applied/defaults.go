@@ -56,7 +56,10 @@ func canonical(kind string, spec jsonfield.Value) (tree, error) {
 	}
 	object := decodeTree(withSpec(jsonfield.Value(text).At("spec")))
 	dropDefaults(nil, object)
-	return without(object, func(path Path, _ any) bool { return kind == "Job" && slices.Contains(jobFields, path) }), nil
+	if kind == "Job" {
+		object = without(object, func(path Path, _ any) bool { return slices.Contains(jobFields, path) })
+	}
+	return object, nil
 }
 
 func withSpec(spec jsonfield.Value) []byte {
@@ -120,11 +123,13 @@ func respell(name string, members tree) {
 		members["serviceAccountName"] = cmp.Or(members["serviceAccountName"], account)
 		delete(members, "serviceAccount")
 	}
-	for imageKey, policyKey := range map[string]string{"image": "imagePullPolicy", "reference": "pullPolicy"} {
+	dropDefaultPolicy := func(imageKey, policyKey string) {
 		if image, isText := members[imageKey].(string); isText && members[policyKey] == defaultPullPolicy(image) {
 			delete(members, policyKey)
 		}
 	}
+	dropDefaultPolicy("image", "imagePullPolicy")
+	dropDefaultPolicy("reference", "pullPolicy")
 }
 
 func defaultPullPolicy(image string) string {

@@ -3,7 +3,6 @@ package applied
 import (
 	"fmt"
 	"iter"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,14 +47,23 @@ func isMergedList(path Path, value any) bool {
 
 func itemName(list Path, item any) string {
 	members, _ := item.(tree)
-	return fmt.Sprint(members[mergeKeys[list.LastToken()]])
+	key := members[mergeKeys[list.LastToken()]]
+	if name, isText := key.(string); isText {
+		return name
+	}
+	return fmt.Sprint(key)
 }
 
 // children yields the members of an object, or the items of a merged list.
 func children(path Path, value any) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
 		members, _ := value.(tree)
-		for _, name := range slices.Sorted(maps.Keys(members)) {
+		names := make([]string, 0, 16)
+		for name := range members {
+			names = append(names, name)
+		}
+		slices.Sort(names)
+		for _, name := range names {
 			if !yield(path.AppendToken(name), members[name]) {
 				return
 			}
@@ -68,6 +76,13 @@ func children(path Path, value any) iter.Seq2[Path, any] {
 			}
 		}
 	}
+}
+
+// isLeaf reports whether a value has no children.
+func isLeaf(path Path, value any) bool {
+	members, _ := value.(tree)
+	items, _ := value.([]any)
+	return len(members) == 0 && (len(items) == 0 || !isMergedList(path, value))
 }
 
 // pathsIn returns those of all that an object has, but for nulls.
@@ -107,22 +122,24 @@ func without(object tree, drops func(Path, any) bool) tree {
 		if path != "" && drops(path, value) {
 			return nil
 		}
-		members, items, isLeaf := tree{}, []any{}, true
+		if isLeaf(path, value) {
+			return value
+		}
+		members, items, isList := tree{}, []any(nil), isMergedList(path, value)
 		for below, child := range children(path, value) {
-			isLeaf = false
-			if kept := keep(below, child); kept != nil {
-				members[below.LastToken()], items = kept, append(items, kept)
+			if kept := keep(below, child); kept != nil && isList {
+				items = append(items, kept)
+			} else if kept != nil {
+				members[below.LastToken()] = kept
 			}
 		}
 		switch {
-		case isLeaf:
-			return value
-		case len(items) == 0:
-			return nil
-		case isMergedList(path, value):
+		case items != nil:
 			return items
+		case len(members) > 0:
+			return members
 		}
-		return members
+		return nil
 	}
 	kept, _ := keep("", object).(tree)
 	if kept == nil {

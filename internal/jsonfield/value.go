@@ -62,12 +62,28 @@ func (v Value) At(path ...string) Value {
 	if len(path) == 0 && string(v) != "null" {
 		return v
 	}
-	for name, member := range v.Members() {
-		if name == path[0] {
-			return member.At(path[1:]...)
+	var name, found Value
+	v.parts('{', func(part Value) bool {
+		switch {
+		case name == nil:
+			name = part
+		case name.isText(path[0]):
+			found = part.At(path[1:]...)
+			return false
+		default:
+			name = nil
 		}
+		return true
+	})
+	return found
+}
+
+// isText compares a string without making a copy of it, unless it has escapes.
+func (v Value) isText(text string) bool {
+	if bytes.IndexByte(v, '\\') >= 0 {
+		return v.Text() == text
 	}
-	return nil
+	return string(v[1:len(v)-1]) == text
 }
 
 // Text takes a value that YAML left unquoted as text too, as the tables do.

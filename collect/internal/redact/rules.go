@@ -121,9 +121,12 @@ func embedsManifest(key, value []byte) bool {
 	hasKey := func(name string) bool {
 		return bytes.Contains(value, []byte(name+`\":`)) || bytes.Contains(value, []byte(name+":"))
 	}
-	// Some tools compress the copy that they keep, so only its key gives it away.
-	return bytes.Contains(key, []byte("last-applied")) || hasSuffix(key, "/applied") || hasSuffix(key, "/original") ||
-		bytes.Contains(value, []byte("apiVersion")) && hasKey("kind") && (hasKey("metadata") || hasKey("spec"))
+	return namesManifest(key) || bytes.Contains(value, []byte("apiVersion")) && hasKey("kind") && (hasKey("metadata") || hasKey("spec"))
+}
+
+// namesManifest judges an annotation's key. Some tools compress the copy that they keep, so only that gives it away.
+func namesManifest(key []byte) bool {
+	return bytes.Contains(key, []byte("last-applied")) || hasSuffix(key, "/applied") || hasSuffix(key, "/original")
 }
 
 // isMaskable is true for a number, or a string with something in it. A boolean hides nothing.

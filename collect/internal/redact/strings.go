@@ -73,8 +73,8 @@ func (r *Redactor) respellString(end int) error {
 func (r *Redactor) stringValue(in place, key []byte) error {
 	start := len(r.out)
 	traits, err := r.copyString()
-	// An env value is masked in any case, unless the config keeps some.
-	if err != nil || in == inEnvVariable && string(key) == "value" && len(r.settings.KeepEnv) == 0 {
+	// An env value is masked in any case, unless the config keeps some, and a copy of a manifest is dropped.
+	if err != nil || in == inEnvVariable && string(key) == "value" && len(r.settings.KeepEnv) == 0 || in == inAnnotations && namesManifest(key) {
 		return err
 	}
 	raw := r.out[start+1 : len(r.out)-1]
