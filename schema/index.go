@@ -44,14 +44,18 @@ func (o *object) noteRelations() {
 	o.ready = o.readyReplicas()
 }
 
-// Add records what other objects' rows may need to know of this one.
-func (ix *Index) Add(o *Object) {
+func (ix *Index) start() {
 	if ix.measured == nil {
 		*ix = Index{ix.Only, newOwnerIndex(), selectorIndex{}, presenceIndex{owners: map[reference]bool{}}, map[reference]string{}, nil}
 		if ix.Only == nil || ix.Only.IsCondensed() {
 			ix.condenser = newCondenser()
 		}
 	}
+}
+
+// Add records what other objects' rows may need to know of this one.
+func (ix *Index) Add(o *Object) {
+	ix.start()
 	ix.owners.add(o)
 	ix.presence.add(o)
 	if ix.condenser != nil {

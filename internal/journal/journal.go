@@ -33,8 +33,11 @@ func Replay(ctx context.Context, a *archive.Archive, r *archive.Replay, wantsUnc
 		isGone   bool
 	}
 	last := map[tablefile.Identity]place{}
+	var lock sync.Mutex
 	for _, segment := range r.Segments {
-		err := read(ctx, a, segment, tablefile.Search{}, func(c tablefile.Change) bool {
+		err := read(ctx, a, segment, tablefile.Search{Parallel: true}, func(c tablefile.Change) bool {
+			lock.Lock()
+			defer lock.Unlock()
 			if id := c.Identity(); !c.IsBare && r.Since <= c.Time && c.Time <= r.End && c.Sequence >= last[id].sequence {
 				last[id] = place{c.Sequence, segment, c.Type == schema.Deleted}
 			}

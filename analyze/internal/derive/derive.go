@@ -51,6 +51,8 @@ func (d *Deriver) CacheRoot() string { return d.cache.Root() }
 type File struct {
 	Path    string
 	Columns []string
+	// Overlay is set for a snapshot's file that serves a later, recorded moment.
+	Overlay *Overlay
 	// note is what was kept beside a computed file.
 	note []byte
 }
@@ -60,7 +62,15 @@ type File struct {
 func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*archive.Manifest, isNeeded func(column string) bool) ([]File, error) {
 	var stored []archive.File
 	var older []*archive.Manifest
+	var overlaid []File
 	for _, m := range snapshots {
+		switch files, err := d.overlay(ctx, table, m, isNeeded); {
+		case err != nil:
+			return nil, err
+		case files != nil:
+			overlaid = append(overlaid, files...)
+			continue
+		}
 		_, canDerive := m.File("objects")
 		isOutdated := tablefile.MissesRows(m, table) || slices.ContainsFunc(tablefile.OutdatedColumns(m, table), isNeeded)
 		if file, has := m.File(table.Name); has && m.Base == nil && (!isOutdated || !canDerive) {
@@ -77,7 +87,7 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 	}
 	derived, err := d.fromObjects(ctx, "Deriving "+table.Name, []definition{{table, table.Name}}, older,
 		func(m *archive.Manifest, missing []*output) error {
-			return d.extract(ctx, table, m, missing[0].WriteRow)
+			return extract(&schema.Index{Only: table}, d.objectsOf(ctx, m), missing[0].WriteRow)
 		})
 	if err != nil {
 		return nil, err
@@ -87,13 +97,16 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 		files[i] = File{Path: paths[i], Columns: file.Columns}
 	}
 	for i, file := range derived[0] {
-		redacted := snapshot.RedactedColumnsOf(older[i], table)
-		file.Columns = slices.DeleteFunc(slices.Clone(file.Columns), func(name string) bool {
-			return slices.Contains(redacted, name) || !older[i].Gives(table.Name, name)
-		})
-		files = append(files, file)
+		files = append(files, file.knownIn(older[i], table))
 	}
-	return files, nil
+	return append(files, overlaid...), nil
+}
+
+// knownIn leaves out the columns of a derived file that the snapshot's objects cannot give.
+func (f File) knownIn(m *archive.Manifest, table *schema.Table) File {
+	redacted := snapshot.RedactedColumnsOf(m, table)
+	f.Columns = slices.DeleteFunc(slices.Clone(f.Columns), func(name string) bool { return slices.Contains(redacted, name) || !m.Gives(table.Name, name) })
+	return f
 }
 
 // Custom returns each job's rows for each snapshot, with a notice for each column that has values which could

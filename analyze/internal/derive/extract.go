@@ -12,8 +12,18 @@ import (
 	"kubesnap/schema"
 )
 
-// extract gives a built-in table the rows that an import would give it today.
-func (d *Deriver) extract(ctx context.Context, table *schema.Table, m *archive.Manifest, emit func(schema.Row) error) error {
+// objectReader visits the objects that a search finds.
+type objectReader func(search snapshot.Search, visit func(snapshot.Object) error) error
+
+func (d *Deriver) objectsOf(ctx context.Context, m *archive.Manifest) objectReader {
+	return func(search snapshot.Search, visit func(snapshot.Object) error) error {
+		return snapshot.Objects(ctx, d.archive, m, search, visit)
+	}
+}
+
+// extract gives a built-in table, the index's Only, the rows that an import would give it today.
+func extract(index *schema.Index, read objectReader, emit func(schema.Row) error) error {
+	table := index.Only
 	// Such a table's rows are finished only once every object has been seen.
 	needsIndex := table.Unsettled() || len(table.Needs) > 1 && !table.Union
 	var search snapshot.Search
@@ -24,7 +34,6 @@ func (d *Deriver) extract(ctx context.Context, table *schema.Table, m *archive.M
 	case table.Name == "pods":
 		search.Kinds, extractor.Only = schema.PodsAndOwners(), table
 	}
-	index := schema.Index{Only: table}
 	var rows []byte
 	waiting := map[*schema.Table][]byte{}
 	encode := func(of *schema.Table, row schema.Row) {
@@ -32,7 +41,7 @@ func (d *Deriver) extract(ctx context.Context, table *schema.Table, m *archive.M
 			rows = tablefile.AppendRow(rows, of, row)
 		}
 	}
-	err := snapshot.Objects(ctx, d.archive, m, search, func(stored snapshot.Object) error {
+	err := read(search, func(stored snapshot.Object) error {
 		rows = rows[:0]
 		o, err := extractor.Extract(stored.JSON, encode)
 		if err == nil && o.UID != stored.UID { // Another object had its uid, so the import made one up.

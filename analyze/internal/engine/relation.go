@@ -10,6 +10,7 @@ import (
 	"kubesnap/analyze/internal/derive"
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/sqltext"
 	"kubesnap/schema"
 	"kubesnap/sql"
@@ -117,19 +118,32 @@ func (r *run) stored(ctx context.Context, table *schema.Table, snapshots []*arch
 // list's columns from its first file, and matching them by name would open every one.
 func (e *Engine) selectFiles(table *schema.Table, files []derive.File) string {
 	var columns, paths [][]string
+	var selects []string
 	for _, file := range files {
+		if file.Overlay != nil {
+			selects = append(selects, e.selectOverlaid(table, file))
+			continue
+		}
 		at := slices.IndexFunc(columns, func(group []string) bool { return slices.Equal(group, file.Columns) })
 		if at < 0 {
 			at, columns, paths = len(columns), append(columns, file.Columns), append(paths, nil)
 		}
 		paths[at] = append(paths[at], file.Path)
 	}
-	selects := make([]string, len(columns))
 	for i := range columns {
-		selects[i] = fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM read_parquet([%s],"+
-			" hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})", projection(table.Columns, columns[i]), e.pathList(paths[i]))
+		selects = append(selects, fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM %s", projection(table.Columns, columns[i]), e.partitioned(paths[i])))
 	}
 	return cmp.Or(strings.Join(selects, " UNION ALL "), noRows(table))
+}
+
+func (e *Engine) partitioned(paths []string) string {
+	return fmt.Sprintf("read_parquet([%s], hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})", e.pathList(paths))
+}
+
+func (e *Engine) selectOverlaid(table *schema.Table, file derive.File) string {
+	isSamePod := lists.Map(file.Overlay.Keys, func(key string) string { return fmt.Sprintf("base.%s IS NOT DISTINCT FROM outdated.%[1]s", key) })
+	return fmt.Sprintf("SELECT %s, cluster, %d::BIGINT AS snapshot_ts FROM %s base ANTI JOIN read_parquet([%s], hive_partitioning = false) outdated ON %s",
+		projection(table.Columns, file.Columns), file.Overlay.Time, e.partitioned([]string{file.Path}), e.pathList([]string{file.Overlay.Outdated}), strings.Join(isSamePod, " AND "))
 }
 
 func noRows(table *schema.Table) string {

@@ -88,6 +88,9 @@ func (r *run) willRead(from *archive.Archive, manifests []*archive.Manifest, tab
 		if file, stored := m.File(table.Name); stored {
 			files = append(files, file)
 		}
+		if m.Base != nil {
+			r.willRead(from, []*archive.Manifest{m.Base}, table)
+		}
 	}
 	r.fetched[from] = append(r.fetched[from], files...)
 	return files
