@@ -125,10 +125,18 @@ func newSearch(ctx context.Context, in cluster.Input, request Request) (s *searc
 
 // satisfy gets a node for every pod that can have one.
 func (s *search) satisfy(ctx context.Context) error {
-	if err := s.grow(ctx); err != nil {
-		return err
+	for first := true; ; first = false {
+		goal := s.goal
+		if err := s.grow(ctx); err != nil {
+			return err
+		}
+		// The losses get no nodes while other pods lack some, so they have their turn once those are given up on.
+		lossesWaited := s.best.shortfall.always > goal.always
+		if err := s.setGoal(ctx); err != nil || !first || !lossesWaited || s.goal.inLosses <= goal.inLosses {
+			return err
+		}
+		s.goal.inLosses = goal.inLosses
 	}
-	return s.setGoal(ctx)
 }
 
 // prove holds what a few trials have found to all of them, and adds the margin which that takes.

@@ -27,15 +27,16 @@ func TestPlans(t *testing.T) {
 		changes                            scenario.Scenario
 		needed, lowerBound, cannotBeHelped int
 	}{
-		"half-empty nodes merge":         {clusterOf("a1 a2 a3 a4", "a1 a2 a3 a4"), scenario.Scenario{}, 2, 2, 0},
-		"full nodes stay":                {clusterOf("a1 a2", "a1 a1 a2 a2"), scenario.Scenario{}, 2, 2, 0},
-		"pending pods get nodes":         {clusterOf("a1", "a1 a1 - - -"), scenario.Scenario{}, 3, 3, 0},
-		"daemons take room on each node": {clusterOf("a1", "a1 - -", minicluster.PodYAML("agent-1", "a1", "1")), scenario.Scenario{}, 3, 3, 0},
-		"growth gets nodes":              {clusterOf("a1 a2", "a1 a1 a2 a2"), scenario.Scenario{Growth: &scenario.Growth{Percent: 50}}, 3, 3, 0},
-		"a spare for any one node":       {clusterOf("a1 a2", "a1 a1 a2 a2"), scenario.Scenario{LoseEach: scenario.ByNode}, 3, 3, 0},
-		"each zone holds every pod":      {clusterOf("a1 b1", "a1 a1 b1 b1"), scenario.Scenario{LoseEach: scenario.ByZone}, 4, 4, 0},
-		"bare pods pin their nodes":      {clusterOf("a1 a2", "", minicluster.PodYAML("bare-1", "a1", "1"), minicluster.PodYAML("bare-2", "a2", "1")), scenario.Scenario{}, 2, 1, 0},
-		"no node holds a huge pod":       {clusterOf("a1", "a1", minicluster.PodYAML("huge-1", "", "5")), scenario.Scenario{}, 1, 1, 1},
+		"half-empty nodes merge":             {clusterOf("a1 a2 a3 a4", "a1 a2 a3 a4"), scenario.Scenario{}, 2, 2, 0},
+		"full nodes stay":                    {clusterOf("a1 a2", "a1 a1 a2 a2"), scenario.Scenario{}, 2, 2, 0},
+		"pending pods get nodes":             {clusterOf("a1", "a1 a1 - - -"), scenario.Scenario{}, 3, 3, 0},
+		"daemons take room on each node":     {clusterOf("a1", "a1 - -", minicluster.PodYAML("agent-1", "a1", "1")), scenario.Scenario{}, 3, 3, 0},
+		"growth gets nodes":                  {clusterOf("a1 a2", "a1 a1 a2 a2"), scenario.Scenario{Growth: &scenario.Growth{Percent: 50}}, 3, 3, 0},
+		"a spare for any one node":           {clusterOf("a1 a2", "a1 a1 a2 a2"), scenario.Scenario{LoseEach: scenario.ByNode}, 3, 3, 0},
+		"each zone holds every pod":          {clusterOf("a1 b1", "a1 a1 b1 b1"), scenario.Scenario{LoseEach: scenario.ByZone}, 4, 4, 0},
+		"bare pods pin their nodes":          {clusterOf("a1 a2", "", minicluster.PodYAML("bare-1", "a1", "1"), minicluster.PodYAML("bare-2", "a2", "1")), scenario.Scenario{}, 2, 1, 0},
+		"a huge pod costs no zone its spare": {clusterOf("a1 b1", "a1 a1 b1 b1", minicluster.PodYAML("huge-1", "", "5")), scenario.Scenario{LoseEach: scenario.ByZone}, 4, 4, 1},
+		"no node holds a huge pod":           {clusterOf("a1", "a1", minicluster.PodYAML("huge-1", "", "5")), scenario.Scenario{}, 1, 1, 1},
 	} {
 		plan, err := sizing.Size(t.Context(), test.input, sizing.Request{Changes: &test.changes})
 		if err != nil {
