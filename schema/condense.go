@@ -217,7 +217,10 @@ func (c *condenser) groupNodes() {
 	}
 }
 
-func (c *condenser) settlePod(row Row) {
+// mostGroups bounds the memory where few pods are alike. Beyond it the groups start anew, which changes no sum.
+const mostGroups = 50_000
+
+func (c *condenser) settlePod(row Row, emit Emit) {
 	if c.groupOf == nil {
 		c.groupNodes()
 	}
@@ -236,12 +239,18 @@ func (c *condenser) settlePod(row Row) {
 		*podCell(row, "namespace"), *podCell(row, "holds_resources"), *podCell(row, "awaits_node"), *podCell(row, "capacity_provisioned"),
 		optionalText(cmp.Or(c.groupOf[node], node)), claims,
 	}, alone, uid, own)
+	if len(c.pods) >= mostGroups {
+		c.pods.emitPods(condensedPodsTable, emit)
+	}
 
 	replica := make(Row, 0, 8)
 	for _, name := range replicaKeyColumns {
 		replica = append(replica, *podCell(row, name))
 	}
 	c.replicas.join(replica, "", uid, own)
+	if len(c.replicas) >= mostGroups {
+		c.replicas.emitPods(condensedReplicasTable, emit)
+	}
 }
 
 func (c *condenser) emit(emit Emit) {
@@ -251,12 +260,17 @@ func (c *condenser) emit(emit Emit) {
 	for _, g := range c.nodeRows.inOrder() {
 		emit(condensedNodesTable, append(g.shared, text(g.first), bigInt(int64(g.pods))))
 	}
-	for table, pods := range map[*Table]groups{condensedPodsTable: c.pods, condensedReplicasTable: c.replicas} {
-		for _, g := range pods.inOrder() {
-			emit(table, append(g.shared,
-				bigInt(int64(g.pods)), double(thousandths(g.cpu)), double(thousandths(g.mem)), double(thousandths(g.gpu)), g.extendedCell(), optionalText(g.first)))
-		}
+	c.pods.emitPods(condensedPodsTable, emit)
+	c.replicas.emitPods(condensedReplicasTable, emit)
+}
+
+// emitPods leaves no group.
+func (g groups) emitPods(table *Table, emit Emit) {
+	for _, pods := range g.inOrder() {
+		emit(table, append(pods.shared,
+			bigInt(int64(pods.pods)), double(thousandths(pods.cpu)), double(thousandths(pods.mem)), double(thousandths(pods.gpu)), pods.extendedCell(), optionalText(pods.first)))
 	}
+	clear(g)
 }
 
 func (g groups) inOrder() (ordered []*group) {

@@ -26,6 +26,8 @@ var (
 	}
 )
 
+const mayBeSplit = " Beyond 50,000 rows, a group may have several."
+
 // BillingLabels are those of a node that its price depends on, besides those that have columns.
 var BillingLabels = []string{
 	"cloud.google.com/gke-max-shared-clients-per-gpu", "eks.amazonaws.com/compute-type", "kubernetes.io/os", "nvidia.com/gpu.count", "type",
@@ -45,7 +47,7 @@ var condensedNodesTable = &Table{
 
 var condensedPodsTable = &Table{
 	Name: "condensed_pods", Needs: needsPodsAndNodes,
-	Doc: "One row per namespace and row of condensed_nodes, for each state of pods. A pod with a volume claim stands alone, if the snapshot has claims.",
+	Doc: "One row per namespace and row of condensed_nodes, for each state of pods. A pod with a volume claim stands alone, if the snapshot has claims." + mayBeSplit,
 	Columns: slices.Concat(podsTable.columnsNamed("namespace", "holds_resources", "awaits_node", "capacity_provisioned"), []Column{
 		{"node_name", Text, "The nodes, as in condensed_nodes.name; NULL if the pods have none"},
 		{"claim_names", TextList, "Names of the volume claims of a pod that stands alone"},
@@ -54,7 +56,7 @@ var condensedPodsTable = &Table{
 
 var condensedReplicasTable = &Table{
 	Name: "condensed_replicas", Needs: needsPodsAndNodes,
-	Doc:     "One row per workload, for each state of its pods.",
+	Doc:     "One row per workload, for each state of its pods." + mayBeSplit,
 	Columns: slices.Concat(podsTable.columnsNamed(replicaKeyColumns...), podSumColumns),
 }
 

@@ -83,7 +83,7 @@ func (ix *Index) Settle(table *Table, row Row, emit Emit) {
 	case podsTable:
 		ix.settlePod(cell, emit)
 		if ix.condenser != nil {
-			ix.condenser.settlePod(row)
+			ix.condenser.settlePod(row, emit)
 		}
 	case podUsageTable, containerUsageTable:
 		*cell("pod_uid") = optionalText(ix.measured[reference{cell("namespace").Text, owner{podKind, cell("pod_name").Text}}])

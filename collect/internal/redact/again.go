@@ -1,13 +1,15 @@
 package redact
 
 import (
-	"encoding/json"
+	"bytes"
+	"maps"
 	"reflect"
 	"slices"
 
 	"kubesnap/internal/applied"
 	"kubesnap/internal/archive"
 	"kubesnap/internal/config"
+	"kubesnap/internal/jsonfield"
 )
 
 // DescribeAgain returns what a manifest records once objects that were redacted as
@@ -46,29 +48,22 @@ func (r *Redactor) Stored(src []byte) ([]byte, error) {
 }
 
 // CountRemoved counts the values of an object that redaction has dropped, or masked in whole or in part.
-func CountRemoved(before, after []byte) int64 {
-	var was, is any
-	_, _ = json.Unmarshal(before, &was), json.Unmarshal(after, &is) // The redactor has read one and written the other.
-	return countRemoved(was, is)
-}
-
-func countRemoved(before, after any) (count int64) {
-	switch before := before.(type) {
-	case map[string]any:
-		kept, _ := after.(map[string]any)
-		for key, member := range before {
-			count += countRemoved(member, kept[key])
+func CountRemoved(before, after jsonfield.Value) (count int64) {
+	switch {
+	case bytes.Equal(before, after):
+	case before[0] == '{':
+		kept := maps.Collect(after.Members())
+		for key, member := range before.Members() {
+			count += CountRemoved(member, kept[key])
 		}
-	case []any:
-		kept, _ := after.([]any)
-		kept = append(kept, make([]any, len(before))...)
-		for i, element := range before {
-			count += countRemoved(element, kept[i])
+	case before[0] == '[':
+		items := before.Items()
+		kept := append(after.Items(), make([]jsonfield.Value, len(items))...)
+		for i, item := range items {
+			count += CountRemoved(item, kept[i])
 		}
-	default:
-		if before != after {
-			return 1
-		}
+	case string(before) != "null":
+		return 1
 	}
 	return count
 }
