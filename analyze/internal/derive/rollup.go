@@ -18,7 +18,7 @@ const usualRun, longestRun = 32, 96
 const condensedRuns = 8
 
 // mostPods ends a run of large snapshots early, since the joins that fill its file take memory for each pod.
-const mostPods = 500_000
+const mostPods = 250_000
 
 // Parts divides a history into stretches whose rollups are small enough to sort in memory.
 // Each has whole runs, and so reads the same files as all of the history does.
