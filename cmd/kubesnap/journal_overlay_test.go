@@ -61,12 +61,12 @@ func TestARecordedSecondHasTheRowsOfAnImport(t *testing.T) {
 	var changes []tablefile.Change
 	for at := int64(1); at <= seconds; at++ {
 		key, object := randomPodOrOwner(random)
-		what := schema.Modified
+		what, remains := schema.Modified, object
 		if random.IntN(3) == 0 {
-			what = schema.Deleted
+			what, remains = schema.Deleted, ""
 		}
 		changes = append(changes, j.change(at, what, object))
-		put(key, map[string]string{schema.Modified: object}[what])
+		put(key, remains)
 		save("imported", at)
 	}
 	j.segment(1, archive.Segment{End: seconds, Began: 1}, changes...)

@@ -58,7 +58,7 @@ func itemName(list Path, item any) string {
 func children(path Path, value any) iter.Seq2[Path, any] {
 	return func(yield func(Path, any) bool) {
 		members, _ := value.(tree)
-		names := make([]string, 0, 16)
+		names := make([]string, 0, 16) // Unlike slices.Sorted, this seldom allocates.
 		for name := range members {
 			names = append(names, name)
 		}

@@ -87,7 +87,9 @@ func (d *Deriver) Table(ctx context.Context, table *schema.Table, snapshots []*a
 	}
 	derived, err := d.fromObjects(ctx, "Deriving "+table.Name, []definition{{table, table.Name}}, older,
 		func(m *archive.Manifest, missing []*output) error {
-			return extract(&schema.Index{Only: table}, d.objectsOf(ctx, m), missing[0].WriteRow)
+			return extract(&schema.Index{Only: table}, func(search snapshot.Search, visit func(snapshot.Object) error) error {
+				return snapshot.Objects(ctx, d.archive, m, search, visit)
+			}, missing[0].WriteRow)
 		})
 	if err != nil {
 		return nil, err

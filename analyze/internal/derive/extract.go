@@ -1,25 +1,17 @@
 package derive
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"slices"
 
 	"kubesnap/analyze/snapshot"
-	"kubesnap/internal/archive"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
 // objectReader visits the objects that a search finds.
 type objectReader func(search snapshot.Search, visit func(snapshot.Object) error) error
-
-func (d *Deriver) objectsOf(ctx context.Context, m *archive.Manifest) objectReader {
-	return func(search snapshot.Search, visit func(snapshot.Object) error) error {
-		return snapshot.Objects(ctx, d.archive, m, search, visit)
-	}
-}
 
 // extract gives a built-in table, the index's Only, the rows that an import would give it today.
 func extract(index *schema.Index, read objectReader, emit func(schema.Row) error) error {

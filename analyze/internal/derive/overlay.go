@@ -11,13 +11,14 @@ import (
 
 	"kubesnap/analyze/snapshot"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/lists"
 	"kubesnap/internal/tablefile"
 	"kubesnap/schema"
 )
 
 // Overlay says which rows of a snapshot's file still hold at a recorded moment.
 type Overlay struct {
-	Time int64
+	Moment archive.Ref
 	// Outdated is a file with the uid, pod_uid, namespace and name of each pod whose rows no longer do. Keys are those of them that the table has.
 	Outdated string
 	Keys     []string
@@ -46,16 +47,16 @@ func (d *Deriver) overlay(ctx context.Context, table *schema.Table, m *archive.M
 	if m.Base == nil || podKeys(table) == nil {
 		return nil, nil
 	}
-	sorted := sync.OnceValues(func() (links, error) { return d.linksAt(ctx, m) })
+	readLinks := sync.OnceValues(func() (links, error) { return d.linksAt(ctx, m) })
 	changed, err := d.fromObjects(ctx, "Deriving "+table.Name, []definition{{table, "changed " + table.Name}}, []*archive.Manifest{m},
 		func(_ *archive.Manifest, missing []*output) error {
-			return d.extractChanged(ctx, table, m, sorted, missing[0])
+			return d.extractChanged(ctx, table, m, readLinks, missing[0])
 		})
 	if err != nil || string(changed[0][0].note) == workloadsMoved {
 		return nil, err
 	}
 	outdated, _, err := d.file(Recipe{outdatedPods.Name, []*archive.Manifest{m}}, "", func(out io.Writer) ([]byte, error) {
-		found, err := sorted()
+		found, err := readLinks()
 		return nil, cmp.Or(err, found.writeOutdated(out))
 	})
 	if err != nil {
@@ -63,7 +64,7 @@ func (d *Deriver) overlay(ctx context.Context, table *schema.Table, m *archive.M
 	}
 	files, err := d.Table(ctx, table, []*archive.Manifest{m.Base}, isNeeded)
 	for i := range files {
-		files[i].Overlay = &Overlay{m.Time, outdated, podKeys(table)}
+		files[i].Overlay = &Overlay{m.Ref(), outdated, podKeys(table)}
 	}
 	return append(files, changed[0][0].knownIn(m, table)), err
 }
@@ -71,43 +72,46 @@ func (d *Deriver) overlay(ctx context.Context, table *schema.Table, m *archive.M
 // workloadsMoved is noted if a pod has another workload without having changed, as when its ReplicaSet was orphaned.
 const workloadsMoved = "workloads moved"
 
-func (d *Deriver) extractChanged(ctx context.Context, table *schema.Table, m *archive.Manifest, sorted func() (links, error), out *output) (err error) {
+func (d *Deriver) extractChanged(ctx context.Context, table *schema.Table, m *archive.Manifest, readLinks func() (links, error), out *output) (err error) {
 	var found links
 	if table.Unsettled() {
-		if found, err = sorted(); err != nil {
+		if found, err = readLinks(); err != nil {
 			return err
 		}
 	}
 	before, now := &schema.Index{Only: table}, &schema.Index{Only: table}
-	for i, link := range found.all {
-		before.AddLink(link)
-		if found.stands[i] {
-			now.AddLink(link)
+	for _, link := range found {
+		before.AddLink(link.Link)
+		if link.stands {
+			now.AddLink(link.Link)
 		}
 	}
 	err = extract(now, func(search snapshot.Search, visit func(snapshot.Object) error) error {
 		return tablefile.ReadChanged(ctx, d.archive, m, search, visit)
 	}, out.WriteRow)
-	for i, link := range found.all {
-		if found.stands[i] && link.Kind == snapshot.PodKind && before.WorkloadOf(link) != now.WorkloadOf(link) {
+	for _, link := range found {
+		if link.stands && link.Kind == snapshot.PodKind && before.WorkloadOf(link.Link) != now.WorkloadOf(link.Link) {
 			out.note = []byte(workloadsMoved)
 		}
 	}
 	return err
 }
 
-// links are those of the pods and owners in a moment's snapshot, and whether each is still as it was.
-type links struct {
-	all    []schema.Link
-	stands []bool
+// links are those of the pods and owners in a moment's snapshot.
+type links []linkAtMoment
+
+type linkAtMoment struct {
+	schema.Link
+	// stands is set if the object has not changed since.
+	stands bool
 }
 
 // linksAt reads the snapshot's objects once for all of its moments.
-func (d *Deriver) linksAt(ctx context.Context, m *archive.Manifest) (found links, err error) {
+func (d *Deriver) linksAt(ctx context.Context, m *archive.Manifest) (links, error) {
 	stored, err := d.Bytes(Recipe{"links", []*archive.Manifest{m.Base}}, func(out io.Writer) error {
 		var all []schema.Link
 		extractor := schema.Extractor{Only: outdatedPods} // It makes no rows for that.
-		err := d.objectsOf(ctx, m.Base)(snapshot.Search{Kinds: schema.PodsAndOwners()}, func(stored snapshot.Object) error {
+		err := snapshot.Objects(ctx, d.archive, m.Base, snapshot.Search{Kinds: schema.PodsAndOwners()}, func(stored snapshot.Object) error {
 			o, err := extractor.Extract(stored.JSON, nil)
 			o.UID = stored.UID
 			all = append(all, o.Link())
@@ -116,20 +120,20 @@ func (d *Deriver) linksAt(ctx context.Context, m *archive.Manifest) (found links
 		return cmp.Or(err, gob.NewEncoder(out).Encode(all))
 	})
 	if err != nil {
-		return found, err
+		return nil, err
 	}
+	var all []schema.Link
 	stands, err := tablefile.Standing(ctx, d.archive, m, schema.PodsAndOwners())
-	err = cmp.Or(err, gob.NewDecoder(bytes.NewReader(stored)).Decode(&found.all))
-	for _, link := range found.all {
-		found.stands = append(found.stands, stands(tablefile.Identity{Kind: link.Kind, Namespace: link.Namespace, Name: link.Name}))
-	}
-	return found, err
+	err = cmp.Or(err, gob.NewDecoder(bytes.NewReader(stored)).Decode(&all))
+	return lists.Map(all, func(link schema.Link) linkAtMoment {
+		return linkAtMoment{link, stands(tablefile.Identity{Kind: link.Kind, Namespace: link.Namespace, Name: link.Name})}
+	}), err
 }
 
 func (l links) writeOutdated(out io.Writer) (err error) {
 	writer, cell := tablefile.NewWriter(out, outdatedPods), tablefile.OptionalText
-	for i, link := range l.all {
-		if !l.stands[i] && link.Kind == snapshot.PodKind {
+	for _, link := range l {
+		if !link.stands && link.Kind == snapshot.PodKind {
 			err = cmp.Or(err, writer.WriteRow(schema.Row{cell(link.UID), cell(link.UID), cell(link.Namespace), cell(link.Name)}))
 		}
 	}

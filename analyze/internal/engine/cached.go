@@ -90,5 +90,5 @@ func (e *Engine) rollup(ctx context.Context, query string, snapshots []*archive.
 			return r.executeOwn(ctx, func(text string) error { return e.db.Exec(ctx, text) })
 		})
 	})
-	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false)", e.pathList(paths)), err
+	return e.readFiles(paths...), err
 }

@@ -106,8 +106,7 @@ func (r *run) recordingOf(ctx context.Context, p snapshot.Period, table *schema.
 }
 
 func (e *Engine) fromFiles(columns string, paths []string, cluster string, snapshotTS int64) string {
-	return fmt.Sprintf("SELECT %s, %s AS cluster, %d::BIGINT AS snapshot_ts FROM read_parquet([%s], hive_partitioning = false)",
-		columns, sqltext.Quote(cluster), snapshotTS, e.pathList(paths))
+	return fmt.Sprintf("SELECT %s, %s AS cluster, %d::BIGINT AS snapshot_ts FROM %s", columns, sqltext.Quote(cluster), snapshotTS, e.readFiles(paths...))
 }
 
 // selectChanges gives each change the snapshot that its moment grows from.

@@ -131,19 +131,21 @@ func (e *Engine) selectFiles(table *schema.Table, files []derive.File) string {
 		paths[at] = append(paths[at], file.Path)
 	}
 	for i := range columns {
-		selects = append(selects, fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM %s", projection(table.Columns, columns[i]), e.partitioned(paths[i])))
+		selects = append(selects, fmt.Sprintf("SELECT %s, cluster, snapshot_ts FROM read_parquet([%s],"+
+			" hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})", projection(table.Columns, columns[i]), e.pathList(paths[i])))
 	}
 	return cmp.Or(strings.Join(selects, " UNION ALL "), noRows(table))
 }
 
-func (e *Engine) partitioned(paths []string) string {
-	return fmt.Sprintf("read_parquet([%s], hive_partitioning = true, hive_types = {cluster: VARCHAR, snapshot_ts: BIGINT})", e.pathList(paths))
-}
-
 func (e *Engine) selectOverlaid(table *schema.Table, file derive.File) string {
 	isSamePod := lists.Map(file.Overlay.Keys, func(key string) string { return fmt.Sprintf("base.%s IS NOT DISTINCT FROM outdated.%[1]s", key) })
-	return fmt.Sprintf("SELECT %s, cluster, %d::BIGINT AS snapshot_ts FROM %s base ANTI JOIN read_parquet([%s], hive_partitioning = false) outdated ON %s",
-		projection(table.Columns, file.Columns), file.Overlay.Time, e.partitioned([]string{file.Path}), e.pathList([]string{file.Overlay.Outdated}), strings.Join(isSamePod, " AND "))
+	base := e.fromFiles(projection(table.Columns, file.Columns), []string{file.Path}, file.Overlay.Moment.Cluster, file.Overlay.Moment.Time)
+	return fmt.Sprintf("%s base ANTI JOIN %s outdated ON %s", base, e.readFiles(file.Overlay.Outdated), strings.Join(isSamePod, " AND "))
+}
+
+// readFiles reads files without taking their folders for columns.
+func (e *Engine) readFiles(paths ...string) string {
+	return fmt.Sprintf("read_parquet([%s], hive_partitioning = false)", e.pathList(paths))
 }
 
 func noRows(table *schema.Table) string {
