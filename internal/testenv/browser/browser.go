@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -26,7 +27,7 @@ type Tab struct {
 
 	lock       sync.Mutex
 	page       string
-	origin     string
+	origins    []string // A page may ask for its icon after the tab has left it, so none is forgotten.
 	violations []string
 }
 
@@ -64,7 +65,7 @@ func (b *Tab) watch(event any) {
 	defer b.lock.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
-		isOwn := e.Request.URL == b.page || b.origin != "" && strings.HasPrefix(e.Request.URL, b.origin+"/")
+		isOwn := e.Request.URL == b.page || slices.ContainsFunc(b.origins, func(origin string) bool { return strings.HasPrefix(e.Request.URL, origin+"/") })
 		if !isOwn && !strings.HasPrefix(e.Request.URL, "data:") {
 			b.violations = append(b.violations, "request for "+e.Request.URL)
 		}
@@ -119,7 +120,7 @@ func (b *Tab) Visit(address string) {
 	parsed, err := url.Parse(address)
 	b.check(err)
 	b.lock.Lock()
-	b.origin = parsed.Scheme + "://" + parsed.Host
+	b.origins = append(b.origins, parsed.Scheme+"://"+parsed.Host)
 	b.lock.Unlock()
 	b.Do(chromedp.Navigate(address))
 }
