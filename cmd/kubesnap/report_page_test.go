@@ -91,10 +91,11 @@ func TestReportOfTheIncident(t *testing.T) {
 	r.hover(memoryChart, 0.05, "2026-03-02 02:00 UTC", "Allocatable 244Gi 261,993,005,056 bytes")
 	r.hover("#namespaces figure:nth-child(3) .plot", 0.5, "ml 3", "Total 3")
 	r.hover("#spot figure:nth-child(2) .plot", 0.5, "spot 0", "on-demand 7.91")
-	// Focus scrolls the page, and a pointer that then leaves its chart would hide the tip.
-	r.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 0, 0))
 	r.Do(chromedp.Focus(chromedp.CSS("#cluster .chart")), chromedp.KeyEvent(kb.Home), chromedp.KeyEvent(kb.ArrowRight), chromedp.KeyEvent(kb.ArrowRight))
 	r.sees("#tip", "2026-03-04 02:00 UTC", "Requested 33.675")
+	// Focus scrolls the page from under the pointer, which then leaves a chart that no longer has the tip.
+	r.Eval(`document.querySelector("#spot figure:nth-child(2) .chart").dispatchEvent(new PointerEvent("pointerleave"))`)
+	r.sees("#tip", "2026-03-04 02:00 UTC")
 	r.Do(chromedp.KeyEvent(kb.Escape))
 	r.seesOnly("#tip", "")
 

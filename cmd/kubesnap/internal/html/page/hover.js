@@ -56,7 +56,7 @@ function follow(area, { count, find, show }) {
   area.tabIndex = 0;
   area.addEventListener("pointermove", point);
   area.addEventListener("pointerdown", point);
-  area.addEventListener("pointerleave", event => event.pointerType === "touch" || hideTip());
+  area.addEventListener("pointerleave", event => event.pointerType !== "touch" && owner === area && hideTip());
   area.addEventListener("focus", () => area.matches(":focus-visible") && go(at ?? 0));
   area.addEventListener("blur", () => owner === area && hideTip());
   area.addEventListener("keydown", event => {
