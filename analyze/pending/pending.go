@@ -25,6 +25,8 @@ import (
 type Options struct {
 	// Subject is a pod or a workload, as ParseSubject gives it, or zero for every pod.
 	Subject cluster.Workload
+	// Loaded, if set, is the snapshot as clusterstate.LoadInput gives it. Any earlier simulation of it ends.
+	Loaded *cluster.Input
 }
 
 // ParseSubject reads POD or KIND/NAME.
@@ -111,7 +113,7 @@ func Explain(ctx context.Context, e *engine.Engine, m *archive.Manifest, options
 			return nil, err
 		}
 	}
-	r.Unstarted = slices.DeleteFunc(r.Unstarted, awaitsNode)
+	r.Loaded, r.Unstarted = nil, slices.DeleteFunc(r.Unstarted, awaitsNode)
 	if len(r.Groups) == 0 {
 		err = clusterstate.CheckNamespaces(ctx, e, m, namespaces)
 	}
@@ -119,7 +121,7 @@ func Explain(ctx context.Context, e *engine.Engine, m *archive.Manifest, options
 }
 
 func (r *Result) replayFilters(ctx context.Context, e *engine.Engine, m *archive.Manifest) error {
-	c, err := load(ctx, e, m)
+	c, err := r.load(ctx, e, m)
 	if err != nil {
 		return err
 	}
@@ -141,7 +143,10 @@ func (r *Result) replayFilters(ctx context.Context, e *engine.Engine, m *archive
 }
 
 // load reads the controllers only for an autoscaler, which needs the DaemonSets.
-func load(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, error) {
+func (o Options) load(ctx context.Context, e *engine.Engine, m *archive.Manifest) (*cluster.Cluster, error) {
+	if o.Loaded != nil {
+		return cluster.New(*o.Loaded), nil
+	}
 	mayAutoscale, err := clusterstate.MayAutoscale(ctx, e, m)
 	if err != nil {
 		return nil, err

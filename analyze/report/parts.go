@@ -97,7 +97,7 @@ func (r *Report) readOwnPending(ctx context.Context, e *engine.Engine) (err erro
 		r.Pending = &pending.Result{Namespaces: r.Namespaces}
 		return nil
 	}
-	if err := r.readPending(ctx, e); err != nil || r.PendingPods() == 0 {
+	if err := r.readPending(ctx, e, nil); err != nil || r.PendingPods() == 0 {
 		return err
 	}
 	r.Nodes, err = clusterstate.ReadNodeFacts(ctx, e, r.Current)

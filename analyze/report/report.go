@@ -16,6 +16,7 @@ import (
 	"kubesnap/analyze/snapshot"
 	"kubesnap/analyze/trend"
 	"kubesnap/internal/archive"
+	"kubesnap/internal/simulate/cluster"
 )
 
 // Request says which snapshots a report is of.
@@ -93,7 +94,7 @@ func gather(ctx context.Context, e *engine.Engine, request Request) (*Report, er
 	r := &Report{Request: request, DetailsPostponed: request.withoutDetails && !request.Summary}
 	steps := []step{r.readHistory, r.readCapacity, r.readCost}
 	if !r.Summary {
-		steps = append(steps, r.readNodeWorkloads, r.readWorkloadKinds, r.readPending, r.readChanges, r.readIncident)
+		steps = append(steps, r.readNodeWorkloads, r.readWorkloadKinds, r.readChanges, r.readIncident)
 	}
 	return r, run(ctx, e, append(steps, r.simulate, r.readRightsizing)...)
 }
@@ -163,12 +164,13 @@ func (r *Report) readCost(ctx context.Context, e *engine.Engine) (err error) {
 	return err
 }
 
-func (r *Report) readPending(ctx context.Context, e *engine.Engine) (err error) {
+// readPending takes the snapshot's objects if they are loaded already, and otherwise nil.
+func (r *Report) readPending(ctx context.Context, e *engine.Engine, loaded *cluster.Input) (err error) {
 	// Where no pod is pending, there is no slow part to postpone.
 	if !r.hasSomePods() || r.DetailsPostponed && r.PendingPods() > 0 {
 		return nil
 	}
-	r.Pending, err = pending.Explain(ctx, e, r.Current, pending.Options{}, r.Namespaces)
+	r.Pending, err = pending.Explain(ctx, e, r.Current, pending.Options{Loaded: loaded}, r.Namespaces)
 	if errors.Is(err, snapshot.ErrCannotSimulate) {
 		return nil
 	}

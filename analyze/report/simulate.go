@@ -25,16 +25,27 @@ type simulated struct {
 	Savings, SafeSavings *Savings
 }
 
+// simulate loads the snapshot at most once, for the losses, the savings and why pods are pending.
 func (r *Report) simulate(ctx context.Context, e *engine.Engine) error {
-	if r.ByPool.Omissions != nil || len(r.Nodes) == 0 {
-		return nil
+	var loaded *cluster.Input
+	if r.ByPool.Omissions == nil && len(r.Nodes) > 0 {
+		result := cached(r, e, "simulations", []*archive.Manifest{r.Current}, func(e *engine.Engine) (simulated, error) {
+			input, err := clusterstate.LoadInput(ctx, e, r.Current)
+			if err != nil {
+				return simulated{}, err
+			}
+			loaded = &input
+			return r.runSimulations(ctx, input)
+		})
+		r.Survival = result.Survival
+		if len(r.Namespaces) == 0 { // A saving is one of whole nodes, and may be more than some namespaces pay.
+			r.Savings, r.SafeSavings = result.Savings, result.SafeSavings
+		}
 	}
-	result := cached(r, e, "simulations", []*archive.Manifest{r.Current}, func(e *engine.Engine) (simulated, error) { return r.runSimulations(ctx, e) })
-	r.Survival = result.Survival
-	if len(r.Namespaces) == 0 { // A saving is one of whole nodes, and may be more than some namespaces pay.
-		r.Savings, r.SafeSavings = result.Savings, result.SafeSavings
+	if r.Summary || ctx.Err() != nil {
+		return ctx.Err()
 	}
-	return ctx.Err()
+	return r.readPending(ctx, e, loaded)
 }
 
 var errPostponed = errors.New("the simulation is postponed")
@@ -53,12 +64,7 @@ func cached[T any](r *Report, e *engine.Engine, name string, sources []*archive.
 	return result
 }
 
-// runSimulations loads the snapshot once for all of them.
-func (r *Report) runSimulations(ctx context.Context, e *engine.Engine) (result simulated, err error) {
-	input, err := clusterstate.LoadInput(ctx, e, r.Current)
-	if err != nil {
-		return result, err
-	}
+func (r *Report) runSimulations(ctx context.Context, input cluster.Input) (result simulated, err error) {
 	result.Savings, err = findSavings(ctx, input, "", r.Prices)
 	if err != nil || len(r.Zones()) < 2 {
 		return result, err

@@ -49,24 +49,31 @@ func memoryLimit(c *cli.Context) (int64, error) {
 func limitHeap(c *cli.Context) error {
 	limit, err := memoryLimit(c)
 	if err == nil && os.Getenv("GOMEMLIMIT") == "" {
-		followLiveHeap(limit)
+		followLiveHeap(heapWatch{limit: limit})
 	}
 	return err
 }
 
+type heapWatch struct {
+	limit int64
+	// mostLive does not fall, since a command that drops its data between two tries soon has as much again.
+	mostLive int64
+}
+
 // followLiveHeap sets Go's soft limit, and does so again after each collection.
-func followLiveHeap(limit int64) {
+func followLiveHeap(watch heapWatch) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(softLimit(int64(live[0].Value.Uint64()), limit)) //nolint:gosec // No heap has 2^63 bytes.
-	runtime.AddCleanup(new([32]byte), followLiveHeap, limit)
+	debug.SetMemoryLimit(watch.softLimit(int64(live[0].Value.Uint64()))) //nolint:gosec // No heap has 2^63 bytes.
+	runtime.AddCleanup(new([32]byte), followLiveHeap, watch)
 }
 
 // softLimit leaves room above the live heap, because near a fixed limit the garbage collector would never stop.
 // It stays below the hard limit, because the program's code and DuckDB need memory too.
-func softLimit(live, limit int64) int64 {
+func (w *heapWatch) softLimit(live int64) int64 {
 	const usual, within512MB, besidesHeap = 280 << 20, 330 << 20, 16 << 20
-	soft := min(max(usual, live+live/2), cmp.Or(limit, math.MaxInt64)/4*3)
+	w.mostLive = max(w.mostLive, live)
+	soft := min(max(usual, w.mostLive+w.mostLive/2), cmp.Or(w.limit, math.MaxInt64)/4*3)
 	if live < within512MB {
 		soft = min(soft, within512MB)
 	}

@@ -67,14 +67,13 @@ func (l *loader) readPods(ctx context.Context, e *engine.Engine, m *archive.Mani
 
 func (row workloadRow) pods() []*cluster.Pod {
 	pods := make([]*cluster.Pod, len(row.Names))
+	lineage := &cluster.Lineage{Namespace: row.Namespace, Workload: cluster.Workload{Kind: row.WorkloadKind, Namespace: row.Namespace, Name: row.WorkloadName}, PerNode: row.IsDaemon}
+	situation := &cluster.Situation{Message: row.Message}
 	for i, name := range row.Names {
-		pods[i] = &cluster.Pod{
-			Namespace: row.Namespace, Name: name, UID: row.UIDs[i], NodeName: row.NodeNames[i], Created: row.Created[i], Message: row.Message,
-			Workload: cluster.Workload{Kind: cluster.KindPod, Namespace: row.Namespace, Name: name},
+		if row.WorkloadName == "" {
+			lineage = &cluster.Lineage{Namespace: row.Namespace, Workload: cluster.Workload{Kind: cluster.KindPod, Namespace: row.Namespace, Name: name}}
 		}
-		if row.WorkloadName != "" {
-			pods[i].Workload.Kind, pods[i].Workload.Name, pods[i].PerNode = row.WorkloadKind, row.WorkloadName, row.IsDaemon
-		}
+		pods[i] = &cluster.Pod{Lineage: lineage, Situation: situation, Name: name, UID: row.UIDs[i], NodeName: row.NodeNames[i], Created: row.Created[i]}
 	}
 	return pods
 }

@@ -45,7 +45,7 @@ func TestNewPodsAreAdmittedAsTheAPIServerWould(t *testing.T) {
 		admitter := admission.New(c, "ns", &fact.Caveats{})
 		template := minicluster.Decoded[corev1.Pod](minicluster.Must(minicluster.YAMLToJSON("{spec: {" + test.spec + "}}")))
 		admitter.Mutate(template, nil)
-		pod := &cluster.Pod{Namespace: "ns", Spec: cluster.NewSpec(template)}
+		pod := &cluster.Pod{Lineage: &cluster.Lineage{Namespace: "ns"}, Situation: cluster.JustCreated, Spec: cluster.NewSpec(template)}
 		var admitted int64
 		var refusal cluster.Refusal
 		for ; admitted < 5; admitted++ {

@@ -22,12 +22,12 @@ func SetDefaults(limitRange *corev1.LimitRange) {
 	}
 }
 
-func (a *Admitter) checkRanges(pod *corev1.Pod, podLimits corev1.ResourceList) cluster.Refusal {
+func (a *Admitter) checkRanges(pod *corev1.Pod) cluster.Refusal {
 	for _, item := range a.limits {
 		var all []corev1.ResourceRequirements
 		switch item.Type {
 		case corev1.LimitTypePod:
-			all = append(all, corev1.ResourceRequirements{Requests: helpers.PodRequests(pod, helpers.PodResourcesOptions{}), Limits: podLimits})
+			all = append(all, corev1.ResourceRequirements{Requests: helpers.PodRequests(pod, helpers.PodResourcesOptions{}), Limits: helpers.PodLimits(pod, helpers.PodResourcesOptions{})})
 		case corev1.LimitTypeContainer:
 			for _, container := range Containers(&pod.Spec) {
 				all = append(all, container.Resources)
@@ -85,7 +85,7 @@ func (a *Admitter) checkClaims(claims []*corev1.PersistentVolumeClaim) cluster.R
 }
 
 // checkPod judges a pod's priority and resources.
-func (a *Admitter) checkPod(pod *corev1.Pod, podLimits corev1.ResourceList) cluster.Refusal {
+func (a *Admitter) checkPod(pod *corev1.Pod) cluster.Refusal {
 	if name := pod.Spec.PriorityClassName; name != "" && pod.Spec.Priority == nil && !a.cluster.Input.Missing[cluster.KindPriorityClass] {
 		return cluster.Refuse(cluster.Invalid, fact.PriorityClassMissing.Of(name))
 	}
@@ -96,5 +96,5 @@ func (a *Admitter) checkPod(pod *corev1.Pod, podLimits corev1.ResourceList) clus
 			}
 		}
 	}
-	return a.checkRanges(pod, podLimits)
+	return a.checkRanges(pod)
 }

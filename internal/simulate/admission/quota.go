@@ -102,7 +102,7 @@ func (a *Admitter) limitsOf(s *cluster.Spec) cluster.Amounts {
 func (a *Admitter) refusalOf(s *cluster.Spec) cluster.Refusal {
 	if _, judged := a.refusals[s]; !judged {
 		pod := &corev1.Pod{Spec: s.PodSpec}
-		a.refusals[s] = cmp.Or(a.checkAccount(&pod.Spec), a.checkSelector(&pod.Spec), a.checkSecurity(s), a.checkPod(pod, helpers.PodLimits(pod, helpers.PodResourcesOptions{})))
+		a.refusals[s] = cmp.Or(a.checkAccount(&pod.Spec), a.checkSelector(&pod.Spec), a.checkSecurity(s), a.checkPod(pod))
 	}
 	return a.refusals[s]
 }

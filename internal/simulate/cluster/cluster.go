@@ -98,9 +98,6 @@ func New(input Input) *Cluster {
 	c.pods = slices.DeleteFunc(slices.Clone(input.Pods), func(p *Pod) bool { return p.Finished })
 	slices.SortFunc(c.pods, ByPath)
 	for _, pod := range c.pods {
-		if pod.Controller == "" && pod.Workload.Kind != KindPod {
-			pod.Controller = pod.Workload.Kind // Owners were once named in an annotation.
-		}
 		c.index.add(pod)
 		if pod.Message != "" {
 			c.messages[pod.Workload] = pod.Message
@@ -297,6 +294,15 @@ func (c *Cluster) PodsIn(namespace string) []*Pod {
 	from := sort.Search(len(c.pods), func(i int) bool { return c.pods[i].Namespace >= namespace })
 	to := sort.Search(len(c.pods), func(i int) bool { return c.pods[i].Namespace > namespace })
 	return c.pods[from:to:to]
+}
+
+// PodNamed returns one of those, or nil.
+func (c *Cluster) PodNamed(namespace, name string) *Pod {
+	at, found := slices.BinarySearchFunc(c.pods, &Pod{Lineage: &Lineage{Namespace: namespace}, Name: name}, ByPath)
+	if !found {
+		return nil
+	}
+	return c.pods[at]
 }
 
 // PodsOn returns the pods that are on a node now.

@@ -37,7 +37,8 @@ func replicasOf(app string, count, milliCPU, mebibytes int, edits ...func(*corev
 	spec, labels := NewSpec(pod), map[string]string{"app": app}
 	for i := range count {
 		pods = append(pods, &Pod{
-			Namespace: "ns", Name: fmt.Sprint(app, "-", i), Workload: Workload{KindReplicaSet, "ns", app}, Controller: KindReplicaSet, Owner: app, Spec: spec, Labels: labels,
+			Lineage: &Lineage{Namespace: "ns", Workload: Workload{KindReplicaSet, "ns", app}, Controller: KindReplicaSet, Owner: app}, Situation: JustCreated,
+			Name: fmt.Sprint(app, "-", i), Spec: spec, Labels: labels,
 		})
 	}
 	return pods

@@ -88,10 +88,15 @@ func (cs *Controllers) podsOf(w cluster.Workload) []*cluster.Pod {
 		for _, pod := range cs.cluster.PodsIn(w.Namespace) {
 			owners := pod.Owners()
 			for i, owner := range owners {
-				if owner.Name != "" && !slices.Contains(owners[:i], owner) {
+				if i > 0 && owner.Name != "" && !slices.Contains(owners[:i], owner) {
 					cs.pods[owner] = append(cs.pods[owner], pod)
 				}
 			}
+		}
+	}
+	if w.Kind == cluster.KindPod { // An entry for each pod would be most of the index.
+		if itself := cs.cluster.PodNamed(w.Namespace, w.Name); itself != nil {
+			return slices.SortedStableFunc(slices.Values(append(slices.Clip(cs.pods[w]), itself)), cluster.ByPath)
 		}
 	}
 	return cs.pods[w]

@@ -34,7 +34,7 @@ func (cs *Controllers) Operate(namespace string, set operator.PodSet) (replaceme
 	if len(pods) >= set.Replicas {
 		return replacements, nil
 	}
-	like := &cluster.Pod{Namespace: namespace, Workload: owner, Controller: owner.Kind, Owner: owner.Name, Spec: &cluster.Spec{}}
+	like := &cluster.Pod{Lineage: &cluster.Lineage{Namespace: namespace, Workload: owner, Controller: owner.Kind, Owner: owner.Name}, Situation: cluster.JustCreated, Spec: &cluster.Spec{}}
 	if len(pods) > 0 {
 		like = pods[0]
 	}

@@ -47,8 +47,8 @@ func (w *Workload) model() (*cluster.Pod, error) {
 	admitter.Mutate(pod, w.like)
 	running.fillRequests(pod)
 	model := &cluster.Pod{
-		Namespace: w.Namespace, Name: w.Name, Workload: w.Workload, Spec: cluster.NewSpec(pod), Labels: pod.Labels,
-		Controller: w.Kind, Owner: w.Name, Only: pod.Spec.NodeName,
+		Lineage: &cluster.Lineage{Namespace: w.Namespace, Workload: w.Workload, Controller: w.Kind, Owner: w.Name}, Situation: cluster.JustCreated,
+		Name: w.Name, Spec: cluster.NewSpec(pod), Labels: pod.Labels, Only: pod.Spec.NodeName,
 	}
 	w.judgeSecurity(model.Spec, own)
 	if w.Kind == cluster.KindPod {

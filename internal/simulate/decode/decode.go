@@ -34,22 +34,31 @@ func (d *Pods) Complete(pods []*cluster.Pod, shape, circumstances string) error 
 	}
 	root := jsonfield.Value(circumstances)
 	meta, status := root.At("metadata"), root.At("status")
-	labels, traits, deviceClaims, volumes := d.labelsOf(meta.At("labels")), traitsOf(root), deviceClaimsOf(status), root.At("spec", "volumes").Items()
+	labels, traits, volumes := d.labelsOf(meta.At("labels")), traitsOf(root), root.At("spec", "volumes").Items()
 	controller, owner := controllerOf(circumstances, meta)
-	phase, nominated := corev1.PodPhase(status.At("phase").Text()), status.At("nominatedNodeName").Text()
+	phase := corev1.PodPhase(status.At("phase").Text())
 	deletion, conditions := meta.At("deletionTimestamp"), status.At("conditions").Items()
-	isReady := len(conditions) > 0 && strings.EqualFold(conditions[0].At("status").Text(), "true")
-	protection, vpaUpdates := protectionOf(root), meta.At("annotations", "vpaUpdates").Text()
+	isReady, isTerminating := len(conditions) > 0 && strings.EqualFold(conditions[0].At("status").Text(), "true"), deletion.Text() != ""
+	situation := cluster.Situation{
+		Nominated: status.At("nominatedNodeName").Text(), VPAUpdates: meta.At("annotations", "vpaUpdates").Text(),
+		DeviceClaims: deviceClaimsOf(status), ProtectedFor: protectionOf(root),
+	}
+	if isTerminating {
+		grace, _ := strconv.ParseInt(meta.At("deletionGracePeriodSeconds").Text(), 10, 64)
+		situation.PastGraceAt = seconds(deletion) + grace
+	}
+	var given, completed cluster.Pod
 	for _, pod := range pods {
-		pod.ProtectedFor, pod.VPAUpdates = protection, vpaUpdates
-		pod.Spec, pod.Labels, pod.Traits, pod.Controller, pod.Owner = spec, labels, traits, controller, owner
-		pod.Claims, pod.DeviceClaims, pod.Nominated = claimsOf(pod.Name, volumes), deviceClaims, nominated
-		pod.Finished, pod.Unstarted = phase == corev1.PodSucceeded || phase == corev1.PodFailed, phase == corev1.PodPending
-		pod.Terminating = deletion.Text() != ""
-		if pod.Terminating {
-			grace, _ := strconv.ParseInt(meta.At("deletionGracePeriodSeconds").Text(), 10, 64)
-			pod.PastGraceAt = seconds(deletion) + grace
+		if pod.Lineage != given.Lineage || pod.Situation != given.Situation {
+			given, completed = *pod, cluster.Pod{Lineage: new(*pod.Lineage), Situation: new(situation)}
+			completed.Controller, completed.Owner, completed.Message = controller, owner, pod.Message
+			if controller == "" && pod.Workload.Kind != cluster.KindPod {
+				completed.Controller = pod.Workload.Kind // Owners were once named in an annotation.
+			}
 		}
+		pod.Lineage, pod.Situation = completed.Lineage, completed.Situation
+		pod.Spec, pod.Labels, pod.Traits, pod.Claims = spec, labels, traits, claimsOf(pod.Name, volumes)
+		pod.Finished, pod.Unstarted, pod.Terminating = phase == corev1.PodSucceeded || phase == corev1.PodFailed, phase == corev1.PodPending, isTerminating
 		// A hand-written pod may have no conditions.
 		pod.Ready = isReady || len(conditions) == 0 && pod.NodeName != "" && !pod.Unstarted
 	}

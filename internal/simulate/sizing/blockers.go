@@ -85,6 +85,7 @@ func (s *search) findCandidates() {
 			}, pods)
 		}
 	}
+	slices.SortFunc(s.origins, func(a, b origin) int { return cluster.ByPath(a.pod, b.pod) })
 	for _, hosts := range s.hosts {
 		slices.SortStableFunc(hosts, func(a, b *candidate) int { return cmp.Compare(b.largest, a.largest) })
 	}
@@ -98,7 +99,7 @@ func (s *search) addCandidate(p *pool, node *candidate, pods []*cluster.Pod) {
 	for _, pod := range pods {
 		if !pod.IsDaemon() {
 			node.largest = max(node.largest, worthOf(pod.Spec.Requests))
-			s.origins[podName{pod.Namespace, pod.Name}], s.hosts[pod.Workload] = node, append(s.hosts[pod.Workload], node)
+			s.origins, s.hosts[pod.Workload] = append(s.origins, origin{pod, node}), append(s.hosts[pod.Workload], node)
 		}
 	}
 }

@@ -181,7 +181,7 @@ func (s *search) setGoal(ctx context.Context) (err error) {
 	for _, group := range s.best.outcome.Left {
 		for _, pod := range group.Pods {
 			if pod.UID != "" && pod.AwaitsNode() {
-				s.hopeless[pod] = true
+				s.hopeless[pod.Path()] = true
 			}
 		}
 	}
@@ -194,3 +194,6 @@ func (s *search) setGoal(ctx context.Context) (err error) {
 	s.verdictOnly = s.goal.pods() == 0
 	return nil
 }
+
+// isHopeless does not take a new pod for the pending one whose name it has.
+func (s *search) isHopeless(pod *cluster.Pod) bool { return pod.UID != "" && s.hopeless[pod.Path()] }

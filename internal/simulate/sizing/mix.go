@@ -94,7 +94,7 @@ func (s *search) costAllowing(ctx context.Context, p *pool, types []string) (mon
 func (s *search) costWithAutoscalers(ctx context.Context, in cluster.Input, gone []scenario.NodeGroup) (monthly float64, works bool, err error) {
 	changes := s.Changes.Clone()
 	changes.Lose, changes.LoseEach, changes.MostTrials = append(changes.Lose, gone...), "", 4
-	changes.Counts = func(pod *cluster.Pod, _ bool) bool { return !s.hopeless[pod] }
+	changes.Counts = func(pod *cluster.Pod, _ bool) bool { return !s.isHopeless(pod) }
 	o, err := scenario.Simulate(ctx, in, changes)
 	if err != nil {
 		return 0, false, err

@@ -19,7 +19,7 @@ func (s *search) plan(ctx context.Context) (plan *Plan, err error) {
 	plan.Add, plan.Remove = s.changesFor(s.best.selection)
 	if s.best.isWhatIf && s.best == s.latest {
 		plan.Outcome = s.best.outcome
-	} else if plan.Outcome, err = scenario.Simulate(ctx, s.input, s.scenarioFor(s.best.selection)); err != nil {
+	} else if plan.Outcome, err = s.simulate(ctx, s.scenarioFor(s.best.selection)); err != nil {
 		return nil, err
 	}
 	plan.Unplaced, plan.OnVirtualNodes = s.unplaced(plan.Outcome), placedOnVirtualNodes(plan.Outcome.Cluster)

@@ -20,18 +20,18 @@ type search struct {
 	// admitted has, for each way in which pods choose nodes, whether each of the kinds suits.
 	admitted  map[string][]bool
 	daemonsOn map[string][]*cluster.Pod
-	// homes has each workload's pool, hosts the candidates that run its pods, and origins the candidate that runs each pod.
+	// homes has each workload's pool, hosts the candidates that run its pods, and origins the candidate that runs each pod, in the order of their names.
 	homes   map[cluster.Workload]*pool
 	hosts   map[cluster.Workload][]*candidate
-	origins map[podName]*candidate
+	origins []origin
 
 	// Only the latest trial has its outcome.
 	best, latest *trial
 	// goal and doubts are what more nodes did not mend.
 	goal   shortfall
 	doubts []fact.Fact
-	// hopeless has the pending pods that no node helps, and crowdedOut those that too many nodes would.
-	hopeless   map[*cluster.Pod]bool
+	// hopeless has the paths of the pending pods that no node helps, and crowdedOut those that too many nodes would.
+	hopeless   map[string]bool
 	crowdedOut map[cluster.Workload]*Unplaced
 	// mostTrials is set while a few trials guide the search, in place of a verdict.
 	mostTrials  int
@@ -96,8 +96,8 @@ func Size(ctx context.Context, in cluster.Input, request Request) (*Plan, error)
 func newSearch(ctx context.Context, in cluster.Input, request Request) (s *search, err error) {
 	s = &search{
 		Request: request, input: in, mostTrials: 4, margin: 1, admitted: map[string][]bool{}, daemonsOn: map[string][]*cluster.Pod{},
-		homes: map[cluster.Workload]*pool{}, hosts: map[cluster.Workload][]*candidate{}, origins: map[podName]*candidate{},
-		hopeless: map[*cluster.Pod]bool{}, crowdedOut: map[cluster.Workload]*Unplaced{},
+		homes: map[cluster.Workload]*pool{}, hosts: map[cluster.Workload][]*candidate{},
+		hopeless: map[string]bool{}, crowdedOut: map[cluster.Workload]*Unplaced{},
 	}
 	for _, pod := range in.Pods {
 		if pod.IsDaemon() && !pod.Finished {
@@ -144,8 +144,10 @@ func (s *search) prove(ctx context.Context, generous selection) (err error) {
 	// All the trials are dear in a large cluster, so a wide margin is better than to begin them again and again.
 	s.mostTrials, s.keepsAdded, s.margin = 0, false, max(1, len(s.input.Nodes)/200)
 	for _, chosen := range []selection{s.best.selection, generous} {
-		if s.best, err = s.try(ctx, chosen); err != nil {
-			return err
+		if isProved := s.best == s.latest && s.best.isWhatIf && s.best.equal(chosen); !isProved {
+			if s.best, err = s.try(ctx, chosen); err != nil {
+				return err
+			}
 		}
 		if err := s.satisfy(ctx); err != nil {
 			return err

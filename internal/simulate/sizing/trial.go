@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"kubesnap/internal/simulate/cluster"
 	"kubesnap/internal/simulate/scenario"
@@ -119,18 +120,18 @@ func (s *search) scenarioFor(chosen selection) *scenario.Scenario {
 // try plays the same trials as what-if, or the first few of them. Unlike what-if, it counts the pods that are
 // pending in the snapshot, and not those that the search has given up on.
 func (s *search) try(ctx context.Context, chosen selection) (*trial, error) {
-	changes, t := s.scenarioFor(chosen), &trial{selection: chosen, isWhatIf: s.mostTrials == 0}
+	changes, t := s.scenarioFor(chosen), &trial{selection: chosen}
 	changes.MostTrials, changes.VerdictOnly = s.mostTrials, s.verdictOnly
+	var countsOtherwise atomic.Bool
 	changes.Counts = func(pod *cluster.Pod, asked bool) bool {
-		counts := !s.hopeless[pod] && (s.crowdedOut[pod.Workload] == nil || s.originOf(chosen, pod) != nil)
+		counts := !s.isHopeless(pod) && (s.crowdedOut[pod.Workload] == nil || s.originOf(chosen, pod) != nil)
 		// Which trial is the worst decides where losses start from.
-		t.isWhatIf = t.isWhatIf && (counts == asked || counts && changes.LoseEach == "")
+		if counts != asked && (!counts || changes.LoseEach != "") {
+			countsOtherwise.Store(true)
+		}
 		return counts
 	}
-	if s.latest != nil {
-		s.latest.outcome = nil
-	}
-	o, err := scenario.Simulate(ctx, s.input, changes)
+	o, err := s.simulate(ctx, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -145,13 +146,22 @@ func (s *search) try(ctx context.Context, chosen selection) (*trial, error) {
 		placed += loss.Trials * (loss.Placed + loss.Unplaced + 1)
 		unproved += unprovedIn(&loss.Placement)
 	}
-	t.isWhatIf = t.isWhatIf && t.shortfall.pods() == 0
+	isVerdict := s.mostTrials == 0 || o.Proved && changes.LoseEach == ""
+	t.isWhatIf = isVerdict && !countsOtherwise.Load() && t.shortfall.pods() == 0
 	// A placement takes longer among more nodes, and each try first indexes the snapshot.
 	nodes := len(s.input.Nodes) + chosen.bought()
 	perPlacement := 2 + min(nodes, 2000)/100
 	t.verdictWork = cluster.TrialsForYes * unproved * perPlacement
 	s.work, s.tries, s.latest = s.work+placed*perPlacement+3*(len(s.input.Pods)+nodes), s.tries+1, t
 	return t, nil
+}
+
+// simulate first lets go of the latest outcome, since two simulated clusters would take twice the memory.
+func (s *search) simulate(ctx context.Context, changes *scenario.Scenario) (*scenario.Outcome, error) {
+	if s.latest != nil {
+		s.latest.outcome = nil
+	}
+	return scenario.Simulate(ctx, s.input, changes)
 }
 
 // unprovedIn counts the pods that a verdict would have to place again in every trial.
@@ -164,13 +174,16 @@ func unprovedIn(p *cluster.Placement) int {
 
 // originOf returns the removed node that a pod, or the one that it replaces, was on. It is nil if the selection does not move the pod.
 func (s *search) originOf(chosen selection, pod *cluster.Pod) *candidate {
-	if node := s.origins[podName{pod.Namespace, pod.Name}]; node != nil {
-		return chosen.removed[node.name]
+	if at, found := slices.BinarySearchFunc(s.origins, pod, func(o origin, pod *cluster.Pod) int { return cluster.ByPath(o.pod, pod) }); found {
+		return chosen.removed[s.origins[at].node.name]
 	}
 	return nil
 }
 
-type podName struct{ namespace, name string }
+type origin struct {
+	pod  *cluster.Pod
+	node *candidate
+}
 
 // returnToBest gives the best trial its outcome again, which is no progress and so counts as no work.
 func (s *search) returnToBest(ctx context.Context) (err error) {

@@ -126,8 +126,9 @@ func (s *Snapshot) podOf(object []byte) *cluster.Pod {
 		}
 	}))
 	pod := &cluster.Pod{
-		Namespace: o.Namespace, Name: o.Name, UID: o.Namespace + "/" + o.Name, Workload: cluster.Workload{Kind: cluster.KindPod, Namespace: o.Namespace, Name: o.Name},
-		NodeName: cells["pods.node_name"].Text, Message: cells["pods.scheduler_message"].Text, Created: cells["pods.creation_ts"].Int, Started: cells["pod_shapes.start_ts"].Int,
+		Lineage:   &cluster.Lineage{Namespace: o.Namespace, Workload: cluster.Workload{Kind: cluster.KindPod, Namespace: o.Namespace, Name: o.Name}},
+		Situation: &cluster.Situation{Message: cells["pods.scheduler_message"].Text}, Name: o.Name, UID: o.Namespace + "/" + o.Name,
+		NodeName: cells["pods.node_name"].Text, Created: cells["pods.creation_ts"].Int, Started: cells["pod_shapes.start_ts"].Int,
 	}
 	return Must(pod, s.pods.Complete([]*cluster.Pod{pod}, cells["pod_shapes.shape"].Text, cells["pod_shapes.circumstances"].Text))
 }
