@@ -23,6 +23,8 @@ type Policy struct {
 	MostTrials int
 	// Done ends them when the answer is no longer wanted.
 	Done <-chan struct{}
+	// Member, if set, shares out the trials with the rest of its crew.
+	Member *Member
 }
 
 // Scheduler places pods in one trial, and draws all that is left to chance in it.

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"kubesnap/internal/simulate/fact"
@@ -33,118 +32,6 @@ func (a Attempt) unplaced() int {
 		count += len(group.Pods)
 	}
 	return count
-}
-
-// Placement is what became of the pods that a scenario asks about, in the worst of its trials.
-type Placement struct {
-	Placed, Unplaced int
-	// Left holds the unplaced pods, the largest group first.
-	Left []Group
-	// Onto counts the placed pods by node.
-	Onto map[string]int
-	// AlreadyPending counts the pods that were pending before and competed for the room.
-	AlreadyPending, AlreadyPendingPlaced int
-	Victims                              []Victim
-	Odds
-	// Seed gives the worst trial again.
-	Seed uint64
-	harm harm
-}
-
-// Odds sums up all the trials.
-type Odds struct {
-	// Trials is 1 if the outcome was proved.
-	Trials, Succeeded int
-	// UnplacedBest is the fewest pods that a trial left pending.
-	UnplacedBest int
-	// ByChance is set if some trial had a choice of order or of node.
-	ByChance bool
-	// Proved is set if the pods were shown to fit in any trial, so that a yes needs no more of them.
-	Proved bool
-	short  map[Workload]shortage
-}
-
-// shortage counts the trials that leave a workload short of pods, and keeps the least and the most that it lacks in them.
-type shortage struct{ trials, least, most int }
-
-// Risk is a workload that lacks more pods in some trials than in others.
-type Risk struct {
-	Workload
-	// Trials counts those in which it lacks any.
-	Trials int
-}
-
-// Chance returns the share of the trials that succeeded.
-func (o *Odds) Chance() float64 { return float64(o.Succeeded) / float64(max(1, o.Trials)) }
-
-// Certain reports whether every trial succeeded.
-func (o *Odds) Certain() bool { return o.Succeeded == o.Trials }
-
-// AtRisk returns the workloads whose fate chance decides, the most likely to lack a pod first.
-func (o *Odds) AtRisk() (risks []Risk) {
-	for _, w := range slices.SortedFunc(maps.Keys(o.short), Workload.Compare) {
-		if short := o.short[w]; short.trials < o.Trials || short.least < short.most {
-			risks = append(risks, Risk{w, short.trials})
-		}
-	}
-	slices.SortStableFunc(risks, func(a, b Risk) int { return b.Trials - a.Trials })
-	return risks
-}
-
-func (o *Odds) add(more Odds) {
-	if o.Trials == 0 {
-		o.UnplacedBest, o.Proved, o.short = more.UnplacedBest, true, map[Workload]shortage{}
-	}
-	o.Trials, o.Succeeded = o.Trials+more.Trials, o.Succeeded+more.Succeeded
-	o.UnplacedBest, o.ByChance = min(o.UnplacedBest, more.UnplacedBest), o.ByChance || more.ByChance
-	o.Proved = o.Proved && more.Proved
-	for w, short := range more.short {
-		sum := cmp.Or(o.short[w], shortage{least: short.least})
-		o.short[w] = shortage{sum.trials + short.trials, min(sum.least, short.least), max(sum.most, short.most)}
-	}
-}
-
-// Merge adds further trials of the same question, and keeps the worse of the two worst.
-func (p *Placement) Merge(more Placement) {
-	odds := p.Odds
-	if odds.Trials == 0 || more.harm.worseThan(p.harm) {
-		*p = more
-	}
-	odds.add(more.Odds)
-	p.Odds = odds
-}
-
-// AddRefused counts pods that no trial can create.
-func (p *Placement) AddRefused(refused []Group) {
-	for _, group := range refused {
-		p.Unplaced, p.UnplacedBest, p.Succeeded = p.Unplaced+len(group.Pods), p.UnplacedBest+len(group.Pods), 0
-		p.harm.unplaced += len(group.Pods)
-	}
-	p.Left = slices.Concat(refused, p.Left)
-}
-
-// CountAlreadyPending notes what became of the pods that were pending before.
-func (p *Placement) CountAlreadyPending(pods []*Pod) {
-	p.AlreadyPending = len(pods)
-	for _, pod := range pods {
-		if pod.Bound() {
-			p.AlreadyPendingPlaced++
-		}
-	}
-}
-
-// Stranded returns the victims that leave their workloads short.
-func (p *Placement) Stranded() []Victim {
-	return slices.DeleteFunc(slices.Clone(p.Victims), func(v Victim) bool { return !v.Stranded() })
-}
-
-// harm measures how badly a trial went.
-type harm struct{ blocked, unplaced, stranded, victims, nodes int }
-
-func (h harm) failed() bool { return h.blocked+h.unplaced+h.stranded > 0 }
-
-func (h harm) worseThan(other harm) bool {
-	return cmp.Or(h.blocked-other.blocked, h.unplaced+h.stranded-other.unplaced-other.stranded, h.unplaced-other.unplaced, h.victims-other.victims, h.nodes-other.nodes) > 0
 }
 
 // Work describes what Trials is to play.
@@ -191,12 +78,18 @@ const fewPlacements = 10_000
 // That tells a search whether it can afford the verdict.
 const worthProving = 3000
 
-// trial is a finished play, before its rollback.
+// trial is a finished play, before its rollback. Of one that a helper has played, the lead has only the summary.
 type trial struct {
 	*Scheduler
 	Attempt
+	summary
+}
+
+type summary struct {
 	seed uint64
+	pods int
 	harm harm
+	odds Odds
 }
 
 // Trials plays some work as often as a verdict needs, and leaves the cluster as the worst trial did.
@@ -204,38 +97,26 @@ func (c *Cluster) Trials(work Work, caveats *fact.Caveats) Placement {
 	for _, pod := range work.Expected {
 		c.expect(pod)
 	}
-	var odds Odds
-	var worst, last *trial
 	rollback := c.Checkpoint()
-	for seed := work.FirstSeed; ; seed++ {
-		last = c.play(work, seed)
-		odds.add(last.odds())
-		caveats.Include(last.caveats)
-		if worst == nil || last.harm.worseThan(worst.harm) {
-			worst = last
-		}
-		enough := c.enough(odds, work.proved, last)
-		provable := odds.Trials == 1 && work.OnlyRoomDecides && !last.harm.failed() && last.harm.victims == 0
-		if enough && (!provable || last.Count() <= worthProving) {
-			break
-		}
+	play := func(seed uint64) *trial {
 		rollback()
-		if provable && c.alwaysFit(last.offered, true) {
-			work.proved = Yes
-		} else if !enough {
-			continue
-		}
-		last = nil
-		break
+		played := c.play(work, seed)
+		caveats.Include(played.caveats)
+		return played
 	}
-	odds.Proved = work.proved == Yes && odds.Certain()
-	if worst != last {
-		rollback()
-		worst = c.play(work, worst.seed)
+	var end verdict
+	var worst *trial
+	if member := c.Policy.Member; member != nil && member.isHelper {
+		end = member.help(play, caveats)
+	} else {
+		end, worst = c.decide(work, play, rollback, caveats)
+	}
+	if worst == nil {
+		worst = play(end.worstSeed)
 	}
 	result := Placement{
 		Placed: len(worst.Placed), Unplaced: worst.unplaced(), Onto: map[string]int{}, Left: append(worst.Refused, c.Explain(worst.Left)...),
-		Victims: slices.Clone(worst.victims), Odds: odds, Seed: worst.seed, harm: worst.harm,
+		Victims: slices.Clone(worst.victims), Odds: end.odds, Seed: worst.seed, harm: worst.harm,
 	}
 	for _, pod := range worst.Placed {
 		if pod.on != nil { // A later step may have ended it.
@@ -245,25 +126,65 @@ func (c *Cluster) Trials(work Work, caveats *fact.Caveats) Placement {
 	return result
 }
 
-func (c *Cluster) enough(odds Odds, proved Answer, last *trial) bool {
+// decide goes through the seeds in order. It returns the worst trial too, if the cluster is still as that left it.
+func (c *Cluster) decide(work Work, play func(seed uint64) *trial, rollback func(), caveats *fact.Caveats) (verdict, *trial) {
+	var odds Odds
+	var worst, standing *trial
+	lead := c.Policy.Member
+	round := lead.beginRound()
+	for seed := work.FirstSeed; ; seed++ {
+		last := lead.take(round, seed, caveats)
+		if last == nil {
+			last = play(seed)
+			standing = last
+		}
+		odds.add(last.odds)
+		if worst == nil || last.harm.worseThan(worst.harm) {
+			worst = last
+		}
+		wanted := c.trialsWanted(odds, work.proved, last.pods)
+		provable := odds.Trials == 1 && work.OnlyRoomDecides && !last.harm.failed() && last.harm.victims == 0
+		if provable && (wanted > 1 || last.pods > worthProving) {
+			rollback()
+			standing = nil
+			if c.alwaysFit(last.offered, true) {
+				work.proved, wanted = Yes, 1
+			}
+		}
+		if odds.Trials >= wanted {
+			break
+		}
+		lead.offer(round, work.FirstSeed+uint64(wanted), last.pods, c.Input) //nolint:gosec // It is positive.
+	}
+	odds.Proved = work.proved == Yes && odds.Certain()
+	lead.endRound(round, odds, worst.seed)
+	if standing != worst {
+		standing = nil
+	}
+	return verdict{odds, worst.seed}, standing
+}
+
+// trialsWanted returns how many the verdict takes if the rest go as those so far, each of which places so many pods.
+func (c *Cluster) trialsWanted(odds Odds, proved Answer, pods int) int {
 	select {
 	case <-c.Policy.Done:
-		return true
+		return 1
 	default:
 	}
+	most := cmp.Or(c.Policy.MostTrials, TrialsForYes)
 	switch {
-	case !odds.ByChance, odds.Trials >= cmp.Or(c.Policy.MostTrials, TrialsForYes):
-		return true
+	case !odds.ByChance, odds.Certain() && proved == Yes:
+		return 1
 	case odds.Certain():
-		return proved == Yes
-	case c.Policy.VerdictOnly, proved == No && odds.Succeeded == 0 && (odds.Trials+1)*last.Count() > fewPlacements:
-		return true
+		return most
+	case c.Policy.VerdictOnly, proved == No && odds.Succeeded == 0 && (odds.Trials+1)*pods > fewPlacements:
+		return 1
 	}
-	return odds.Trials >= TrialsForChance
+	return min(most, TrialsForChance)
 }
 
 func (c *Cluster) play(work Work, seed uint64) *trial {
-	t := &trial{Scheduler: c.NewScheduler(seed), seed: seed}
+	t := &trial{Scheduler: c.NewScheduler(seed), summary: summary{seed: seed}}
 	t.Attempt = work.Play(t.Scheduler)
 	if len(t.victims) > 0 {
 		t.settleVictims()
@@ -274,6 +195,7 @@ func (c *Cluster) play(work Work, seed uint64) *trial {
 			t.harm.stranded++
 		}
 	}
+	t.pods, t.odds = t.Count(), t.countOdds()
 	return t
 }
 
@@ -287,7 +209,7 @@ func (t *trial) settleVictims() {
 	settleReplacements(t.victims)
 }
 
-func (t *trial) odds() Odds {
+func (t *trial) countOdds() Odds {
 	odds := Odds{Trials: 1, UnplacedBest: t.harm.unplaced, ByChance: t.dice.thrown}
 	if !t.harm.failed() {
 		odds.Succeeded = 1

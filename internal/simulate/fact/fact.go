@@ -281,6 +281,19 @@ func (c *Caveats) Include(other Caveats) {
 	c.Note(other.Notes...)
 }
 
+// Clone returns caveats that do not change with c.
+func (c *Caveats) Clone() Caveats {
+	return Caveats{slices.Clone(c.NotEvaluated), slices.Clone(c.Notes)}
+}
+
+// Covers reports whether Include would add nothing.
+func (c *Caveats) Covers(other Caveats) bool {
+	covers := func(list, facts []Fact) bool {
+		return slices.Equal(list, facts) || !slices.ContainsFunc(facts, func(f Fact) bool { return !slices.Contains(list, f) })
+	}
+	return covers(c.NotEvaluated, other.NotEvaluated) && covers(c.Notes, other.Notes)
+}
+
 func appendNew(list, facts []Fact) []Fact {
 	for _, f := range facts {
 		if !slices.Contains(list, f) {

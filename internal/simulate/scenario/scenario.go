@@ -36,6 +36,7 @@ type Scenario struct {
 	// MostPods, if set, refuses a scenario whose changed workloads would have more pods than that.
 	MostPods int
 	// Counts, if set, decides whether it fails a trial that a pod has no node. Otherwise that goes by whether the pod is asked about.
+	// It may be called on several goroutines, with copies of the pods.
 	Counts func(pod *cluster.Pod, asked bool) bool
 	// NoAutoscaling treats every pool as fixed.
 	NoAutoscaling bool

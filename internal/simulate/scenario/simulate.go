@@ -47,6 +47,14 @@ func simulate(ctx context.Context, in cluster.Input, scenario *Scenario) (*Outco
 		in = scenario.Apply.MergeInto(in)
 	}
 	in.NoAutoscaling = in.NoAutoscaling || scenario.NoAutoscaling
+	lead := cluster.NewCrew(func(own cluster.Input, helper *cluster.Member) {
+		_, _ = simulateAs(ctx, helper, own, scenario) // The lead comes to the same end.
+	})
+	defer lead.Dismiss()
+	return simulateAs(ctx, lead, in, scenario)
+}
+
+func simulateAs(ctx context.Context, member *cluster.Member, in cluster.Input, scenario *Scenario) (*Outcome, error) {
 	c := cluster.New(in)
 	c.TaintUnready()
 	o := &Outcome{Caveats: c.Gaps(), Cluster: c}
@@ -56,6 +64,7 @@ func simulate(ctx context.Context, in cluster.Input, scenario *Scenario) (*Outco
 		changedDaemons: map[cluster.Workload]*controller.ReplicaMaker{},
 	}
 	c.Policy = cluster.Policy{Preempt: !scenario.NoPreemption, Evict: s.controllers.Preempt, VerdictOnly: scenario.VerdictOnly, MostTrials: scenario.MostTrials, Done: ctx.Done()}
+	c.Policy.Member, member.Caveats = member, &o.Caveats
 	s.startAutoscalers()
 	if err := s.run(ctx); err != nil {
 		return nil, err
