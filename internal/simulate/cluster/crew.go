@@ -113,7 +113,7 @@ func (m *Member) offer(r *round, end uint64, pods int, in Input) {
 		return
 	}
 	m.alone = -1
-	for range min(runtime.GOMAXPROCS(0)-1, mostHelpers, mostCopiedPods/(len(in.Pods)+pods)) {
+	for range min(runtime.GOMAXPROCS(0)-1, mostHelpers, mostCopiedPods/max(1, len(in.Pods)+pods)) {
 		own := in
 		own.Pods = lists.Map(in.Pods, func(pod *Pod) *Pod { return new(*pod) })
 		m.helpers.Go(func() { m.simulate(own, &Member{crew: m.crew, isHelper: true}) })
