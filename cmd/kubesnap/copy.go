@@ -25,7 +25,7 @@ Examples:
   kubesnap copy s3://capacity/kubesnap
   kubesnap copy incident --cluster shop --since 2026-03-02 --until 2026-03-04`,
 		Flags: keepFlags(
-			atFlag(),
+			&cli.StringFlag{Name: "at", Usage: "copy only the moment at `TIME`"},
 			&cli.StringFlag{Name: "since", Usage: "copy the snapshots from `TIME` on"},
 			&cli.StringFlag{Name: "until", Usage: "copy the snapshots up to `TIME`"},
 			&cli.BoolFlag{Name: "replace", Usage: "overwrite a different snapshot of the same cluster and time"},

@@ -183,6 +183,6 @@ The archive is ´--archive´, else ´$KUBESNAP_ARCHIVE´, else the one in the co
 - ´1´: failed; the archive is as it was.
 - ´2´: bad usage.
 - ´3´: a snapshot was written, but it is partial.
-- ´4´: ´what-if --check´ found that something does not fit.
+- ´4´: ´check´ or ´what-if --check´ did not pass.
 - ´130´: interrupted.
 `, "´", "`")

@@ -52,7 +52,7 @@ func code(text string) string {
 func tablesPage() string {
 	var p page
 	p.text("# Tables")
-	p.text("Each table is one snapshot's, and is there under `baseline.` and `history.` too; see [Querying](querying.md).\n" +
+	p.text("A table shows one snapshot. With `baseline.` before its name it shows the one before, and with `history.` all of them; see [Querying](querying.md).\n" +
 		"Times are epoch seconds, memory is bytes, CPU is cores, and flags are 0 or 1. Text that Kubernetes\n" +
 		"omits when it is empty is NULL. Every table ends with these columns:")
 	columns := func(list []schema.Column) {

@@ -79,7 +79,7 @@ func (c *Config) fields() []field {
 			scalar(Key{"kms_key", "text", "", "Encrypt what is written with SSE-KMS, under this key's id, ARN or alias."}, value.text, &c.S3.KMSKey)),
 		scalar(Key{"file_mode", "octal", "0600", "Permissions of the files written into a local archive."}, modeWith(0o600, "0640"), &c.FileMode),
 		scalar(Key{"dir_mode", "octal", "0700", "Permissions of the folders made in a local archive."}, modeWith(0o700, "0750"), &c.DirMode),
-		scalar(Key{"cache_size", "size", "2Gi", "The largest size of the cache in $XDG_CACHE_HOME/kubesnap, which holds copies of an S3 archive's files, derived tables, rollups, and your own columns and tables."},
+		scalar(Key{"cache_size", "size", "2Gi", "The largest size of the cache in $XDG_CACHE_HOME/kubesnap, which holds copies of an S3 archive's files, derived tables, sums over the history, slow answers, and your own columns and tables."},
 			value.size, &c.CacheBytes),
 		records(Key{"resources", "list", "", "More resources to collect, for your own tables."}, &c.Declared, (*Resource).fields, (*Resource).finish),
 		records(Key{"extend", "list", "", "Columns to add to existing tables."}, &c.Extend, (*Table).extendFields, (*Table).finishExtend),
