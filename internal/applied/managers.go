@@ -80,9 +80,12 @@ func (all managers) record(live tree, main manager) Record {
 	for _, path := range fieldsOutside("", live, isOwn) {
 		record.Others[path] = all.otherOwner(path, main.Manager)
 	}
+	if !record.ServerSide {
+		return record
+	}
 	for path := range pathsIn(live) {
 		other := all.otherOwner(path, main.Manager)
-		if record.ServerSide && other != "" && slices.ContainsFunc(own, func(m manager) bool { return m.owns[path] }) {
+		if other != "" && slices.ContainsFunc(own, func(m manager) bool { return m.owns[path] }) {
 			record.Shared[path] = other
 		}
 	}

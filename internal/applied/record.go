@@ -56,10 +56,14 @@ func HasRecord(kind schema.Kind) bool {
 // and for the ReplicaSets and Jobs that controllers make, which are many and which nobody applies.
 func NewRecord(kind string, object jsonfield.Value) Record {
 	meta := object.At("metadata")
-	if (kind == "ReplicaSet" || kind == "Job") && len(meta.At("ownerReferences").Items()) > 0 || object.At(TemplatePath(kind)...) == nil {
+	if (kind == "ReplicaSet" || kind == "Job") && len(meta.At("ownerReferences").Items()) > 0 {
 		return Record{}
 	}
-	live, err := canonical(kind, object.At("spec"))
+	spec := object.At("spec")
+	if spec.At(TemplatePath(kind)[1:]...) == nil {
+		return Record{}
+	}
+	live, err := canonical(kind, spec)
 	if err != nil {
 		return Record{}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -60,7 +61,7 @@ func (r *Redactor) respellString(end int) error {
 		}
 	}
 	var text string
-	if end >= len(r.in) || json.Unmarshal(r.in[r.pos:end+1], &text) != nil {
+	if end >= len(r.in) || jsonv2.Unmarshal(r.in[r.pos:end+1], &text, jsontext.AllowInvalidUTF8(true)) != nil {
 		r.out = append(r.out, `""`...)
 		return r.expected("a string that ends, with valid escapes and no raw control characters")
 	}
