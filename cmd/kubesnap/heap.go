@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/urfave/cli/v2"
@@ -28,7 +29,13 @@ var endOfDelay runtime.Cleanup
 
 // collectOnlyAtLimit is for a simulation, which keeps most of what it allocates. On 150,000 pods it saves a fifth of the time.
 // It saves as much in the import of an audit log, which keeps so little that collections would follow each other closely.
-func collectOnlyAtLimit() { endOfDelay.Stop() }
+func collectOnlyAtLimit() {
+	endOfDelay.Stop()
+	limitNeverFalls.Store(true)
+}
+
+// limitNeverFalls suits a command that drops its data between two tries, and soon has as much again.
+var limitNeverFalls atomic.Bool
 
 const leastMemory = 128 << 20
 
@@ -49,31 +56,28 @@ func memoryLimit(c *cli.Context) (int64, error) {
 func limitHeap(c *cli.Context) error {
 	limit, err := memoryLimit(c)
 	if err == nil && os.Getenv("GOMEMLIMIT") == "" {
-		followLiveHeap(heapWatch{limit: limit})
+		followLiveHeap(limit)
 	}
 	return err
 }
 
-type heapWatch struct {
-	limit int64
-	// mostLive does not fall, since a command that drops its data between two tries soon has as much again.
-	mostLive int64
-}
-
 // followLiveHeap sets Go's soft limit, and does so again after each collection.
-func followLiveHeap(watch heapWatch) {
+func followLiveHeap(limit int64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(watch.softLimit(int64(live[0].Value.Uint64()))) //nolint:gosec // No heap has 2^63 bytes.
-	runtime.AddCleanup(new([32]byte), followLiveHeap, watch)
+	soft := softLimit(int64(live[0].Value.Uint64()), limit) //nolint:gosec // No heap has 2^63 bytes.
+	if limitNeverFalls.Load() {
+		soft = max(soft, debug.SetMemoryLimit(-1))
+	}
+	debug.SetMemoryLimit(soft)
+	runtime.AddCleanup(new([32]byte), followLiveHeap, limit)
 }
 
 // softLimit leaves room above the live heap, because near a fixed limit the garbage collector would never stop.
 // It stays below the hard limit, because the program's code and DuckDB need memory too.
-func (w *heapWatch) softLimit(live int64) int64 {
+func softLimit(live, limit int64) int64 {
 	const usual, within512MB, besidesHeap = 280 << 20, 330 << 20, 16 << 20
-	w.mostLive = max(w.mostLive, live)
-	soft := min(max(usual, w.mostLive+w.mostLive/2), cmp.Or(w.limit, math.MaxInt64)/4*3)
+	soft := min(max(usual, live+live/2), cmp.Or(limit, math.MaxInt64)/4*3)
 	if live < within512MB {
 		soft = min(soft, within512MB)
 	}

@@ -9,13 +9,8 @@ import (
 )
 
 func TestTheHeapLimitFollowsWhatIsLive(t *testing.T) {
-	for _, test := range []struct{ earlier, live, limit, want int64 }{
-		{0, 10, 0, 280}, {0, 400, 0, 600}, {0, 10, 256, 192}, {0, 250, 0, 330}, {0, 340, 512, 398}, {0, 800, 512, 916},
-		{200, 10, 0, 300}, {800, 10, 0, 330}, {800, 10, 256, 192},
-	} {
-		watch := heapWatch{limit: test.limit << 20}
-		watch.softLimit(test.earlier << 20)
-		if got := watch.softLimit(test.live<<20) >> 20; got != test.want {
+	for _, test := range []struct{ live, limit, want int64 }{{10, 0, 280}, {400, 0, 600}, {10, 256, 192}, {250, 0, 330}, {340, 512, 398}, {800, 512, 916}} {
+		if got := softLimit(test.live<<20, test.limit<<20) >> 20; got != test.want {
 			t.Errorf("%+v: got %d MiB", test, got)
 		}
 	}

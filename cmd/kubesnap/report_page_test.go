@@ -123,7 +123,7 @@ func TestReportOfTheIncident(t *testing.T) {
 	r.read(u, "--at", "2026-03-03")
 	r.sees("#findings article:first-child", "6 pods are pending", "general-a: short of memory by 4.8Gi")
 	r.sees("header", "5 nodes", "2 snapshots")
-	r.sees("#cluster", "26.225 requested of 55.55, 15.25 pending", "102.2Gi requested of 214Gi, 68.8Gi pending")
+	r.sees("#cluster", "26.225 requested of 55.55, and 15.25 pending", "102.2Gi requested of 214Gi, and 68.8Gi pending")
 	r.sees("#pools tbody tr", "general 2 of 3 open 23.73 50% 6.12 90Gi 59% 10.6Gi")
 	r.sees("#changes", "Allocatable CPU -7.91, memory -30Gi.", "6 pods newly pending", "general-c cordoned", "first choice (spot) to its second choice (on-demand)")
 	r.hover("#nodes .closed", 0.5, "general-c", "cordoned")
@@ -152,7 +152,7 @@ func TestReportOfTooLittle(t *testing.T) {
 	r.seesOnly(".meter:not(.spot), #workloads", "")
 
 	r.read(u, "--from", filepath.Join(night, "pods.json"))
-	r.sees("main", "6 pods are pending", "the dump held no Node", "26.225 requested of an unknown total, 15.25 pending", "checkout shop 3 5.25")
+	r.sees("main", "6 pods are pending", "the dump held no Node", "26.225 requested of an unknown total, and 15.25 pending", "checkout shop 3 5.25")
 	wantSilentOn(t, r.Text("main"), "%", "NaN")
 	r.seesOnly("#nodes, #pools", "")
 }

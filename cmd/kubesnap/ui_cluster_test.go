@@ -70,7 +70,7 @@ func TestUIShowsTheClusterOfTheIncident(t *testing.T) {
 
 	v.visit("/cluster?at=2026-03-03")
 	v.awaitFindings()
-	v.sees("#cluster", "26.225 requested of 55.55, 15.25 pending")
+	v.sees("#cluster", "26.225 requested of 55.55, and 15.25 pending")
 	v.tableAgrees("#pools", v.commandRows("capacity --by pool"), nil, roomFields)
 	v.tableAgrees("#cost", v.commandRows("cost"), nil, costFields)
 	v.screenshot("cluster-pending")

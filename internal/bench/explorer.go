@@ -175,3 +175,19 @@ func (b *bench) tenReaders(archive string, pages []uiPage) timing {
 	readers.Wait()
 	return u.stop()
 }
+
+// largestPages opens the pages that take the most memory, one after another, on the largest cluster.
+func (b *bench) largestPages(archive string, d dump) timing {
+	at, began := "="+b.ask(archive, "SELECT to_utc(snapshot_ts) FROM snapshots"), time.Now()
+	pool, namespace := b.ask(archive, "SELECT mode(pool) FROM nodes"), b.ask(archive, "SELECT mode(namespace) FROM pods")
+	u := b.startUI(archive)
+	u.open("/cluster?details"+at, fmt.Sprint(d.Pending, " pods are pending"))
+	u.open("/pool?name="+pool, "Pool "+pool+" costs")
+	u.open("/namespace?name="+namespace, "Namespace "+namespace+" costs")
+	u.open("/incident", "Markdown")
+	u.open("/what-if?lose=zone=us-central1-a", fmt.Sprint(d.RunningInZoneA, " displaced pods"))
+	u.open("/cluster?simulate"+at, "losing")
+	t := u.stop()
+	t.seconds = time.Since(began).Seconds()
+	return t
+}

@@ -132,7 +132,9 @@ func (b *bench) decisions() {
 	within("`report` on those", report, "Their import", results[0], 0.5, mostMegabytes)
 	under("`what-if --lose-each zone` on those", ask(troubled.RunningInZoneA, "losses[?name == 'us-central1-a'] | [0] | "+displaced, "what-if --lose-each zone")())
 	under("`plan` on those", ask(troubled.Nodes, "sum(pools[].nodes)", "plan")())
+	under("`plan --grow 30%` on those", ask(troubled.Nodes, "sum(pools[].nodes)", "plan --grow 30%")())
 	// The dump has no usage, but the plan is made all the same.
 	under("`rightsize` on those", ask(0, "length(containers[?cpu_recommended])", "rightsize")())
+	under("Six pages of `ui` on those", b.largestPages(archive, troubled))
 	under("`timeline` on those", b.cold(b.showing(fmt.Sprintf("0/%d nodes are available", troubled.Nodes), archive, "timeline"))())
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"runtime/debug"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -164,6 +165,9 @@ func (r *request) compute(p page) func(context.Context, *progress) (*html.View, 
 	shared.Query = r.question()
 	return func(ctx context.Context, told *progress) (*html.View, error) {
 		shared.Context, shared.progress = ctx, told
+		if shared.weight >= mostWeight {
+			debug.FreeOSMemory() // Otherwise DuckDB would take its memory beside the garbage of the page before.
+		}
 		return p.show(&shared)
 	}
 }

@@ -45,7 +45,7 @@ func newGauge(series *trend.Series, owner string, c *chart.Chart) gauge {
 		g.Figure, g.Caption = amount(resource, now.Alloc), "allocatable; requests unknown"
 	}
 	if now.Pending > 0 {
-		g.Caption += ", " + amount(resource, now.Pending) + " pending"
+		g.Caption += ", and " + amount(resource, now.Pending) + " pending"
 	}
 	g.Outlook, g.Tone = outlook(series)
 	if c != nil {
