@@ -116,8 +116,18 @@ func (m *Member) offer(r *round, end uint64, pods int, in Input) {
 	for range min(runtime.GOMAXPROCS(0)-1, mostHelpers, mostCopiedPods/max(1, len(in.Pods)+pods)) {
 		own := in
 		own.Pods = lists.Map(in.Pods, func(pod *Pod) *Pod { return new(*pod) })
-		m.helpers.Go(func() { m.simulate(own, &Member{crew: m.crew, isHelper: true}) })
+		m.helpers.Go(func() { m.runHelper(own) })
 	}
+}
+
+// runHelper leaves a panic to the lead, which goes on alone and meets it where its caller can recover.
+func (c *crew) runHelper(own Input) {
+	defer func() {
+		if recover() != nil {
+			c.change(func() { c.dismissed = true })
+		}
+	}()
+	c.simulate(own, &Member{crew: c, isHelper: true})
 }
 
 // take moves the lead on to a seed. It returns nil unless a helper has played that, and has met no caveat that the lead has not.
@@ -129,10 +139,10 @@ func (m *Member) take(r *round, seed uint64, caveats *fact.Caveats) *trial {
 	defer m.lock.Unlock()
 	r.next = seed
 	claimed := r.claims[seed]
-	for claimed != nil && !claimed.isPlayed {
+	for claimed != nil && !claimed.isPlayed && !m.dismissed {
 		m.changed.Wait()
 	}
-	if claimed == nil || !m.Caveats.Covers(claimed.caveats[0]) || !caveats.Covers(claimed.caveats[1]) {
+	if claimed == nil || !claimed.isPlayed || !m.Caveats.Covers(claimed.caveats[0]) || !caveats.Covers(claimed.caveats[1]) {
 		return nil
 	}
 	return &trial{summary: claimed.summary}

@@ -56,34 +56,46 @@ func TestHelpersChangeNoAnswer(t *testing.T) {
 	for i := range 100 {
 		in.Nodes = append(in.Nodes, nodeOf(fmt.Sprint("n", i), "a", 4000, 4096))
 	}
-	for _, policy := range []Policy{{}, {VerdictOnly: true}, {MostTrials: 120}} {
+	for name, test := range map[string]struct {
+		policy       Policy
+		helperPanics bool
+	}{
+		"a whole verdict":  {},
+		"only the verdict": {policy: Policy{VerdictOnly: true}},
+		"fewer trials":     {policy: Policy{MostTrials: 120}},
+		"a helper panics":  {helperPanics: true},
+	} {
 		var played, playedAlone int
-		want := playRounds(policy, in, nil, func() { playedAlone++ })
+		want := playRounds(test.policy, in, nil, func() { playedAlone++ })
 		if want.Odds[0].Certain() || !want.Odds[1].Certain() || len(want.Caveats[0].Notes) == 0 || len(want.Caveats[1].NotEvaluated) == 0 {
-			t.Fatalf("%+v: the rounds must have a failure, a yes and caveats: %+v", policy, want)
+			t.Fatalf("%s: the rounds must have a failure, a yes and caveats: %+v", name, want)
 		}
 
 		// On a busy machine the lead could be done before any helper has begun, so it waits for them once.
 		var byHelpers atomic.Int32
 		helped := make(chan struct{})
 		lead := NewCrew(func(own Input, helper *Member) {
-			playRounds(policy, own, helper, func() {
-				if byHelpers.Add(1) == 15 {
-					close(helped)
+			playRounds(test.policy, own, helper, func() {
+				if byHelpers.Add(1) != 15 {
+					return
+				}
+				close(helped)
+				if test.helperPanics {
+					panic("in a seed that it has claimed")
 				}
 			})
 		})
-		got := playRounds(policy, in, lead, func() {
+		got := playRounds(test.policy, in, lead, func() {
 			if played++; lead.alone < 0 {
 				<-helped
 			}
 		})
 		lead.Dismiss()
 		if !reflect.DeepEqual(got, want) {
-			t.Errorf("%+v: with helpers, got\n%+v\nand alone\n%+v", policy, got, want)
+			t.Errorf("%s: with helpers, got\n%+v\nand alone\n%+v", name, got, want)
 		}
-		if played >= playedAlone {
-			t.Errorf("%+v: the lead played %d trials, and %d alone", policy, played, playedAlone)
+		if played >= playedAlone && !test.helperPanics {
+			t.Errorf("%s: the lead played %d trials, and %d alone", name, played, playedAlone)
 		}
 	}
 }
