@@ -58,8 +58,8 @@ type verdict struct {
 const (
 	// Helpers are called once the lead has placed this many pods more than it takes them to catch up.
 	worthHelpers = 10_000
-	// mostCopiedPods bounds the helpers' memory, at about a kilobyte for each pod.
-	mostCopiedPods, mostHelpers = 100_000, 7
+	// mostCopiedPods bounds the helpers' memory. With larger copies, collecting garbage takes the time that they save.
+	mostCopiedPods, mostHelpers = 60_000, 7
 	// headStart keeps helpers so many seeds ahead that the lead seldom waits for one.
 	headStart = 8
 )

@@ -73,9 +73,9 @@ func (known explainer) explain(p *cycle, replicas []*Pod) Explanation {
 func (p *cycle) explain(replicas []*Pod) Explanation {
 	e := Explanation{Reasons: map[string]int{}}
 	if p.blocked.Refused() {
-		live := p.cluster.liveNodes()
-		e.Cause.Reason, e.Reasons[reasonKeys[p.blocked.reason]] = p.blocked.reason, len(live)
-		e.Obstacles = []Obstacle{{Count: len(live), Fact: p.blocked.detail.Value()}}
+		live := p.cluster.live
+		e.Cause.Reason, e.Reasons[reasonKeys[p.blocked.reason]] = p.blocked.reason, live
+		e.Obstacles = []Obstacle{{Count: live, Fact: p.blocked.detail.Value()}}
 		return e
 	}
 	groups, live, feasible := p.poll()

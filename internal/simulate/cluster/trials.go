@@ -106,8 +106,9 @@ func (c *Cluster) Trials(work Work, caveats *fact.Caveats) Placement {
 	}
 	var end verdict
 	var worst *trial
-	if member := c.Policy.Member; member != nil && member.isHelper {
-		end = member.help(play, caveats)
+	isHelper := c.Policy.Member != nil && c.Policy.Member.isHelper
+	if isHelper {
+		end = c.Policy.Member.help(play, caveats)
 	} else {
 		end, worst = c.decide(work, play, rollback, caveats)
 	}
@@ -115,8 +116,11 @@ func (c *Cluster) Trials(work Work, caveats *fact.Caveats) Placement {
 		worst = play(end.worstSeed)
 	}
 	result := Placement{
-		Placed: len(worst.Placed), Unplaced: worst.unplaced(), Onto: map[string]int{}, Left: append(worst.Refused, c.Explain(worst.Left)...),
+		Placed: len(worst.Placed), Unplaced: worst.unplaced(), Onto: map[string]int{}, Left: worst.Refused,
 		Victims: slices.Clone(worst.victims), Odds: end.odds, Seed: worst.seed, harm: worst.harm,
+	}
+	if !isHelper { // Nobody reads a helper's reasons.
+		result.Left = append(result.Left, c.Explain(worst.Left)...)
 	}
 	for _, pod := range worst.Placed {
 		if pod.on != nil { // A later step may have ended it.
