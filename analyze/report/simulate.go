@@ -25,16 +25,19 @@ type simulated struct {
 	Savings, SafeSavings *Savings
 }
 
-// simulate loads the snapshot at most once, for the losses, the savings and why pods are pending.
+// simulate shares one load of the snapshot among the losses, the savings and why pods are pending.
 func (r *Report) simulate(ctx context.Context, e *engine.Engine) error {
 	var loaded *cluster.Input
 	if r.ByPool.Omissions == nil && len(r.Nodes) > 0 {
 		result := cached(r, e, "simulations", []*archive.Manifest{r.Current}, func(e *engine.Engine) (simulated, error) {
-			input, err := clusterstate.LoadInput(ctx, e, r.Current)
+			var notices snapshot.Notices
+			input, err := clusterstate.LoadInput(ctx, e.NoticingIn(&notices), r.Current)
 			if err != nil {
 				return simulated{}, err
 			}
-			loaded = &input
+			if len(notices) == 0 { // Otherwise the pending pods are loaded anew, for the notices that bear on them.
+				loaded = &input
+			}
 			return r.runSimulations(ctx, input)
 		})
 		r.Survival = result.Survival

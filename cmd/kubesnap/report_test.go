@@ -88,3 +88,13 @@ func TestReportTracesAnIncidentToTheLastGoodSnapshot(t *testing.T) {
 	wantSilentOn(t, ongoing.stdout, "were pending")
 	wantSilentOn(t, u.says("report --out - --since 2026-03-06", "1 pod is pending").stdout, "were pending", "The most at one time")
 }
+
+func TestReportWarnsOfAnObjectThatWhyPendingCannotRead(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const driver = "{apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: odd}, spec: {drivers: 7}}"
+	u.importNight("shop", 0, append(sketch.Strained(), driver)...)
+	for range 2 { // The second finds the simulations in the cache.
+		wantContains(t, u.ok("report", "--out", "-").stderr, "CSINode odd is left out")
+	}
+}
